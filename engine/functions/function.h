@@ -1,0 +1,107 @@
+// The kinds of function, as the registry holds them. Operators are functions named by their symbol.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "engine/types/text_form.h"
+#include "engine/vector/vector.h"
+
+namespace threescore {
+
+class SessionServices;
+
+// What a function may know of its statement.
+struct Environment {
+  FormatSettings format;
+  int64_t transaction_time = 0, statement_time = 0;  // As timestamptz.
+  SessionServices* session = nullptr;                // Only on the control node.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.format, self.transaction_time, self.statement_time);
+  }
+};
+
+struct Signature {
+  std::string name;
+  std::vector<Type> arguments;
+  Type result;
+  bool variadic = false;  // The last argument repeats, once or more.
+  bool internal = false;  // For the binder and planner; users cannot call it.
+  uint32_t id = 0;        // Its place in the registry: fit for plans, not for storing.
+};
+
+// One run of a scalar function. Arguments may be constant, and integers have any width, but no
+// argument is coded: the evaluator runs the function on the dictionary, or flattens it.
+struct Call {
+  std::span<const Vector> arguments;
+  std::span<const Type> argument_types;
+  const Type& result_type;
+  size_t rows;
+  // For a strict function, the rows with a NULL argument, or null if there is none. They must raise
+  // no error, and need a harmless slot; the evaluator adds them to the result's NULLs.
+  const uint8_t* nulls;
+  const Environment& environment;
+  // Kept between the runs of one expression on one thread, for things like a compiled pattern.
+  std::shared_ptr<void>& cache;
+};
+
+enum class Volatility : uint8_t { kImmutable, kStable, kVolatile };
+
+struct ScalarFunction : Signature {
+  Vector (*run)(const Call& call) = nullptr;
+  Volatility volatility = Volatility::kImmutable;
+  bool strict = true;          // NULL in, NULL out.
+  bool can_fail = true;        // False if no argument can make it throw.
+  bool needs_session = false;  // Uses Environment::session.
+};
+
+// The states of one aggregate for many groups, numbered from 0.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+  // Row i belongs to groups[i], which is below `group_count`; that never shrinks. If `groups` is
+  // null all rows belong to group 0. The arguments may have any form, and NULLs.
+  virtual void Update(std::span<const Vector> arguments, const uint32_t* groups, size_t rows,
+                      size_t group_count) = 0;
+  // One row per group, those that no row reached included. Leaves no groups, ready for more.
+  virtual Vector Finish(size_t group_count) = 0;
+  virtual size_t MemoryBytes() const = 0;
+};
+
+struct AggregateFunction : Signature {
+  // How to compute it in two steps: each `partial` reads the arguments, its `combine` reads the
+  // partial results (and gives the empty group's value for none), and `finish` reads the combined
+  // ones. So avg is sum and count, and the states that move between nodes are ordinary columns.
+  struct Part {
+    const AggregateFunction *partial, *combine;
+  };
+
+  std::unique_ptr<Accumulator> (*make)(std::span<const Type> argument_types) = nullptr;
+  std::vector<Part> parts;                 // Empty if it cannot be split.
+  const ScalarFunction* finish = nullptr;  // Null: there is one part, and that is the result.
+  Value empty_result;                      // Over no rows: 0 for count, else NULL.
+};
+
+// The rows that a set-returning function gives for one row of arguments.
+class RowGenerator {
+ public:
+  virtual ~RowGenerator() = default;
+  // At least one and at most `max_rows` values, or nullopt at the end.
+  virtual std::optional<Vector> Next(size_t max_rows) = 0;
+};
+
+// Returns a set of `result`. A NULL argument gives no rows, without a call.
+struct TableFunction : Signature {
+  std::unique_ptr<RowGenerator> (*start)(std::span<const Value> arguments, const Type& result_type,
+                                         const Environment& environment) = nullptr;
+  // For the planner, when all arguments are constants. May be null.
+  double (*estimate_rows)(std::span<const Value> arguments) = nullptr;
+};
+
+}  // namespace threescore

@@ -1,0 +1,314 @@
+// Plans: immutable trees of plain data. The binder makes a logical one; the planner rewrites it and
+// fills in what is marked "physical"; every node of the pool runs its part of the result.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/expression/expr.h"
+#include "engine/storage/table.h"
+
+namespace threescore {
+
+struct Column {
+  ColumnId id = 0;
+  Type type;
+  std::string name;  // For EXPLAIN.
+
+  ExprPtr Ref() const { return MakeColumn(id, type); }
+  static auto Fields(auto& self) { return std::tie(self.id, self.type, self.name); }
+};
+
+struct SortKey {
+  ColumnId column = 0;
+  bool descending = false;
+  bool nulls_first = false;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.column, self.descending, self.nulls_first);
+  }
+};
+
+// Physical. Lets a scan drop the rows whose `column` no build row of some join has as its key.
+struct JoinFilterUse {
+  uint32_t filter = 0;  // A JoinKey::filter.
+  ColumnId column = 0;
+
+  static auto Fields(auto& self) { return std::tie(self.filter, self.column); }
+};
+
+// No input. Reads a stored table.
+struct Scan {
+  std::shared_ptr<const TableVersion> table;
+  std::vector<Column> columns;
+  std::vector<FieldId> fields;  // One per column.
+  ExprPtr filter;               // Physical; may be null.
+  std::vector<JoinFilterUse> join_filters;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.table, self.columns, self.fields, self.filter, self.join_filters);
+  }
+};
+
+// No input. Reads a table that the control node computes, such as pg_class.
+struct SystemScan {
+  Oid table = 0;
+  std::string name;
+  std::vector<Column> columns;
+  std::vector<size_t> positions;  // In the table, one per column.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.table, self.name, self.columns, self.positions);
+  }
+};
+
+// No input. A SELECT without FROM reads one row of no columns.
+struct Values {
+  std::vector<Column> columns;
+  std::vector<std::vector<ExprPtr>> rows;
+
+  static auto Fields(auto& self) { return std::tie(self.columns, self.rows); }
+};
+
+// No input. Reads Query::shared[index], which is computed once.
+struct SharedScan {
+  size_t index = 0;
+  std::vector<Column> columns;
+  std::vector<ColumnId> sources;  // In the shared plan's output, one per column.
+
+  static auto Fields(auto& self) { return std::tie(self.index, self.columns, self.sources); }
+};
+
+// Joins each input row with the rows that a set-returning function gives for it.
+struct Generate {
+  uint32_t function = 0;  // A TableFunction's id.
+  std::vector<ExprPtr> arguments;
+  Column column;
+  std::optional<Column> ordinality;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.function, self.arguments, self.column, self.ordinality);
+  }
+};
+
+struct Filter {
+  ExprPtr predicate;
+
+  static auto Fields(auto& self) { return std::tie(self.predicate); }
+};
+
+// Adds computed columns to those of its input. They cannot refer to each other.
+struct Project {
+  std::vector<Column> columns;
+  std::vector<ExprPtr> exprs;  // One per column.
+
+  static auto Fields(auto& self) { return std::tie(self.columns, self.exprs); }
+};
+
+enum class JoinKind : uint8_t {
+  kInner,
+  kLeft,
+  kRight,
+  kFull,
+  kSemi,       // The left rows that have a match.
+  kAnti,       // The left rows that have none.
+  kRightSemi,  // Physical: the same, for the right rows.
+  kRightAnti,
+  kMark,    // Each left row, with the column `mark`.
+  kSingle,  // Like kLeft, but a second match is the error 21000: a scalar subquery.
+};
+
+struct JoinKey {
+  ColumnId left = 0, right = 0;  // Of one equality family.
+  bool nulls_equal = false;
+  std::optional<uint32_t> filter;  // Set if scans below the left input use this key as a filter.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.left, self.right, self.nulls_equal, self.filter);
+  }
+};
+
+// Two rows match if all keys are equal and `condition` is true. The right input is built into a
+// table, wholly before any of the left input, which probes it, starts.
+struct Join {
+  JoinKind kind = JoinKind::kInner;
+  ExprPtr condition;          // May be null.
+  std::vector<JoinKey> keys;  // Physical. With none, every pair is tried.
+  // Logical only. Expressions anywhere in the right input may refer to columns of the left.
+  bool dependent = false;
+  // kMark. The mark is the three-valued OR of `test` over the matches, as for `x > ANY (...)`. With
+  // no test it says whether there is a match, as for EXISTS.
+  Column mark;
+  ExprPtr test;
+  // Physical, for kMark with one key, no condition and no test: the mark is `left IN (right)`. Each
+  // node needs all of the right input.
+  bool null_aware = false;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.kind, self.condition, self.keys, self.dependent, self.mark, self.test,
+                    self.null_aware);
+  }
+};
+
+struct AggregateCall {
+  Column column;
+  uint32_t function = 0;  // An AggregateFunction's id.
+  std::vector<ColumnId> arguments;
+  bool distinct = false;
+  std::optional<ColumnId> filter;  // A boolean.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.column, self.function, self.arguments, self.distinct, self.filter);
+  }
+};
+
+// Offers its keys, under their own ids, and its calls. With no keys it gives exactly one row.
+struct Aggregate {
+  std::vector<ColumnId> keys;
+  std::vector<AggregateCall> calls;
+  // Physical. Each thread groups what it happens to see, so a group comes any number of times, and
+  // without keys there may be no row. Otherwise all of a group's rows must be on one node.
+  bool partial = false;
+
+  static auto Fields(auto& self) { return std::tie(self.keys, self.calls, self.partial); }
+};
+
+// Sorts the rows of each node. The order lasts through Filter, Project, Limit and a merging Move.
+struct Sort {
+  std::vector<SortKey> keys;
+  std::optional<uint64_t> limit;  // Physical: only this many first rows are wanted.
+
+  static auto Fields(auto& self) { return std::tie(self.keys, self.limit); }
+};
+
+// Limits the rows of each node. Both are bigint, constants in a physical plan; a null pointer or
+// NULL means none. Running it refuses negative ones.
+struct Limit {
+  ExprPtr count, offset;
+
+  static auto Fields(auto& self) { return std::tie(self.count, self.offset); }
+};
+
+// A Sort and Limit within each group: DISTINCT ON, or the LIMIT of a correlated subquery. Its rows
+// come in no order. All of a group's rows must be on one node.
+struct GroupLimit {
+  std::vector<ColumnId> keys;
+  std::vector<SortKey> order;
+  ExprPtr count, offset;  // As in Limit, but they may refer to the keys.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.keys, self.order, self.count, self.offset);
+  }
+};
+
+// UNION ALL of any number of inputs. The binder builds the other set operations on it.
+struct Append {
+  std::vector<Column> columns;
+  std::vector<std::vector<ColumnId>> sources;  // For each input, one per column.
+
+  static auto Fields(auto& self) { return std::tie(self.columns, self.sources); }
+};
+
+enum class MoveKind : uint8_t {
+  kShuffle,    // To the node that owns the keys' distribution. With no keys, to the nodes in turn.
+  kBroadcast,  // To every compute node.
+  kTrim,       // Of replicated rows each node keeps its own by the keys; with none, the first all.
+  kPartition,  // To the control node. Replicated rows are sent by one node only.
+  kReturn,     // The same, for rows that are on their way to the client.
+};
+
+// Physical. The only node whose input may run elsewhere than it does.
+struct Move {
+  MoveKind kind = MoveKind::kShuffle;
+  std::vector<ColumnId> keys;
+  std::vector<SortKey> order;  // To the control node: each node's rows are so sorted; merge them.
+
+  static auto Fields(auto& self) { return std::tie(self.kind, self.keys, self.order); }
+};
+
+// Writes its input, which must not be replicated, to new files. Any node can write any
+// distribution. Gives one row for each file, whose `column` is the serialised DataFile, as bytea.
+struct Write {
+  std::shared_ptr<const TableVersion> table;
+  std::vector<ColumnId> sources;  // One per field, of its exact type.
+  Column column;
+
+  static auto Fields(auto& self) { return std::tie(self.table, self.sources, self.column); }
+};
+
+// Where a node's rows are.
+struct Placement {
+  enum class Kind : uint8_t {
+    kSingle,      // On the control node.
+    kReplicated,  // All of them on every compute node.
+    kHashed,      // Each in the distribution of its keys.
+    kArbitrary,   // Each on some one compute node.
+  };
+  Kind kind = Kind::kSingle;
+  // kHashed: for each key in order, the columns that are known to hold it.
+  std::vector<std::vector<ColumnId>> keys;
+
+  static auto Fields(auto& self) { return std::tie(self.kind, self.keys); }
+};
+
+struct Plan;
+using PlanPtr = std::shared_ptr<const Plan>;
+
+struct Plan {
+  using Step = std::variant<Scan, SystemScan, Values, SharedScan, Generate, Filter, Project, Join,
+                            Aggregate, Sort, Limit, GroupLimit, Append, Move, Write>;
+
+  template <typename T>
+  const T* As() const {
+    return std::get_if<T>(&step);
+  }
+
+  Step step;
+  std::vector<PlanPtr> inputs;
+  // Any of the columns that the step offers, each at most once, in any order.
+  std::vector<Column> output;
+  Placement placement;        // Physical.
+  double estimated_rows = 0;  // Physical. Over all nodes, counting replicated rows once.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.step, self.inputs, self.output, self.placement, self.estimated_rows);
+  }
+};
+
+// A whole statement's plan.
+struct Query {
+  PlanPtr root;                  // Physical: its placement is kSingle.
+  std::vector<PlanPtr> shared;   // Each may read only those before it. None is correlated.
+  std::vector<ColumnId> result;  // The columns for the client, from the root's; they may repeat.
+  ColumnId next_column = 0;      // The first id not in use.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.root, self.shared, self.result, self.next_column);
+  }
+};
+
+// All the columns that a step can output, given its inputs: theirs first, then its own.
+std::vector<Column> OfferedColumns(const Plan::Step& step, const std::vector<PlanPtr>& inputs);
+// A node that outputs all of them.
+PlanPtr MakePlan(Plan::Step step, std::vector<PlanPtr> inputs = {});
+
+// Visits the nodes of the shared plans and then of the root, each before its inputs. A node's place
+// in this order is its number, the same on every node of the pool.
+void ForEachNode(const Query& query, const std::function<void(const Plan&)>& visit);
+
+// What running one node counted, over the whole pool. Indexed by node number.
+struct NodeCounts {
+  uint64_t rows = 0;
+  uint64_t moved_bytes = 0;  // Through the transport.
+
+  static auto Fields(auto& self) { return std::tie(self.rows, self.moved_bytes); }
+};
+
+std::string SerializeQuery(const Query& query);
+Query DeserializeQuery(std::string_view bytes);
+
+}  // namespace threescore

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/base/cancellation.h"
+#include "engine/plan/plan.h"
+
+namespace threescore {
+
+struct PlannerContext {
+  size_t nodes = 1;  // Compute nodes. With one, it is the control node too.
+  std::span<const Value> parameters;
+  const Environment& environment;
+  const Cancellation& cancellation;
+  std::function<std::shared_ptr<const TableStatistics>(const std::shared_ptr<const TableVersion>&)>
+      statistics;
+};
+
+// Turns the binder's logical plan into a physical one.
+Query PlanQuery(const Query& logical, const PlannerContext& context);
+
+// Throws XX000 if a physical plan breaks one of the invariants in docs/architecture.md.
+void ValidatePlan(const Query& physical, size_t nodes);
+
+// The lines of EXPLAIN. `counts` is empty unless the plan has run.
+std::vector<std::string> ExplainPlan(const Query& physical, std::span<const NodeCounts> counts,
+                                     bool costs);
+
+}  // namespace threescore

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/base/memory.h"
+#include "engine/storage/column_file.h"
+#include "engine/storage/table.h"
+
+namespace threescore {
+
+class FileStore;
+
+// Turns rows into column files, routing each to its distribution. One per thread; it does its work
+// on that thread. Files that it wrote are removed if it is destroyed before Finish().
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+  // Takes every field, in the shape's order and of its exact type. Throws 23502 for a NULL in a NOT
+  // NULL field. Writes a file whenever enough rows have gathered.
+  virtual void Append(const Batch& batch) = 0;
+  // Takes over the files and unwritten rows of another writer of the same table, so that a small
+  // load by many threads still makes one file.
+  virtual void Absorb(TableWriter& other) = 0;
+  // The files are durable on return.
+  virtual FileList Finish() = 0;
+};
+
+// A node's way to the column files: the file store, behind the column cache. Thread safe.
+class Storage {
+ public:
+  // The cache is charged to `memory`, and gives way when queries need it.
+  Storage(std::shared_ptr<FileStore> store, MemoryAccount& memory);
+  ~Storage();
+
+  // Cached, so cheap to repeat.
+  std::shared_ptr<const ColumnFile> Open(const DataFile& file);
+  std::shared_ptr<const TableStatistics> Statistics(
+      const std::shared_ptr<const TableVersion>& table);
+
+  std::unique_ptr<TableWriter> NewWriter(std::shared_ptr<const TableVersion> table,
+                                         MemoryAccount& memory);
+
+  // Requires that nothing refers to the file any more.
+  void Remove(const std::string& name);
+  std::vector<std::string> ListFiles();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Creates the directory if need be.
+std::shared_ptr<FileStore> OpenDirectoryStore(const std::string& path);
+
+}  // namespace threescore

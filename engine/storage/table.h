@@ -1,0 +1,75 @@
+// A table as storage and plans see it: its shape, and the files of one version of it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "engine/vector/batch.h"
+
+namespace threescore {
+
+// Names a column within its table, for good: files know no column names. From 1, like attnum.
+using FieldId = uint32_t;
+
+struct Field {
+  FieldId id = 0;
+  std::string name;
+  Type type;
+  bool not_null = false;
+
+  static auto Fields(auto& self) { return std::tie(self.id, self.name, self.type, self.not_null); }
+};
+
+enum class DistributionKind : uint8_t { kRoundRobin, kHash, kReplicate };
+
+struct TableShape {
+  Oid oid = 0;
+  std::string name;
+  std::vector<Field> fields;
+  DistributionKind distribution = DistributionKind::kRoundRobin;
+  std::vector<FieldId> hash_keys;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.oid, self.name, self.fields, self.distribution, self.hash_keys);
+  }
+};
+
+// An immutable column file, its rows sorted by distribution. A replicated table's are all in 0.
+struct DataFile {
+  std::string name;  // In the file store. Never reused.
+  uint64_t rows = 0, bytes = 0;
+  std::vector<uint32_t> distribution_rows;  // 60 counts.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.name, self.rows, self.bytes, self.distribution_rows);
+  }
+};
+using FileList = std::vector<std::shared_ptr<const DataFile>>;
+
+struct FieldStatistics {
+  double nulls = 0;
+  double distinct = 0;       // Without NULL.
+  double average_bytes = 0;  // In a vector.
+  Value min, max;            // NULL if unknown. For estimates only.
+};
+
+// Gathered as the files were written.
+struct TableStatistics {
+  double rows = 0;
+  std::vector<FieldStatistics> fields;  // In the order of TableShape::fields.
+  Batch sample;  // Those fields of some uniformly drawn rows, or of all if few. Materialized.
+};
+
+// One version of a table.
+struct TableVersion {
+  TableShape shape;
+  FileList files;
+
+  static auto Fields(auto& self) { return std::tie(self.shape, self.files); }
+};
+
+}  // namespace threescore

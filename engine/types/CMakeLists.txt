@@ -1,0 +1,1 @@
+threescore_folder(USES base LIBRARIES gmp absl::time)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "engine/vector/vector.h"
+
+namespace threescore {
+
+// Makes a contiguous kString vector, one row after another.
+class StringBuilder {
+ public:
+  explicit StringBuilder(size_t expected_rows = 0, size_t expected_bytes = 0);
+
+  // Adds to the current row. Throws 54000 when a row passes 1 GB.
+  void Append(std::string_view bytes);
+  void EndRow() { ends_.push_back(used_); }
+  void AddRow(std::string_view bytes) {
+    Append(bytes);
+    EndRow();
+  }
+  size_t rows() const { return ends_.size(); }
+
+  // Leaves the builder empty. The caller sets `nulls`.
+  Vector Finish();
+
+ private:
+  std::shared_ptr<char> bytes_;
+  size_t used_ = 0, capacity_ = 0;
+  std::vector<size_t> ends_;
+};
+
+}  // namespace threescore
