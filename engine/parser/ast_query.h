@@ -1,0 +1,128 @@
+// The syntax tree of queries: SELECT, VALUES, set operations and what stands in FROM.
+#pragma once
+
+#include <string_view>
+
+#include "engine/parser/ast_expression.h"
+
+namespace threescore::ast {
+
+struct FromItem;
+using FromItemPtr = std::shared_ptr<const FromItem>;
+
+// AS name (columns). `name` is "" if there is no alias.
+struct Alias {
+  std::string name;
+  std::vector<std::string> columns;
+  static auto Fields(auto& s) { return std::tie(s.name, s.columns); }
+};
+
+// A table, view or common table expression.
+struct TableRef {
+  QualifiedName name;
+  static auto Fields(auto& s) { return std::tie(s.name); }
+};
+
+struct DerivedTable {
+  QueryPtr query;
+  bool lateral = false;
+  static auto Fields(auto& s) { return std::tie(s.query, s.lateral); }
+};
+
+// Always lateral, with or without the keyword.
+struct FunctionTable {
+  ExprPtr call;  // Usually a FunctionCall, but `FROM coalesce(1)` and the like are allowed.
+  bool with_ordinality = false;
+  static auto Fields(auto& s) { return std::tie(s.call, s.with_ordinality); }
+};
+
+// CROSS JOIN is kInner with no condition.
+struct Join {
+  enum class Kind : uint8_t { kInner, kLeft, kRight, kFull };
+  Kind kind = Kind::kInner;
+  FromItemPtr left, right;
+  ExprPtr condition;  // Or null.
+  bool natural = false;
+  std::vector<std::string> using_columns;
+  static auto Fields(auto& s) {
+    return std::tie(s.kind, s.left, s.right, s.condition, s.natural, s.using_columns);
+  }
+};
+
+struct FromItem {
+  using Node = std::variant<TableRef, DerivedTable, FunctionTable, Join>;
+  Node node;
+  Alias alias;
+
+  template <typename T>
+  const T* As() const {
+    return std::get_if<T>(&node);
+  }
+  static auto Fields(auto& s) { return std::tie(s.node, s.alias); }
+};
+
+struct SelectItem {
+  ExprPtr expr;
+  std::string alias;  // Or "".
+  static auto Fields(auto& s) { return std::tie(s.expr, s.alias); }
+};
+
+struct Select {
+  bool distinct = false;  // Also set with DISTINCT ON.
+  ExprList distinct_on;
+  std::vector<SelectItem> items;
+  std::vector<FromItemPtr> from;
+  ExprPtr where;
+  bool grouped = false;  // There is a GROUP BY, if only `GROUP BY ()`.
+  ExprList group_by;     // `GROUP BY (a, b)` arrives as two items.
+  ExprPtr having;
+  static auto Fields(auto& s) {
+    return std::tie(s.distinct, s.distinct_on, s.items, s.from, s.where, s.grouped, s.group_by,
+                    s.having);
+  }
+};
+
+struct Values {
+  std::vector<ExprList> rows;
+  static auto Fields(auto& s) { return std::tie(s.rows); }
+};
+
+// A chain of UNIONs with the same `all` is one node, whose types resolve pairwise from the left.
+// INTERSECT and EXCEPT have two inputs.
+struct SetOperation {
+  enum class Kind : uint8_t { kUnion, kIntersect, kExcept };
+  Kind kind = Kind::kUnion;
+  bool all = false;
+  std::vector<QueryPtr> inputs;
+  static auto Fields(auto& s) { return std::tie(s.kind, s.all, s.inputs); }
+};
+
+struct CommonTable {
+  enum class Materialized : uint8_t { kDefault, kAlways, kNever };
+  Alias alias;
+  Materialized materialized = Materialized::kDefault;
+  QueryPtr query;
+  int offset = -1;
+  static auto Fields(auto& s) { return std::tie(s.alias, s.materialized, s.query, s.offset); }
+};
+
+struct Query {
+  using Body = std::variant<Select, Values, SetOperation>;
+  std::vector<CommonTable> with;
+  Body body;
+  std::vector<SortKey> order_by;
+  ExprPtr limit, offset;  // Or null. FETCH FIRST is a limit, and LIMIT ALL a NULL literal.
+
+  template <typename T>
+  const T* As() const {
+    return std::get_if<T>(&body);
+  }
+  static auto Fields(auto& s) { return std::tie(s.with, s.body, s.order_by, s.limit, s.offset); }
+};
+
+// The bytes depend on the order of the fields and alternatives above, so new ones go last.
+std::string QueryToBytes(const Query& query);
+// Throws XX001 if the bytes are malformed.
+QueryPtr QueryFromBytes(std::string_view bytes);
+
+}  // namespace threescore::ast

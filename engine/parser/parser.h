@@ -1,0 +1,27 @@
+// SQL text to our syntax tree: PostgreSQL 15's grammar, and Synapse's syntax on top of it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/parser/ast.h"
+
+namespace threescore {
+
+// How deep expressions, subqueries and joins may nest, so that later stages can recurse.
+inline constexpr int kMaxSyntaxDepth = 1000;
+
+// The statements of `text`, which must be valid UTF-8; none if it is empty. A syntax error anywhere
+// is thrown; a statement that merely cannot run comes back as ast::Rejected.
+// Thread-safe, but libpg_query leaks a pthread key for each thread that ever calls it: call it only
+// from a fixed set of threads.
+std::vector<ast::Statement> Parse(std::string_view text);
+
+// `name` as it must be typed: in double quotes unless it is lower case and not a reserved word.
+std::string QuoteIdentifier(std::string_view name);
+
+// The table named by a string such as `sales."Order"` or `[dbo].[Sale]`. Throws 42602.
+ast::QualifiedName ParseQualifiedName(std::string_view text);
+
+}  // namespace threescore
