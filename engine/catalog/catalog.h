@@ -1,0 +1,168 @@
+// One immutable version of the catalog: roles and databases, and in each database its schemas and
+// relations. Versions share what they have in common, so a snapshot is a pointer. Pointers into a
+// version are valid for as long as it is held.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "engine/catalog/persistent_map.h"
+#include "engine/storage/table.h"
+
+namespace threescore {
+
+// PostgreSQL's numbers, where it has fixed ones.
+inline constexpr Oid kFirstDatabaseOid = 5;
+inline constexpr Oid kFirstRoleOid = 10;
+inline constexpr Oid kPgCatalogOid = 11;
+inline constexpr Oid kPublicSchemaOid = 2200;
+inline constexpr Oid kInformationSchemaOid = 13000;
+inline constexpr Oid kSysSchemaOid = 14000;
+inline constexpr Oid kFirstUserOid = 16384;
+
+struct Role {
+  Oid oid = 0;
+  std::string name;
+  bool superuser = false;
+  std::string password_verifier;  // Only the server knows its form. Empty: there is no password.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.oid, self.name, self.superuser, self.password_verifier);
+  }
+};
+
+struct Schema {
+  Oid oid = 0;
+  std::string name;
+  Oid owner = kFirstRoleOid;
+
+  bool is_system() const { return oid < kFirstUserOid && oid != kPublicSchemaOid; }
+  static auto Fields(auto& self) { return std::tie(self.oid, self.name, self.owner); }
+};
+
+enum class RelationKind : uint8_t {
+  kTable,
+  kView,
+  // Computed by engine/system and read by a SystemScan. It has a fixed oid below kFirstUserOid, is
+  // in a system schema of every database, and is not stored.
+  kSystemTable,
+};
+
+struct Relation {
+  Oid oid = 0;
+  Oid schema = 0;
+  std::string name;
+  RelationKind kind = RelationKind::kTable;
+  Oid owner = kFirstRoleOid;
+  std::vector<Field> columns;  // Of every kind. A table's are those of its shape.
+
+  std::shared_ptr<const TableVersion> table;  // kTable.
+
+  std::string definition;         // kView. Only the binder knows its form, which has a version.
+  std::vector<Oid> dependencies;  // kView. The relations that it names.
+};
+
+// Objects that have an `oid` and a `name`, found by either. A name is unique within its scope.
+template <typename Object>
+class ObjectMap {
+ public:
+  // Both give null if there is none.
+  const Object* Find(Oid oid) const { return by_oid_.Find(oid); }
+  const Object* Find(std::string_view name, Oid scope = 0) const {
+    const Oid* oid = by_name_.Find(NameKey(scope, name));
+    return oid != nullptr ? Find(*oid) : nullptr;
+  }
+  // Calls visit(const Object&) in the order of the oids.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    by_oid_.ForEach(visit);
+  }
+
+  // Adds the object, or replaces the one with its oid.
+  void Put(Object object) {
+    const Oid oid = object.oid;
+    const Object* old = Find(oid);
+    if (old == nullptr || KeyOf(*old) != KeyOf(object)) {
+      Erase(oid);
+      by_name_.Set(KeyOf(object), oid);
+    }
+    by_oid_.Set(oid, std::move(object));
+  }
+  void Erase(Oid oid) {
+    const Object* old = Find(oid);
+    if (old == nullptr) return;
+    by_name_.Erase(KeyOf(*old));
+    by_oid_.Erase(oid);
+  }
+
+ private:
+  using NameKey = std::pair<Oid, std::string>;
+
+  static NameKey KeyOf(const Object& object) {
+    if constexpr (requires { object.schema; }) return {object.schema, object.name};
+    return {0, object.name};
+  }
+
+  PersistentMap<Oid, Object> by_oid_;
+  PersistentMap<NameKey, Oid> by_name_;
+};
+
+struct Database {
+  Oid oid = 0;
+  std::string name;
+  Oid owner = kFirstRoleOid;
+  ObjectMap<Schema> schemas;      // The system schemas too.
+  ObjectMap<Relation> relations;  // The system tables too. The scope of a name is its schema.
+};
+
+struct Catalog {
+  ObjectMap<Role> roles;
+  ObjectMap<Database> databases;
+};
+
+// A relation's name as written. The first two parts may be empty.
+struct RelationName {
+  std::string_view database, schema, name;
+};
+
+// A catalog version as one session sees it: from one database, through a search path.
+class CatalogView {
+ public:
+  // `search_path` holds the setting's names, with "$user" already replaced.
+  CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
+              const std::vector<std::string>& search_path);
+
+  const Catalog& catalog() const { return *catalog_; }
+  const Database& database() const { return *database_; }
+
+  // "dbo" means public unless it exists. Find gives null for none, and Get throws 3F000.
+  const Schema* FindSchema(std::string_view name) const;
+  const Schema& GetSchema(std::string_view name) const;
+  // Those of the search path that exist; `implicit` adds pg_catalog in front unless it is named.
+  std::vector<const Schema*> SearchPath(bool implicit) const;
+  // Where a new relation of this name goes. Throws 3F000, or 42501 for a system schema.
+  const Schema& CreationSchema(const RelationName& name) const;
+
+  // Find gives null for none, and Get throws 42P01. Both throw 0A000 for another database's name.
+  const Relation* FindRelation(const RelationName& name) const;
+  const Relation& GetRelation(const RelationName& name) const;
+  const Relation* FindRelation(Oid oid) const { return database_->relations.Find(oid); }
+
+  // Whether its name alone finds it.
+  bool IsVisible(const Relation& relation) const;
+  // Its name for messages: with its schema unless it is visible, and quoted where need be.
+  std::string DisplayName(const Relation& relation) const;
+
+ private:
+  void CheckDatabase(const RelationName& name) const;
+
+  std::shared_ptr<const Catalog> catalog_;
+  const Database* database_;
+  std::vector<const Schema*> search_path_;
+  bool path_names_pg_catalog_ = false;
+};
+
+}  // namespace threescore

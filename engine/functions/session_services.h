@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/cancellation.h"
+#include "engine/types/type.h"
+
+namespace threescore {
+
+// What functions may ask of the session that runs their statement. Any of the statement's threads
+// may call. Lookups by oid give nullopt if there is no such object.
+class SessionServices {
+ public:
+  virtual ~SessionServices() = default;
+
+  virtual int32_t SessionId() const = 0;
+  virtual std::string DatabaseName() const = 0;
+  virtual std::string UserName() const = 0;
+  virtual std::vector<std::string> SearchPath(bool implicit) const = 0;
+  virtual const Cancellation& cancellation() const = 0;
+
+  virtual std::optional<std::string> FindSetting(std::string_view name) const = 0;
+  // Resets it for nullopt. Returns the value as SHOW gives it.
+  virtual std::string ChangeSetting(std::string_view name, std::optional<std::string> value,
+                                    bool local) = 0;
+
+  virtual std::optional<std::string> RoleName(Oid role) const = 0;
+  virtual std::optional<bool> IsRelationVisible(Oid relation) const = 0;
+  virtual std::optional<uint64_t> RelationBytes(Oid relation) const = 0;
+  virtual std::optional<uint64_t> DatabaseBytes(Oid database) const = 0;
+  // Throws 3D000.
+  virtual Oid DatabaseOid(std::string_view name) const = 0;
+  // Of a name as SQL writes it, such as `sales."Q1"`. Throws 42P01.
+  virtual Oid RelationOid(std::string_view name) const = 0;
+};
+
+}  // namespace threescore

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace threescore {
+
+struct WarehouseOptions {
+  std::string data_directory;
+  size_t nodes = 1;
+  size_t threads = 1;                           // Per node.
+  size_t memory_limit_bytes = size_t{1} << 30;  // Per node.
+  size_t buffer_bytes = size_t{4} << 20;        // What a move or a result may hold.
+  // Gives the password verifier of `postgres`. Called only for a new warehouse, once its directory
+  // exists and is locked; if the start is then cut short, the next one calls it again. It may keep
+  // a file named kPasswordFileName there.
+  std::function<std::string()> first_password_verifier;
+};
+
+inline constexpr std::string_view kPasswordFileName = "password";
+
+// An open data directory, with the threads and memory that its queries share. Thread safe. It must
+// outlive its sessions.
+class Warehouse {
+ public:
+  // Creates the warehouse if the directory is missing or empty. Throws SqlError if it is in use,
+  // holds something else, or has a newer format.
+  explicit Warehouse(const WarehouseOptions& options);
+  ~Warehouse();
+
+  // Nullopt if there is no such role, or it has no password.
+  std::optional<std::string> PasswordVerifier(std::string_view role) const;
+
+  // Creates the database `sample`, wholly or not at all. Returns false if that name is taken.
+  bool CreateSampleDatabase();
+
+  // Makes every running and later statement fail with 57P01.
+  void Shutdown();
+
+ private:
+  friend class Session;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace threescore
