@@ -1,1 +1,1 @@
-threescore_folder(USES functions)
+threescore_folder(USES parser storage)
