@@ -1,0 +1,64 @@
+// Turns syntax trees into typed logical plans, by PostgreSQL's rules for names and types. Binding
+// reads only the catalog, so it also serves to describe a statement without running it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/cancellation.h"
+#include "engine/catalog/catalog.h"
+#include "engine/parser/ast.h"
+#include "engine/plan/plan.h"
+
+namespace threescore {
+
+// How deep a logical plan may be, views included, so that later stages can recurse.
+inline constexpr int kMaxPlanDepth = 2000;
+
+struct BindContext {
+  const CatalogView& catalog;
+  const Environment& environment;
+  const Cancellation& cancellation;
+  // The types that the client declared. The binder infers those that are kUnknown or beyond the
+  // end. With nullopt, as in a simple query, any $n is an error.
+  std::optional<std::vector<Type>> parameter_types;
+};
+
+struct BoundColumn {
+  std::string name;
+  Type type;
+  Oid table = 0;  // With `field`, set if it is a plain column of a table or view.
+  FieldId field = 0;
+};
+
+struct BoundStatement {
+  Query query;
+  std::vector<BoundColumn> columns;  // One per Query::result. None if it writes.
+  std::vector<Type> parameter_types;
+  std::vector<Oid> dependencies;  // The relations that its own text names; sorted, no repeats.
+  // If it writes: the root is a Write to this table, and the result is that step's one column.
+  std::shared_ptr<const TableVersion> target;
+};
+
+BoundStatement BindQuery(const ast::Query& query, const BindContext& context);
+BoundStatement BindInsert(const ast::Insert& insert, const BindContext& context);
+
+// For CREATE TABLE AS: makes a bound query write its columns to the table's fields, in order.
+BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundStatement query);
+
+struct BoundView {
+  std::string definition;            // For Relation::definition.
+  std::vector<BoundColumn> columns;  // Named by the query: the view's column list is not applied.
+  std::vector<Oid> dependencies;
+};
+
+// `statement_text` is the text of this one CREATE VIEW statement.
+BoundView BindView(const ast::CreateView& view, std::string_view statement_text,
+                   const BindContext& context);
+
+// Throws 42704 for a name that is no type, and 0A000 for one of PostgreSQL's that we lack.
+Type BindTypeName(const ast::TypeName& name, const CatalogView& catalog);
+
+}  // namespace threescore
