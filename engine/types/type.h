@@ -59,6 +59,9 @@ enum class Representation : uint8_t {
 
 enum class Collation : uint8_t { kBytewise };
 
+// What PostgreSQL adds to the typmods of numeric, varchar and char.
+inline constexpr int32_t kTypmodOffset = 4;
+
 struct Type {
   Type() = default;
   Type(TypeId id, int32_t typmod = -1) : id(id), typmod(typmod) {}  // NOLINT: implicit by design.
@@ -74,6 +77,10 @@ struct Type {
   // As format_type prints it, such as "character varying(40)".
   std::string ToString() const;
   const Type& element() const { return children->front(); }
+  // Each requires a typmod: of numeric(precision, scale), or of varchar(n) and char(n).
+  int precision() const { return (typmod - kTypmodOffset) >> 16; }
+  int scale() const { return (((typmod - kTypmodOffset) & 0x7ff) ^ 0x400) - 0x400; }
+  size_t max_length() const { return typmod - kTypmodOffset; }
   // The same type with no typmod.
   Type Unconstrained() const;
   bool operator==(const Type& other) const;
@@ -103,6 +110,16 @@ const TypeInfo& InfoOf(TypeId id);
 
 // Applies the modifiers as written, such as {7, 2}, with PostgreSQL's checks.
 Type WithModifiers(Type type, const std::vector<int32_t>& modifiers);
+
+constexpr bool IsInteger(TypeId id) {
+  return id == TypeId::kInt2 || id == TypeId::kInt4 || id == TypeId::kInt8;
+}
+constexpr bool IsFloat(TypeId id) { return id == TypeId::kFloat4 || id == TypeId::kFloat8; }
+// text, varchar, char(n) and name.
+constexpr bool IsText(TypeId id) {
+  return id == TypeId::kText || id == TypeId::kVarchar || id == TypeId::kBpchar ||
+         id == TypeId::kName;
+}
 
 // Whether values of the two types may be compared and hashed together as they are held: the
 // integers; the floats; text, varchar and name; otherwise only a type with itself.

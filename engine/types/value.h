@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct Interval {
 
   // What intervals are compared by: microseconds, with months of 30 days.
   Int128 Span() const { return (Int128{months} * 30 + days) * 86'400'000'000 + microseconds; }
+
+  static auto Fields(auto& self) { return std::tie(self.microseconds, self.days, self.months); }
 };
 
 // One SQL value or NULL, by its Representation; the type is kept beside it. For constants and

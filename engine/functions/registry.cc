@@ -1,0 +1,116 @@
+#include "engine/functions/registry.h"
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "engine/base/serial.h"
+
+namespace threescore {
+
+// Each is defined in the file of its name.
+
+namespace {
+
+// The functions of one kind.
+template <typename Function>
+class Table {
+ public:
+  Function& Add(Function function) {
+    function.id = functions_.size();
+    Function& added = functions_.emplace_back(std::move(function));
+    overloads_[added.name].push_back(&added);
+    return added;
+  }
+
+  std::span<const Function* const> Named(std::string_view name) const {
+    const auto found = overloads_.find(name);
+    if (found == overloads_.end()) return {};
+    return found->second;
+  }
+
+  const Function& Exactly(std::string_view name, std::initializer_list<TypeId> types) const {
+    for (const Function* function : Named(name)) {
+      if (std::ranges::equal(function->arguments, types, {}, &Type::id)) return *function;
+    }
+    throw SqlError(SqlState::kInternalError, "function {} lacks an overload", name);
+  }
+
+  const Function& ById(uint32_t id) const {
+    if (id >= functions_.size()) ByteReader::ThrowMalformed();
+    return functions_[id];
+  }
+
+ private:
+  std::deque<Function> functions_;  // Never moves them.
+  std::unordered_map<std::string_view, std::vector<const Function*>> overloads_;
+};
+
+}  // namespace
+
+struct FunctionRegistry::Tables {
+  Table<ScalarFunction> scalars;
+  Table<AggregateFunction> aggregates;
+  Table<TableFunction> table_functions;
+};
+
+FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
+  // One may look up those before it, through its argument.
+}
+
+FunctionRegistry::~FunctionRegistry() = default;
+
+const FunctionRegistry& FunctionRegistry::Get() {
+  static const FunctionRegistry kRegistry;
+  return kRegistry;
+}
+
+std::span<const ScalarFunction* const> FunctionRegistry::Scalars(std::string_view name) const {
+  return tables_->scalars.Named(name);
+}
+
+std::span<const AggregateFunction* const> FunctionRegistry::Aggregates(
+    std::string_view name) const {
+  return tables_->aggregates.Named(name);
+}
+
+std::span<const TableFunction* const> FunctionRegistry::TableFunctions(
+    std::string_view name) const {
+  return tables_->table_functions.Named(name);
+}
+
+const ScalarFunction& FunctionRegistry::Scalar(std::string_view name,
+                                               std::initializer_list<TypeId> types) const {
+  return tables_->scalars.Exactly(name, types);
+}
+
+const AggregateFunction& FunctionRegistry::Aggregate(std::string_view name,
+                                                     std::initializer_list<TypeId> types) const {
+  return tables_->aggregates.Exactly(name, types);
+}
+
+const ScalarFunction& FunctionRegistry::ScalarById(uint32_t id) const {
+  return tables_->scalars.ById(id);
+}
+
+const AggregateFunction& FunctionRegistry::AggregateById(uint32_t id) const {
+  return tables_->aggregates.ById(id);
+}
+
+const TableFunction& FunctionRegistry::TableFunctionById(uint32_t id) const {
+  return tables_->table_functions.ById(id);
+}
+
+ScalarFunction& FunctionRegistry::Add(ScalarFunction function) {
+  return tables_->scalars.Add(std::move(function));
+}
+
+AggregateFunction& FunctionRegistry::Add(AggregateFunction function) {
+  return tables_->aggregates.Add(std::move(function));
+}
+
+TableFunction& FunctionRegistry::Add(TableFunction function) {
+  return tables_->table_functions.Add(std::move(function));
+}
+
+}  // namespace threescore

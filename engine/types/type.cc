@@ -1,0 +1,228 @@
+#include "engine/types/type.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "engine/base/error.h"
+#include "engine/base/serial.h"
+#include "engine/types/interval_typmod.h"
+
+namespace threescore {
+namespace {
+
+using enum TypeId;
+using Held = Representation;
+
+constexpr TypeInfo kTypes[] = {
+    {kBool, "bool", "boolean", Held::kInteger, 1, 'B', true, 1000},
+    {kBytea, "bytea", "bytea", Held::kString, -1, 'U', false, 1001},
+    {kChar, "char", "\"char\"", Held::kInteger, 1, 'Z', false, 1002},
+    {kName, "name", "name", Held::kString, 64, 'S', false, 1003},
+    {kInt8, "int8", "bigint", Held::kInteger, 8, 'N', false, 1016},
+    {kInt2, "int2", "smallint", Held::kInteger, 2, 'N', false, 1005},
+    {kInt4, "int4", "integer", Held::kInteger, 4, 'N', false, 1007},
+    {kText, "text", "text", Held::kString, -1, 'S', true, 1009},
+    {kOid, "oid", "oid", Held::kInteger, 4, 'N', true, 1028},
+    {kFloat4, "float4", "real", Held::kFloat, 4, 'N', false, 1021},
+    {kFloat8, "float8", "double precision", Held::kFloat, 8, 'N', true, 1022},
+    {kUnknown, "unknown", "unknown", Held::kString, -2, 'X', false, 0},
+    {kBpchar, "bpchar", "character", Held::kString, -1, 'S', false, 1014},
+    {kVarchar, "varchar", "character varying", Held::kString, -1, 'S', false, 1015},
+    {kDate, "date", "date", Held::kInteger, 4, 'D', false, 1182},
+    {kTime, "time", "time without time zone", Held::kInteger, 8, 'D', false, 1183},
+    {kTimestamp, "timestamp", "timestamp without time zone", Held::kInteger, 8, 'D', false, 1115},
+    {kTimestampTz, "timestamptz", "timestamp with time zone", Held::kInteger, 8, 'D', true, 1185},
+    {kInterval, "interval", "interval", Held::kInterval, 16, 'T', true, 1187},
+    {kNumeric, "numeric", "numeric", Held::kNumeric, -1, 'N', false, 1231},
+    {kRecord, "record", "record", Held::kRecord, -1, 'P', false, 2287},
+    {kAny, "any", "\"any\"", Held::kInteger, 4, 'P', false, 0},
+    {kArray, "anyarray", "anyarray", Held::kArray, -1, 'P', false, 0},
+    {kVoid, "void", "void", Held::kInteger, 4, 'P', false, 0},
+    {kAnyElement, "anyelement", "anyelement", Held::kInteger, 4, 'P', false, 0},
+    {kUuid, "uuid", "uuid", Held::kString, 16, 'U', false, 2951},
+};
+
+// By TypeId, since slow paths ask for a type's representation at every row.
+constexpr auto kPlaceInTypes = [] {
+  std::array<uint8_t, static_cast<size_t>(kUuid) + 1> places{};
+  for (size_t i = 0; i < std::size(kTypes); ++i) places[static_cast<size_t>(kTypes[i].id)] = i;
+  return places;
+}();
+
+constexpr int kMaxCharLength = 10'485'760;
+constexpr int kMaxNumericPrecision = 1000;
+constexpr int kMaxSecondsPrecision = 6;
+
+std::string IntervalSuffix(int32_t packed) {
+  using Typmod = IntervalTypmod;
+  constexpr std::pair<int, std::string_view> kFields[] = {
+      {Typmod::kYear, "year"}, {Typmod::kMonth, "month"},   {Typmod::kDay, "day"},
+      {Typmod::kHour, "hour"}, {Typmod::kMinute, "minute"}, {Typmod::kSecond, "second"}};
+  const auto typmod = Typmod::Unpack(packed);
+  std::string suffix;
+  for (const auto& [field, name] : kFields) {
+    if (typmod.fields == Typmod::kAllFields || (typmod.fields & field) == 0) continue;
+    if (suffix.empty()) {
+      suffix = fmt::format(" {}", name);
+    } else if (field == typmod.LastField()) {
+      suffix += fmt::format(" to {}", name);
+    }
+  }
+  if (typmod.precision != Typmod::kAnyPrecision) suffix += fmt::format("({})", typmod.precision);
+  return suffix;
+}
+
+template <typename... Args>
+void RequireOfModifier(bool condition, fmt::format_string<Args...> message, Args&&... args) {
+  if (!condition) {
+    throw SqlError(SqlState::kInvalidParameterValue, message, std::forward<Args>(args)...);
+  }
+}
+
+int SecondsPrecision(int precision, std::string_view type, std::string_view suffix = "") {
+  RequireOfModifier(precision >= 0, "{}({}){} precision must not be negative", type, precision,
+                    suffix);
+  return std::min(precision, kMaxSecondsPrecision);
+}
+
+int32_t TypmodOf(const Type& type, const std::vector<int32_t>& modifiers) {
+  const int32_t first = modifiers[0];
+  if (type.id == kNumeric) {
+    RequireOfModifier(modifiers.size() <= 2, "invalid NUMERIC type modifier");
+    RequireOfModifier(first >= 1 && first <= kMaxNumericPrecision,
+                      "NUMERIC precision {} must be between 1 and {}", first, kMaxNumericPrecision);
+    const int scale = modifiers.size() == 2 ? modifiers[1] : 0;
+    RequireOfModifier(scale >= -kMaxNumericPrecision && scale <= kMaxNumericPrecision,
+                      "NUMERIC scale {0} must be between -{1} and {1}", scale,
+                      kMaxNumericPrecision);
+    return Type::Decimal(first, scale).typmod;
+  }
+  if (type.id == kInterval) {
+    RequireOfModifier(modifiers.size() <= 2 && first > 0 && first <= IntervalTypmod::kAllFields,
+                      "invalid INTERVAL type modifier");
+    IntervalTypmod typmod{.fields = first};
+    if (modifiers.size() == 2) typmod.precision = SecondsPrecision(modifiers[1], "INTERVAL");
+    return typmod.Pack();
+  }
+  if (type.id == kBpchar || type.id == kVarchar) {
+    const std::string_view name = type.id == kBpchar ? "char" : "varchar";
+    RequireOfModifier(modifiers.size() == 1, "invalid type modifier");
+    RequireOfModifier(first >= 1, "length for type {} must be at least 1", name);
+    RequireOfModifier(first <= kMaxCharLength, "length for type {} cannot exceed {}", name,
+                      kMaxCharLength);
+    return first + kTypmodOffset;
+  }
+  if (type.id == kTime || type.id == kTimestamp || type.id == kTimestampTz) {
+    RequireOfModifier(modifiers.size() == 1, "invalid type modifier");
+    return SecondsPrecision(first, type.id == kTime ? "TIME" : "TIMESTAMP",
+                            type.id == kTimestampTz ? " WITH TIME ZONE" : "");
+  }
+  throw SqlError(SqlState::kSyntaxError, "type modifier is not allowed for type \"{}\"",
+                 InfoOf(type.id).name);
+}
+
+}  // namespace
+
+const std::vector<TypeInfo>& AllTypes() {
+  static const std::vector<TypeInfo> kAll(std::begin(kTypes), std::end(kTypes));
+  return kAll;
+}
+
+const TypeInfo& InfoOf(TypeId id) { return kTypes[kPlaceInTypes[static_cast<size_t>(id)]]; }
+
+Type Type::ArrayOf(Type element) {
+  Type array(kArray);
+  array.children = std::make_shared<std::vector<Type>>(1, element);
+  return array;
+}
+
+Type Type::RecordOf(std::vector<Type> fields) {
+  Type record(kRecord);
+  record.children = std::make_shared<std::vector<Type>>(std::move(fields));
+  return record;
+}
+
+Type Type::Decimal(int precision, int scale) {
+  return {kNumeric, (precision << 16 | (scale & 0x7ff)) + kTypmodOffset};
+}
+
+Type Type::Varchar(int length) { return {kVarchar, length + kTypmodOffset}; }
+
+std::optional<Type> Type::FromOid(Oid oid) {
+  for (const TypeInfo& info : kTypes) {
+    if (info.id == kAny || info.id == kArray || info.id == kAnyElement) continue;
+    if (static_cast<Oid>(info.id) == oid) return Type(info.id);
+    if (info.array_oid == oid && oid != 0) return ArrayOf(info.id);
+  }
+  return std::nullopt;
+}
+
+Representation Type::representation() const { return InfoOf(id).representation; }
+
+Oid Type::oid() const {
+  return id == kArray && children != nullptr ? InfoOf(element().id).array_oid
+                                             : static_cast<Oid>(id);
+}
+
+std::string Type::ToString() const {
+  if (id == kArray && children != nullptr) return element().ToString() + "[]";
+  const std::string_view name = InfoOf(id).sql_name;
+  if (typmod < 0) return std::string(name);
+  if (id == kNumeric) return fmt::format("numeric({},{})", precision(), scale());
+  if (id == kInterval) return "interval" + IntervalSuffix(typmod);
+  if (IsText(id)) return fmt::format("{}({})", name, max_length());
+  const size_t first_word = std::min(name.find(' '), name.size());
+  return fmt::format("{}({}){}", name.substr(0, first_word), typmod, name.substr(first_word));
+}
+
+Type Type::Unconstrained() const {
+  if (id == kArray && children != nullptr) return ArrayOf(element().Unconstrained());
+  Type type = *this;
+  type.typmod = -1;
+  return type;
+}
+
+bool Type::operator==(const Type& other) const {
+  return id == other.id && typmod == other.typmod && collation == other.collation &&
+         (children == other.children ||
+          (children != nullptr && other.children != nullptr && *children == *other.children));
+}
+
+void Type::Serialize(ByteWriter& writer) const {
+  writer.Write(id);
+  writer.Write(collation);
+  writer.Write(typmod);
+  writer.Write(children);
+}
+
+Type Type::Deserialize(ByteReader& reader) {
+  Type type(reader.Read<TypeId>());
+  if (static_cast<size_t>(type.id) >= kPlaceInTypes.size() || InfoOf(type.id).id != type.id) {
+    ByteReader::ThrowMalformed();
+  }
+  reader.ReadInto(type.collation);
+  reader.ReadInto(type.typmod);
+  reader.ReadInto(type.children);
+  return type;
+}
+
+Type WithModifiers(Type type, const std::vector<int32_t>& modifiers) {
+  if (modifiers.empty()) return type;
+  if (type.id == kArray) return Type::ArrayOf(WithModifiers(type.element(), modifiers));
+  type.typmod = TypmodOf(type, modifiers);
+  return type;
+}
+
+bool SameEqualityFamily(const Type& a, const Type& b) {
+  const auto family = [](TypeId id) {
+    if (IsInteger(id)) return kInt8;
+    if (IsFloat(id)) return kFloat8;
+    return id == kVarchar || id == kName ? kText : id;
+  };
+  if (family(a.id) != family(b.id)) return false;
+  if (a.children == nullptr || b.children == nullptr) return true;
+  return std::ranges::equal(*a.children, *b.children, SameEqualityFamily);
+}
+
+}  // namespace threescore

@@ -1,0 +1,132 @@
+#include "engine/types/value.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "engine/base/serial.h"
+#include "engine/types/big_endian.h"
+#include "engine/types/utf8.h"
+
+namespace threescore {
+namespace {
+
+template <typename T>
+int Compare(const T& a, const T& b) {
+  return a < b ? -1 : b < a ? 1 : 0;
+}
+
+std::string_view ComparedBytes(const Type& type, const Value& value) {
+  return type.id == TypeId::kBpchar ? WithoutPadding(value.string()) : value.string();
+}
+
+const Type& ItemType(const Type& type, size_t index) {
+  return (*type.children)[type.id == TypeId::kArray ? 0 : index];
+}
+
+// An integer that is ordered as the float is: the zeros are one, and NaN is highest.
+int64_t FloatRank(double real) {
+  if (std::isnan(real)) return INT64_MAX;
+  const auto bits = std::bit_cast<int64_t>(real);
+  return bits < 0 ? INT64_MIN - bits : bits;
+}
+
+void AppendIntegerKey(int64_t integer, std::string& key) {
+  AppendBigEndian(integer ^ INT64_MIN, key);
+}
+
+// A class, then for a finite number other than zero its exponent and its significant digits.
+void AppendNumericKey(const Numeric& numeric, std::string& key) {
+  key += static_cast<char>(numeric.is_nan() ? 5 : 2 + numeric.sign() * (2 - numeric.is_finite()));
+  if (!numeric.is_finite() || numeric.sign() == 0) return;
+  std::string digits = numeric.Abs().ToString();
+  const size_t point = std::min(digits.find('.'), digits.size());
+  digits.erase(point, 1);
+  const size_t first = digits.find_first_not_of('0'), start = key.size();
+  AppendBigEndian(static_cast<int32_t>(point - first) ^ INT32_MIN, key);
+  key.append(digits, first, digits.find_last_not_of('0') + 1 - first);
+  key += '\0';
+  if (numeric.sign() > 0) return;
+  for (size_t i = start; i < key.size(); ++i) key[i] = static_cast<char>(~key[i]);
+}
+
+// A zero byte becomes 00 ff, and 00 00 ends the string.
+void AppendStringKey(std::string_view bytes, std::string& key) {
+  for (size_t zero = 0; (zero = bytes.find('\0')) != std::string_view::npos;) {
+    key.append(bytes.substr(0, zero + 1)) += '\xff';
+    bytes.remove_prefix(zero + 1);
+  }
+  key.append(bytes).append(2, '\0');
+}
+
+}  // namespace
+
+bool Value::IdenticalTo(const Value& other) const {
+  if (held_.index() != other.held_.index()) return false;
+  if (std::holds_alternative<int64_t>(held_)) return integer() == other.integer();
+  if (std::holds_alternative<std::string>(held_)) return string() == other.string();
+  ByteWriter mine, theirs;
+  Serialize(mine);
+  other.Serialize(theirs);
+  return mine.bytes() == theirs.bytes();
+}
+
+void Value::Serialize(ByteWriter& writer) const { writer.Write(held_); }
+
+Value Value::Deserialize(ByteReader& reader) {
+  Value value;
+  reader.ReadInto(value.held_);
+  return value;
+}
+
+int CompareValues(const Type& type, const Value& a, const Value& b) {
+  if (a.is_null() || b.is_null()) return a.is_null() - b.is_null();
+  switch (type.representation()) {
+    case Representation::kInteger:
+      return Compare(a.integer(), b.integer());
+    case Representation::kFloat:
+      return Compare(FloatRank(a.real()), FloatRank(b.real()));
+    case Representation::kNumeric:
+      return Compare(a.numeric(), b.numeric());
+    case Representation::kString:
+      return ComparedBytes(type, a).compare(ComparedBytes(type, b));
+    case Representation::kInterval:
+      return Compare(a.interval().Span(), b.interval().Span());
+    case Representation::kArray:
+    case Representation::kRecord:
+      break;
+  }
+  for (size_t i = 0; i < std::min(a.items().size(), b.items().size()); ++i) {
+    const int order = CompareValues(ItemType(type, i), a.items()[i], b.items()[i]);
+    if (order != 0) return order;
+  }
+  return Compare(a.items().size(), b.items().size());
+}
+
+void AppendSortKey(const Type& type, const Value& value, std::string& key) {
+  // 0 is kept for the end of an array.
+  key += value.is_null() ? '\2' : '\1';
+  if (value.is_null()) return;
+  switch (type.representation()) {
+    case Representation::kInteger:
+      return AppendIntegerKey(value.integer(), key);
+    case Representation::kFloat:
+      return AppendIntegerKey(FloatRank(value.real()), key);
+    case Representation::kNumeric:
+      return AppendNumericKey(value.numeric(), key);
+    case Representation::kString:
+      return AppendStringKey(ComparedBytes(type, value), key);
+    case Representation::kInterval:
+      AppendIntegerKey(static_cast<int64_t>(value.interval().Span() >> 64), key);
+      return AppendBigEndian(static_cast<uint64_t>(value.interval().Span()), key);
+    case Representation::kArray:
+    case Representation::kRecord:
+      break;
+  }
+  for (size_t i = 0; i < value.items().size(); ++i) {
+    AppendSortKey(ItemType(type, i), value.items()[i], key);
+  }
+  key += '\0';
+}
+
+}  // namespace threescore
