@@ -14,6 +14,7 @@
 
 namespace threescore {
 
+class Groups;
 class SessionServices;
 
 // What a function may know of its statement.
@@ -65,10 +66,8 @@ struct ScalarFunction : Signature {
 class Accumulator {
  public:
   virtual ~Accumulator() = default;
-  // Row i belongs to groups[i], which is below `group_count`; that never shrinks. If `groups` is
-  // null all rows belong to group 0. The arguments may have any form, and NULLs.
-  virtual void Update(std::span<const Vector> arguments, const uint32_t* groups, size_t rows,
-                      size_t group_count) = 0;
+  // The arguments may have any form, and NULLs. Until Finish, `groups.count()` never shrinks.
+  virtual void Update(std::span<const Vector> arguments, const Groups& groups) = 0;
   // One row per group, those that no row reached included. Leaves no groups, ready for more.
   virtual Vector Finish(size_t group_count) = 0;
   virtual size_t MemoryBytes() const = 0;
