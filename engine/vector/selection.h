@@ -29,6 +29,7 @@ class Selection {
 
   // The selection that has the effect of taking this one and then `next`.
   Selection Then(const Selection& next) const;
+  Selection Slice(size_t offset, size_t size) const;
 
  private:
   mutable std::shared_ptr<const uint32_t> rows_;

@@ -1,0 +1,53 @@
+#include "engine/vector/string_builder.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace threescore {
+
+constexpr size_t kMaxRowBytes = (size_t{1} << 30) - 1;
+constexpr size_t kLeastCapacity = 64;
+
+StringBuilder::StringBuilder(size_t expected_rows, size_t expected_bytes) {
+  ends_.reserve(expected_rows);
+  if (expected_bytes > 0) {
+    bytes_ = AllocateArray<char>(expected_bytes);
+    capacity_ = expected_bytes;
+  }
+}
+
+void StringBuilder::Append(std::string_view bytes) {
+  if (bytes.empty()) return;
+  const size_t needed = used_ + bytes.size();
+  if (needed > kMaxRowBytes && needed - (ends_.empty() ? 0 : ends_.back()) > kMaxRowBytes) {
+    throw SqlError(SqlState::kProgramLimitExceeded, "string is too long")
+        .Detail("A string holds at most {} bytes.", kMaxRowBytes);
+  }
+  if (needed > capacity_) {
+    const size_t capacity = std::max({needed, 2 * capacity_, kLeastCapacity});
+    auto grown = AllocateArray<char>(capacity);
+    std::copy_n(bytes_.get(), used_, grown.get());
+    bytes_ = std::move(grown);
+    capacity_ = capacity;
+  }
+  std::memcpy(bytes_.get() + used_, bytes.data(), bytes.size());
+  used_ = needed;
+}
+
+Vector StringBuilder::Finish() {
+  if (bytes_ == nullptr) bytes_ = AllocateArray<char>(0);
+  Vector result = Vector::Allocate(Layout::kString, ends_.size());
+  auto* out = result.mutable_values<std::string_view>();
+  size_t start = 0;
+  for (const size_t end : ends_) {
+    *out++ = {bytes_.get() + start, end - start};
+    start = end;
+  }
+  result.contiguous = true;
+  result.heap = std::move(bytes_);
+  used_ = capacity_ = 0;
+  ends_.clear();
+  return result;
+}
+
+}  // namespace threescore
