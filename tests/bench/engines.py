@@ -1,0 +1,123 @@
+"""Threescore and DuckDB behind one interface, each on its own files and driven as its users do."""
+
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import duckdb
+import psycopg
+
+from bench import ROOT
+
+Row = tuple[object, ...]
+
+COPY_BLOCK_BYTES = 128 * 1024
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    distribution: str
+    columns: str
+
+    def create(self) -> str:
+        return f"CREATE TABLE {self.name} ({self.columns})"
+
+    def create_distributed(self) -> str:
+        return f"{self.create()} WITH (DISTRIBUTION = {self.distribution})"
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: list[Row]
+
+
+class Engine(Protocol):
+    def load(self, table: Table, csv: Path) -> None:
+        """Creates the table and fills it durably."""
+
+    def query(self, sql: str) -> Answer:
+        """Plans and runs the query, and fetches all rows."""
+
+    def disk_bytes(self) -> int: ...
+
+    def close(self) -> None: ...
+
+
+class Threescore:
+    def __init__(self, data: Path, log: Path, threads: int, nodes: int) -> None:
+        """The nodes share `threads` between them."""
+        self._data = data
+        flags = {
+            "data": data,
+            "port": 0,
+            "auth": "trust",
+            "nodes": nodes,
+            "threads": max(1, threads // nodes),
+        }
+        command = [str(ROOT / "build" / "threescore"), "serve"]
+        with log.open("w") as output:
+            self._server = subprocess.Popen(
+                [*command, *(f"--{name}={value}" for name, value in flags.items())],
+                stdout=output,
+                stderr=output,
+            )
+        while not (listening := re.search(r"listening on \S+ port (\d+)\n", log.read_text())):
+            if self._server.poll() is not None:
+                raise RuntimeError(f"the server did not start:\n{log.read_text()}")
+            time.sleep(0.01)
+        # Nothing is prepared: like DuckDB, we parse and plan each run anew.
+        self._connection = psycopg.connect(
+            f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres",
+            autocommit=True,
+            prepare_threshold=None,
+        )
+
+    def load(self, table: Table, csv: Path) -> None:
+        cursor = self._connection.execute(table.create_distributed().encode())
+        statement = f"COPY {table.name} FROM STDIN (FORMAT csv, HEADER)"
+        with csv.open("rb", buffering=0) as file, cursor.copy(statement.encode()) as copy:
+            while block := file.read(COPY_BLOCK_BYTES):
+                copy.write(block)
+
+    def query(self, sql: str) -> Answer:
+        cursor = self._connection.execute(sql.encode())
+        return Answer([column.name for column in cursor.description or []], cursor.fetchall())
+
+    def disk_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self._data.rglob("*") if path.is_file())
+
+    def close(self) -> None:
+        self._connection.close()
+        self._server.terminate()
+        self._server.wait()
+
+
+class DuckDB:
+    version = duckdb.__version__
+
+    def __init__(self, file: Path, threads: int) -> None:
+        self._file = file
+        self._connection = duckdb.connect(
+            file, config={"threads": threads, "autoinstall_known_extensions": False}
+        )
+        self._connection.execute("SET enable_progress_bar = false")
+
+    def load(self, table: Table, csv: Path) -> None:
+        self._connection.execute(table.create())
+        self._connection.execute(f"COPY {table.name} FROM ? (FORMAT csv, HEADER)", [str(csv)])
+        self._connection.execute("CHECKPOINT")
+
+    def query(self, sql: str) -> Answer:
+        cursor = self._connection.execute(sql)
+        return Answer([column[0] for column in cursor.description], cursor.fetchall())
+
+    def disk_bytes(self) -> int:
+        return self._file.stat().st_size
+
+    def close(self) -> None:
+        self._connection.close()
