@@ -1,0 +1,246 @@
+#include "engine/types/binary_form.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/types/big_endian.h"
+#include "engine/types/calendar.h"
+#include "engine/types/number_text.h"
+#include "engine/types/numeric_internals.h"
+#include "engine/types/scan.h"
+#include "engine/types/text_form.h"
+#include "engine/types/typmod.h"
+
+namespace threescore {
+namespace {
+
+enum NumericSign : uint16_t {
+  kPositive = 0,
+  kNegative = 0x4000,
+  kNaN = 0xc000,
+  kInfinity = 0xd000,
+  kNegativeInfinity = 0xf000,
+};
+
+constexpr size_t kNumericHeaderBytes = 8;
+
+void RequireWellFormed(bool condition, std::string_view message) {
+  if (!condition) throw SqlError(SqlState::kInvalidBinaryRepresentation, "{}", message);
+}
+
+std::string_view TakeBytes(std::string_view& bytes, size_t count) {
+  if (count > bytes.size()) {
+    throw SqlError(SqlState::kProtocolViolation, "insufficient data left in message");
+  }
+  const std::string_view taken = bytes.substr(0, count);
+  bytes.remove_prefix(count);
+  return taken;
+}
+
+uint64_t TakeUnsigned(std::string_view& bytes, size_t count) {
+  uint64_t integer = 0;
+  for (const uint8_t byte : TakeBytes(bytes, count)) integer = integer << 8 | byte;
+  return integer;
+}
+
+template <typename T>
+T Take(std::string_view& bytes) {
+  return static_cast<T>(TakeUnsigned(bytes, sizeof(T)));
+}
+
+char* WriteNumericHeader(size_t count, int weight, NumericSign sign, int scale, char* out) {
+  for (const int field : {static_cast<int>(count), weight, static_cast<int>(sign), scale}) {
+    out = WriteBigEndian(field, 2, out);
+  }
+  return out;
+}
+
+// From the text of a finite numeric. Takes at most 12 bytes more than half as many.
+char* WriteNumericOfText(std::string_view text, char* out) {
+  const bool negative = TakeSign(text);
+  const int whole_digits = static_cast<int>(std::min(text.find('.'), text.size()));
+  const int scale = std::max(static_cast<int>(text.size()) - whole_digits - 1, 0);
+  char* const groups = out + kNumericHeaderBytes;
+  char *next = groups, *end = groups;  // Groups of zero at either end are left out.
+  int exponent = whole_digits - 1, weight = 0, group = 0;
+  for (const char c : text) {
+    if (c == '.') continue;
+    group += (c - '0') * static_cast<int>(PowerOfTen(exponent & 3));
+    if ((exponent & 3) == 0 || exponent == -scale) {
+      if (next == groups && group != 0) weight = exponent >> 2;
+      if (next != groups || group != 0) next = WriteBigEndian(group, 2, next);
+      if (group != 0) end = next;
+      group = 0;
+    }
+    --exponent;
+  }
+  WriteNumericHeader((end - groups) / 2, weight, negative ? kNegative : kPositive, scale, out);
+  return end;
+}
+
+void AppendNumeric(const Numeric& numeric, std::string& out) {
+  const std::string text = numeric.ToString();
+  const size_t start = out.size();
+  out.resize(start + text.size() + 2 * kNumericHeaderBytes);
+  const NumericSign special = numeric.is_nan()     ? kNaN
+                              : numeric.sign() < 0 ? kNegativeInfinity
+                                                   : kInfinity;
+  const char* const end = numeric.is_finite() ? WriteNumericOfText(text, &out[start])
+                                              : WriteNumericHeader(0, 0, special, 0, &out[start]);
+  out.resize(end - out.data());
+}
+
+Numeric TakeNumeric(std::string_view& bytes) {
+  const int count = Take<uint16_t>(bytes), weight = Take<int16_t>(bytes);
+  const int sign = Take<uint16_t>(bytes), scale = Take<uint16_t>(bytes);
+  RequireWellFormed(sign == kPositive || sign == kNegative || sign == kNaN || sign == kInfinity ||
+                        sign == kNegativeInfinity,
+                    "invalid sign in external \"numeric\" value");
+  RequireWellFormed(scale <= kMaxScale, "invalid scale in external \"numeric\" value");
+  std::string digits = sign == kNegative ? "-0" : "0";
+  for (int i = 0; i < count; ++i) {
+    const uint16_t group = Take<uint16_t>(bytes);
+    RequireWellFormed(group < 10'000, "invalid digit in external \"numeric\" value");
+    char text[4];
+    digits.append(text, WritePadded(group, 4, text));
+  }
+  if (sign == kNaN) return Numeric::NaN();
+  if (sign == kInfinity || sign == kNegativeInfinity) return Numeric::Infinity(sign != kInfinity);
+  // Digits that the scale hides are dropped.
+  const int shift = 4 * (weight + 1 - count) + scale;
+  const mpz_class given(digits, 10), power = BigPowerOfTen(std::abs(shift));
+  return NumericInternals::Make(shift < 0 ? mpz_class(given / power) : given * power, scale);
+}
+
+int64_t TakeInteger(TypeId type, std::string_view& bytes) {
+  using enum TypeId;
+  if (type == kVoid) return 0;
+  if (type == kBool) return Take<uint8_t>(bytes) != 0;
+  if (type == kChar) return Take<uint8_t>(bytes);
+  if (type == kOid) return Take<uint32_t>(bytes);
+  if (type == kInt2) return Take<int16_t>(bytes);
+  const int64_t value = InfoOf(type).length == 4 ? Take<int32_t>(bytes) : Take<int64_t>(bytes);
+  const bool in_range = IsInteger(type) ? true
+                        : type == kDate ? IsDateInRange(value) || IsInfiniteDate(value)
+                        : type == kTime ? value >= 0 && value <= kMicrosPerDay
+                                        : IsTimestampInRange(value) || IsInfiniteTimestamp(value);
+  if (!in_range) ThrowOutOfRange(type);
+  return value;
+}
+
+std::string TakeString(TypeId type, std::string_view& bytes) {
+  const std::string_view taken = TakeBytes(bytes, type == TypeId::kUuid ? 16 : bytes.size());
+  if (type != TypeId::kUuid && type != TypeId::kBytea) ValidateUtf8(taken);
+  return std::string(taken);
+}
+
+std::vector<Value> TakeArray(const Type& element, std::string_view& bytes) {
+  const auto dimensions = Take<int32_t>(bytes);
+  RequireWellFormed(dimensions >= 0, "invalid number of dimensions");
+  RequireWellFormed(Take<uint32_t>(bytes) <= 1, "invalid array flags");
+  if (const auto oid = Take<Oid>(bytes); oid != element.oid()) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   "binary data has array element type {} instead of expected {} ({})", oid,
+                   element.oid(), element.ToString());
+  }
+  if (dimensions > 1) throw NotSupported("an array of more than one dimension");
+  std::vector<Value> items;
+  if (dimensions == 0) return items;
+  const auto count = Take<uint32_t>(bytes);
+  if (Take<int32_t>(bytes) != 1 && count > 0) throw NotSupported("an array with explicit bounds");
+  while (items.size() < count) {
+    const auto length = Take<int32_t>(bytes);
+    RequireWellFormed(length >= -1 && length <= std::ssize(bytes),
+                      "insufficient data left in message");
+    items.push_back(length < 0 ? Value() : ParseBinary(element, TakeBytes(bytes, length)));
+  }
+  return items;
+}
+
+Value TakeValue(const Type& type, std::string_view& bytes) {
+  switch (type.representation()) {
+    case Representation::kInteger:
+      return Value(TakeInteger(type.id, bytes));
+    case Representation::kFloat:
+      return Value(type.id == TypeId::kFloat4 ? double{std::bit_cast<float>(Take<uint32_t>(bytes))}
+                                              : std::bit_cast<double>(Take<uint64_t>(bytes)));
+    case Representation::kNumeric:
+      return Value(TakeNumeric(bytes));
+    case Representation::kString:
+      return Value(TakeString(type.id, bytes));
+    case Representation::kInterval:
+      return Value(Interval{Take<int64_t>(bytes), Take<int32_t>(bytes), Take<int32_t>(bytes)});
+    case Representation::kArray:
+      return Value(TakeArray(type.element(), bytes));
+    case Representation::kRecord:
+      break;
+  }
+  throw NotSupported("input of type record");
+}
+
+void AppendItem(const Type& type, const Value& item, std::string& out) {
+  AppendBigEndian<int32_t>(-1, out);
+  if (item.is_null()) return;
+  const size_t start = out.size();
+  AppendBinary(type, item, out);
+  WriteBigEndian(out.size() - start, 4, &out[start - 4]);
+}
+
+void AppendArray(const Type& element, const std::vector<Value>& items, std::string& out) {
+  AppendBigEndian<int32_t>(!items.empty(), out);
+  AppendBigEndian<int32_t>(std::ranges::any_of(items, &Value::is_null), out);
+  AppendBigEndian(element.oid(), out);
+  if (items.empty()) return;
+  AppendBigEndian<uint32_t>(items.size(), out);
+  AppendBigEndian<int32_t>(1, out);
+  for (const Value& item : items) AppendItem(element, item, out);
+}
+
+}  // namespace
+
+char* WriteBinaryDecimal(Int128 unscaled, int scale, char* out) {
+  char text[kMaxWrittenBytes];
+  const auto narrow = static_cast<int64_t>(unscaled);
+  const char* const end =
+      narrow == unscaled ? WriteDecimal(narrow, scale, text) : WriteDecimal(unscaled, scale, text);
+  return WriteNumericOfText({text, end}, out);
+}
+
+Value ParseBinary(const Type& type, std::string_view bytes) {
+  Value value = TakeValue(type, bytes);
+  RequireWellFormed(bytes.empty(), "incorrect binary data format");
+  return ApplyTypmod(type, std::move(value));
+}
+
+void AppendBinary(const Type& type, const Value& value, std::string& out) {
+  const auto append_bits = [&](uint64_t bits) {
+    char bytes[sizeof bits];
+    out.append(bytes, WriteBigEndian(bits, InfoOf(type.id).length, bytes));
+  };
+  switch (type.representation()) {
+    case Representation::kInteger:
+      if (type.id != TypeId::kVoid) append_bits(value.integer());
+      return;
+    case Representation::kFloat:
+      return append_bits(FloatBits(type.id, value.real()));
+    case Representation::kNumeric:
+      return AppendNumeric(value.numeric(), out);
+    case Representation::kString:
+      out += value.string();
+      return;
+    case Representation::kInterval:
+      AppendBigEndian(value.interval().microseconds, out);
+      AppendBigEndian(value.interval().days, out);
+      return AppendBigEndian(value.interval().months, out);
+    case Representation::kArray:
+      return AppendArray(type.element(), value.items(), out);
+    case Representation::kRecord:
+      AppendBigEndian<uint32_t>(value.items().size(), out);
+      for (size_t i = 0; i < value.items().size(); ++i) {
+        AppendBigEndian((*type.children)[i].oid(), out);
+        AppendItem((*type.children)[i], value.items()[i], out);
+      }
+  }
+}
+
+}  // namespace threescore

@@ -1,0 +1,107 @@
+#include "engine/types/bytes_text.h"
+
+#include <optional>
+
+#include "engine/base/error.h"
+#include "engine/types/scan.h"
+#include "engine/types/utf8.h"
+
+namespace threescore {
+namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
+
+// Negative if it is no digit.
+int HexValue(char c) { return static_cast<int>(kHexDigits.find(LowerAscii(c))); }
+
+// Of an escape such as \177 at the start of `text`.
+std::optional<uint8_t> OctalByte(std::string_view text) {
+  if (text.size() < 4 || text[0] != '\\') return std::nullopt;
+  int value = 0;
+  for (const char c : text.substr(1, 3)) {
+    if (c < '0' || c > '7') return std::nullopt;
+    value = value * 8 + (c - '0');
+  }
+  return value <= UINT8_MAX ? std::optional<uint8_t>(value) : std::nullopt;
+}
+
+int TakeHexDigit(std::string_view& text) {
+  if (text.empty()) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   "invalid hexadecimal data: odd number of digits");
+  }
+  const int value = HexValue(text[0]);
+  if (value < 0) {
+    throw SqlError(SqlState::kInvalidParameterValue, "invalid hexadecimal digit: \"{}\"",
+                   FirstCharacters(text, 1));
+  }
+  text.remove_prefix(1);
+  return value;
+}
+
+std::string ParseHex(std::string_view text) {
+  std::string bytes;
+  while (TakeWhile(text, IsSpace), !text.empty()) {
+    const int high = TakeHexDigit(text);
+    bytes += static_cast<char>(high << 4 | TakeHexDigit(text));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::string ParseBytea(std::string_view text) {
+  if (text.starts_with("\\x")) return ParseHex(text.substr(2));
+  std::string bytes;
+  while (bytes += TakeWhile(text, [](char c) { return c != '\\'; }), !text.empty()) {
+    const std::optional<uint8_t> byte = OctalByte(text);
+    if (!byte && !text.starts_with("\\\\")) {
+      throw SqlError(SqlState::kInvalidTextRepresentation, "invalid input syntax for type bytea");
+    }
+    bytes += static_cast<char>(byte.value_or('\\'));
+    text.remove_prefix(byte ? 4 : 2);
+  }
+  return bytes;
+}
+
+std::string ParseUuid(std::string_view text) {
+  std::string_view rest = text;
+  const bool braces = TakeChar(rest, '{');
+  std::string bytes;
+  while (bytes.size() < 16) {
+    if (!bytes.empty() && bytes.size() % 2 == 0) TakeChar(rest, '-');
+    if (rest.size() < 2 || HexValue(rest[0]) < 0 || HexValue(rest[1]) < 0) break;
+    bytes += static_cast<char>(HexValue(rest[0]) << 4 | HexValue(rest[1]));
+    rest.remove_prefix(2);
+  }
+  if (bytes.size() < 16 || rest != (braces ? "}" : "")) ThrowInvalidSyntax(TypeId::kUuid, text);
+  return bytes;
+}
+
+uint8_t ParseChar(std::string_view text) {
+  if (text.empty()) return 0;
+  return text.size() == 4 ? OctalByte(text).value_or(text[0]) : text[0];
+}
+
+void AppendHex(std::string_view bytes, std::string& out) {
+  for (const uint8_t byte : bytes) (out += kHexDigits[byte >> 4]) += kHexDigits[byte & 15];
+}
+
+void AppendUuid(std::string_view bytes, std::string& out) {
+  for (const size_t group : {4, 2, 2, 2}) {
+    AppendHex(bytes.substr(0, group), out);
+    bytes.remove_prefix(group);
+    out += '-';
+  }
+  AppendHex(bytes, out);
+}
+
+void AppendChar(uint8_t byte, std::string& out) {
+  if (byte >= 0x80) {
+    out += fmt::format("\\{:03o}", byte);
+  } else if (byte != 0) {
+    out += static_cast<char>(byte);
+  }
+}
+
+}  // namespace threescore

@@ -1,0 +1,193 @@
+#include "engine/types/datetime_tokens.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <unordered_map>
+
+#include "engine/types/calendar.h"
+#include "engine/types/scan.h"
+
+namespace threescore {
+namespace {
+
+using Kind = DateTimeToken::Kind;
+
+constexpr size_t kMaxTokens = 25;
+
+bool StartsWithDigit(std::string_view text) { return !text.empty() && IsDigit(text[0]); }
+bool StartsWithAny(std::string_view text, std::string_view characters) {
+  return !text.empty() && characters.find(text[0]) != std::string_view::npos;
+}
+
+void SkipDigitsAnd(std::string_view& text, std::string_view others, bool letters = false) {
+  TakeWhile(text, [&](char c) {
+    return IsDigit(c) || (letters && IsLetter(c)) || others.find(c) != std::string_view::npos;
+  });
+}
+
+Kind SkipFromDigit(std::string_view& text) {
+  TakeDigits(text);
+  if (text.starts_with(':')) {
+    SkipDigitsAnd(text, ":.");
+    return Kind::kClock;
+  }
+  if (!StartsWithAny(text, "-/.")) return Kind::kNumber;
+  const std::string_view delimiter = text.substr(0, 1);
+  text.remove_prefix(1);
+  const bool digits = !TakeDigits(text).empty();
+  if (digits && !text.starts_with(delimiter)) {
+    return delimiter == "." ? Kind::kNumber : Kind::kCompound;
+  }
+  SkipDigitsAnd(text, delimiter, !digits);
+  return Kind::kCompound;
+}
+
+Kind SkipFromLetter(std::string_view& text) {
+  const std::string_view word = TakeWhile(text, IsLetter);
+  // "jan8" and "1h30m" are several tokens, but "utc+3" is one.
+  const bool keyword = MonthNumber(word) != 0 || IsWeekday(word) || word == "t" || word == "j" ||
+                       word == "am" || word == "pm" || (word.size() == 1 && FindTimeUnit(word));
+  if (!StartsWithAny(text, keyword ? "-/." : "-/.+0123456789")) return Kind::kWord;
+  SkipDigitsAnd(text, "+-/_.:", true);
+  return Kind::kCompound;
+}
+
+}  // namespace
+
+std::vector<DateTimeToken> TokenizeDateTime(std::string_view text) {
+  std::vector<DateTimeToken> tokens;
+  while (!text.empty()) {
+    const char first = text[0];
+    if (StartsWithAny(text, "+-")) TakeWhile(text = text.substr(1), IsSpace);
+    const std::string_view start = text;
+    Kind kind = Kind::kNumber;
+    if (first == '+' || first == '-') {
+      kind = StartsWithDigit(text) ? Kind::kSigned : Kind::kWord;
+      kind == Kind::kSigned ? SkipDigitsAnd(text, ":.-") : void(TakeWhile(text, IsLetter));
+      if (text.size() == start.size()) return {};
+      if (kind == Kind::kWord && (first == '+' || !start.starts_with("infinity"))) return {};
+    } else if (IsDigit(first)) {
+      kind = SkipFromDigit(text);
+    } else if (IsLetter(first)) {
+      kind = SkipFromLetter(text);
+    } else if (TakeChar(text, '.')) {
+      TakeDigits(text);
+    } else if (IsSpace(first) || (first > ' ' && first <= '~')) {
+      text.remove_prefix(1);
+      continue;
+    } else {
+      return {};
+    }
+    if (tokens.size() == kMaxTokens) return {};
+    tokens.push_back({kind, start.substr(0, start.size() - text.size()), first == '-'});
+  }
+  return tokens;
+}
+
+double ParseFraction(std::string_view text) {
+  double fraction = 0;
+  if (text.empty() || text == ".") return fraction;
+  const auto read = std::from_chars(text.begin(), text.end(), fraction, std::chars_format::fixed);
+  if (text[0] != '.' || read.ptr != text.end()) throw DateTimeFault::kSyntax;
+  return fraction;
+}
+
+Clock Clock::Parse(std::string_view text, bool minutes_first) {
+  const auto take_field = [&text] {
+    const Int128 value = DigitsValue(TakeDigits(text));
+    if (value > INT64_MAX) throw DateTimeFault::kFieldRange;
+    return static_cast<int64_t>(value);
+  };
+  Clock clock{.hours = take_field()};
+  if (!TakeChar(text, ':')) throw DateTimeFault::kSyntax;
+  clock.minutes = take_field();
+  if (TakeChar(text, ':')) {
+    clock.seconds = take_field();
+  } else if (minutes_first || !text.empty()) {
+    clock = {.minutes = clock.hours, .seconds = clock.minutes};
+  }
+  clock.micros = std::llrint(ParseFraction(text) * kMicrosPerSecond);
+  if (clock.minutes > 59 || clock.seconds > 60) throw DateTimeFault::kFieldRange;
+  return clock;
+}
+
+Int128 Clock::TotalMicros() const {
+  return ((Int128{hours} * 60 + minutes) * 60 + seconds) * kMicrosPerSecond + micros;
+}
+
+std::optional<TimeUnit> FindTimeUnit(std::string_view word) {
+  // As in PostgreSQL, only this many letters count.
+  constexpr size_t kSignificantLetters = 10;
+  static const auto kByName = [] {
+    // In the order of the enumeration.
+    constexpr std::string_view kNames[] = {"microseconds us usec usecs usecond useconds",
+                                           "milliseconds ms msec msecs msecond mseconds",
+                                           "second seconds s sec secs",
+                                           "minute minutes m min mins",
+                                           "hour hours h hr hrs",
+                                           "day days d",
+                                           "week weeks w",
+                                           "month months mon mons",
+                                           "quarter qtr",
+                                           "year years y yr yrs",
+                                           "decade decades dec decs",
+                                           "century centuries c cent",
+                                           "millennium millennia mil mils",
+                                           "dow",
+                                           "isodow",
+                                           "doy",
+                                           "isoyear",
+                                           "julian j jd",
+                                           "epoch",
+                                           "timezone",
+                                           "timezone_hour",
+                                           "timezone_minute"};
+    std::unordered_map<std::string_view, TimeUnit> units;
+    for (size_t unit = 0; unit < std::size(kNames); ++unit) {
+      for (std::string_view names = kNames[unit]; !names.empty(); TakeChar(names, ' ')) {
+        const std::string_view name = TakeWhile(names, [](char c) { return c != ' '; });
+        units.emplace(name.substr(0, kSignificantLetters), static_cast<TimeUnit>(unit));
+      }
+    }
+    return units;
+  }();
+  const auto found = kByName.find(word.substr(0, kSignificantLetters));
+  return found == kByName.end() ? std::nullopt : std::optional(found->second);
+}
+
+int64_t MicrosIn(TimeUnit unit) {
+  constexpr int64_t kMicros[] = {1,
+                                 1000,
+                                 kMicrosPerSecond,
+                                 kMicrosPerMinute,
+                                 kMicrosPerHour,
+                                 kMicrosPerDay,
+                                 7 * kMicrosPerDay};
+  return kMicros[static_cast<int>(unit)];
+}
+
+int64_t MonthsIn(TimeUnit unit) {
+  constexpr int64_t kMonths[] = {1, 3, 12, 120, 1200, 12'000};
+  return kMonths[static_cast<int>(unit) - static_cast<int>(TimeUnit::kMonth)];
+}
+
+int MonthNumber(std::string_view word) {
+  constexpr std::string_view kMonths[] = {"january",   "february", "march",    "april",
+                                          "may",       "june",     "july",     "august",
+                                          "september", "october",  "november", "december"};
+  for (int i = 0; i < 12; ++i) {
+    if (word == kMonths[i] || word == kMonths[i].substr(0, 3)) return i + 1;
+  }
+  return word == "sept" ? 9 : 0;
+}
+
+bool IsWeekday(std::string_view word) {
+  constexpr std::string_view kDays[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                        "friday", "saturday", "sunday",    "tues",
+                                        "weds",   "thur",     "thurs"};
+  return std::ranges::any_of(kDays,
+                             [&](auto day) { return word == day || word == day.substr(0, 3); });
+}
+
+}  // namespace threescore

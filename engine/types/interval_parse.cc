@@ -1,0 +1,188 @@
+// Reads intervals: "1 year 2.5 days ago", the standard's "1-2 3 4:05:06", and ISO 8601's
+// "P1Y2DT4H".
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "engine/base/error.h"
+#include "engine/types/calendar.h"
+#include "engine/types/datetime_text.h"
+#include "engine/types/datetime_tokens.h"
+#include "engine/types/interval_typmod.h"
+#include "engine/types/scan.h"
+
+namespace threescore {
+namespace {
+
+using Kind = DateTimeToken::Kind;
+using enum TimeUnit;
+
+void Require(bool well_formed) {
+  if (!well_formed) throw DateTimeFault::kSyntax;
+}
+
+template <typename T>
+void AddChecked(T& total, Int128 amount) {
+  if (__builtin_add_overflow(total, amount, &total)) throw DateTimeFault::kFieldRange;
+}
+
+class Sum {
+ public:
+  // The fraction of a unit spills into the smaller ones. Each unit may be given once.
+  void Add(TimeUnit unit, Int128 whole, double fraction = 0) {
+    Require(unit <= kMillennium && unit != kQuarter);
+    Claim(unit);
+    if (unit >= kYear) {
+      AddChecked(years_, whole * (MonthsIn(unit) / 12));
+      AddChecked(months_, std::llrint(fraction * static_cast<double>(MonthsIn(unit))));
+    } else if (unit == kMonth) {
+      AddChecked(months_, whole);
+      AddDays(fraction * kDaysPerMonth);
+    } else if (unit >= kDay) {
+      const int days = unit == kWeek ? 7 : 1;
+      AddChecked(days_, whole * days);
+      AddDays(fraction * days);
+    } else {
+      AddChecked(micros_, whole * MicrosIn(unit));
+      AddMicros(fraction * static_cast<double>(MicrosIn(unit)));
+    }
+  }
+
+  void AddClock(Int128 micros) {
+    for (const TimeUnit unit : {kMicrosecond, kMillisecond, kSecond, kMinute, kHour}) Claim(unit);
+    AddChecked(micros_, micros);
+  }
+
+  Interval Total(int sign) const {
+    Require(units_given_ != 0);
+    const int64_t months = (int64_t{years_} * 12 + months_) * sign;
+    if (months != static_cast<int32_t>(months)) ThrowOutOfRange(TypeId::kInterval);
+    Interval total{.months = static_cast<int32_t>(months)};
+    AddChecked(total.days, Int128{days_} * sign);
+    AddChecked(total.microseconds, Int128{micros_} * sign);
+    return total;
+  }
+
+ private:
+  void Claim(TimeUnit unit) {
+    const uint32_t bit = 1U << static_cast<int>(unit);
+    Require((units_given_ & bit) == 0);
+    units_given_ |= bit;
+  }
+
+  void AddDays(double days) {
+    AddChecked(days_, static_cast<int>(days));
+    AddMicros((days - std::trunc(days)) * kMicrosPerDay);
+  }
+
+  // A half is dropped.
+  void AddMicros(double micros) {
+    const double rest = micros - std::trunc(micros);
+    AddChecked(micros_, static_cast<int64_t>(micros) + (rest > 0.5) - (rest < -0.5));
+  }
+
+  int32_t years_ = 0, months_ = 0, days_ = 0;
+  int64_t micros_ = 0;
+  uint32_t units_given_ = 0;
+};
+
+TimeUnit UnitOfBareNumber(IntervalTypmod typmod) {
+  constexpr std::pair<int, TimeUnit> kUnits[] = {{IntervalTypmod::kYear, kYear},
+                                                 {IntervalTypmod::kMonth, kMonth},
+                                                 {IntervalTypmod::kDay, kDay},
+                                                 {IntervalTypmod::kHour, kHour},
+                                                 {IntervalTypmod::kMinute, kMinute}};
+  for (const auto& [field, unit] : kUnits) {
+    if (field == typmod.LastField()) return unit;
+  }
+  return kSecond;
+}
+
+// From the right, since a unit follows its number.
+Interval ParseWords(std::string_view lower_text, IntervalTypmod typmod) {
+  const std::vector<DateTimeToken> tokens = TokenizeDateTime(lower_text);
+  const bool minutes_first = typmod.fields == (IntervalTypmod::kMinute | IntervalTypmod::kSecond);
+  Sum sum;
+  std::optional<TimeUnit> unit = UnitOfBareNumber(typmod);
+  bool ago = false;
+  for (auto token = tokens.rbegin(); token != tokens.rend(); ++token) {
+    std::string_view text = token->text;
+    const int sign = token->negative ? -1 : 1;
+    if (token->kind == Kind::kWord) {
+      unit = FindTimeUnit(text);
+      Require(unit || text == "ago");
+      ago |= !unit;
+    } else if (text.find(':') != std::string_view::npos) {
+      sum.AddClock(Clock::Parse(text, minutes_first).TotalMicros() * sign);
+      unit = kDay;
+    } else {
+      const Int128 whole = DigitsValue(TakeDigits(text));
+      if (TakeChar(text, '-')) {  // Years and months.
+        const Int128 months = DigitsValue(TakeDigits(text));
+        if (months >= 12) throw DateTimeFault::kFieldRange;
+        Require(text.empty());
+        unit = kMonth;
+        sum.Add(kMonth, (whole * 12 + months) * sign);
+        continue;
+      }
+      Require(unit.has_value());
+      sum.Add(*unit, whole * sign, ParseFraction(text) * sign);
+      if (unit == kHour) unit = kDay;
+    }
+  }
+  return sum.Total(ago ? -1 : 1);
+}
+
+// One side of the "T": "1Y2M3D", "0001-02-03" or "00010203", and the same for the clock.
+void AddIsoPart(std::string_view text, bool clock, Sum& sum) {
+  const std::string_view letters = clock ? "HMS" : "YMDW";
+  const TimeUnit units[] = {clock ? kHour : kYear, clock ? kMinute : kMonth, clock ? kSecond : kDay,
+                            kWeek};
+  const bool positional = text.find_first_of(letters) == std::string_view::npos;
+  if (positional && text.size() == (clock ? 6 : 8) && std::ranges::all_of(text, IsDigit)) {
+    const Int128 packed = DigitsValue(text);
+    sum.Add(units[0], packed / 10'000);
+    sum.Add(units[1], packed / 100 % 100);
+    return sum.Add(units[2], packed % 100);
+  }
+  for (size_t position = 0; !text.empty(); ++position) {
+    double number = 0;
+    const auto read = std::from_chars(text.begin(), text.end(), number);
+    Require(read.ec == std::errc());
+    if (!(std::abs(number) <= 1e15)) throw DateTimeFault::kFieldRange;
+    text = {read.ptr, text.end()};
+    size_t index = position;
+    if (positional) {
+      Require(position < 3 && (text.empty() || TakeChar(text, clock ? ':' : '-')));
+    } else {
+      Require(!text.empty() && (index = letters.find(text[0])) != std::string_view::npos);
+      text.remove_prefix(1);
+    }
+    sum.Add(units[index], static_cast<int64_t>(number), number - std::trunc(number));
+  }
+}
+
+// After the "P".
+Interval ParseIso(std::string_view text) {
+  Require(!text.empty());
+  Sum sum;
+  AddIsoPart(TakeWhile(text, [](char c) { return c != 'T'; }), false, sum);
+  if (TakeChar(text, 'T')) AddIsoPart(text, true, sum);
+  sum.Add(kMicrosecond, 0);  // "PT" is valid.
+  return sum.Total(1);
+}
+
+}  // namespace
+
+Interval ParseInterval(std::string_view text, int32_t typmod) {
+  try {
+    return text.starts_with('P') ? ParseIso(text.substr(1))
+                                 : ParseWords(LowerAscii(text), IntervalTypmod::Unpack(typmod));
+  } catch (const DateTimeFault fault) {
+    if (fault == DateTimeFault::kSyntax) ThrowInvalidSyntax(TypeId::kInterval, text);
+    throw SqlError(SqlState::kIntervalFieldOverflow, "interval field value out of range: \"{}\"",
+                   text);
+  }
+}
+
+}  // namespace threescore
