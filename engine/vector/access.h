@@ -32,12 +32,6 @@ inline std::string_view StringAt(const Vector& vector, size_t row) {
   return vector.values<std::string_view>()[vector.constant ? 0 : row];
 }
 
-// A bpchar as it is compared and hashed.
-inline std::string_view WithoutPadding(std::string_view text) {
-  while (!text.empty() && text.back() == ' ') text.remove_suffix(1);
-  return text;
-}
-
 // Like VisitInteger, with kInt128.
 template <typename Visit>
 [[gnu::always_inline]] inline decltype(auto) VisitWide(Layout layout, const Visit& visit) {

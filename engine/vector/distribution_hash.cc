@@ -20,6 +20,7 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/transform.h"

@@ -1,0 +1,112 @@
+#include "engine/expression/graph.h"
+
+#include <algorithm>
+
+namespace threescore {
+namespace {
+
+bool IsNumber(const Type& type) { return type.representation() <= Representation::kNumeric; }
+
+bool HasCheapStep(const Node& node) {
+  const Expr& expr = *node.expr;
+  if (expr.kind == ExprKind::kColumn || expr.kind == ExprKind::kIsNull) return true;
+  if (!IsNumber(expr.type) || !std::ranges::all_of(node.argument_types, IsNumber)) return false;
+  if (expr.kind != ExprKind::kCall) return true;
+  const std::string& name = expr.function->name;
+  return name == "+" || name == "-" || name == "*" ||
+         (IsCast(*expr.function) && !expr.function->can_fail);
+}
+
+// Whether it is `x < constant` or the like, and may be moved.
+bool IsLimit(const Node& node) {
+  const Expr& expr = *node.expr;
+  if (expr.kind != ExprKind::kCompare || node.can_fail || node.is_volatile) return false;
+  const Expr& limit = *expr.arguments[1];
+  return expr.op >= CompareOp::kLess && expr.op <= CompareOp::kGreaterOrEqual &&
+         limit.kind == ExprKind::kConstant && !limit.value.is_null();
+}
+
+bool IsSameNode(const Node& node, const Expr& expr, const std::vector<Node*>& arguments) {
+  const Expr& other = *node.expr;
+  if (node.arguments != arguments) return false;
+  if (arguments.empty() || expr.kind == ExprKind::kIn) return SameExpr(other, expr);
+  return other.kind == expr.kind && other.op == expr.op && other.function == expr.function &&
+         other.type == expr.type;
+}
+
+}  // namespace
+
+Node* ExprGraph::Add(const ExprPtr& expr) {
+  const auto known = by_address_.find(expr);
+  if (known != by_address_.end()) return Use(known->second);
+  std::vector<Node*> arguments;
+  for (const ExprPtr& argument : expr->arguments) {
+    arguments.push_back(Add(argument));
+    if (expr->kind == ExprKind::kIn) break;
+  }
+  if (expr->kind == ExprKind::kAnd) FuseRanges(arguments);
+  return by_address_[expr] = Intern(expr, std::move(arguments));
+}
+
+Node* ExprGraph::Use(Node* node) {
+  if (++node->uses == 2) node->memo = memos_++;
+  return node;
+}
+
+Node* ExprGraph::Intern(const ExprPtr& expr, std::vector<Node*> arguments, bool is_range) {
+  size_t hash = arguments.empty() ? HashExpr(*expr) : static_cast<size_t>(expr->kind);
+  for (const Node* argument : arguments) hash = hash * 31 + std::hash<const Node*>()(argument);
+  for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
+    if (IsSameNode(*entry->second, *expr, arguments)) return Use(entry->second);
+  }
+  Node& node = nodes_.emplace_back();
+  node.expr = expr;
+  node.arguments = std::move(arguments);
+  node.is_range = is_range;
+  Describe(node);
+  if (!node.is_volatile) by_hash_.emplace(hash, &node);
+  return Use(&node);
+}
+
+void ExprGraph::Describe(Node& node) const {
+  const Expr& expr = *node.expr;
+  CHECK(expr.kind != ExprKind::kParameter);
+  if (expr.kind == ExprKind::kColumn) {
+    node.column = std::ranges::find(input_, expr.column) - input_.begin();
+    CHECK(node.column < input_.size());
+    node.reads_strings = expr.type.representation() == Representation::kString;
+  }
+  if (expr.function != nullptr) {
+    node.is_volatile = expr.function->volatility == Volatility::kVolatile;
+    node.can_fail = expr.function->can_fail;
+  }
+  for (const Node* argument : node.arguments) {
+    node.argument_types.push_back(argument->expr->type);
+    node.reads_strings |= argument->reads_strings;
+    node.is_volatile |= argument->is_volatile;
+    node.can_fail |= argument->can_fail;
+    if (argument->column == Node::kNone || argument->column == node.column) continue;
+    node.column = node.column == Node::kNone ? argument->column : Node::kSeveral;
+  }
+  node.is_cheap = HasCheapStep(node);
+}
+
+void ExprGraph::FuseRanges(std::vector<Node*>& terms) {
+  std::unordered_map<const Node*, size_t> open;  // By operand, the place of an unpaired limit.
+  std::vector<Node*> fused;
+  for (Node* term : terms) {
+    if (IsLimit(*term)) {
+      const auto [entry, added] = open.try_emplace(term->arguments[0], fused.size());
+      if (!added) {
+        Node*& first = fused[entry->second];
+        first = Intern(MakeAnd({first->expr, term->expr}), {first, term}, true);
+        open.erase(entry);
+        continue;
+      }
+    }
+    fused.push_back(term);
+  }
+  terms = std::move(fused);
+}
+
+}  // namespace threescore

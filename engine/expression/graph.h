@@ -1,0 +1,64 @@
+// Expressions as a graph in which equal subexpressions are one node, with what evaluation needs to
+// know of each and keeps between batches.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/expression/dictionary_cache.h"
+#include "engine/expression/expr.h"
+#include "engine/expression/in_list.h"
+
+namespace threescore {
+
+struct Node {
+  static constexpr size_t kNone = SIZE_MAX, kSeveral = SIZE_MAX - 1;
+
+  bool is_constant() const { return column == kNone && !is_volatile; }
+
+  ExprPtr expr;
+  std::vector<Node*> arguments;  // Without the items of a kIn.
+  std::vector<Type> argument_types;
+  // The place in the input of the column that it depends on; or kNone, or kSeveral.
+  size_t column = kNone;
+  bool reads_strings = false;  // Some column that it depends on may be coded.
+  bool is_volatile = false;
+  bool can_fail = false;
+  bool is_cheap = false;  // Its own step, without its arguments', is a SIMD loop.
+  // A kAnd of two inequalities between one left operand and constants.
+  bool is_range = false;
+  size_t uses = 0;
+  size_t memo = kNone;  // For a node with several uses, where a frame keeps its result.
+
+  bool failed_on_other_rows = false;  // Then it is no longer run on rows that do not need it.
+  std::optional<Vector> constant;
+  std::shared_ptr<void> call_cache;
+  std::unique_ptr<InList> in_list;
+  DictionaryCache by_dictionary;
+};
+
+class ExprGraph {
+ public:
+  explicit ExprGraph(std::span<const ColumnId> input) : input_(input.begin(), input.end()) {}
+
+  // The node lives as long as the graph.
+  Node* Add(const ExprPtr& expr);
+
+ private:
+  Node* Intern(const ExprPtr& expr, std::vector<Node*> arguments, bool is_range = false);
+  void Describe(Node& node) const;
+  void FuseRanges(std::vector<Node*>& terms);
+  Node* Use(Node* node);
+
+  std::vector<ColumnId> input_;
+  std::deque<Node> nodes_;
+  std::unordered_map<ExprPtr, Node*> by_address_;
+  std::unordered_multimap<size_t, Node*> by_hash_;
+  size_t memos_ = 0;
+};
+
+}  // namespace threescore
