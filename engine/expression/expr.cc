@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/serial.h"
+#include "engine/functions/like_operators.h"
 #include "engine/functions/registry.h"
 
 namespace threescore {
@@ -34,6 +35,15 @@ size_t HashConstant(const Expr& expr) {
   std::string key;
   AppendSortKey(expr.type, expr.value, key);
   return std::hash<std::string>()(key);
+}
+
+// Without its arguments.
+bool StepCanFail(const Expr& expr) {
+  if (expr.function == nullptr || !expr.function->can_fail) return false;
+  if (!IsLikeOperator(*expr.function)) return true;
+  const Expr& pattern = *expr.arguments[1];
+  return pattern.kind != ExprKind::kConstant ||
+         (!pattern.value.is_null() && pattern.value.string().ends_with('\\'));
 }
 
 }  // namespace
@@ -187,10 +197,7 @@ bool IsVolatile(const Expr& expr) {
   });
 }
 
-bool CanFail(const Expr& expr) {
-  return AnyOf(
-      expr, [](const Expr& node) { return node.function != nullptr && node.function->can_fail; });
-}
+bool CanFail(const Expr& expr) { return AnyOf(expr, StepCanFail); }
 
 std::vector<ColumnId> ColumnsOf(const Expr& expr) {
   std::vector<ColumnId> columns;

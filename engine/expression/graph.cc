@@ -78,7 +78,7 @@ void ExprGraph::Describe(Node& node) const {
   }
   if (expr.function != nullptr) {
     node.is_volatile = expr.function->volatility == Volatility::kVolatile;
-    node.can_fail = expr.function->can_fail;
+    node.can_fail = expr.function->can_fail && CanFail(expr);
   }
   for (const Node* argument : node.arguments) {
     node.argument_types.push_back(argument->expr->type);

@@ -9,6 +9,11 @@
 namespace threescore {
 
 // Each is defined in the file of its name.
+void RegisterIntegerOperators(FunctionRegistry& registry);
+void RegisterFloatOperators(FunctionRegistry& registry);
+void RegisterNumericOperators(FunctionRegistry& registry);
+void RegisterLikeOperators(FunctionRegistry& registry);
+void RegisterAggregateFunctions(FunctionRegistry& registry);
 
 namespace {
 
@@ -56,6 +61,11 @@ struct FunctionRegistry::Tables {
 
 FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   // One may look up those before it, through its argument.
+  RegisterIntegerOperators(*this);
+  RegisterFloatOperators(*this);
+  RegisterNumericOperators(*this);
+  RegisterLikeOperators(*this);
+  RegisterAggregateFunctions(*this);
 }
 
 FunctionRegistry::~FunctionRegistry() = default;

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "engine/functions/registry.h"
+#include "engine/vector/access.h"
 #include "engine/vector/string_builder.h"
 
 namespace threescore {
@@ -43,9 +44,6 @@ struct ScalarDefinition {
   int traits = 0;
 };
 void AddScalars(FunctionRegistry& registry, std::initializer_list<ScalarDefinition> definitions);
-
-// The rows that a vector's buffers hold.
-inline size_t SlotCount(const Vector& vector) { return vector.constant ? 1 : vector.size; }
 
 // An uninitialised vector that is constant if `input` is, and has its size.
 Vector AllocateLike(const Vector& input, Layout layout);

@@ -1,0 +1,60 @@
+// The accumulators behind the aggregates, and what they share.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/functions/function.h"
+#include "engine/functions/groups.h"
+
+namespace threescore {
+
+using AccumulatorPtr = std::unique_ptr<Accumulator>;
+
+// Of rows, or of those whose argument is not NULL.
+AccumulatorPtr MakeCount(std::span<const Type> types);
+
+// Of integers or numerics.
+enum class SumResult : uint8_t { kNumeric, kBigint, kBigintOrZero };
+AccumulatorPtr MakeExactSum(SumResult result);
+AccumulatorPtr MakeSumOfSquares(std::span<const Type> types);
+
+// Rounds each step to the precision of `result`.
+AccumulatorPtr MakeFloatSum(TypeId result);
+AccumulatorPtr MakeIntervalSum(std::span<const Type> types);
+
+AccumulatorPtr MakeExtreme(const Type& type, bool least);
+
+struct Spread {
+  bool of_sample, square_root;
+};
+AccumulatorPtr MakeFloatSpread(Spread spread);
+
+AccumulatorPtr MakeStringAgg(std::span<const Type> types);
+
+// An accumulator of one argument, which sees no row in which that is NULL.
+class StrictAccumulator : public Accumulator {
+ public:
+  void Update(std::span<const Vector> arguments, const Groups& groups) final;
+
+ protected:
+  // `values` has at least one row and no NULLs, and is not constant.
+  virtual void Add(const Vector& values, const Groups& groups) = 0;
+};
+
+// A narrow copy, with exact bounds.
+Vector CopyIntegers(std::span<const int64_t> integers);
+
+// NULL for each group whose byte is 0; unset if there is none.
+std::shared_ptr<uint8_t> NullsWhereZero(std::span<const uint8_t> seen);
+
+// Sets the byte of each group that has rows.
+void MarkGroups(const Groups& groups, uint8_t mark, uint8_t* marks);
+
+template <typename... T>
+size_t CapacityBytes(const std::vector<T>&... states) {
+  return ((states.capacity() * sizeof(T)) + ...);
+}
+
+}  // namespace threescore

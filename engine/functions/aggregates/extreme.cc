@@ -1,0 +1,159 @@
+// min and max, and bool_and and bool_or, which are those of booleans.
+//
+// While the values are integers, floats or numerics of one scale, a state is a 64-bit key of which
+// the greatest wins; for min its bits are inverted. Anything else is kept as Values.
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "engine/functions/aggregates/accumulators.h"
+#include "engine/functions/aggregates/fold.h"
+#include "engine/types/utf8.h"
+#include "engine/vector/access.h"
+
+namespace threescore {
+namespace {
+
+// Turns the bits of a float into an integer of the same order, and back.
+int64_t Reorder(int64_t bits) { return bits ^ (bits >> 63 & INT64_MAX); }
+
+class Extreme final : public StrictAccumulator {
+ public:
+  Extreme(Type type, bool least) : type_(std::move(type)), flip_(least ? -1 : 0) {}
+
+  Vector Finish(size_t group_count) override {
+    Resize(group_count);
+    Vector result = keyed_ && type_.representation() <= Representation::kNumeric
+                        ? FinishKeys()
+                        : FinishValues(group_count);
+    keyed_ = true;
+    Resize(0);
+    string_bytes_ = 0;
+    return result;
+  }
+
+  size_t MemoryBytes() const override {
+    return CapacityBytes(keys_, seen_, values_) + string_bytes_;
+  }
+
+ private:
+  void Resize(size_t groups) {
+    keys_.resize(keyed_ ? groups : 0, INT64_MIN);
+    seen_.resize(keyed_ ? groups : 0);
+    values_.resize(keyed_ ? 0 : groups);
+  }
+
+  void Add(const Vector& values, const Groups& groups) override {
+    if (seen_.empty()) scale_ = values.scale;
+    const bool has_keys = values.layout == Layout::kFloat ||
+                          (HasBounds(values) && values.dictionary == nullptr &&
+                           values.display_scales == nullptr && values.scale == scale_);
+    if (keyed_ && !has_keys) SwitchToValues();
+    Resize(groups.count());
+    if (keyed_) return AddKeys(values, groups);
+    if (type_.representation() == Representation::kString) return AddStrings(values, groups);
+    const uint32_t* ids = groups.ids();
+    for (size_t i = 0; i < values.size; ++i) {
+      Value value = values.ValueAt(type_, i);
+      Value& best = values_[ids[i]];
+      if (best.is_null() || !Beats(CompareValues(type_, best, value))) best = std::move(value);
+    }
+  }
+
+  bool Beats(int order) const { return flip_ != 0 ? order < 0 : order > 0; }
+
+  void AddKeys(const Vector& values, const Groups& groups) {
+    const auto add = [&]<typename Load>(Load load) {
+      using Key = decltype(load(0));
+      const auto raise = [keys = keys_.data()](size_t group, int64_t key) {
+        keys[group] = std::max(keys[group], key);
+      };
+      if (groups.few()) {
+        return FoldFewGroups(groups, std::numeric_limits<Key>::min(), load, Greater(), raise);
+      }
+      const uint32_t* ids = groups.ids();
+      for (size_t i = 0, rows = values.size; i < rows; ++i) raise(ids[i], load(i));
+    };
+    if (values.layout == Layout::kFloat) {
+      add([in = values.values<double>(), flip = flip_](size_t i) {
+        return (std::isnan(in[i]) ? INT64_MAX : Reorder(std::bit_cast<int64_t>(in[i]))) ^ flip;
+      });
+    } else {
+      VisitInteger(values.layout, [&]<typename T>(T) {
+        add([in = values.values<T>(), flip = static_cast<T>(flip_)](size_t i) -> T {
+          return in[i] ^ flip;
+        });
+      });
+    }
+    MarkGroups(groups, 1, seen_.data());
+  }
+
+  void AddStrings(const Vector& strings, const Groups& groups) {
+    const auto compared = [padded = type_.id == TypeId::kBpchar](std::string_view string) {
+      return padded ? WithoutPadding(string) : string;
+    };
+    const uint32_t* ids = groups.ids();
+    for (size_t i = 0; i < strings.size; ++i) {
+      const std::string_view string = StringAt(strings, i);
+      Value& best = values_[ids[i]];
+      if (!best.is_null()) {
+        if (!Beats(compared(string).compare(compared(best.string())))) continue;
+        string_bytes_ -= best.string().size();
+      }
+      best = Value(std::string(string));
+      string_bytes_ += string.size();
+    }
+  }
+
+  void SwitchToValues() {
+    const Vector so_far = FinishKeys();
+    for (size_t group = 0; group < so_far.size; ++group) {
+      values_.push_back(so_far.ValueAt(type_, group));
+    }
+    keyed_ = false;
+  }
+
+  Vector FinishKeys() {
+    const size_t groups = keys_.size();
+    // Groups without rows repeat another's key, so that they widen no bounds.
+    const size_t first_seen = std::ranges::find(seen_, 1) - seen_.begin();
+    ForEachRow(groups, [keys = keys_.data(), seen = seen_.data(), flip = flip_,
+                        filler = first_seen < groups ? keys_[first_seen] : flip_](size_t i) {
+      const int64_t key = keys[i];
+      keys[i] = (seen[i] != 0 ? key : filler) ^ flip;
+    });
+    Vector result;
+    if (type_.representation() == Representation::kFloat) {
+      result = Vector::Allocate(Layout::kFloat, groups);
+      std::ranges::transform(keys_, result.mutable_values<double>(),
+                             [](int64_t key) { return std::bit_cast<double>(Reorder(key)); });
+    } else {
+      result = CopyIntegers(keys_);
+      result.scale = scale_;
+    }
+    result.nulls = NullsWhereZero(seen_);
+    return result;
+  }
+
+  Vector FinishValues(size_t groups) {
+    values_.resize(groups);
+    return Vector::FromValues(type_, values_);
+  }
+
+  Type type_;
+  int64_t flip_;
+  bool keyed_ = true;
+  uint8_t scale_ = 0;
+  std::vector<int64_t> keys_;
+  std::vector<uint8_t> seen_;
+  std::vector<Value> values_;
+  size_t string_bytes_ = 0;
+};
+
+}  // namespace
+
+AccumulatorPtr MakeExtreme(const Type& type, bool least) {
+  return std::make_unique<Extreme>(type, least);
+}
+
+}  // namespace threescore

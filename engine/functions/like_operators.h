@@ -1,0 +1,11 @@
+// LIKE, ILIKE and their negations, and like_escape, which rewrites a pattern that has ESCAPE.
+#pragma once
+
+#include "engine/functions/function.h"
+
+namespace threescore {
+
+// These fail only for a pattern, their second argument, that ends in a backslash.
+bool IsLikeOperator(const ScalarFunction& function);
+
+}  // namespace threescore
