@@ -1,0 +1,215 @@
+// One thread runs the event loop: accepting, deadlines and signals. A client's socket is read and
+// written only by its own thread, with blocking calls, so a query costs no hand-over.
+#include "server/listener.h"
+
+#include <atomic>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <chrono>
+#include <csignal>
+#include <set>
+#include <utility>
+
+#include "engine/base/error.h"
+#include "protocol/connection.h"
+#include "server/connection_threads.h"
+#include "server/log.h"
+
+namespace threescore::server {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+// Beyond the sessions: for logins, refusals and CancelRequests. Any more wait to be accepted.
+constexpr size_t kSpareSockets = 256;
+// How long a client that does not read may hold up a shutdown.
+constexpr std::chrono::seconds kShutdownGrace(2);
+constexpr std::chrono::milliseconds kAcceptRetryDelay(50);
+
+asio::ip::address LoopbackAddress(const std::string& text) {
+  error_code error;
+  asio::ip::address address =
+      asio::ip::make_address(text == "localhost" ? "127.0.0.1" : text, error);
+  if (error || !address.is_loopback()) {
+    throw SqlError(SqlState::kConfigFileError, "cannot listen on \"{}\": not a loopback address",
+                   text)
+        .Detail("There is no TLS yet, so data would cross the network in the clear.")
+        .Hint("Use 127.0.0.1 or ::1, and reach it from elsewhere through an SSH tunnel.");
+  }
+  return address;
+}
+
+class Client final : public protocol::Stream {
+ public:
+  enum class Phase : uint8_t { kLoggingIn, kLoggedIn, kTimedOut, kShuttingDown };
+
+  Client(tcp::socket socket, asio::io_context& loop) : socket_(std::move(socket)), deadline_(loop) {
+    socket_.set_option(tcp::no_delay(true));
+  }
+
+  size_t Read(std::span<char> into) override {
+    error_code error;
+    size_t count = 0;
+    do {
+      count = socket_.read_some(asio::buffer(into.data(), into.size()), error);
+    } while (error == asio::error::interrupted);
+    if (phase_ == Phase::kTimedOut) {
+      throw protocol::Error::Fatal(protocol::kQueryCanceled,
+                                   "canceling authentication due to timeout");
+    }
+    if (phase_ == Phase::kShuttingDown) {
+      throw protocol::Error::Fatal(SqlStateCode(SqlState::kAdminShutdown),
+                                   "terminating connection due to administrator command");
+    }
+    if (error) throw protocol::Disconnected();
+    return count;
+  }
+
+  void Write(std::string_view bytes) override {
+    error_code error;
+    do {
+      bytes.remove_prefix(asio::write(socket_, asio::buffer(bytes), error));
+    } while (error == asio::error::interrupted);
+    if (error) throw protocol::Disconnected();
+  }
+
+  void LiftDeadline() override { EndLogin(Phase::kLoggedIn); }
+
+  // The rest is for the event loop's thread. A hung-up client can still be told why.
+  void TimeOut() {
+    if (EndLogin(Phase::kTimedOut)) Shut(tcp::socket::shutdown_receive);
+  }
+  void HangUp() {
+    phase_ = Phase::kShuttingDown;
+    Shut(tcp::socket::shutdown_receive);
+  }
+  void Cut() { Shut(tcp::socket::shutdown_both); }
+  asio::steady_timer& deadline() { return deadline_; }
+
+ private:
+  bool EndLogin(Phase next) {
+    Phase expected = Phase::kLoggingIn;
+    return phase_.compare_exchange_strong(expected, next);
+  }
+
+  // Wakes the client's thread. It fails only if the peer is gone, which wakes it too.
+  void Shut(tcp::socket::shutdown_type direction) {
+    ::shutdown(socket_.native_handle(), direction);
+  }
+
+  tcp::socket socket_;
+  asio::steady_timer deadline_;
+  std::atomic<Phase> phase_ = Phase::kLoggingIn;
+};
+
+}  // namespace
+
+class Listener::State {
+ public:
+  State(protocol::Backend& backend, const Options& options) : backend_(backend), options_(options) {
+    try {
+      acceptor_ = tcp::acceptor(loop_, {LoopbackAddress(options.address), options.port});
+    } catch (const boost::system::system_error& error) {
+      throw SqlError(SqlState::kIoError, "could not listen on {} port {}: {}", options.address,
+                     options.port, error.code().message())
+          .Hint("Choose another with --port.");
+    }
+  }
+
+  uint16_t port() const { return acceptor_.local_endpoint().port(); }
+
+  void Run(std::function<void()> stop_statements) {
+    signals_.async_wait([this, stop_statements = std::move(stop_statements)](error_code, int) {
+      stop_statements();
+      Stop();
+    });
+    Accept();
+    loop_.run();
+  }
+
+ private:
+  void Accept() {
+    if (!acceptor_.is_open()) return;
+    if (clients_.size() >= options_.max_sessions + kSpareSockets) return AcceptLater();
+    acceptor_.async_accept(unwatched_, [this](error_code error, tcp::socket socket) {
+      if (!acceptor_.is_open()) return;
+      try {
+        if (error) throw boost::system::system_error(error);
+        Admit(std::make_shared<Client>(std::move(socket), loop_));
+        Accept();
+      } catch (const std::exception& failure) {
+        LogWarning(fmt::format("could not accept a connection: {}", failure.what()));
+        AcceptLater();
+      }
+    });
+  }
+
+  void AcceptLater() {
+    retry_.expires_after(kAcceptRetryDelay);
+    retry_.async_wait([this](error_code) { Accept(); });
+  }
+
+  void Admit(const std::shared_ptr<Client>& client) {
+    client->deadline().expires_after(std::chrono::seconds(options_.login_timeout_seconds));
+    client->deadline().async_wait([weak = std::weak_ptr(client)](error_code) {
+      if (const std::shared_ptr<Client> late = weak.lock()) late->TimeOut();
+    });
+    // The guard keeps the loop running until the client is forgotten.
+    threads_.Start([this, client, guard = asio::make_work_guard(loop_)] {
+      if (const std::optional<protocol::Error> error = ServeConnection(*client, backend_)) {
+        LogWarning(fmt::format("closed a connection: {}", error->message));
+      }
+      asio::post(loop_, [this, client] { Forget(client); });
+    });
+    clients_.insert(client);
+  }
+
+  void Forget(const std::shared_ptr<Client>& client) {
+    client->deadline().cancel();
+    clients_.erase(client);
+    if (clients_.empty()) grace_.cancel();
+  }
+
+  void Stop() {
+    acceptor_.close();
+    if (clients_.empty()) return;
+    for (const auto& client : clients_) client->HangUp();
+    grace_.expires_after(kShutdownGrace);
+    grace_.async_wait([this](error_code) {
+      for (const auto& client : clients_) client->Cut();
+    });
+  }
+
+  protocol::Backend& backend_;
+  const Options options_;
+  // Owns the clients' sockets and is never run, so that their traffic does not wake the loop.
+  asio::io_context unwatched_;
+  asio::io_context loop_;
+  tcp::acceptor acceptor_{loop_};
+  asio::signal_set signals_{loop_, SIGINT, SIGTERM};
+  asio::steady_timer retry_{loop_}, grace_{loop_};
+  std::set<std::shared_ptr<Client>> clients_;
+  ConnectionThreads threads_;
+};
+
+void RequireLoopback(const std::string& address) { LoopbackAddress(address); }
+
+Listener::Listener(protocol::Backend& backend, const Options& options)
+    : state_(std::make_unique<State>(backend, options)) {}
+
+Listener::~Listener() = default;
+
+uint16_t Listener::port() const { return state_->port(); }
+
+void Listener::Run(std::function<void()> stop_statements) {
+  state_->Run(std::move(stop_statements));
+}
+
+}  // namespace threescore::server

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+
+namespace threescore::server {
+
+struct Machine {
+  size_t cores = 0;
+  size_t memory_bytes = 0;
+};
+
+// What this process may use: the hardware, less what its affinity and its cgroups withhold.
+Machine MeasureMachine();
+
+// `machine`, lowered to the limits of the cgroups (v1 or v2) that /proc/self/cgroup names and of
+// their ancestors. `root` stands for "/".
+Machine WithinCgroups(Machine machine, const std::filesystem::path& root);
+
+}  // namespace threescore::server
