@@ -1,1 +1,1 @@
-threescore_folder(USES vector LIBRARIES re2)
+threescore_folder(USES vector LIBRARIES re2 crypto)

@@ -18,5 +18,7 @@ std::optional<CastContext> CastContextOf(const Type& from, const Type& to);
 const ScalarFunction& CastFunction(const Type& from, const Type& to, CastContext context);
 
 bool IsCast(const ScalarFunction& function);
+// Whether it is a cast that only renames the type, such as integer to bigint: it returns its input.
+bool KeepsVector(const ScalarFunction& function);
 
 }  // namespace threescore

@@ -13,6 +13,19 @@ void RegisterIntegerOperators(FunctionRegistry& registry);
 void RegisterFloatOperators(FunctionRegistry& registry);
 void RegisterNumericOperators(FunctionRegistry& registry);
 void RegisterLikeOperators(FunctionRegistry& registry);
+void RegisterCasts(FunctionRegistry& registry);
+void RegisterExactMath(FunctionRegistry& registry);
+void RegisterFloatMath(FunctionRegistry& registry);
+void RegisterSubstrings(FunctionRegistry& registry);
+void RegisterStringFunctions(FunctionRegistry& registry);
+void RegisterLetterCase(FunctionRegistry& registry);
+void RegisterRegex(FunctionRegistry& registry);
+void RegisterDatetimeOperators(FunctionRegistry& registry);
+void RegisterDatetimeFunctions(FunctionRegistry& registry);
+void RegisterExtract(FunctionRegistry& registry);
+void RegisterGenericFunctions(FunctionRegistry& registry);
+void RegisterArrayFunctions(FunctionRegistry& registry);
+void RegisterSeries(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
 
 namespace {
@@ -65,6 +78,19 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterFloatOperators(*this);
   RegisterNumericOperators(*this);
   RegisterLikeOperators(*this);
+  RegisterCasts(*this);
+  RegisterExactMath(*this);
+  RegisterFloatMath(*this);
+  RegisterSubstrings(*this);
+  RegisterStringFunctions(*this);
+  RegisterLetterCase(*this);
+  RegisterRegex(*this);
+  RegisterDatetimeOperators(*this);
+  RegisterDatetimeFunctions(*this);
+  RegisterExtract(*this);
+  RegisterGenericFunctions(*this);
+  RegisterArrayFunctions(*this);
+  RegisterSeries(*this);
   RegisterAggregateFunctions(*this);
 }
 

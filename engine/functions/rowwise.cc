@@ -32,7 +32,6 @@ Vector AllocateLike(const Vector& input, Layout layout) {
 }
 
 Vector FinishIntegers(const Call& call, const Vector& integers) {
-  if (integers.size == 0) return integers;
   Vector narrow = Narrow(integers);
   const TypeId type = call.result_type.id;
   if (narrow.bounds.min < MinOf(type) || narrow.bounds.max > MaxOf(type)) ThrowOutOfRange(type);
@@ -71,7 +70,6 @@ const Value& Argument<Value>::At(size_t row) {
 Results<Value>::Results(size_t rows) : values_(rows) {}
 Results<Value>::~Results() = default;
 void Results<Value>::Set(size_t row, Value value) { values_[row] = std::move(value); }
-void Results<Value>::Set(size_t row, Numeric value) { values_[row] = Value(std::move(value)); }
 
 Vector Results<Value>::Finish(const Call& call) {
   return Vector::FromValues(call.result_type, values_);

@@ -21,6 +21,7 @@
 
 #include "engine/functions/registry.h"
 #include "engine/vector/access.h"
+#include "engine/vector/numerics.h"
 #include "engine/vector/string_builder.h"
 
 namespace threescore {
@@ -97,10 +98,10 @@ class Argument<Value> {
 };
 
 template <>
-class Argument<Numeric> : Argument<Value> {
- public:
-  using Argument<Value>::Argument;
-  const Numeric& At(size_t row) { return Argument<Value>::At(row).numeric(); }
+struct Argument<Numeric> {
+  explicit Argument(Dealer& dealer) : vector(dealer.call.arguments[dealer.next++]) {}
+  Numeric At(size_t row) const { return NumericAt(vector, row); }
+  const Vector& vector;
 };
 
 template <>
@@ -149,7 +150,6 @@ class Results<Value> {
   explicit Results(size_t rows);
   ~Results();
   void Set(size_t row, Value value);
-  void Set(size_t row, Numeric value);
   void Skip(size_t) {}
   Vector Finish(const Call& call);
 
@@ -158,8 +158,15 @@ class Results<Value> {
 };
 
 template <>
-class Results<Numeric> : public Results<Value> {
-  using Results<Value>::Results;
+class Results<Numeric> {
+ public:
+  explicit Results(size_t rows) : values_(rows) {}
+  void Set(size_t row, Numeric value) { values_[row] = std::move(value); }
+  void Skip(size_t) {}
+  Vector Finish(const Call&) { return NumericsToVector(values_); }
+
+ private:
+  std::vector<Numeric> values_;
 };
 
 template <>

@@ -15,6 +15,30 @@ using Kind = DateTimeToken::Kind;
 
 constexpr size_t kMaxTokens = 25;
 
+// In the order of the enumeration.
+constexpr std::string_view kUnitNames[] = {"microseconds us usec usecs usecond useconds",
+                                           "milliseconds ms msec msecs msecond mseconds",
+                                           "second seconds s sec secs",
+                                           "minute minutes m min mins",
+                                           "hour hours h hr hrs",
+                                           "day days d",
+                                           "week weeks w",
+                                           "month months mon mons",
+                                           "quarter qtr",
+                                           "year years y yr yrs",
+                                           "decade decades dec decs",
+                                           "century centuries c cent",
+                                           "millennium millennia mil mils",
+                                           "dow",
+                                           "isodow",
+                                           "doy",
+                                           "isoyear",
+                                           "julian j jd",
+                                           "epoch",
+                                           "timezone",
+                                           "timezone_hour",
+                                           "timezone_minute"};
+
 bool StartsWithDigit(std::string_view text) { return !text.empty() && IsDigit(text[0]); }
 bool StartsWithAny(std::string_view text, std::string_view characters) {
   return !text.empty() && characters.find(text[0]) != std::string_view::npos;
@@ -120,32 +144,9 @@ std::optional<TimeUnit> FindTimeUnit(std::string_view word) {
   // As in PostgreSQL, only this many letters count.
   constexpr size_t kSignificantLetters = 10;
   static const auto kByName = [] {
-    // In the order of the enumeration.
-    constexpr std::string_view kNames[] = {"microseconds us usec usecs usecond useconds",
-                                           "milliseconds ms msec msecs msecond mseconds",
-                                           "second seconds s sec secs",
-                                           "minute minutes m min mins",
-                                           "hour hours h hr hrs",
-                                           "day days d",
-                                           "week weeks w",
-                                           "month months mon mons",
-                                           "quarter qtr",
-                                           "year years y yr yrs",
-                                           "decade decades dec decs",
-                                           "century centuries c cent",
-                                           "millennium millennia mil mils",
-                                           "dow",
-                                           "isodow",
-                                           "doy",
-                                           "isoyear",
-                                           "julian j jd",
-                                           "epoch",
-                                           "timezone",
-                                           "timezone_hour",
-                                           "timezone_minute"};
     std::unordered_map<std::string_view, TimeUnit> units;
-    for (size_t unit = 0; unit < std::size(kNames); ++unit) {
-      for (std::string_view names = kNames[unit]; !names.empty(); TakeChar(names, ' ')) {
+    for (size_t unit = 0; unit < std::size(kUnitNames); ++unit) {
+      for (std::string_view names = kUnitNames[unit]; !names.empty(); TakeChar(names, ' ')) {
         const std::string_view name = TakeWhile(names, [](char c) { return c != ' '; });
         units.emplace(name.substr(0, kSignificantLetters), static_cast<TimeUnit>(unit));
       }
@@ -154,6 +155,11 @@ std::optional<TimeUnit> FindTimeUnit(std::string_view word) {
   }();
   const auto found = kByName.find(word.substr(0, kSignificantLetters));
   return found == kByName.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string_view NameOf(TimeUnit unit) {
+  const std::string_view names = kUnitNames[static_cast<int>(unit)];
+  return names.substr(0, names.find(' '));
 }
 
 int64_t MicrosIn(TimeUnit unit) {

@@ -67,6 +67,7 @@ enum class TimeUnit : uint8_t {
 };
 // Requires lower case.
 std::optional<TimeUnit> FindTimeUnit(std::string_view word);
+std::string_view NameOf(TimeUnit unit);
 // Requires kMicrosecond to kWeek.
 int64_t MicrosIn(TimeUnit unit);
 // Requires kMonth to kMillennium.

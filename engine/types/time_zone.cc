@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "engine/base/error.h"
-#include "engine/types/calendar.h"
 #include "engine/types/scan.h"
 
 namespace threescore {
@@ -110,28 +109,16 @@ std::string TimeZone::Spelling(std::string_view name) {
   return upper;
 }
 
-int64_t TimeZone::OffsetAt(int64_t instant) const {
-  if (rules_ == nullptr) return fixed_offset_;
+int64_t TimeZone::RuledOffsetAt(int64_t instant) const {
   const int64_t unix_seconds = FloorDivide(instant, kMicrosPerSecond) + kUnixEpochSeconds;
   return rules_->zone.At(absl::FromUnixSeconds(unix_seconds)).offset * kMicrosPerSecond;
 }
 
-int64_t TimeZone::OffsetOfLocal(int64_t local) const {
-  if (rules_ == nullptr) return fixed_offset_;
+int64_t TimeZone::RuledOffsetOfLocal(int64_t local) const {
   const int64_t seconds = FloorDivide(local, kMicrosPerSecond);
   const auto instants = rules_->zone.At(absl::CivilSecond(2000) + seconds);
   const int64_t later = absl::ToUnixSeconds(std::max(instants.pre, instants.post));
   return (seconds + kUnixEpochSeconds - later) * kMicrosPerSecond;
-}
-
-int64_t TimeZone::ToLocal(int64_t instant) const {
-  if (IsInfiniteTimestamp(instant)) return instant;
-  return CheckedTimestamp(Int128{instant} + OffsetAt(instant));
-}
-
-int64_t TimeZone::FromLocal(int64_t local) const {
-  if (IsInfiniteTimestamp(local)) return local;
-  return CheckedTimestamp(Int128{local} - OffsetOfLocal(local));
 }
 
 }  // namespace threescore

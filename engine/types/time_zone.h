@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "engine/types/calendar.h"
+
 namespace threescore {
 
 // A fixed offset, or a zone of the system's time zone database. Cheap to copy.
@@ -26,17 +28,30 @@ class TimeZone {
   static std::string Spelling(std::string_view name);
 
   // The microseconds by which clocks are ahead of UTC at a finite timestamptz.
-  int64_t OffsetAt(int64_t instant) const;
+  int64_t OffsetAt(int64_t instant) const {
+    return rules_ == nullptr ? fixed_offset_ : RuledOffsetAt(instant);
+  }
   // The same, when they read `local`. A reading that is skipped or repeated is taken as the later
   // of the two instants.
-  int64_t OffsetOfLocal(int64_t local) const;
+  int64_t OffsetOfLocal(int64_t local) const {
+    return rules_ == nullptr ? fixed_offset_ : RuledOffsetOfLocal(local);
+  }
 
   // Between timestamptz and timestamp. Both keep the infinities, and throw 22008 out of range.
-  int64_t ToLocal(int64_t instant) const;
-  int64_t FromLocal(int64_t local) const;
+  int64_t ToLocal(int64_t instant) const {
+    if (IsInfiniteTimestamp(instant)) return instant;
+    return CheckedTimestamp(Int128{instant} + OffsetAt(instant));
+  }
+  int64_t FromLocal(int64_t local) const {
+    if (IsInfiniteTimestamp(local)) return local;
+    return CheckedTimestamp(Int128{local} - OffsetOfLocal(local));
+  }
 
  private:
   struct Rules;
+
+  int64_t RuledOffsetAt(int64_t instant) const;
+  int64_t RuledOffsetOfLocal(int64_t local) const;
 
   int64_t fixed_offset_;
   std::shared_ptr<const Rules> rules_;

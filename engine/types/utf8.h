@@ -22,6 +22,9 @@ size_t CountCharacters(std::string_view text);
 // The first `count` characters, or all if there are fewer.
 inline std::string_view FirstCharacters(std::string_view text, size_t count) {
   if (count >= text.size()) return text;
+  uint8_t seen = 0;
+  for (size_t i = 0; i < count; ++i) seen |= text[i];
+  if (seen < 0x80) return text.substr(0, count);
   size_t end = 0;
   for (; count > 0 && end < text.size(); --count) end += CharacterBytes(text[end]);
   return text.substr(0, end);

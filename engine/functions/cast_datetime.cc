@@ -1,0 +1,69 @@
+// The kernels of cast_kernels.h among dates, times and intervals.
+#include "engine/functions/cast_kernels.h"
+#include "engine/functions/datetime.h"
+#include "engine/functions/rowwise.h"
+#include "engine/types/typmod.h"
+#include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
+
+namespace threescore::casts {
+namespace {
+
+int64_t Fit(const Call& call, int64_t micros) {
+  if (call.result_type.typmod < 0) return micros;
+  return ApplyTypmod(call.result_type, Value(micros)).integer();
+}
+
+int64_t LocalMidnight(const TimeZone& zone, int64_t date) { return zone.FromLocal(Midnight(date)); }
+
+int64_t LocalDate(const TimeZone& zone, int64_t timestamp) {
+  return DateOfAny(zone.ToLocal(timestamp));
+}
+
+std::optional<int64_t> LocalTime(const Call& call, const TimeZone& zone, int64_t timestamp) {
+  if (IsInfiniteTimestamp(timestamp)) return std::nullopt;
+  return Fit(call, TimeOf(zone.ToLocal(timestamp)));
+}
+
+int64_t LocalTimestamp(const Call& call, const TimeZone& zone, int64_t instant) {
+  return Fit(call, zone.ToLocal(instant));
+}
+
+int64_t Instant(const Call& call, const TimeZone& zone, int64_t local) {
+  return Fit(call, zone.FromLocal(local));
+}
+
+Interval SinceMidnight(const Call& call, int64_t time) {
+  return ApplyTypmod(call.result_type, Value(Interval{.microseconds = time})).interval();
+}
+
+int64_t TimeOfInterval(const Call& call, Interval interval) {
+  return Fit(call, TimeOf(interval.microseconds));
+}
+
+}  // namespace
+
+Vector DateToTimestamp(const Call& call) {
+  const Vector dates = Narrow(call.arguments[0]);
+  const auto [first, last] = dates.bounds;
+  if (!IsDateInRange(first) || !IsTimestampInRange(Int128{last} * kMicrosPerDay)) {
+    return Rowwise<Midnight>(call);
+  }
+  Vector result = AllocateLike(dates, Layout::kInt64);
+  VisitInteger(dates.layout, [&]<typename T>(T) {
+    ForEachRow(SlotCount(dates), [in = dates.values<T>(), out = result.mutable_values<int64_t>()](
+                                     size_t i) { out[i] = in[i] * kMicrosPerDay; });
+  });
+  result.bounds = {first * kMicrosPerDay, last * kMicrosPerDay};
+  return result;
+}
+
+Vector DateToTimestampTz(const Call& call) { return Rowwise<LocalMidnight>(call); }
+Vector TimestampToDate(const Call& call) { return Rowwise<LocalDate>(call); }
+Vector TimestampToTime(const Call& call) { return Rowwise<LocalTime>(call); }
+Vector TimestampToTimestampTz(const Call& call) { return Rowwise<Instant>(call); }
+Vector TimestampTzToTimestamp(const Call& call) { return Rowwise<LocalTimestamp>(call); }
+Vector TimeToInterval(const Call& call) { return Rowwise<SinceMidnight>(call); }
+Vector IntervalToTime(const Call& call) { return Rowwise<TimeOfInterval>(call); }
+
+}  // namespace threescore::casts

@@ -1,0 +1,86 @@
+// The kernels of cast_kernels.h that serve any type: through text, by typmod, and item by item.
+#include "engine/functions/cast.h"
+#include "engine/functions/cast_kernels.h"
+#include "engine/functions/rowwise.h"
+#include "engine/types/typmod.h"
+#include "engine/types/utf8.h"
+#include "engine/vector/wire_form.h"
+
+namespace threescore::casts {
+namespace {
+
+// Requires plain strings.
+template <typename Shorten>
+Vector ShortenEach(Vector texts, const Shorten& shorten) {
+  auto shortened = AllocateArray<std::string_view>(texts.size);
+  for (size_t row = 0; row < texts.size; ++row) {
+    shortened.get()[row] = shorten(texts.values<std::string_view>()[row]);
+  }
+  texts.data = std::move(shortened);
+  texts.contiguous = false;
+  return texts;
+}
+
+// As a cast it is spelled out, unlike in a result.
+std::string_view BoolWord(bool truth) {
+  static constexpr char kWords[kBufferSlackBytes + 16] = "falsetrue";
+  return truth ? std::string_view(&kWords[5], 4) : std::string_view(kWords, 5);
+}
+
+Vector PrintAs(const Call& call, Excess excess) {
+  const Type &from = call.argument_types[0], &to = call.result_type;
+  Vector texts = from.id == TypeId::kBool && to.id != TypeId::kName
+                     ? Rowwise<BoolWord>(call)
+                     : ToText(from, call.arguments[0], call.environment.format);
+  if (from.id == TypeId::kBpchar && to.id != TypeId::kBpchar) {
+    texts = ShortenEach(texts, WithoutPadding);
+  }
+  if (excess == Excess::kCut && to.typmod >= 0) {
+    texts = ShortenEach(texts, [&](auto text) { return FirstCharacters(text, to.max_length()); });
+  }
+  return FromText(to, texts, call.environment.format);
+}
+
+Value WithTypmod(const Call& call, const Value& value) {
+  return ApplyTypmod(call.result_type, value);
+}
+
+Value CastItem(const Call& call, const Value& item, size_t child, CastContext context) {
+  if (item.is_null()) return item;
+  const Type& from = (*call.argument_types[0].children)[child];
+  const Type& to = (*call.result_type.children)[child];
+  const Vector input = Vector::FromValues(from, {&item, 1});
+  std::shared_ptr<void> cache;
+  return CastFunction(from, to, context)
+      .run({{&input, 1}, {&from, 1}, to, 1, nullptr, call.environment, cache})
+      .ValueAt(to, 0);
+}
+
+template <CastContext Context>
+Value CastEachItem(const Call& call, const Value& nested) {
+  std::vector<Value> items;
+  for (const Value& item : nested.items()) {
+    const size_t child = call.result_type.id == TypeId::kArray ? 0 : items.size();
+    items.push_back(CastItem(call, item, child, Context));
+  }
+  return Value(std::move(items));
+}
+
+}  // namespace
+
+Vector Keep(const Call& call) { return call.arguments[0]; }
+Vector FitTypmod(const Call& call) { return Rowwise<WithTypmod>(call); }
+Vector Print(const Call& call) { return PrintAs(call, Excess::kCut); }
+Vector PrintWhole(const Call& call) { return PrintAs(call, Excess::kError); }
+
+Vector Read(const Call& call) {
+  return FromText(call.result_type, call.arguments[0], call.environment.format);
+}
+
+Vector CastItems(const Call& call) { return Rowwise<CastEachItem<CastContext::kExplicit>>(call); }
+
+Vector AssignItems(const Call& call) {
+  return Rowwise<CastEachItem<CastContext::kAssignment>>(call);
+}
+
+}  // namespace threescore::casts

@@ -1,0 +1,140 @@
+// Arithmetic on dates, times, timestamps and intervals.
+#include <cmath>
+
+#include "engine/functions/datetime.h"
+#include "engine/functions/tabulate.h"
+
+namespace threescore {
+namespace {
+
+template <auto Function>
+struct Swapped;
+// The same function of two arguments, taking them the other way round.
+template <typename Result, typename A, typename B, Result (*Function)(A, B)>
+struct Swapped<Function> {
+  static Result Run(B b, A a) { return Function(a, b); }
+};
+
+template <int Sign>
+Interval AddIntervals(Interval a, Interval b) {
+  return CheckedInterval(a.months + Int128{Sign} * b.months, a.days + Int128{Sign} * b.days,
+                         a.microseconds + Int128{Sign} * b.microseconds);
+}
+
+Interval Negate(Interval interval) { return AddIntervals<-1>({}, interval); }
+
+// Fractions of months spill into days, and those of days into the time.
+template <typename Scale>
+Interval ScaleInterval(Interval interval, const Scale& scale) {
+  const auto whole = [](double real) {
+    if (!(std::abs(real) < 0x1p64)) ThrowOutOfRange(TypeId::kInterval);
+    return static_cast<Int128>(real);
+  };
+  const auto fraction = [](double real) { return real - std::trunc(real); };
+  const auto to_six_places = [](double real) { return std::rint(real * 1e6) / 1e6; };
+  constexpr double kSecondsPerDay = 86'400;
+  const double months = scale(interval.months), days = scale(interval.days);
+  const double spilled_days = to_six_places(fraction(months) * kDaysPerMonth);
+  const double seconds =
+      to_six_places((fraction(days) + spilled_days - std::trunc(spilled_days)) * kSecondsPerDay);
+  const double carried_days = std::trunc(seconds / kSecondsPerDay);
+  return CheckedInterval(whole(months), whole(days) + whole(spilled_days) + whole(carried_days),
+                         whole(std::rint(scale(static_cast<double>(interval.microseconds)) +
+                                         (seconds - carried_days * kSecondsPerDay) * 1e6)));
+}
+
+Interval Multiply(Interval interval, double factor) {
+  return ScaleInterval(interval, [=](double field) { return field * factor; });
+}
+
+Interval Divide(Interval interval, double divisor) {
+  if (divisor == 0) ThrowDivisionByZero();
+  return ScaleInterval(interval, [=](double field) { return field / divisor; });
+}
+
+template <int Sign>
+int64_t AddDays(int64_t date, int64_t days) {
+  if (IsInfiniteDate(date)) return date;
+  if (!IsDateInRange(date + Sign * days)) ThrowOutOfRange(TypeId::kDate);
+  return date + Sign * days;
+}
+
+int64_t SubtractDates(int64_t a, int64_t b) {
+  if (IsInfiniteDate(a) || IsInfiniteDate(b)) {
+    throw SqlError(SqlState::kDatetimeFieldOverflow, "cannot subtract infinite dates");
+  }
+  return a - b;
+}
+
+template <int Sign>
+int64_t ShiftTimestamp(const TimeZone& zone, int64_t timestamp, Interval interval) {
+  return AddInterval(timestamp, Sign > 0 ? interval : Negate(interval), zone);
+}
+
+int64_t IntervalPlusTimestamp(const TimeZone& zone, Interval interval, int64_t timestamp) {
+  return AddInterval(timestamp, interval, zone);
+}
+
+template <int Sign>
+int64_t ShiftDate(int64_t date, Interval interval) {
+  return ShiftTimestamp<Sign>(TimeZone(), Midnight(date), interval);
+}
+
+int64_t DateAtTime(int64_t date, int64_t time) {
+  return ShiftDate<1>(date, {.microseconds = time});
+}
+
+template <int Sign>
+int64_t ShiftTime(int64_t time, Interval interval) {
+  return TimeOf(time + Sign * TimeOf(interval.microseconds));
+}
+
+Interval SubtractTimes(int64_t a, int64_t b) { return {.microseconds = a - b}; }
+
+Interval SubtractTimestamps(int64_t a, int64_t b) {
+  if (IsInfiniteTimestamp(a) || IsInfiniteTimestamp(b)) {
+    throw SqlError(SqlState::kDatetimeFieldOverflow, "cannot subtract infinite timestamps");
+  }
+  const int64_t micros = CheckedInterval(0, 0, Int128{a} - b).microseconds;
+  return {micros % kMicrosPerDay, static_cast<int32_t>(micros / kMicrosPerDay)};
+}
+
+}  // namespace
+
+void RegisterDatetimeOperators(FunctionRegistry& registry) {
+  using enum TypeId;
+  AddScalars(
+      registry,
+      {
+          {"+", {kDate, kInt4}, kDate, Rowwise<AddDays<1>>},
+          {"+", {kInt4, kDate}, kDate, Rowwise<Swapped<AddDays<1>>::Run>},
+          {"-", {kDate, kInt4}, kDate, Rowwise<AddDays<-1>>},
+          {"-", {kDate, kDate}, kInt4, Rowwise<SubtractDates>},
+          {"+", {kDate, kInterval}, kTimestamp, Tabulated<0, Rowwise<ShiftDate<1>>>},
+          {"+", {kInterval, kDate}, kTimestamp, Tabulated<1, Rowwise<Swapped<ShiftDate<1>>::Run>>},
+          {"-", {kDate, kInterval}, kTimestamp, Tabulated<0, Rowwise<ShiftDate<-1>>>},
+          {"+", {kDate, kTime}, kTimestamp, Rowwise<DateAtTime>},
+          {"+", {kTime, kDate}, kTimestamp, Rowwise<Swapped<DateAtTime>::Run>},
+          {"+", {kTime, kInterval}, kTime, Rowwise<ShiftTime<1>>, kNeverFails},
+          {"+", {kInterval, kTime}, kTime, Rowwise<Swapped<ShiftTime<1>>::Run>, kNeverFails},
+          {"-", {kTime, kInterval}, kTime, Rowwise<ShiftTime<-1>>, kNeverFails},
+          {"-", {kTime, kTime}, kInterval, Rowwise<SubtractTimes>, kNeverFails},
+          {"+", {kInterval, kInterval}, kInterval, Rowwise<AddIntervals<1>>},
+          {"-", {kInterval, kInterval}, kInterval, Rowwise<AddIntervals<-1>>},
+          {"-", {kInterval}, kInterval, Rowwise<Negate>},
+          {"*", {kInterval, kFloat8}, kInterval, Rowwise<Multiply>},
+          {"*", {kFloat8, kInterval}, kInterval, Rowwise<Swapped<Multiply>::Run>},
+          {"/", {kInterval, kFloat8}, kInterval, Rowwise<Divide>},
+      });
+  for (const TypeId type : {kTimestamp, kTimestampTz}) {
+    const int traits = type == kTimestampTz ? kStable : 0;
+    AddScalars(registry, {
+                             {"+", {type, kInterval}, type, Rowwise<ShiftTimestamp<1>>, traits},
+                             {"+", {kInterval, type}, type, Rowwise<IntervalPlusTimestamp>, traits},
+                             {"-", {type, kInterval}, type, Rowwise<ShiftTimestamp<-1>>, traits},
+                             {"-", {type, type}, kInterval, Rowwise<SubtractTimestamps>},
+                         });
+  }
+}
+
+}  // namespace threescore

@@ -1,0 +1,126 @@
+// Mathematical functions of integers and numerics.
+#include <functional>
+
+#include "engine/functions/numeric_rounding.h"
+#include "engine/functions/rowwise.h"
+#include "engine/types/limits.h"
+#include "engine/types/numeric_math.h"
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+using Rounding = Numeric::Rounding;
+
+int64_t AbsInteger(int64_t x) {
+  if (x == INT64_MIN) ThrowOutOfRange(TypeId::kInt8);
+  return x < 0 ? -x : x;
+}
+
+Numeric AbsNumeric(const Numeric& x) { return x.Abs(); }
+
+Vector AbsNumerics(const Call& call) {
+  const Vector& input = call.arguments[0];
+  if (!HasBounds(input) || input.bounds.min == INT64_MIN) return Rowwise<AbsNumeric>(call);
+  Vector result = Rowwise<AbsInteger>(call);
+  result.scale = input.scale;
+  if (input.display_scales != nullptr) result.display_scales = Expand(input).display_scales;
+  return result;
+}
+
+Numeric Sign(const Numeric& x) { return x.is_nan() ? x : Numeric(x.sign(), 0); }
+
+template <Rounding Mode>
+Numeric RoundOne(const Numeric& x, int64_t scale) {
+  return x.Round(static_cast<int>(scale), Mode);
+}
+
+// Takes a scale, or rounds to whole numbers.
+template <Rounding Mode>
+Vector Round(const Call& call) {
+  if (call.arguments.size() == 1) return RoundNumerics(call.arguments[0], 0, Mode);
+  const Vector& scale = call.arguments[1];
+  if (!scale.constant || scale.IsNull(0)) return Rowwise<RoundOne<Mode>>(call);
+  return RoundNumerics(call.arguments[0], static_cast<int>(IntegerAt(scale, 0)), Mode);
+}
+
+Numeric WholeQuotient(const Numeric& a, const Numeric& b) {
+  return a.Divide(b, 0, Rounding::kTowardZero);
+}
+
+Numeric Log10(const Numeric& x) { return Log({10, 0}, x); }
+Numeric TrimScale(const Numeric& x) { return x.TrimScale(); }
+
+std::optional<int64_t> Scale(const Numeric& x) {
+  return x.is_finite() ? std::optional<int64_t>(x.scale()) : std::nullopt;
+}
+
+template <typename Operation>
+int64_t Bitwise(int64_t a, int64_t b) {
+  return Operation()(a, b);
+}
+
+int64_t Complement(int64_t x) { return ~x; }
+
+// As the processor shifts: by the count modulo the width, of at least 32 bits.
+template <typename T, bool Left>
+int64_t Shift(int64_t x, int64_t count) {
+  count &= sizeof(T) == 8 ? 63 : 31;
+  return static_cast<T>(Left ? x << count : x >> count);
+}
+
+template <typename T>
+void AddIntegerFunctions(FunctionRegistry& registry, TypeId type) {
+  AddScalars(registry,
+             {
+                 {"abs", {type}, type, Rowwise<AbsInteger>},
+                 {"@", {type}, type, Rowwise<AbsInteger>},
+                 {"&", {type, type}, type, Rowwise<Bitwise<std::bit_and<>>>, kNeverFails},
+                 {"|", {type, type}, type, Rowwise<Bitwise<std::bit_or<>>>, kNeverFails},
+                 {"#", {type, type}, type, Rowwise<Bitwise<std::bit_xor<>>>, kNeverFails},
+                 {"~", {type}, type, Rowwise<Complement>, kNeverFails},
+                 {"<<", {type, TypeId::kInt4}, type, Rowwise<Shift<T, true>>, kNeverFails},
+                 {">>", {type, TypeId::kInt4}, type, Rowwise<Shift<T, false>>, kNeverFails},
+                 {"mod", {type, type}, type, registry.Scalar("%", {type, type}).run},
+             });
+}
+
+}  // namespace
+
+// Requires the operator %.
+void RegisterExactMath(FunctionRegistry& registry) {
+  using enum TypeId;
+  AddIntegerFunctions<int16_t>(registry, kInt2);
+  AddIntegerFunctions<int32_t>(registry, kInt4);
+  AddIntegerFunctions<int64_t>(registry, kInt8);
+  // Rounding up can fail, at the limit of 131072 digits.
+  AddScalars(
+      registry,
+      {
+          {"abs", {kNumeric}, kNumeric, AbsNumerics, kNeverFails},
+          {"@", {kNumeric}, kNumeric, AbsNumerics, kNeverFails},
+          {"sign", {kNumeric}, kNumeric, Rowwise<Sign>, kNeverFails},
+          {"round", {kNumeric}, kNumeric, Round<Rounding::kHalfAway>},
+          {"round", {kNumeric, kInt4}, kNumeric, Round<Rounding::kHalfAway>},
+          {"trunc", {kNumeric}, kNumeric, Round<Rounding::kTowardZero>, kNeverFails},
+          {"trunc", {kNumeric, kInt4}, kNumeric, Round<Rounding::kTowardZero>, kNeverFails},
+          {"floor", {kNumeric}, kNumeric, Round<Rounding::kFloor>},
+          {"ceil", {kNumeric}, kNumeric, Round<Rounding::kCeiling>},
+          {"ceiling", {kNumeric}, kNumeric, Round<Rounding::kCeiling>},
+          {"mod", {kNumeric, kNumeric}, kNumeric, registry.Scalar("%", {kNumeric, kNumeric}).run},
+          {"div", {kNumeric, kNumeric}, kNumeric, Rowwise<WholeQuotient>},
+          {"scale", {kNumeric}, kInt4, Rowwise<Scale>, kNeverFails},
+          {"trim_scale", {kNumeric}, kNumeric, Rowwise<TrimScale>, kNeverFails},
+          {"sqrt", {kNumeric}, kNumeric, Rowwise<Sqrt>},
+          {"exp", {kNumeric}, kNumeric, Rowwise<Exp>},
+          {"ln", {kNumeric}, kNumeric, Rowwise<Ln>},
+          {"log", {kNumeric}, kNumeric, Rowwise<Log10>},
+          {"log10", {kNumeric}, kNumeric, Rowwise<Log10>},
+          {"log", {kNumeric, kNumeric}, kNumeric, Rowwise<Log>},
+      });
+  for (const std::string_view name : {"^", "power", "pow"}) {
+    AddScalars(registry, {{name, {kNumeric, kNumeric}, kNumeric, Rowwise<Power>}});
+  }
+}
+
+}  // namespace threescore

@@ -1,0 +1,122 @@
+// Mathematical functions of floats.
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "engine/functions/rowwise.h"
+#include "engine/types/limits.h"
+#include "engine/types/numeric_math.h"
+
+namespace threescore {
+namespace {
+
+constexpr double kRadiansPerDegree = std::numbers::pi / 180;
+
+// NaN passes the checks of domains.
+int SignOf(double x) { return x < 0 ? -1 : x == 0 ? 0 : 1; }
+
+// Of an operation on finite numbers, whose true result is not zero.
+double InRange(double result) {
+  if (std::isinf(result)) ThrowFloatOverflow();
+  if (result == 0) ThrowFloatUnderflow();
+  return result;
+}
+
+bool IsOrdinary(double x) { return std::isfinite(x) && x != 0; }
+
+double Abs(double x) { return std::fabs(x); }
+double Sign(double x) { return (x > 0) - (x < 0); }
+double Round(double x) { return std::rint(x); }
+double Truncate(double x) { return std::trunc(x); }
+double Floor(double x) { return std::floor(x); }
+double Ceiling(double x) { return std::ceil(x); }
+double CubeRoot(double x) { return std::cbrt(x); }
+double Pi() { return std::numbers::pi; }
+double Degrees(double x) { return IsOrdinary(x) ? InRange(x / kRadiansPerDegree) : x; }
+double Radians(double x) { return IsOrdinary(x) ? InRange(x * kRadiansPerDegree) : x; }
+double Exponential(double x) { return std::isfinite(x) ? InRange(std::exp(x)) : std::exp(x); }
+double ArcTangent(double y, double x) { return std::atan2(y, x); }
+
+double SquareRoot(double x) {
+  CheckSqrtArgument(SignOf(x));
+  return std::sqrt(x);
+}
+
+template <double (*Function)(double)>
+double Logarithm(double x) {
+  CheckLogArgument(SignOf(x));
+  return Function(x);
+}
+
+template <double (*Function)(double)>
+double Trigonometric(double x) {
+  const double result = Function(x);
+  if (std::isnan(result) && !std::isnan(x)) {
+    throw SqlError(SqlState::kNumericValueOutOfRange, "input is out of range");
+  }
+  return result;
+}
+
+double Raise(double base, double exponent) {
+  if (!std::isnan(exponent)) {
+    CheckPowerArguments(SignOf(base), SignOf(exponent), std::floor(exponent) == exponent);
+  }
+  const double power = std::pow(base, exponent);
+  return IsOrdinary(base) && std::isfinite(exponent) ? InRange(power) : power;
+}
+
+double Random() {
+  thread_local std::mt19937_64 generator{uint64_t{std::random_device()()} << 32 |
+                                         std::random_device()()};
+  return static_cast<double>(generator() >> 11) * 0x1p-53;
+}
+
+}  // namespace
+
+void RegisterFloatMath(FunctionRegistry& registry) {
+  using enum TypeId;
+  struct Unary {
+    std::string_view name;
+    Vector (*run)(const Call&);
+    int traits = 0;
+  };
+  const Unary unaries[] = {
+      {"abs", Rowwise<Abs>, kNeverFails},
+      {"@", Rowwise<Abs>, kNeverFails},
+      {"sign", Rowwise<Sign>, kNeverFails},
+      {"round", Rowwise<Round>, kNeverFails},
+      {"trunc", Rowwise<Truncate>, kNeverFails},
+      {"floor", Rowwise<Floor>, kNeverFails},
+      {"ceil", Rowwise<Ceiling>, kNeverFails},
+      {"ceiling", Rowwise<Ceiling>, kNeverFails},
+      {"sqrt", Rowwise<SquareRoot>},
+      {"|/", Rowwise<SquareRoot>},
+      {"cbrt", Rowwise<CubeRoot>, kNeverFails},
+      {"||/", Rowwise<CubeRoot>, kNeverFails},
+      {"exp", Rowwise<Exponential>},
+      {"ln", Rowwise<Logarithm<std::log>>},
+      {"log", Rowwise<Logarithm<std::log10>>},
+      {"log10", Rowwise<Logarithm<std::log10>>},
+      {"degrees", Rowwise<Degrees>},
+      {"radians", Rowwise<Radians>},
+      {"sin", Rowwise<Trigonometric<std::sin>>},
+      {"cos", Rowwise<Trigonometric<std::cos>>},
+      {"tan", Rowwise<Trigonometric<std::tan>>},
+      {"asin", Rowwise<Trigonometric<std::asin>>},
+      {"acos", Rowwise<Trigonometric<std::acos>>},
+      {"atan", Rowwise<Trigonometric<std::atan>>, kNeverFails},
+  };
+  for (const auto& [name, run, traits] : unaries) {
+    AddScalars(registry, {{name, {kFloat8}, kFloat8, run, traits}});
+  }
+  for (const std::string_view name : {"^", "power", "pow"}) {
+    AddScalars(registry, {{name, {kFloat8, kFloat8}, kFloat8, Rowwise<Raise>}});
+  }
+  AddScalars(registry, {{"abs", {kFloat4}, kFloat4, Rowwise<Abs>, kNeverFails},
+                        {"@", {kFloat4}, kFloat4, Rowwise<Abs>, kNeverFails},
+                        {"atan2", {kFloat8, kFloat8}, kFloat8, Rowwise<ArcTangent>, kNeverFails},
+                        {"pi", {}, kFloat8, Rowwise<Pi>, kNeverFails},
+                        {"random", {}, kFloat8, Rowwise<Random>, kVolatile | kNeverFails}});
+}
+
+}  // namespace threescore

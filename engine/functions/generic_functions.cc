@@ -1,0 +1,78 @@
+// Functions of any type: greatest, least, ROW(...) and pg_typeof.
+#include <algorithm>
+#include <numeric>
+
+#include "engine/functions/rowwise.h"
+#include "engine/vector/masks.h"
+#include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
+
+namespace threescore {
+namespace {
+
+// The greater of the two in each row, or the lesser for sign -1, skipping NULLs. Requires integers
+// at one scale.
+Vector PickIntegers(const Vector& a, const Vector& b, int sign) {
+  const size_t rows = a.size;
+  const Vector x = Expand(rowwise::Widen(a)), y = Expand(rowwise::Widen(b));
+  const Mask x_nulls = x.nulls ? x.nulls : FilledMask(rows, false);
+  const Mask y_nulls = y.nulls ? y.nulls : FilledMask(rows, false);
+  Vector result = Vector::Allocate(Layout::kInt64, rows);
+  ForEachRow(rows, [sign, xs = x.values<int64_t>(), ys = y.values<int64_t>(), no_x = x_nulls.get(),
+                    no_y = y_nulls.get(), out = result.mutable_values<int64_t>()](size_t i) {
+    const bool y_wins = no_x[i] | (!no_y[i] & ((ys[i] > xs[i]) == (sign > 0)));
+    out[i] = y_wins ? ys[i] : xs[i];
+  });
+  if (x.nulls && y.nulls) result.nulls = AndMasks(x.nulls.get(), y.nulls.get(), rows);
+  result.scale = a.scale;
+  return Narrow(result);
+}
+
+// Of equal values, such as 1.0 and 1.00, the first wins.
+template <int Sign>
+Vector Extreme(const Call& call) {
+  const Vector& first = call.arguments[0];
+  if (std::ranges::all_of(call.arguments, [&](const Vector& argument) {
+        return HasBounds(argument) && argument.scale == first.scale && !argument.display_scales;
+      })) {
+    return std::accumulate(
+        call.arguments.begin() + 1, call.arguments.end(), first,
+        [](const Vector& a, const Vector& b) { return PickIntegers(a, b, Sign); });
+  }
+  const Type& type = call.result_type;
+  std::vector<Value> best(call.rows);
+  for (const Vector& argument : call.arguments) {
+    for (size_t row = 0; row < call.rows; ++row) {
+      Value value = argument.ValueAt(type, row);
+      if (value.is_null()) continue;
+      if (best[row].is_null() || Sign * CompareValues(type, value, best[row]) > 0) {
+        best[row] = std::move(value);
+      }
+    }
+  }
+  return Vector::FromValues(type, best);
+}
+
+Vector MakeRecord(const Call& call) {
+  auto fields = std::make_shared<std::vector<Vector>>();
+  for (const Vector& argument : call.arguments) fields->push_back(Expand(argument));
+  return {.layout = Layout::kRecord, .size = call.rows, .children = std::move(fields)};
+}
+
+Vector TypeName(const Call& call) {
+  const Value name(call.argument_types[0].Unconstrained().ToString());
+  return Vector::Constant(TypeId::kText, name, call.rows);
+}
+
+}  // namespace
+
+void RegisterGenericFunctions(FunctionRegistry& registry) {
+  using enum TypeId;
+  constexpr int kSyntax = kVariadic | kSeesNulls | kNeverFails | kInternal;
+  AddScalars(registry, {{"greatest", {kAnyElement}, kAnyElement, Extreme<1>, kSyntax},
+                        {"least", {kAnyElement}, kAnyElement, Extreme<-1>, kSyntax},
+                        {"row", {kAny}, kRecord, MakeRecord, kSyntax},
+                        {"pg_typeof", {kAny}, kText, TypeName, kSeesNulls | kNeverFails}});
+}
+
+}  // namespace threescore

@@ -1,0 +1,66 @@
+// upper, lower and initcap, by the C library's tables for C.UTF-8, as in PostgreSQL.
+#include <clocale>
+#include <cwctype>
+
+#include "engine/functions/rowwise.h"
+#include "engine/types/utf8.h"
+
+namespace threescore {
+namespace {
+
+locale_t Unicode() {
+  static const locale_t kLocale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  CHECK(kLocale != nullptr);
+  return kLocale;
+}
+
+enum class Case : uint8_t { kUpper, kLower, kWordInitials };
+
+template <Case Wanted>
+std::string ChangeCase(std::string_view text) {
+  const locale_t locale = Unicode();
+  std::string changed;
+  for (bool in_word = false; !text.empty();) {
+    const wint_t letter = TakeCodePoint(text);
+    const bool upper = Wanted == Case::kUpper || (Wanted == Case::kWordInitials && !in_word);
+    AppendCodePoint(upper ? towupper_l(letter, locale) : towlower_l(letter, locale), changed);
+    if (Wanted == Case::kWordInitials) in_word = iswalnum_l(letter, locale) != 0;
+  }
+  return changed;
+}
+
+std::string_view Same(std::string_view text) { return text; }
+
+// Copies the strings into one buffer, and if that is all ASCII, changes it in one pass.
+template <Case Wanted>
+Vector ChangeCaseOfAll(const Call& call) {
+  Vector result = Rowwise<Same>(call);
+  const std::span texts(result.mutable_values<std::string_view>(), result.size);
+  size_t total = 0;
+  for (const std::string_view text : texts) total += text.size();
+  const auto bytes = AllocateArray<char>(total);
+  for (char* next = bytes.get(); std::string_view & text : texts) {
+    text = {next, text.copy(next, text.size())};
+    next += text.size();
+  }
+  if (!IsAscii({bytes.get(), total})) return Rowwise<ChangeCase<Wanted>>(call);
+  constexpr char kFirst = Wanted == Case::kUpper ? 'a' : 'A';
+  for (char& c : std::span(bytes.get(), total)) c ^= static_cast<uint8_t>(c - kFirst) < 26 ? 32 : 0;
+  result.contiguous = true;
+  result.heap = bytes;
+  return result;
+}
+
+}  // namespace
+
+void RegisterLetterCase(FunctionRegistry& registry) {
+  using enum TypeId;
+  AddScalars(registry,
+             {
+                 {"upper", {kText}, kText, ChangeCaseOfAll<Case::kUpper>, kNeverFails},
+                 {"lower", {kText}, kText, ChangeCaseOfAll<Case::kLower>, kNeverFails},
+                 {"initcap", {kText}, kText, Rowwise<ChangeCase<Case::kWordInitials>>, kNeverFails},
+             });
+}
+
+}  // namespace threescore

@@ -1,0 +1,117 @@
+// Functions that measure, search and cut strings. What they cut points into the input's bytes.
+#include <algorithm>
+
+#include "engine/functions/rowwise.h"
+#include "engine/types/utf8.h"
+
+namespace threescore {
+namespace {
+
+using Text = std::string_view;
+
+int64_t Length(Text text) { return static_cast<int64_t>(CountCharacters(text)); }
+int64_t OctetLength(Text bytes) { return std::ssize(bytes); }
+int64_t BitLength(Text bytes) { return 8 * std::ssize(bytes); }
+
+Text Take(Text text, int64_t count) { return FirstCharacters(text, std::max<int64_t>(count, 0)); }
+Text Drop(Text text, int64_t count) { return text.substr(Take(text, count).size()); }
+
+Text SubstringFrom(Text text, int64_t start) { return Drop(text, start - 1); }
+
+Text Substring(Text text, int64_t start, int64_t count) {
+  if (count < 0) throw SqlError(SqlState::kSubstringError, "negative substring length not allowed");
+  return Take(SubstringFrom(text, start), count + std::min<int64_t>(start - 1, 0));
+}
+
+Text Left(Text text, int64_t count) { return Take(text, count < 0 ? Length(text) + count : count); }
+Text Right(Text text, int64_t count) {
+  return Drop(text, count < 0 ? -count : Length(text) - count);
+}
+
+// No character's bytes occur inside another's, so searching bytes finds characters.
+Text TrimStart(Text text, Text characters) {
+  while (!text.empty() && characters.find(text.substr(0, CharacterBytes(text[0]))) != Text::npos) {
+    text.remove_prefix(CharacterBytes(text[0]));
+  }
+  return text;
+}
+
+Text TrimEnd(Text text, Text characters) {
+  while (!text.empty()) {
+    const Text rest = ClipToBytes(text, text.size() - 1);
+    if (characters.find(text.substr(rest.size())) == Text::npos) break;
+    text = rest;
+  }
+  return text;
+}
+
+Text TrimBoth(Text text, Text characters) {
+  return TrimEnd(TrimStart(text, characters), characters);
+}
+
+Text TrimLeadingBlanks(Text text) {
+  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+}
+Text TrimBlanks(Text text) { return WithoutPadding(TrimLeadingBlanks(text)); }
+
+int64_t Position(Text text, Text sought) {
+  const size_t at = text.find(sought);
+  return at == Text::npos ? 0 : Length(text.substr(0, at)) + 1;
+}
+
+bool StartsWith(Text text, Text prefix) { return text.starts_with(prefix); }
+
+// A negative field counts from the end.
+Text SplitPart(Text text, Text delimiter, int64_t field) {
+  if (field == 0) {
+    throw SqlError(SqlState::kInvalidParameterValue, "field position must not be zero");
+  }
+  const auto find = [&](size_t from) {
+    return delimiter.empty() ? Text::npos : text.find(delimiter, from);
+  };
+  if (field < 0) {
+    field += 2;
+    for (size_t at = find(0); at != Text::npos; at = find(at + delimiter.size())) ++field;
+  }
+  for (; field > 1 && find(0) != Text::npos; --field)
+    text.remove_prefix(find(0) + delimiter.size());
+  return text.substr(0, field == 1 ? find(0) : 0);
+}
+
+int64_t FirstCodePoint(Text text) { return text.empty() ? 0 : TakeCodePoint(text); }
+
+}  // namespace
+
+void RegisterSubstrings(FunctionRegistry& registry) {
+  using enum TypeId;
+  for (const Text name : {"length", "char_length", "character_length"}) {
+    AddScalars(registry, {{name, {kText}, kInt4, Rowwise<Length>, kNeverFails}});
+  }
+  for (const TypeId type : {kText, kBpchar, kBytea}) {
+    AddScalars(registry, {{"octet_length", {type}, kInt4, Rowwise<OctetLength>, kNeverFails}});
+  }
+  for (const Text name : {"substring", "substr"}) {
+    AddScalars(registry, {{name, {kText, kInt4}, kText, Rowwise<SubstringFrom>, kNeverFails},
+                          {name, {kText, kInt4, kInt4}, kText, Rowwise<Substring>}});
+  }
+  AddScalars(registry, {
+                           {"length", {kBytea}, kInt4, Rowwise<OctetLength>, kNeverFails},
+                           {"bit_length", {kText}, kInt4, Rowwise<BitLength>},
+                           {"left", {kText, kInt4}, kText, Rowwise<Left>, kNeverFails},
+                           {"right", {kText, kInt4}, kText, Rowwise<Right>, kNeverFails},
+                           {"ltrim", {kText}, kText, Rowwise<TrimLeadingBlanks>, kNeverFails},
+                           {"rtrim", {kText}, kText, Rowwise<WithoutPadding>, kNeverFails},
+                           {"btrim", {kText}, kText, Rowwise<TrimBlanks>, kNeverFails},
+                           {"ltrim", {kText, kText}, kText, Rowwise<TrimStart>, kNeverFails},
+                           {"rtrim", {kText, kText}, kText, Rowwise<TrimEnd>, kNeverFails},
+                           {"btrim", {kText, kText}, kText, Rowwise<TrimBoth>, kNeverFails},
+                           {"position", {kText, kText}, kInt4, Rowwise<Position>, kNeverFails},
+                           {"strpos", {kText, kText}, kInt4, Rowwise<Position>, kNeverFails},
+                           {"starts_with", {kText, kText}, kBool, Rowwise<StartsWith>, kNeverFails},
+                           {"^@", {kText, kText}, kBool, Rowwise<StartsWith>, kNeverFails},
+                           {"split_part", {kText, kText, kInt4}, kText, Rowwise<SplitPart>},
+                           {"ascii", {kText}, kInt4, Rowwise<FirstCodePoint>, kNeverFails},
+                       });
+}
+
+}  // namespace threescore
