@@ -114,6 +114,7 @@ Vector Frame::EvaluateWhere(Node& node, const Mask& rows, size_t count) {
 }
 
 Vector Frame::Compute(Node& node) {
+  if (node.keeps_vector) return Evaluate(*node.arguments[0]);
   if (const Vector* coded = CodedColumn(node)) {
     if (std::optional<Vector> result = ComputeByDictionary(node, *coded)) return *std::move(result);
   }

@@ -9,7 +9,8 @@ bool IsNumber(const Type& type) { return type.representation() <= Representation
 
 bool HasCheapStep(const Node& node) {
   const Expr& expr = *node.expr;
-  if (expr.kind == ExprKind::kColumn || expr.kind == ExprKind::kIsNull) return true;
+  if (expr.kind == ExprKind::kColumn || expr.kind == ExprKind::kIsNull || node.keeps_vector)
+    return true;
   if (!IsNumber(expr.type) || !std::ranges::all_of(node.argument_types, IsNumber)) return false;
   if (expr.kind != ExprKind::kCall) return true;
   const std::string& name = expr.function->name;
@@ -79,6 +80,7 @@ void ExprGraph::Describe(Node& node) const {
   if (expr.function != nullptr) {
     node.is_volatile = expr.function->volatility == Volatility::kVolatile;
     node.can_fail = expr.function->can_fail && CanFail(expr);
+    node.keeps_vector = KeepsVector(*expr.function);
   }
   for (const Node* argument : node.arguments) {
     node.argument_types.push_back(argument->expr->type);

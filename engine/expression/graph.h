@@ -28,7 +28,8 @@ struct Node {
   bool reads_strings = false;  // Some column that it depends on may be coded.
   bool is_volatile = false;
   bool can_fail = false;
-  bool is_cheap = false;  // Its own step, without its arguments', is a SIMD loop.
+  bool is_cheap = false;      // Its own step, without its arguments', is a SIMD loop.
+  bool keeps_vector = false;  // A cast that changes nothing, so codes pass through it.
   // A kAnd of two inequalities between one left operand and constants.
   bool is_range = false;
   size_t uses = 0;

@@ -110,9 +110,9 @@ class ExactSum : public StrictAccumulator {
     VisitInteger(values.layout, [&]<typename T>(T) {
       const auto load = [in = values.values<T>()](size_t i) { return in[i]; };
       if constexpr (sizeof(T) <= sizeof(int32_t)) {
-        if (fits_32_bits) return FoldFewGroups(groups, int32_t{0}, load, std::plus(), emit);
+        if (fits_32_bits) return FoldFewGroups<Total<int32_t>>(groups, load, emit);
       }
-      FoldFewGroups(groups, int64_t{0}, load, std::plus(), emit);
+      FoldFewGroups<Total<int64_t>>(groups, load, emit);
     });
   }
 
@@ -133,7 +133,7 @@ class ExactSum : public StrictAccumulator {
       marks[group] = std::max<uint8_t>(marks[group], scale + 1);
     };
     if (groups.few()) {
-      FoldFewGroups(groups, uint8_t{0}, [=](size_t i) { return shown[i]; }, Greater(), raise);
+      FoldFewGroups<Greatest<uint8_t>>(groups, [=](size_t i) { return shown[i]; }, raise);
     } else {
       const uint32_t* ids = groups.ids();
       for (size_t i = 0, rows = values.size; i < rows; ++i) raise(ids[i], shown[i]);

@@ -4,7 +4,6 @@
 // the greatest wins; for min its bits are inverted. Anything else is kept as Values.
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/aggregates/fold.h"
@@ -69,7 +68,7 @@ class Extreme final : public StrictAccumulator {
         keys[group] = std::max(keys[group], key);
       };
       if (groups.few()) {
-        return FoldFewGroups(groups, std::numeric_limits<Key>::min(), load, Greater(), raise);
+        return FoldFewGroups<Greatest<Key>>(groups, load, raise);
       }
       const uint32_t* ids = groups.ids();
       for (size_t i = 0, rows = values.size; i < rows; ++i) raise(ids[i], load(i));

@@ -12,13 +12,6 @@ namespace {
 // Smaller batches are added row by row, in order.
 constexpr size_t kLeastRowsForSimd = 256;
 
-double AddInAnyOrder(double a, double b) {
-#ifdef __clang__
-#pragma clang fp reassociate(on)
-#endif
-  return a + b;
-}
-
 class FloatSum final : public StrictAccumulator {
  public:
   explicit FloatSum(bool single_precision) : single_precision_(single_precision) {}
@@ -48,9 +41,8 @@ class FloatSum final : public StrictAccumulator {
       std::array<double, Groups::kFew> totals;
       std::ranges::copy(sums_, totals.begin());
       bool finite = true;
-      FoldFewGroups(
-          groups, -0.0, [=](size_t i) { return in[i]; },
-          [](double a, double b) { return AddInAnyOrder(a, b); },
+      FoldFewGroups<Total<double>>(
+          groups, [=](size_t i) { return in[i]; },
           [&](size_t group, double total) { finite &= std::isfinite(totals[group] += total); });
       // Otherwise only the rows can tell an overflow from an infinite input.
       if (finite) return sums_.assign(totals.begin(), totals.begin() + sums_.size());

@@ -5,23 +5,42 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "engine/functions/groups.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
 
+template <typename T>
+struct Total {
+  static constexpr T kIdentity = -T{0};  // Adding 0.0 would change -0.0.
+  static T Combine(T a, T b) {
+#ifdef __clang__
+#pragma clang fp reassociate(on)
+#endif
+    return a + b;
+  }
+};
+
+template <typename T>
+struct Greatest {
+  static constexpr T kIdentity = std::numeric_limits<T>::min();
+  static T Combine(T a, T b) { return a > b ? a : b; }
+};
+
 // Calls emit(group, total) for each group that has rows, where the total folds `load(row)` of its
-// rows by `combine`, in any order. Requires groups.few().
-template <typename Lane, typename Load, typename Combine, typename Emit>
-void FoldFewGroups(const Groups& groups, Lane identity, Load load, Combine combine,
-                   const Emit& emit) {
+// rows, in any order. Requires groups.few().
+template <typename Fold, typename Load, typename Emit>
+void FoldFewGroups(const Groups& groups, Load load, const Emit& emit) {
+  using Lane = std::remove_const_t<decltype(Fold::kIdentity)>;
+  constexpr Lane kIdentity = Fold::kIdentity;
   const size_t rows = groups.rows();
   const std::span<const Groups::Tally> present = groups.present();
   if (present.size() == 1) {
     emit(present.front().group, Vectorized([=] {
-           Lane total = identity;
-           for (size_t i = 0; i < rows; ++i) total = combine(total, load(i));
+           Lane total = kIdentity;
+           for (size_t i = 0; i < rows; ++i) total = Fold::Combine(total, load(i));
            return total;
          }));
     return;
@@ -32,25 +51,18 @@ void FoldFewGroups(const Groups& groups, Lane identity, Load load, Combine combi
     std::array<uint8_t, kPerPass> wanted{};
     for (size_t k = 0; k < count; ++k) wanted[k] = present[first + k].group;
     const std::array<Lane, kPerPass> totals = Vectorized([=, ids = groups.bytes()] {
-      Lane a = identity, b = identity, c = identity, d = identity;
+      Lane a = kIdentity, b = kIdentity, c = kIdentity, d = kIdentity;
       for (size_t i = 0; i < rows; ++i) {
         const Lane value = load(i);
-        a = combine(a, ids[i] == wanted[0] ? value : identity);
-        b = combine(b, ids[i] == wanted[1] ? value : identity);
-        c = combine(c, ids[i] == wanted[2] ? value : identity);
-        d = combine(d, ids[i] == wanted[3] ? value : identity);
+        a = Fold::Combine(a, ids[i] == wanted[0] ? value : kIdentity);
+        b = Fold::Combine(b, ids[i] == wanted[1] ? value : kIdentity);
+        c = Fold::Combine(c, ids[i] == wanted[2] ? value : kIdentity);
+        d = Fold::Combine(d, ids[i] == wanted[3] ? value : kIdentity);
       }
       return std::array{a, b, c, d};
     });
     for (size_t k = 0; k < count; ++k) emit(wanted[k], totals[k]);
   }
 }
-
-struct Greater {
-  template <typename T>
-  T operator()(T a, T b) const {
-    return a > b ? a : b;
-  }
-};
 
 }  // namespace threescore
