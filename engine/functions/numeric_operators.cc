@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/functions/narrow_arithmetic.h"
+#include "engine/functions/narrow_division.h"
 #include "engine/functions/rowwise.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/numerics.h"
@@ -111,7 +112,8 @@ Vector MultiplyNumerics(const Vector& a, const Vector& b, const uint8_t* nulls) 
 }
 
 Vector DivideNumerics(const Vector& a, const Vector& b, const uint8_t* nulls) {
-  return ComputeExactly<std::divides<>>(a, b, nulls);
+  std::optional<Vector> quotient = NarrowQuotient(a, b, nulls);
+  return quotient ? *std::move(quotient) : ComputeExactly<std::divides<>>(a, b, nulls);
 }
 
 void RegisterNumericOperators(FunctionRegistry& registry) {

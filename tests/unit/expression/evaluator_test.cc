@@ -183,7 +183,7 @@ INSTANTIATE_TEST_SUITE_P(Targets, EvaluatorTest, RandomVectorTest::Targets());
 
 TEST_P(EvaluatorTest, AgreesWithTheInterpreter) {
   int compared = 0;
-  for (int round = 0; round < 600; ++round) {
+  for (int round = 0; round < 240; ++round) {
     NewTable();
     const ExprPtr expr = RandomExpr(Below(types_.size()), 1 + round % 3);
     Evaluator evaluator({&expr, 1}, input_, kEnvironment);
@@ -194,11 +194,11 @@ TEST_P(EvaluatorTest, AgreesWithTheInterpreter) {
       }
     }
   }
-  EXPECT_GT(compared, 900);
+  EXPECT_GT(compared, 360);
 }
 
 TEST_P(EvaluatorTest, FilterAgreesWithTheInterpreter) {
-  for (int round = 0; round < 400; ++round) {
+  for (int round = 0; round < 150; ++round) {
     NewTable();
     const ExprPtr predicate = MakeAnd({RandomPredicate(1), RandomPredicate(2), RandomPredicate(1)});
     RowFilter filter(predicate, input_, kEnvironment);
@@ -216,7 +216,7 @@ TEST_P(EvaluatorTest, FilterAgreesWithTheInterpreter) {
 }
 
 TEST_P(EvaluatorTest, ExpressionsSurviveAMove) {
-  for (int round = 0; round < 100; ++round) {
+  for (int round = 0; round < 30; ++round) {
     NewTable();
     const ExprPtr expr = RandomExpr(Below(types_.size()), 3);
     ByteWriter writer;

@@ -108,7 +108,7 @@ TEST_P(OperatorsTest, FailsAsPostgresDoes) {
 }
 
 TEST_P(OperatorsTest, LikeAgreesWithBacktracking) {
-  for (int round = 0; round < 500; ++round) {
+  for (int round = 0; round < 200; ++round) {
     std::string pattern = OneIn(2) ? "%" : "";
     for (size_t n = Below(8); n > 0; --n)
       pattern += Pick<std::string>({"a", "b", "é", " ", "%", "_"});

@@ -68,7 +68,7 @@ inline testing::AssertionResult Holds(const Vector& vector, const Type& type,
   return testing::AssertionSuccess();
 }
 
-// Runs each test with every SIMD target that the processor has.
+// Runs each test with every SIMD target that the processor has, each with its own seed.
 class RandomVectorTest : public testing::TestWithParam<int64_t> {
  public:
   static auto Targets() {
@@ -213,7 +213,7 @@ class RandomVectorTest : public testing::TestWithParam<int64_t> {
     return coded;
   }
 
-  std::mt19937_64 random_{60};
+  std::mt19937_64 random_{static_cast<uint64_t>(GetParam())};
 };
 
 }  // namespace threescore
