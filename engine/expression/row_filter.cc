@@ -70,7 +70,7 @@ Selection RowFilter::Matches(const Batch& batch) {
     const size_t count = alive ? alive->size() : frame->rows();
     std::optional<Vector> truths = frame->TryOnAllRows(*term.node, count);
     if (!truths) {
-      picked = part ? picked.Then(*alive) : *std::move(alive);
+      picked = part ? picked.Then(*alive) : *alive;
       alive.reset();
       frame = &part.emplace(whole, picked);
       truths = frame->Evaluate(*term.node);

@@ -19,7 +19,7 @@ constexpr size_t kSharedDictionaryEntries = 1024;
 template <typename T>
 void Advance(std::shared_ptr<T>& buffer, size_t bytes) {
   if (buffer == nullptr) return;
-  void* start = static_cast<char*>(static_cast<void*>(buffer.get())) + bytes;
+  void* start = reinterpret_cast<char*>(buffer.get()) + bytes;
   buffer = std::shared_ptr<T>(std::move(buffer), static_cast<T*>(start));
 }
 

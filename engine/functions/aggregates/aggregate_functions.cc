@@ -97,7 +97,7 @@ std::optional<Numeric> ExactSpread(const Numeric& sum, const Numeric& squares, i
   if (!sum.is_finite()) return Numeric::NaN();
   const Numeric numerator = Numeric(count, 0) * squares - sum * sum;
   if (numerator.sign() <= 0) return Numeric();
-  const Numeric variance = numerator / Numeric(Int128{count} * divisor, 0);
+  Numeric variance = numerator / Numeric(Int128{count} * divisor, 0);
   if (!kSpread.square_root) return variance;
   // The root gets the variance's scale; with these digits to spare, rounding twice is harmless.
   return Sqrt(variance.Round(2 * variance.scale() + kMaxFastDigits)).Round(variance.scale());

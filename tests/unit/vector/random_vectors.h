@@ -158,8 +158,8 @@ class RandomVectorTest : public testing::TestWithParam<int64_t> {
   }
 
   Numeric RandomNumeric(const Style& style) {
-    const Numeric plain(RandomInteger(style.bits, style),
-                        style.odd ? static_cast<int>(Below(style.scale + 1)) : style.scale);
+    Numeric plain(RandomInteger(style.bits, style),
+                  style.odd ? static_cast<int>(Below(style.scale + 1)) : style.scale);
     if (!style.odd || style.bits < 31 || !OneIn(8)) return plain;
     if (style.bits == 31) return plain * Numeric(PowerOfTen(27), 0);
     return Pick<Numeric>({Numeric::NaN(), Numeric::Infinity(OneIn(2)), plain * plain * plain});

@@ -161,7 +161,7 @@ TEST_P(VectorTest, StridedKeysSpreadEvenly) {
     for (size_t i = 0; i < keys.size; ++i) keys.mutable_values<int64_t>()[i] = i * stride;
     std::array<int, kDistributions> counts{};
     for (const int distribution : Distributions({kInt8}, {keys})) ++counts.at(distribution);
-    for (const int count : counts) EXPECT_NEAR(count, kPerDistribution, kPerDistribution / 5);
+    for (const int count : counts) EXPECT_NEAR(count, kPerDistribution, kPerDistribution * 0.2);
   }
 }
 
