@@ -13,9 +13,7 @@ namespace threescore {
 inline constexpr int kMaxSyntaxDepth = 1000;
 
 // The statements of `text`, which must be valid UTF-8; none if it is empty. A syntax error anywhere
-// is thrown; a statement that merely cannot run comes back as ast::Rejected.
-// Thread-safe, but libpg_query leaks a pthread key for each thread that ever calls it: call it only
-// from a fixed set of threads.
+// is thrown; a statement that merely cannot run comes back as ast::Rejected. Thread-safe.
 std::vector<ast::Statement> Parse(std::string_view text);
 
 // `name` as it must be typed: in double quotes unless it is lower case and not a reserved word.

@@ -1,1 +1,1 @@
-threescore_folder(USES catalog functions)
+threescore_folder(USES catalog functions parser)

@@ -1,0 +1,165 @@
+// Converter: SELECT, VALUES, set operations and FROM.
+#include <algorithm>
+
+#include "engine/parser/converter.h"
+
+namespace threescore {
+namespace {
+
+// Whether `input` may dissolve into the UNION that has it on its left.
+bool ContinuesUnion(const SelectStmt& input, const SelectStmt& parent) {
+  return parent.op == SETOP_UNION && input.op == SETOP_UNION && input.all == parent.all &&
+         input.withClause == nullptr && input.sortClause == nullptr &&
+         input.limitCount == nullptr && input.limitOffset == nullptr &&
+         input.lockingClause == nullptr;
+}
+
+ast::Alias ConvertAlias(const Alias* alias) {
+  if (alias == nullptr) return {};
+  ast::Alias result{.name = alias->aliasname};
+  for (const String* name : Items<String>(alias->colnames)) result.columns.emplace_back(name->sval);
+  return result;
+}
+
+}  // namespace
+
+ast::QueryPtr Converter::Subquery(const Node* node) {
+  Refuse(!IsA(node, SelectStmt), "a statement other than SELECT in this place");
+  return std::make_shared<ast::Query>(Query(NodeAs<SelectStmt>(node)));
+}
+
+ast::Query Converter::Query(const SelectStmt& select) {
+  const Level level(*this);
+  if (select.intoClause != nullptr && select.intoClause != handled_into_) {
+    throw SqlError(SqlState::kSyntaxError, "SELECT ... INTO is not allowed here")
+        .At(At(select.intoClause->rel->location));
+  }
+  Refuse(select.lockingClause != nullptr, "FOR UPDATE or FOR SHARE");
+  Refuse(select.limitOption == kLimitWithTies, "FETCH ... WITH TIES");
+  ast::Query query{.with = With(select.withClause)};
+  if (select.op != SETOP_NONE) {
+    query.body = SetOperation(select);
+  } else if (select.valuesLists != nullptr) {
+    ast::Values& values = query.body.emplace<ast::Values>();
+    for (const List* row : Items<List>(select.valuesLists)) values.rows.push_back(Expressions(row));
+  } else {
+    query.body = Select(select);
+  }
+  query.order_by = SortKeys(select.sortClause);
+  query.limit = Expression(select.limitCount);
+  query.offset = Expression(select.limitOffset);
+  return query;
+}
+
+// GROUP BY DISTINCT needs no field: it only removes repeated grouping sets.
+ast::Select Converter::Select(const SelectStmt& select) {
+  Refuse(select.windowClause != nullptr, "WINDOW");
+  ast::Select result{.distinct = select.distinctClause != nullptr};
+  if (result.distinct && linitial(select.distinctClause) != nullptr) {
+    result.distinct_on = Expressions(select.distinctClause);
+  }
+  for (const ResTarget* item : Items<ResTarget>(select.targetList)) {
+    result.items.push_back({Expression(item->val), item->name == nullptr ? "" : item->name});
+  }
+  for (const Node* item : Items(select.fromClause)) result.from.push_back(FromItem(item));
+  result.where = Expression(select.whereClause);
+  result.grouped = select.groupClause != nullptr;
+  AddGroupKeys(select.groupClause, result.group_by);
+  result.having = Expression(select.havingClause);
+  return result;
+}
+
+void Converter::AddGroupKeys(const List* list, ast::ExprList& keys) {
+  for (const Node* item : Items(list)) {
+    if (IsA(item, GroupingSet)) {
+      const auto& set = NodeAs<GroupingSet>(item);
+      Refuse(set.kind != GROUPING_SET_EMPTY, "GROUPING SETS, ROLLUP or CUBE", set.location);
+    } else if (IsA(item, RowExpr) && NodeAs<RowExpr>(item).row_format == COERCE_IMPLICIT_CAST) {
+      const Level level(*this);
+      AddGroupKeys(NodeAs<RowExpr>(item).args, keys);
+    } else {
+      keys.push_back(Expression(item));
+    }
+  }
+}
+
+ast::SetOperation Converter::SetOperation(const SelectStmt& select) {
+  using enum ast::SetOperation::Kind;
+  std::vector<const SelectStmt*> inputs = {select.rarg};
+  const SelectStmt* left = select.larg;
+  for (; ContinuesUnion(*left, select); left = left->larg) inputs.push_back(left->rarg);
+  inputs.push_back(left);
+  std::ranges::reverse(inputs);
+
+  ast::SetOperation result{.kind = kUnion, .all = select.all};
+  if (select.op != SETOP_UNION) result.kind = select.op == SETOP_EXCEPT ? kExcept : kIntersect;
+  for (const SelectStmt* input : inputs) {
+    result.inputs.push_back(std::make_shared<ast::Query>(Query(*input)));
+  }
+  return result;
+}
+
+std::vector<ast::CommonTable> Converter::With(const WithClause* with) {
+  using enum ast::CommonTable::Materialized;
+  if (with == nullptr) return {};
+  Refuse(with->recursive, "WITH RECURSIVE", with->location);
+  std::vector<ast::CommonTable> tables;
+  for (const CommonTableExpr* table : Items<CommonTableExpr>(with->ctes)) {
+    Refuse(table->search_clause != nullptr || table->cycle_clause != nullptr, "SEARCH or CYCLE",
+           table->location);
+    Refuse(!IsA(table->ctequery, SelectStmt), "a data-modifying statement in WITH",
+           table->location);
+    tables.push_back({.alias = {table->ctename, Strings(table->aliascolnames)},
+                      .materialized = table->ctematerialized == CTEMaterializeAlways  ? kAlways
+                                      : table->ctematerialized == CTEMaterializeNever ? kNever
+                                                                                      : kDefault,
+                      .query = Subquery(table->ctequery),
+                      .offset = At(table->location)});
+  }
+  return tables;
+}
+
+ast::FromItemPtr Converter::FromItem(const Node* node) {
+  ast::FromItem item;
+  if (IsA(node, RangeVar)) {
+    const auto& table = NodeAs<RangeVar>(node);
+    item = {ast::TableRef{Name(table)}, ConvertAlias(table.alias)};
+  } else if (IsA(node, RangeSubselect)) {
+    const auto& range = NodeAs<RangeSubselect>(node);
+    item = {ast::DerivedTable{Subquery(range.subquery), range.lateral}, ConvertAlias(range.alias)};
+  } else if (IsA(node, RangeFunction)) {
+    item = FromItem(NodeAs<RangeFunction>(node));
+  } else if (IsA(node, JoinExpr)) {
+    item = FromItem(NodeAs<JoinExpr>(node));
+  } else {
+    throw NotSupported(IsA(node, RangeTableSample) ? "TABLESAMPLE" : "XMLTABLE");
+  }
+  return std::make_shared<ast::FromItem>(std::move(item));
+}
+
+ast::FromItem Converter::FromItem(const RangeFunction& range) {
+  Refuse(list_length(range.functions) > 1, "ROWS FROM with several functions");
+  const auto& call_and_columns = NodeAs<List>(linitial(range.functions));
+  Refuse(range.coldeflist != nullptr || lsecond(&call_and_columns) != nullptr,
+         "a column definition list");
+  return {ast::FunctionTable{Expression(linitial(&call_and_columns)), range.ordinality},
+          ConvertAlias(range.alias)};
+}
+
+ast::FromItem Converter::FromItem(const JoinExpr& join) {
+  using enum ast::Join::Kind;
+  const Level level(*this);
+  Refuse(join.join_using_alias != nullptr, "an alias for USING");
+  return {ast::Join{.kind = join.jointype == JOIN_LEFT    ? kLeft
+                            : join.jointype == JOIN_RIGHT ? kRight
+                            : join.jointype == JOIN_FULL  ? kFull
+                                                          : kInner,
+                    .left = FromItem(join.larg),
+                    .right = FromItem(join.rarg),
+                    .condition = Expression(join.quals),
+                    .natural = join.isNatural,
+                    .using_columns = Strings(join.usingClause)},
+          ConvertAlias(join.alias)};
+}
+
+}  // namespace threescore

@@ -1,0 +1,270 @@
+// Converter: the statements other than CREATE TABLE.
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "engine/parser/converter.h"
+#include "engine/parser/lexer.h"
+#include "engine/parser/parser.h"
+#include "engine/parser/synapse.h"
+
+namespace threescore {
+namespace {
+
+// After one of these, the next word still belongs to a statement's name.
+constexpr std::string_view kLeadingWords[] = {
+    "access", "alter",    "constraint", "create",  "data",   "default",
+    "drop",   "event",    "explain",    "foreign", "large",  "materialized",
+    "or",     "reassign", "refresh",    "replace", "search", "security",
+    "set",    "temp",     "temporary",  "text",    "unique", "unlogged"};
+
+std::string UpperCase(std::string word) {
+  for (char& c : word) c = std::toupper(static_cast<unsigned char>(c));
+  return word;
+}
+
+// libpg_query's grammar takes parameters in some places where PostgreSQL's takes only constants.
+const A_Const& RequireConstant(const Node* node) {
+  if (!IsA(node, A_Const)) throw NotSupported("a value other than a constant in this place");
+  return NodeAs<A_Const>(node);
+}
+
+}  // namespace
+
+template <typename RawNode>
+ast::Statement::Node Converter::StatementOf(const Node* node) {
+  return Convert(NodeAs<RawNode>(node));
+}
+
+ast::Statement::Node Converter::StatementNode(const Node* node) {
+  using Method = ast::Statement::Node (Converter::*)(const Node*);
+  static constexpr std::pair<NodeTag, Method> kConverters[] = {
+      {T_SelectStmt, &Converter::StatementOf<SelectStmt>},
+      {T_InsertStmt, &Converter::StatementOf<InsertStmt>},
+      {T_CopyStmt, &Converter::StatementOf<CopyStmt>},
+      {T_CreatedbStmt, &Converter::StatementOf<CreatedbStmt>},
+      {T_DropdbStmt, &Converter::StatementOf<DropdbStmt>},
+      {T_CreateSchemaStmt, &Converter::StatementOf<CreateSchemaStmt>},
+      {T_CreateStmt, &Converter::StatementOf<CreateStmt>},
+      {T_CreateTableAsStmt, &Converter::StatementOf<CreateTableAsStmt>},
+      {T_ViewStmt, &Converter::StatementOf<ViewStmt>},
+      {T_DropStmt, &Converter::StatementOf<DropStmt>},
+      {T_TruncateStmt, &Converter::StatementOf<TruncateStmt>},
+      {T_VariableSetStmt, &Converter::StatementOf<VariableSetStmt>},
+      {T_VariableShowStmt, &Converter::StatementOf<VariableShowStmt>},
+      {T_TransactionStmt, &Converter::StatementOf<TransactionStmt>},
+      {T_ExplainStmt, &Converter::StatementOf<ExplainStmt>},
+      {T_VacuumStmt, &Converter::StatementOf<VacuumStmt>},
+      {T_DeallocateStmt, &Converter::StatementOf<DeallocateStmt>},
+      {T_DiscardStmt, &Converter::StatementOf<DiscardStmt>},
+      {T_CallStmt, &Converter::StatementOf<CallStmt>},
+  };
+  for (const auto& [tag, convert] : kConverters) {
+    if (tag == nodeTag(node)) return (this->*convert)(node);
+  }
+  // These may begin with WITH.
+  Refuse(IsA(node, UpdateStmt), "UPDATE");
+  Refuse(IsA(node, DeleteStmt), "DELETE");
+  Refuse(IsA(node, MergeStmt), "MERGE");
+  throw NotSupported(StatementName());
+}
+
+std::string Converter::StatementName() const {
+  std::string name;
+  for (const Token& token : Tokenize(typed_statement_)) {
+    if (token.kind != Token::Kind::kWord) break;
+    name += (name.empty() ? "" : " ") + UpperCase(token.Name());
+    if (std::ranges::count(kLeadingWords, token.Name()) == 0) break;
+  }
+  return name;
+}
+
+std::vector<ast::Option> Converter::Options(const List* options) const {
+  std::vector<ast::Option> result;
+  for (const DefElem* element : Items<DefElem>(options)) {
+    ast::Option option{.name = element->defname, .offset = At(element->location)};
+    if (element->arg != nullptr && IsA(element->arg, List)) {
+      for (const Node* item : Items(&NodeAs<List>(element->arg))) {
+        option.list.push_back(OptionValue(item));
+      }
+    } else if (element->arg != nullptr) {
+      option.value = OptionValue(element->arg);
+    }
+    result.push_back(std::move(option));
+  }
+  return result;
+}
+
+std::string Converter::OptionValue(const Node* value) const {
+  switch (nodeTag(value)) {
+    case T_String:
+      return NodeAs<String>(value).sval;
+    case T_Integer:
+      return std::to_string(NodeAs<Integer>(value).ival);
+    case T_Float:
+      return NodeAs<Float>(value).fval;
+    case T_Boolean:
+      return NodeAs<Boolean>(value).boolval ? "true" : "false";
+    case T_A_Star:
+      return "*";
+    default:
+      return Convert(RequireConstant(value)).text;
+  }
+}
+
+ast::Statement::Node Converter::Convert(const SelectStmt& select) {
+  const SelectStmt* first = &select;
+  while (first->op != SETOP_NONE) first = first->larg;
+  handled_into_ = first->intoClause;
+  if (handled_into_ == nullptr) return Query(select);
+  return CreateTableAs(*handled_into_, &NodeAs<Node>(&select));
+}
+
+// The table's alias needs no field: only the clauses refused here could use it.
+ast::Insert Converter::Convert(const InsertStmt& insert) {
+  Refuse(insert.onConflictClause != nullptr, "ON CONFLICT");
+  Refuse(insert.returningList != nullptr, "RETURNING");
+  Refuse(insert.override != OVERRIDING_NOT_SET, "OVERRIDING");
+  ast::Insert result{.with = With(insert.withClause), .table = Name(*insert.relation)};
+  for (const ResTarget* column : Items<ResTarget>(insert.cols)) {
+    Refuse(column->indirection != nullptr, "inserting into a part of a column", column->location);
+    result.columns.push_back({column->name, At(column->location)});
+  }
+  if (insert.selectStmt != nullptr) result.source = Subquery(insert.selectStmt);
+  return result;
+}
+
+ast::Copy Converter::Convert(const CopyStmt& copy) {
+  Refuse(copy.is_program, "COPY with PROGRAM");
+  Refuse(copy.whereClause != nullptr, "COPY with WHERE");
+  ast::Copy result{
+      .is_from = copy.is_from, .columns = Strings(copy.attlist), .options = Options(copy.options)};
+  if (copy.relation != nullptr) result.table = Name(*copy.relation);
+  if (copy.query != nullptr) result.query = Subquery(copy.query);
+  if (copy.filename != nullptr) result.file = copy.filename;
+  return result;
+}
+
+ast::CreateDatabase Converter::Convert(const CreatedbStmt& create) const {
+  return {create.dbname, Options(create.options)};
+}
+
+// FORCE is the only option in the grammar.
+ast::DropDatabase Converter::Convert(const DropdbStmt& drop) const {
+  return {.name = drop.dbname, .if_exists = drop.missing_ok, .force = drop.options != nullptr};
+}
+
+ast::CreateSchema Converter::Convert(const CreateSchemaStmt& create) const {
+  Refuse(create.authrole != nullptr, "CREATE SCHEMA with AUTHORIZATION");
+  Refuse(create.schemaElts != nullptr, "CREATE SCHEMA with statements inside");
+  return {create.schemaname, create.if_not_exists};
+}
+
+ast::CreateView Converter::Convert(const ViewStmt& view) {
+  Refuse(view.options != nullptr, "a view option");
+  Refuse(view.withCheckOption != NO_CHECK_OPTION, "WITH CHECK OPTION");
+  return {NewRelationName(*view.view), view.replace, Strings(view.aliases), Subquery(view.query)};
+}
+
+ast::Drop Converter::Convert(const DropStmt& drop) const {
+  using enum ast::Drop::Kind;
+  ast::Drop result{.if_exists = drop.missing_ok, .cascade = drop.behavior == DROP_CASCADE};
+  if (drop.removeType == OBJECT_SCHEMA) {
+    result.kind = kSchema;
+    for (std::string& name : Strings(drop.objects)) {
+      result.names.push_back({.name = std::move(name)});
+    }
+    return result;
+  }
+  if (drop.removeType != OBJECT_TABLE && drop.removeType != OBJECT_VIEW) {
+    throw NotSupported(StatementName());
+  }
+  result.kind = drop.removeType == OBJECT_TABLE ? kTable : kView;
+  for (const List* name : Items<List>(drop.objects)) result.names.push_back(Name(name, -1));
+  return result;
+}
+
+// RESTART IDENTITY and CASCADE need no fields while there are no sequences or foreign keys.
+ast::Truncate Converter::Convert(const TruncateStmt& truncate) const {
+  ast::Truncate result;
+  for (const RangeVar* table : Items<RangeVar>(truncate.relations)) {
+    result.tables.push_back(Name(*table));
+  }
+  return result;
+}
+
+ast::Statement::Node Converter::Convert(const VariableSetStmt& set) const {
+  using enum ast::Set::Kind;
+  Refuse(set.kind == VAR_SET_CURRENT, "SET ... FROM CURRENT");
+  if (set.kind == VAR_RESET_ALL) return ast::Set{.kind = kResetAll};
+  const std::string_view name = set.name;
+  if (set.kind == VAR_SET_MULTI) {
+    using enum ast::Transaction::Kind;
+    Refuse(name == "TRANSACTION SNAPSHOT", "SET TRANSACTION SNAPSHOT");
+    Refuse(name != "TRANSACTION" && set.is_local, "SET LOCAL SESSION CHARACTERISTICS");
+    return ast::Transaction{name == "TRANSACTION" ? kSetTransaction : kSetSessionCharacteristics,
+                            Options(set.args)};
+  }
+  ast::Set result{.kind = kValue, .name = set.name, .local = set.is_local};
+  if (set.kind != VAR_SET_VALUE) result.kind = set.kind == VAR_RESET ? kReset : kToDefault;
+  for (const Node* value : Items(set.args))
+    result.values.push_back(Convert(RequireConstant(value)));
+  return result;
+}
+
+ast::Transaction Converter::Convert(const TransactionStmt& transaction) const {
+  using enum ast::Transaction::Kind;
+  constexpr std::array kKinds = {kBegin, kStart, kCommit, kRollback};
+  Refuse(transaction.savepoint_name != nullptr, "SAVEPOINT");
+  Refuse(transaction.gid != nullptr, "a prepared transaction");
+  Refuse(transaction.chain, "AND CHAIN");
+  return {kKinds.at(transaction.kind), Options(transaction.options)};
+}
+
+ast::Explain Converter::Convert(const ExplainStmt& explain) {
+  return {Options(explain.options), std::make_shared<ast::Statement>(StatementNode(explain.query))};
+}
+
+ast::Vacuum Converter::Convert(const VacuumStmt& vacuum) const {
+  ast::Vacuum result{.is_vacuum = vacuum.is_vacuumcmd, .options = Options(vacuum.options)};
+  for (const VacuumRelation* target : Items<VacuumRelation>(vacuum.rels)) {
+    result.targets.push_back({Name(*target->relation), Strings(target->va_cols)});
+  }
+  return result;
+}
+
+ast::Deallocate Converter::Convert(const DeallocateStmt& deallocate) const {
+  return deallocate.name == nullptr ? ast::Deallocate{} : ast::Deallocate{deallocate.name};
+}
+
+ast::Discard Converter::Convert(const DiscardStmt& discard) const {
+  using enum ast::Discard::Kind;
+  constexpr std::array kKinds = {kAll, kPlans, kSequences, kTemporary};
+  return {kKinds.at(discard.target)};
+}
+
+ast::ShowSpaceUsed Converter::Convert(const CallStmt& call) const {
+  const FuncCall& function = *call.funccall;
+  const ast::QualifiedName command = Name(function.funcname, function.location);
+  Refuse(command.schema != kDbccSchema, "CALL");
+  Refuse(command.name != "pdw_showspaceused", "DBCC " + UpperCase(command.name));
+  Refuse(function.args == nullptr, "DBCC PDW_SHOWSPACEUSED without a table");
+
+  const Node* argument = Items(function.args).front();
+  const bool is_plain = list_length(function.args) == 1 && !function.agg_distinct &&
+                        !function.func_variadic && function.agg_order == nullptr;
+  if (is_plain && IsA(argument, A_Const)) {
+    return {ParseQualifiedName(Convert(NodeAs<A_Const>(argument)).text)};
+  }
+  if (is_plain && IsA(argument, ColumnRef)) {
+    const auto& reference = NodeAs<ColumnRef>(argument);
+    const auto [names, star] = Convert(reference);
+    // In Synapse, double quotes enclose the whole dotted name as single quotes do.
+    const bool is_string = names.size() == 1 && source_.typed()[At(reference.location)] == '"';
+    if (!star) return {is_string ? ParseQualifiedName(names[0]) : NameFromParts(names, -1)};
+  }
+  throw SqlError(SqlState::kSyntaxError, "DBCC PDW_SHOWSPACEUSED takes the name of one table")
+      .At(command.offset);
+}
+
+}  // namespace threescore

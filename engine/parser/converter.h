@@ -1,0 +1,123 @@
+// Copies one statement from PostgreSQL's nodes into our syntax tree. Each method reads every field
+// that the grammar can set, and either carries it over or refuses it by name.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/parser/ast.h"
+#include "engine/parser/postgres_nodes.h"
+#include "engine/parser/source.h"
+
+namespace threescore {
+
+// Throws 42601 if there are more than three parts.
+ast::QualifiedName NameFromParts(std::vector<std::string> parts, int offset);
+
+class Converter {
+ public:
+  explicit Converter(const Source& source) : source_(source) {}
+
+  // A statement that cannot be converted comes back as ast::Rejected.
+  ast::Statement Statement(const RawStmt& raw);
+
+ private:
+  // Counts one level of nesting while it lives. Throws 54001 past kMaxSyntaxDepth.
+  class Level {
+   public:
+    explicit Level(Converter& converter);
+    ~Level() { --depth_; }
+
+   private:
+    int& depth_;
+  };
+
+  int At(int location) const { return source_.TypedOffset(location); }
+  // Throws 0A000 if `used`.
+  void Refuse(bool used, std::string_view feature, int location = -1) const;
+  static std::vector<std::string> Strings(const List* list);
+  ast::QualifiedName Name(const List* parts, int location) const;
+  ast::QualifiedName Name(const RangeVar& relation) const;
+
+  // convert_expression.cc. Each Convert() yields the alternative that the node stands for.
+  ast::ExprPtr Expression(const void* node);  // Null for null.
+  ast::ExprList Expressions(const List* list);
+  std::vector<ast::SortKey> SortKeys(const List* list);
+  ast::TypeName Type(const TypeName& type) const;
+  ast::Literal Convert(const A_Const& constant) const;
+  ast::ColumnRef Convert(const ColumnRef& column) const;
+  ast::Parameter Convert(const ParamRef& parameter) const;
+  ast::Expr::Node Convert(const A_Expr& expr);
+  ast::Logical Convert(const BoolExpr& expr);
+  ast::FunctionCall Convert(const FuncCall& call);
+  ast::ValueFunction Convert(const SQLValueFunction& function) const;
+  ast::Choice Convert(const CoalesceExpr& expr);
+  ast::Choice Convert(const MinMaxExpr& expr);
+  ast::Case Convert(const CaseExpr& expr);
+  ast::Cast Convert(const TypeCast& cast);
+  ast::Collate Convert(const CollateClause& clause);
+  ast::IsTest Convert(const NullTest& test);
+  ast::IsTest Convert(const BooleanTest& test);
+  ast::Subquery Convert(const SubLink& link);
+  ast::Row Convert(const RowExpr& row);
+  ast::Array Convert(const A_ArrayExpr& array);
+  ast::Subscript Convert(const A_Indirection& indirection);
+  ast::Default Convert(const SetToDefault&) const { return {}; }
+  template <typename RawNode>
+  ast::Expr ExpressionOf(const void* node);
+
+  // convert_query.cc
+  ast::QueryPtr Subquery(const Node* node);
+  ast::Query Query(const SelectStmt& select);
+  ast::Select Select(const SelectStmt& select);
+  void AddGroupKeys(const List* list, ast::ExprList& keys);
+  ast::SetOperation SetOperation(const SelectStmt& select);
+  std::vector<ast::CommonTable> With(const WithClause* with);
+  ast::FromItemPtr FromItem(const Node* node);
+  ast::FromItem FromItem(const RangeFunction& range);
+  ast::FromItem FromItem(const JoinExpr& join);
+
+  // convert_table.cc
+  ast::CreateTable Convert(const CreateStmt& create);
+  ast::CreateTableAs Convert(const CreateTableAsStmt& create);
+  ast::CreateTableAs CreateTableAs(const IntoClause& into, const Node* query);
+  ast::QualifiedName NewRelationName(const RangeVar& relation) const;
+  ast::ColumnDefinition Column(const ColumnDef& column, std::string_view table) const;
+  ast::Distribution TableOptions(const List* options) const;
+  ast::Distribution Distribution(const DefElem& option) const;
+
+  // convert_statement.cc
+  ast::Statement::Node StatementNode(const Node* node);
+  std::vector<ast::Option> Options(const List* options) const;
+  std::string OptionValue(const Node* value) const;
+  ast::Statement::Node Convert(const SelectStmt& select);
+  ast::Insert Convert(const InsertStmt& insert);
+  ast::Copy Convert(const CopyStmt& copy);
+  ast::CreateDatabase Convert(const CreatedbStmt& create) const;
+  ast::DropDatabase Convert(const DropdbStmt& drop) const;
+  ast::CreateSchema Convert(const CreateSchemaStmt& create) const;
+  ast::CreateView Convert(const ViewStmt& view);
+  ast::Drop Convert(const DropStmt& drop) const;
+  ast::Truncate Convert(const TruncateStmt& truncate) const;
+  ast::Statement::Node Convert(const VariableSetStmt& set) const;
+  ast::Show Convert(const VariableShowStmt& show) const { return {show.name}; }
+  ast::Transaction Convert(const TransactionStmt& transaction) const;
+  ast::Explain Convert(const ExplainStmt& explain);
+  ast::Vacuum Convert(const VacuumStmt& vacuum) const;
+  ast::Deallocate Convert(const DeallocateStmt& deallocate) const;
+  ast::Discard Convert(const DiscardStmt& discard) const;
+  ast::ShowSpaceUsed Convert(const CallStmt& call) const;
+  template <typename RawNode>
+  ast::Statement::Node StatementOf(const Node* node);
+  // Its leading keywords, such as "ALTER TABLE".
+  std::string StatementName() const;
+
+  const Source& source_;
+  std::string_view typed_statement_;
+  const IntoClause* handled_into_ = nullptr;  // Of the SELECT INTO being converted.
+  int depth_ = 0;
+};
+
+}  // namespace threescore

@@ -1,0 +1,107 @@
+#include "engine/parser/parser.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "engine/parser/converter.h"
+#include "engine/parser/grammar.h"
+#include "engine/parser/large_stack.h"
+#include "engine/parser/lexer.h"
+#include "engine/parser/source.h"
+#include "engine/parser/synapse.h"
+
+namespace threescore {
+namespace {
+
+// To place some errors the grammar recurses, unchecked, down a chain such as 1+1+1+... So a long
+// text is parsed on a stack in proportion to it.
+constexpr size_t kLongTextBytes = size_t{64} << 10;
+constexpr size_t kStackBytesPerTextByte = 32;
+constexpr size_t kBaseStackBytes = size_t{8} << 20;
+
+// The error as if the grammar had read the typed text.
+SqlError AsTyped(const SqlError& error, const Source& source) {
+  constexpr std::string_view kNear = "syntax error at or near ";
+  const int offset = source.TypedOffset(error.offset());
+  std::string message = error.message();
+  if (source.rewritten() && message.starts_with(kNear) && source.typed()[offset] == '[') {
+    const Token token = Tokenize(source.typed().substr(offset, source.end() - offset)).front();
+    if (token.IsName()) message = fmt::format("{}\"{}\"", kNear, token.text);
+  }
+  return SqlError(error.state(), "{}", message)
+      .Detail("{}", error.detail())
+      .Hint("{}", error.hint())
+      .At(offset);
+}
+
+// Appends the statements of `source`, or returns why the grammar refused it.
+std::optional<SqlError> TryParse(const Source& source, std::vector<ast::Statement>& statements) {
+  const RawParse raw(source.Text());
+  if (raw.error()) return AsTyped(*raw.error(), source);
+  for (const RawStmt* statement : Items<RawStmt>(raw.statements())) {
+    statements.push_back(Converter(source).Statement(*statement));
+  }
+  return std::nullopt;
+}
+
+// Unlike PostgreSQL, libpg_query stumbles on a comment where it looks ahead: after a few keywords,
+// and between the lines of a continued string.
+void BlankCommentsInLookahead(std::span<const Token> tokens, std::string& text) {
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    const Token& last = tokens[i - 1];
+    if (last.Is("not") || last.Is("nulls") || last.Is("with") ||
+        last.kind == Token::Kind::kString) {
+      std::replace_if(
+          text.begin() + last.end(), text.begin() + tokens[i].offset,
+          [](char c) { return c != '\n'; }, ' ');
+    }
+  }
+}
+
+// Gives PostgreSQL the first try at each statement, whatever its neighbours are written in.
+std::vector<ast::Statement> ParseOneByOne(std::string text) {
+  std::vector<ast::Statement> statements;
+  const std::vector<Token> tokens = Tokenize(text);
+  BlankCommentsInLookahead(tokens, text);
+  int begin = 0;
+  for (std::span rest(tokens); !rest.empty();) {
+    size_t count = 0;
+    for (int depth = 0; count < rest.size();) {
+      const Token& token = rest[count++];
+      depth += token.Is('(') - token.Is(')');
+      if (token.Is(';') && depth <= 0) break;
+    }
+    Source source(text, begin, count == rest.size() ? text.size() : rest[count - 1].end());
+    std::optional<SqlError> error = TryParse(source, statements);
+    if (error) RewriteSynapse(rest.first(count), source);
+    if (source.rewritten()) error = TryParse(source, statements);
+    if (error) throw std::move(*error);
+    begin = source.end();
+    rest = rest.subspan(count);
+  }
+  return statements;
+}
+
+std::vector<ast::Statement> ParseOnThisStack(std::string_view text) {
+  std::vector<ast::Statement> statements;
+  const bool refused = TryParse(Source(text, 0, text.size()), statements).has_value();
+  if (refused) return ParseOneByOne(std::string(text));
+  return statements;
+}
+
+}  // namespace
+
+std::vector<ast::Statement> Parse(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw SqlError(SqlState::kCharacterNotInRepertoire,
+                   "invalid byte sequence for encoding \"UTF8\": 0x00");
+  }
+  if (text.size() < kLongTextBytes) return ParseOnThisStack(text);
+  std::vector<ast::Statement> statements;
+  RunOnLargeStack(kBaseStackBytes + text.size() * kStackBytesPerTextByte,
+                  [&] { statements = ParseOnThisStack(text); });
+  return statements;
+}
+
+}  // namespace threescore
