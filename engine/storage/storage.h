@@ -11,15 +11,19 @@
 namespace threescore {
 
 class FileStore;
+class WorkerPool;
+struct StagedRows;
 
-// Turns rows into column files, routing each to its distribution. One per thread; it does its work
-// on that thread. Files that it wrote are removed if it is destroyed before Finish().
+// Turns rows into column files, routing each to its distribution. One per thread.
+// Files that it wrote are removed if it is destroyed before Finish().
 class TableWriter {
  public:
   virtual ~TableWriter() = default;
   // Takes every field, in the shape's order and of its exact type. Throws 23502 for a NULL in a NOT
   // NULL field. Writes a file whenever enough rows have gathered.
   virtual void Append(const Batch& batch) = 0;
+  // The same, for rows that another thread has passed through StageRows().
+  virtual void Append(StagedRows rows) = 0;
   // Takes over the files and unwritten rows of another writer of the same table, so that a small
   // load by many threads still makes one file.
   virtual void Absorb(TableWriter& other) = 0;
@@ -39,8 +43,9 @@ class Storage {
   std::shared_ptr<const TableStatistics> Statistics(
       const std::shared_ptr<const TableVersion>& table);
 
+  // Given a pool, the writer shares the encoding and writing with it, and is not for use in a job.
   std::unique_ptr<TableWriter> NewWriter(std::shared_ptr<const TableVersion> table,
-                                         MemoryAccount& memory);
+                                         MemoryAccount& memory, WorkerPool* pool = nullptr);
 
   // Requires that nothing refers to the file any more.
   void Remove(const std::string& name);

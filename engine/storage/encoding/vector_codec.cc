@@ -1,0 +1,331 @@
+#include "engine/storage/encoding/vector_codec.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+
+#include "engine/storage/encoding/checks.h"
+#include "engine/storage/encoding/compression.h"
+#include "engine/storage/encoding/dictionary.h"
+#include "engine/storage/encoding/floats.h"
+#include "engine/storage/encoding/integers.h"
+#include "engine/vector/masks.h"
+#include "engine/vector/numerics.h"
+#include "engine/vector/selection.h"
+#include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
+
+namespace threescore {
+namespace {
+
+enum class StringScheme : uint8_t { kPlain, kOwnDictionary, kSharedDictionary };
+enum class NumericScheme : uint8_t { kNarrow, kWide, kEncoded };
+
+constexpr int64_t kMaxStringBytes = int64_t{1} << 30;
+constexpr IntRange kInt32Range{INT32_MIN, INT32_MAX};
+
+struct Encoding {
+  const Type& type;
+  const SharedDictionary& shared;
+  ByteWriter& writer;
+};
+
+struct Decoding {
+  const Type& type;
+  const SharedDictionary& shared;
+  ByteReader& reader;
+  size_t rows;
+};
+
+// slot(row) of every row, but for a NULL that of the last row before it, or else the first after.
+template <typename Slot>
+IntegerBuffer Slots(const Vector& vector, Slot slot) {
+  IntegerBuffer slots(vector.size);
+  int64_t* out = slots.data();
+  ForEachRow(vector.size, [=](size_t row) { out[row] = static_cast<int64_t>(slot(row)); });
+  if (const uint8_t* nulls = vector.nulls.get()) {
+    const size_t first = std::find(nulls, nulls + vector.size, 0) - nulls;
+    int64_t last = first < vector.size ? out[first] : 0;
+    for (size_t row = 0; row < slots.size(); ++row) {
+      out[row] = last = nulls[row] != 0 ? last : out[row];
+    }
+  }
+  return slots;
+}
+
+void WriteIntegers(const Vector& vector, ByteWriter& writer) {
+  VisitInteger(vector.layout, [&]<typename T>(T) {
+    EncodeIntegers(Slots(vector, [in = vector.values<T>()](size_t row) { return in[row]; }),
+                   writer);
+  });
+}
+
+Vector ReadIntegers(ByteReader& reader, size_t rows, IntRange allowed = {}) {
+  Vector result = Narrow(
+      {.layout = Layout::kInt64, .size = rows, .data = DecodeIntegers(reader, rows).shared()});
+  RequireWellFormed(rows == 0 ||
+                    (result.bounds.min >= allowed.min && result.bounds.max <= allowed.max));
+  return result;
+}
+
+// A byte for each row, if there are any: NULLs or display scales.
+void WriteOptionalBytes(const std::shared_ptr<uint8_t>& bytes, size_t rows, uint8_t usual,
+                        ByteWriter& writer) {
+  const bool present = bytes != nullptr && CountEqual(bytes.get(), rows, usual) < rows;
+  writer.Write(present);
+  if (present) WriteIntegers({.size = rows, .data = bytes}, writer);
+}
+
+std::shared_ptr<uint8_t> ReadOptionalBytes(ByteReader& reader, size_t rows, uint8_t most) {
+  if (ReadAtMost(reader, 1) == 0) return nullptr;
+  return std::static_pointer_cast<uint8_t>(ReadIntegers(reader, rows, {0, most}).data);
+}
+
+// Returns them with their sum.
+std::pair<IntegerBuffer, size_t> ReadLengths(ByteReader& reader, size_t rows, uint64_t longest) {
+  IntegerBuffer lengths = DecodeIntegers(reader, rows);
+  size_t total = 0;
+  for (const uint64_t length : lengths) {
+    RequireWellFormed(length <= longest);
+    total += length;
+  }
+  return {std::move(lengths), total};
+}
+
+void WritePlain(const Vector& strings, ByteWriter& writer) {
+  const auto* in = strings.values<std::string_view>();
+  const IntegerBuffer lengths(strings.size);
+  for (size_t row = 0; row < strings.size; ++row) {
+    lengths[row] = strings.IsNull(row) ? 0 : std::ssize(in[row]);
+  }
+  EncodeIntegers(lengths, writer);
+  const size_t total = std::accumulate(lengths.begin(), lengths.end(), size_t{0});
+  const auto bytes = AllocateArray<char>(total);
+  char* out = bytes.get();
+  // The rows of a distribution lie far apart in what was loaded.
+  constexpr size_t kPrefetchRows = 16;
+  for (size_t row = 0; row < strings.size; ++row) {
+    if (row + kPrefetchRows < strings.size) __builtin_prefetch(in[row + kPrefetchRows].data());
+    out = std::copy_n(in[row].data(), lengths[row], out);
+  }
+  CompressBytes({bytes.get(), total}, writer);
+}
+
+Vector ReadPlain(ByteReader& reader, size_t rows) {
+  // zstd spends at least 4 bytes on each 128 kB, which bounds what a wrong length can allocate.
+  constexpr size_t kBestRatio = 32768;
+  const auto [lengths, total] = ReadLengths(reader, rows, kMaxStringBytes);
+  RequireWellFormed(total / kBestRatio <= reader.rest().size());
+  const auto bytes = AllocateArray<char>(total);
+  DecompressBytes(reader, {bytes.get(), total});
+  Vector result = Vector::Allocate(Layout::kString, rows);
+  auto* out = result.mutable_values<std::string_view>();
+  const char* next = bytes.get();
+  for (const size_t length : lengths) {
+    *out++ = {next, length};
+    next += length;
+  }
+  result.contiguous = true;
+  result.heap = bytes;
+  return result;
+}
+
+void EncodeIntegerType(const Encoding& to, const Vector& vector) {
+  WriteIntegers(vector, to.writer);
+}
+
+Vector DecodeIntegerType(const Decoding& from) {
+  IntRange allowed;
+  if (from.type.id == TypeId::kBool) allowed = {0, 1};
+  if (from.type.id == TypeId::kInt2) allowed = {INT16_MIN, INT16_MAX};
+  if (from.type.id == TypeId::kInt4 || from.type.id == TypeId::kDate) allowed = kInt32Range;
+  return ReadIntegers(from.reader, from.rows, allowed);
+}
+
+void EncodeFloatType(const Encoding& to, const Vector& vector) {
+  const auto bits = [in = vector.values<double>()](size_t row) {
+    return std::bit_cast<int64_t>(in[row]);
+  };
+  EncodeFloats(Slots(vector, bits), to.writer);
+}
+
+Vector DecodeFloatType(const Decoding& from) {
+  return {.layout = Layout::kFloat,
+          .size = from.rows,
+          .data = DecodeFloats(from.reader, from.rows).shared()};
+}
+
+void EncodeNumericType(const Encoding& to, const Vector& vector) {
+  if (IsEncoded(vector)) {
+    to.writer.Write(NumericScheme::kEncoded);
+    return WritePlain(vector, to.writer);
+  }
+  const Vector numerics = vector.layout == Layout::kInt128 ? Narrow(vector) : vector;
+  const bool wide = numerics.layout == Layout::kInt128;
+  to.writer.Write(wide ? NumericScheme::kWide : NumericScheme::kNarrow);
+  to.writer.Write(numerics.scale);
+  WriteOptionalBytes(numerics.display_scales, numerics.size, numerics.scale, to.writer);
+  if (!wide) return WriteIntegers(numerics, to.writer);
+  for (const int shift : {0, 64}) {
+    const auto half = [in = numerics.values<Int128>(), shift](size_t i) { return in[i] >> shift; };
+    EncodeIntegers(Slots(numerics, half), to.writer);
+  }
+}
+
+Vector ReadWide(ByteReader& reader, size_t rows) {
+  const IntegerBuffer low = DecodeIntegers(reader, rows), high = DecodeIntegers(reader, rows);
+  Vector result = Vector::Allocate(Layout::kInt128, rows);
+  auto* out = result.mutable_values<Int128>();
+  for (size_t row = 0; row < rows; ++row) {
+    out[row] = Int128{high[row]} << 64 | static_cast<uint64_t>(low[row]);
+    RequireWellFormed(FitsFastForm(out[row]));
+  }
+  return Narrow(result);
+}
+
+Vector DecodeNumericType(const Decoding& from) {
+  const auto scheme = static_cast<NumericScheme>(
+      ReadAtMost(from.reader, static_cast<uint64_t>(NumericScheme::kEncoded)));
+  if (scheme == NumericScheme::kEncoded) return ReadPlain(from.reader, from.rows);
+  const auto scale = static_cast<uint8_t>(ReadAtMost(from.reader, kMaxFastDigits));
+  auto display_scales = ReadOptionalBytes(from.reader, from.rows, scale);
+  Vector result = scheme == NumericScheme::kWide ? ReadWide(from.reader, from.rows)
+                                                 : ReadIntegers(from.reader, from.rows);
+  result.scale = scale;
+  result.display_scales = std::move(display_scales);
+  return result;
+}
+
+void EncodeStringType(const Encoding& to, const Vector& vector) {
+  if (to.shared != nullptr && vector.dictionary == to.shared) {
+    to.writer.Write(StringScheme::kSharedDictionary);
+    return WriteIntegers(vector, to.writer);
+  }
+  const Vector strings = Flatten(vector);
+  const auto codes = strings.size > 1 ? TryDictionary(strings, strings.size / 2) : std::nullopt;
+  to.writer.Write(codes ? StringScheme::kOwnDictionary : StringScheme::kPlain);
+  if (!codes) return WritePlain(strings, to.writer);
+  EncodeDictionary(*codes->dictionary, to.writer);
+  WriteIntegers(*codes, to.writer);
+}
+
+Vector DecodeStringType(const Decoding& from) {
+  const auto scheme = static_cast<StringScheme>(
+      ReadAtMost(from.reader, static_cast<uint64_t>(StringScheme::kSharedDictionary)));
+  if (scheme == StringScheme::kPlain) return ReadPlain(from.reader, from.rows);
+  SharedDictionary dictionary = scheme == StringScheme::kOwnDictionary
+                                    ? DecodeDictionary(from.rows, from.reader)
+                                    : from.shared;
+  RequireWellFormed(dictionary != nullptr);
+  Vector codes =
+      ReadIntegers(from.reader, from.rows, {0, static_cast<int64_t>(dictionary->size) - 1});
+  codes.dictionary = std::move(dictionary);
+  return codes;
+}
+
+void EncodeIntervalType(const Encoding& to, const Vector& vector) {
+  const auto* in = vector.values<Interval>();
+  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].microseconds; }), to.writer);
+  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].days; }), to.writer);
+  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].months; }), to.writer);
+}
+
+Vector DecodeIntervalType(const Decoding& from) {
+  const IntegerBuffer microseconds = DecodeIntegers(from.reader, from.rows);
+  const auto read_part = [&] {
+    return ConvertWidth(ReadIntegers(from.reader, from.rows, kInt32Range), Layout::kInt32);
+  };
+  const Vector days = read_part(), months = read_part();
+  Vector result = Vector::Allocate(Layout::kInterval, from.rows);
+  auto* out = result.mutable_values<Interval>();
+  for (size_t row = 0; row < from.rows; ++row) {
+    out[row] = {microseconds[row], days.values<int32_t>()[row], months.values<int32_t>()[row]};
+  }
+  return result;
+}
+
+void EncodeArrayType(const Encoding& to, const Vector& vector) {
+  const auto* in = vector.values<ArrayEntry>();
+  const IntegerBuffer lengths(vector.size);
+  for (size_t row = 0; row < vector.size; ++row) {
+    lengths[row] = vector.IsNull(row) ? 0 : in[row].length;
+  }
+  EncodeIntegers(lengths, to.writer);
+  const size_t total = std::accumulate(lengths.begin(), lengths.end(), size_t{0});
+  auto elements = AllocateArray<uint32_t>(total);
+  uint32_t* out = elements.get();
+  for (size_t row = 0; row < vector.size; out += lengths[row++]) {
+    std::iota(out, out + lengths[row], in[row].offset);
+  }
+  EncodeVector(to.type.element(), Take(vector.children->front(), {std::move(elements), total}),
+               nullptr, to.writer);
+}
+
+Vector DecodeArrayType(const Decoding& from) {
+  const auto [lengths, total] = ReadLengths(from.reader, from.rows, UINT32_MAX);
+  RequireWellFormed(total <= UINT32_MAX);
+  Vector result = Vector::Allocate(Layout::kArray, from.rows);
+  auto* out = result.mutable_values<ArrayEntry>();
+  uint32_t offset = 0;
+  for (const uint32_t length : lengths) {
+    *out++ = {offset, length};
+    offset += length;
+  }
+  result.children = std::make_shared<std::vector<Vector>>(
+      1, DecodeVector(from.type.element(), total, nullptr, from.reader));
+  return result;
+}
+
+struct Codec {
+  Representation representation;
+  void (*encode)(const Encoding&, const Vector&);
+  Vector (*decode)(const Decoding&);
+};
+
+const Codec& CodecOf(const Type& type) {
+  static constexpr std::array<Codec, 6> kCodecs = {{
+      {Representation::kInteger, EncodeIntegerType, DecodeIntegerType},
+      {Representation::kFloat, EncodeFloatType, DecodeFloatType},
+      {Representation::kNumeric, EncodeNumericType, DecodeNumericType},
+      {Representation::kString, EncodeStringType, DecodeStringType},
+      {Representation::kInterval, EncodeIntervalType, DecodeIntervalType},
+      {Representation::kArray, EncodeArrayType, DecodeArrayType},
+  }};
+  const auto* codec = std::ranges::find(kCodecs, type.representation(), &Codec::representation);
+  if (codec == kCodecs.end()) throw NotSupported("storing values of type " + type.ToString());
+  return *codec;
+}
+
+}  // namespace
+
+void EncodeVector(const Type& type, const Vector& vector, const SharedDictionary& shared,
+                  ByteWriter& writer) {
+  if (vector.constant) {
+    const Vector rows = vector.size > 0 ? Expand(vector) : Vector::FromValues(type, {});
+    return EncodeVector(type, rows, shared, writer);
+  }
+  WriteOptionalBytes(vector.nulls, vector.size, 0, writer);
+  CodecOf(type).encode({type, shared, writer}, vector);
+}
+
+Vector DecodeVector(const Type& type, size_t rows, const SharedDictionary& shared,
+                    ByteReader& reader) {
+  auto nulls = ReadOptionalBytes(reader, rows, 1);
+  Vector result = CodecOf(type).decode({type, shared, reader, rows});
+  result.nulls = std::move(nulls);
+  return result;
+}
+
+void EncodeDictionary(const Vector& entries, ByteWriter& writer) {
+  writer.Write(entries.size);
+  WritePlain(entries, writer);
+}
+
+SharedDictionary DecodeDictionary(size_t most_entries, ByteReader& reader) {
+  const size_t size = ReadAtMost(reader, most_entries);
+  RequireWellFormed(size > 0);
+  return std::make_shared<Vector>(ReadPlain(reader, size));
+}
+
+}  // namespace threescore

@@ -1,0 +1,229 @@
+#include "engine/storage/file_builder.h"
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+
+#include "engine/storage/column_summary.h"
+#include "engine/storage/encoding/dictionary.h"
+#include "engine/storage/encoding/vector_codec.h"
+#include "engine/storage/file_format.h"
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+// A distribution with fewer rows shares its block with the next.
+constexpr size_t kLeastBlockRows = 12288;
+// Up to both sizes a file is small: it is encoded on one thread, and stores no digests, since its
+// reader works them out about as quickly as it would read them.
+constexpr size_t kSmallFileRows = 16384;
+constexpr size_t kSmallFileBytes = size_t{4} << 20;
+// A dictionary that spans the file stays in memory while the file is open.
+constexpr size_t kSharedDictionaryEntries = 16384;
+constexpr size_t kSharedDictionaryBytes = size_t{1} << 20;
+// Codes of one byte are worth having even if no string repeats: joins repeat them.
+constexpr size_t kByteCodeEntries = 128;
+
+using Blocks = std::vector<std::vector<StoredZone>>;
+
+// Cuts each distribution into zones of even size, and groups those in blocks.
+Blocks PlanBlocks(std::span<const uint32_t> distribution_rows) {
+  Blocks blocks;
+  size_t block_rows = kMaxBlockRows;
+  for (size_t distribution = 0; distribution < distribution_rows.size(); ++distribution) {
+    const size_t rows = distribution_rows[distribution];
+    const size_t zones = (rows + kBatchRows - 1) / kBatchRows;
+    for (size_t zone = 0; zone < zones; ++zone) {
+      const size_t zone_rows = rows * (zone + 1) / zones - rows * zone / zones;
+      const bool ends_at_border =
+          zone == 0 && (block_rows >= kLeastBlockRows || block_rows + rows > kMaxBlockRows);
+      if (ends_at_border || block_rows + zone_rows > kMaxBlockRows) {
+        blocks.emplace_back();
+        block_rows = 0;
+      }
+      blocks.back().push_back({distribution, zone_rows});
+      block_rows += zone_rows;
+    }
+  }
+  return blocks;
+}
+
+// The row numbers, stably sorted by distribution.
+std::shared_ptr<uint32_t> SortRows(std::span<const StagedRows> parts,
+                                   std::span<const uint32_t> distribution_rows, size_t rows) {
+  std::vector<uint32_t> next(distribution_rows.size());
+  std::exclusive_scan(distribution_rows.begin(), distribution_rows.end(), next.begin(), 0U);
+  auto order = AllocateArray<uint32_t>(rows);
+  uint32_t row = 0;
+  for (const StagedRows& part : parts) {
+    for (const uint8_t distribution : part.distributions) order.get()[next[distribution]++] = row++;
+  }
+  return order;
+}
+
+// Codes into one sorted dictionary if that is small, and otherwise plain strings.
+Vector ShareDictionary(const Type& type, const Vector& strings) {
+  const size_t most_entries =
+      std::clamp(strings.size / 2, kByteCodeEntries, kSharedDictionaryEntries);
+  const auto codes = strings.dictionary != nullptr ? strings : TryDictionary(strings, most_entries);
+  if (!codes) return strings;
+  Vector sorted = SortDictionary(type, *codes);
+  const Vector& entries = *sorted.dictionary;
+  const bool small =
+      entries.size <= most_entries && entries.MemoryBytes() <= kSharedDictionaryBytes;
+  return small ? sorted : Flatten(strings);
+}
+
+class FileBuilder {
+ public:
+  FileBuilder(const TableShape& shape, std::vector<StagedRows> parts,
+              std::span<const uint32_t> distribution_rows)
+      : shape_(shape),
+        parts_(std::move(parts)),
+        blocks_(PlanBlocks(distribution_rows)),
+        columns_(shape.fields.size()) {
+    for (const auto& block : blocks_) {
+      starts_.push_back({rows_, zones_});
+      for (const StoredZone& zone : block) rows_ += zone.rows;
+      zones_ += block.size();
+    }
+    starts_.push_back({rows_, zones_});
+    size_t bytes = 0;
+    for (const StagedRows& part : parts_) bytes += part.bytes;
+    small_ = rows_ <= kSmallFileRows && bytes <= kSmallFileBytes;
+    if (shape.distribution == DistributionKind::kHash) {
+      order_ = SortRows(parts_, distribution_rows, rows_);
+    }
+  }
+
+  std::vector<std::string> Build(WorkerPool* pool) {
+    const auto for_each = [&](size_t count, const std::function<void(size_t)>& body) {
+      if (pool != nullptr && !small_) return ParallelFor(*pool, count, body);
+      for (size_t index = 0; index < count; ++index) body(index);
+    };
+    for_each(columns_.size(), [&](size_t column) { GatherColumn(column); });
+    // Column by column, so that the one being gathered from stays in the processor's cache.
+    for_each(columns_.size() * blocks_.size(),
+             [&](size_t task) { EncodeBlock(task / blocks_.size(), task % blocks_.size()); });
+    if (!small_) {
+      const Selection sample = DrawSample(rows_);
+      for_each(columns_.size(), [&](size_t column) { EncodeDigests(column, sample); });
+    }
+    return Assemble();
+  }
+
+ private:
+  struct Piece {
+    Piece() = default;
+    explicit Piece(ByteWriter& writer) : bytes(writer.Finish()), chunk(Chunk::Of(bytes)) {}
+
+    std::string bytes;
+    Chunk chunk;
+  };
+
+  struct Column {
+    Vector rows;  // In the order of their arrival.
+    std::vector<ZoneBounds> bounds;
+    std::mutex totals_mutex;
+    ColumnTotals totals;
+    std::vector<Piece> blocks;
+    Piece dictionary, zone_map, summary;
+  };
+
+  struct BlockStart {
+    size_t row, zone;
+  };
+
+  void GatherColumn(size_t index) {
+    const Type& type = shape_.fields[index].type;
+    Column& column = columns_[index];
+    std::vector<Vector> pieces;
+    pieces.reserve(parts_.size());
+    for (StagedRows& part : parts_) pieces.push_back(std::move(part.columns[index]));
+    column.rows = Concatenate(type, pieces);
+    if (type.representation() == Representation::kString) {
+      column.rows = ShareDictionary(type, column.rows);
+    }
+    if (column.rows.dictionary != nullptr) {
+      ByteWriter writer;
+      EncodeDictionary(*column.rows.dictionary, writer);
+      column.dictionary = Piece(writer);
+    }
+    column.blocks.resize(blocks_.size());
+    if (!small_) column.bounds.resize(zones_);
+  }
+
+  void EncodeBlock(size_t index, size_t block) {
+    const Type& type = shape_.fields[index].type;
+    Column& column = columns_[index];
+    const size_t first = starts_[block].row, count = starts_[block + 1].row - first;
+    const Vector rows = order_ == nullptr
+                            ? Slice(column.rows, first, count)
+                            : Take(column.rows, {{order_, order_.get() + first}, count});
+    ByteWriter writer;
+    EncodeVector(type, rows, column.rows.dictionary, writer);
+    column.blocks[block] = Piece(writer);
+    if (small_) return;
+
+    const auto bounds =
+        std::span(column.bounds).subspan(starts_[block].zone, blocks_[block].size());
+    for (size_t zone = 0, offset = 0; zone < bounds.size(); offset += blocks_[block][zone++].rows) {
+      bounds[zone] = FindBounds(type, Slice(rows, offset, blocks_[block][zone].rows));
+    }
+    ColumnTotals totals;
+    totals.Add(type, rows, bounds);
+    const std::lock_guard lock(column.totals_mutex);
+    column.totals.Merge(type, totals);
+  }
+
+  void EncodeDigests(size_t index, const Selection& sample) {
+    const Type& type = shape_.fields[index].type;
+    Column& column = columns_[index];
+    ByteWriter zone_map, summary;
+    EncodeZoneMap(type, MakeZoneMap(type, column.bounds), zone_map);
+    EncodeSummary(type, {column.totals, TakeSample(type, column.rows, sample)}, summary);
+    column.zone_map = Piece(zone_map);
+    column.summary = Piece(summary);
+  }
+
+  std::vector<std::string> Assemble() {
+    std::vector<std::string> pieces;
+    const auto add = [&](Piece& piece) {
+      pieces.push_back(std::move(piece.bytes));
+      return piece.chunk;
+    };
+    Footer footer{.blocks = blocks_};
+    for (size_t index = 0; index < columns_.size(); ++index) {
+      Column& column = columns_[index];
+      StoredColumn stored{.field = shape_.fields[index].id, .type = shape_.fields[index].type.id};
+      if (column.rows.dictionary != nullptr) {
+        stored.dictionary_memory_bytes = column.rows.dictionary->MemoryBytes();
+        stored.dictionary = add(column.dictionary);
+      }
+      for (Piece& block : column.blocks) stored.blocks.push_back(add(block));
+      if (!small_) stored.digests = {add(column.zone_map), add(column.summary)};
+      footer.columns.push_back(std::move(stored));
+    }
+    pieces.push_back(WriteFooter(footer));
+    return pieces;
+  }
+
+  const TableShape& shape_;
+  std::vector<StagedRows> parts_;
+  Blocks blocks_;
+  std::vector<BlockStart> starts_;  // One more than there are blocks.
+  size_t rows_ = 0, zones_ = 0;
+  bool small_ = false;
+  std::shared_ptr<uint32_t> order_;  // Unset if the rows keep theirs.
+  std::vector<Column> columns_;
+};
+
+}  // namespace
+
+std::vector<std::string> BuildFile(const TableShape& shape, std::vector<StagedRows> parts,
+                                   std::span<const uint32_t> distribution_rows, WorkerPool* pool) {
+  return FileBuilder(shape, std::move(parts), distribution_rows).Build(pool);
+}
+
+}  // namespace threescore

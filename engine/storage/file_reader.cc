@@ -1,0 +1,199 @@
+#include "engine/storage/file_reader.h"
+
+#include <algorithm>
+
+#include "engine/storage/encoding/checks.h"
+#include "engine/storage/encoding/vector_codec.h"
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+// Enough for most footers to come with one read.
+constexpr size_t kTailBytes = 16384;
+// A decoded vector's buffers are padded, and the cache keeps a record of it.
+constexpr size_t kVectorOverheadBytes = 1024;
+
+bool HeldAlike(TypeId stored, TypeId wanted) {
+  return stored == wanted || std::ranges::any_of(AllTypes(), [&](const TypeInfo& info) {
+           return info.id == stored && info.representation == Type(wanted).representation();
+         });
+}
+
+}  // namespace
+
+template <typename T>
+template <typename Make>
+const T& FileReader::Lazy<T>::Get(const Make& make) const {
+  if (!ready_.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(mutex_);
+    if (value_ == nullptr) value_ = std::make_shared<T>(make());
+    ready_.store(true, std::memory_order_release);
+  }
+  return *value_;
+}
+
+template <typename Action>
+auto FileReader::NamingTheFile(const Action& action) const {
+  try {
+    return action();
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::kDataCorrupted) throw;
+    throw SqlError(SqlState::kDataCorrupted, "file \"{}\" is damaged: {}", name_, error.message())
+        .Hint("Restore the file from a backup, or load the table again.");
+  }
+}
+
+template <typename Decode>
+auto FileReader::DecodeChunk(const Chunk& chunk, const Decode& decode) const {
+  return NamingTheFile([&] {
+    const auto buffer = ReadBytes(chunk.offset, chunk.bytes);
+    ByteReader reader({buffer.get(), chunk.bytes});
+    VerifyChunk(chunk, reader.rest());
+    auto decoded = decode(reader);
+    RequireWellFormed(reader.rest().empty());
+    return decoded;
+  });
+}
+
+FileReader::FileReader(std::shared_ptr<ReadContext> context, const DataFile& file,
+                       std::weak_ptr<Cache::Slot> slot)
+    : context_(std::move(context)), slot_(std::move(slot)), name_(file.name), rows_(file.rows) {
+  Footer footer = NamingTheFile([&] { return ReadFooter(file); });
+  for (const std::vector<StoredZone>& block : footer.blocks) {
+    uint32_t offset = 0;
+    for (const StoredZone& zone : block) {
+      zones_.push_back({static_cast<uint32_t>(block_rows_.size()), offset,
+                        static_cast<uint32_t>(zone.rows), static_cast<uint8_t>(zone.distribution)});
+      offset += zone.rows;
+    }
+    block_rows_.push_back(offset);
+  }
+  std::ranges::sort(footer.columns, {}, &StoredColumn::field);
+  columns_ = std::vector<Column>(footer.columns.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    columns_[i].stored = std::move(footer.columns[i]);
+    columns_[i].blocks = std::make_unique<Cache::Slot[]>(block_rows_.size());
+  }
+}
+
+std::shared_ptr<char> FileReader::ReadBytes(uint64_t offset, size_t bytes) const {
+  auto buffer = AllocateArray<char>(bytes);
+  if (context_->store->Read(name_, offset, {buffer.get(), bytes}) < bytes) {
+    throw SqlError(SqlState::kDataCorrupted, "it is cut short");
+  }
+  return buffer;
+}
+
+Footer FileReader::ReadFooter(const DataFile& file) const {
+  size_t tail_bytes = std::min<size_t>(file.bytes, kTailBytes);
+  auto tail = ReadBytes(file.bytes - tail_bytes, tail_bytes);
+  const uint64_t footer_bytes = FooterBytes({tail.get(), tail_bytes});
+  RequireWellFormed(footer_bytes <= file.bytes);
+  if (footer_bytes > tail_bytes) {
+    tail_bytes = footer_bytes;
+    tail = ReadBytes(file.bytes - tail_bytes, tail_bytes);
+  }
+  return ParseFooter({tail.get() + tail_bytes - footer_bytes, footer_bytes}, file);
+}
+
+const FileReader::Column* FileReader::FindColumn(const Field& field) const {
+  const auto column = std::ranges::lower_bound(
+      columns_, field.id, {}, [](const Column& each) { return each.stored.field; });
+  if (column == columns_.end() || column->stored.field != field.id) return nullptr;
+  if (!HeldAlike(column->stored.type, field.type.id)) {
+    throw SqlError(SqlState::kDataCorrupted, "file \"{}\" holds another type for column \"{}\"",
+                   name_, field.name);
+  }
+  return &*column;
+}
+
+Vector FileReader::Read(size_t block, const Field& field) const {
+  CHECK(block < block_rows_.size());
+  const Column* column = FindColumn(field);
+  if (column == nullptr) return Expand(Vector::Constant(field.type, {}, block_rows_[block]));
+  Cache::Slot& slot = column->blocks[block];
+  if (const auto cached = context_->cache.Get<Vector>(slot)) return *cached;
+
+  if (const auto own_slot = slot_.lock()) context_->cache.Touch(*own_slot);
+  Vector rows = DecodeBlock(*column, block, field.type);
+  size_t bytes = rows.MemoryBytes() + kVectorOverheadBytes;
+  if (rows.dictionary != nullptr && !column->stored.dictionary) {
+    bytes += rows.dictionary->MemoryBytes();
+  }
+  context_->cache.Put(slot, std::make_shared<Vector>(rows), bytes, Cache::Admission::kOnProbation);
+  return rows;
+}
+
+Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& type) const {
+  SharedDictionary shared;
+  if (const auto& chunk = column.stored.dictionary) {
+    shared = column.dictionary.Get([&] {
+      const auto decode = [&](ByteReader& reader) { return DecodeDictionary(rows_, reader); };
+      return context_->dictionaries.Share(chunk->checksum, DecodeChunk(*chunk, decode));
+    });
+  }
+  return DecodeChunk(column.stored.blocks[block], [&](ByteReader& reader) {
+    return DecodeVector(type, block_rows_[block], shared, reader);
+  });
+}
+
+std::vector<ZoneBounds> FileReader::FindZoneBounds(const Field& field) const {
+  std::vector<ZoneBounds> bounds;
+  Vector block;
+  for (const Zone& zone : zones_) {
+    if (zone.offset == 0) block = Flatten(Read(zone.block, field));
+    bounds.push_back(FindBounds(field.type, Slice(block, zone.offset, zone.rows)));
+  }
+  return bounds;
+}
+
+const ZoneMap& FileReader::zone_map(const Field& field) const {
+  const auto work_out = [&] { return MakeZoneMap(field.type, FindZoneBounds(field)); };
+  const Column* column = FindColumn(field);
+  if (column == nullptr) {
+    const std::lock_guard lock(absent_mutex_);
+    if (!absent_zone_maps_.contains(field.id)) absent_zone_maps_.emplace(field.id, work_out());
+    return absent_zone_maps_.at(field.id);
+  }
+  return column->zone_map.Get([&] {
+    if (!column->stored.digests) return work_out();
+    return DecodeChunk(column->stored.digests->zone_map, [&](ByteReader& reader) {
+      return DecodeZoneMap(field.type, zones_, reader);
+    });
+  });
+}
+
+ColumnSummary FileReader::Summarize(const Field& field) const {
+  const size_t sampled = std::min(rows_, kSampleRows);
+  const Column* column = FindColumn(field);
+  if (column == nullptr) return {{.nulls = rows_}, Vector::Constant(field.type, {}, sampled)};
+  if (column->stored.digests) {
+    return DecodeChunk(column->stored.digests->summary, [&](ByteReader& reader) {
+      ColumnSummary summary = DecodeSummary(field.type, reader);
+      RequireWellFormed(summary.sample.size == sampled && summary.totals.nulls <= rows_);
+      return summary;
+    });
+  }
+  std::vector<Vector> blocks;
+  blocks.reserve(block_rows_.size());
+  for (size_t block = 0; block < block_rows_.size(); ++block) blocks.push_back(Read(block, field));
+  const Vector rows = Concatenate(field.type, blocks);
+  const ZoneBounds bounds = FindBounds(field.type, Flatten(rows));
+  ColumnSummary summary{.sample = TakeSample(field.type, rows, DrawSample(rows_))};
+  summary.totals.Add(field.type, rows, {&bounds, 1});
+  return summary;
+}
+
+size_t FileReader::MemoryBytes() const {
+  constexpr size_t kBytesPerZone = 32;  // In a zone map: strings take more, and integers less.
+  size_t bytes = sizeof *this + zones_.size() * sizeof(Zone);
+  for (const Column& column : columns_) {
+    bytes += sizeof column + kVectorOverheadBytes + column.stored.dictionary_memory_bytes +
+             block_rows_.size() * (sizeof(Chunk) + sizeof(Cache::Slot)) +
+             zones_.size() * kBytesPerZone;
+  }
+  return bytes;
+}
+
+}  // namespace threescore

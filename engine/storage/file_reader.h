@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/storage/cache.h"
+#include "engine/storage/column_file.h"
+#include "engine/storage/column_summary.h"
+#include "engine/storage/dictionary_pool.h"
+#include "engine/storage/file_format.h"
+#include "engine/storage/file_store.h"
+
+namespace threescore {
+
+// What the open files of a node share.
+struct ReadContext {
+  ReadContext(std::shared_ptr<FileStore> store, MemoryAccount& memory)
+      : store(std::move(store)), cache(memory) {}
+
+  std::shared_ptr<FileStore> store;
+  Cache cache;
+  DictionaryPool dictionaries;
+};
+
+// An open column file. Opening reads the footer; all else is read when it is first asked for. A
+// field that the file lacks is NULL.
+class FileReader final : public ColumnFile {
+ public:
+  // `slot` is where the cache holds the reader itself, which it should for as long as its blocks.
+  FileReader(std::shared_ptr<ReadContext> context, const DataFile& file,
+             std::weak_ptr<Cache::Slot> slot);
+
+  std::span<const Zone> zones() const override { return zones_; }
+  const ZoneMap& zone_map(const Field& field) const override;
+  Vector Read(size_t block, const Field& field) const override;
+
+  // Not cached. Its sample has `min(rows, kSampleRows)` rows.
+  ColumnSummary Summarize(const Field& field) const;
+  // About the most that it will hold, without the blocks.
+  size_t MemoryBytes() const;
+
+ private:
+  // Set once, by whichever thread is first.
+  template <typename T>
+  class Lazy {
+   public:
+    template <typename Make>
+    const T& Get(const Make& make) const;
+
+   private:
+    mutable std::atomic<bool> ready_ = false;
+    mutable std::mutex mutex_;
+    mutable std::shared_ptr<const T> value_;
+  };
+
+  struct Column {
+    StoredColumn stored;
+    std::unique_ptr<Cache::Slot[]> blocks;
+    Lazy<std::shared_ptr<const Vector>> dictionary;
+    Lazy<ZoneMap> zone_map;
+  };
+
+  template <typename Action>
+  auto NamingTheFile(const Action& action) const;
+  template <typename Decode>
+  auto DecodeChunk(const Chunk& chunk, const Decode& decode) const;
+  std::shared_ptr<char> ReadBytes(uint64_t offset, size_t bytes) const;
+  Footer ReadFooter(const DataFile& file) const;
+  const Column* FindColumn(const Field& field) const;
+  Vector DecodeBlock(const Column& column, size_t block, const Type& type) const;
+  std::vector<ZoneBounds> FindZoneBounds(const Field& field) const;
+
+  const std::shared_ptr<ReadContext> context_;
+  const std::weak_ptr<Cache::Slot> slot_;
+  const std::string name_;
+  const size_t rows_;
+  std::vector<Zone> zones_;
+  std::vector<uint32_t> block_rows_;
+  std::vector<Column> columns_;
+  mutable std::mutex absent_mutex_;
+  mutable std::unordered_map<FieldId, ZoneMap> absent_zone_maps_;
+};
+
+}  // namespace threescore

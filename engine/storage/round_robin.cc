@@ -1,0 +1,49 @@
+#include "engine/storage/round_robin.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace threescore {
+
+constexpr size_t kRecentFiles = 4096;
+
+std::vector<uint32_t> RoundRobinDealer::Deal(const TableVersion& table, const std::string& file,
+                                             size_t rows) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, first_write] = levels_.try_emplace(table.shape.oid);
+  auto& levels = entry->second;
+  if (first_write) {
+    for (const auto& existing : table.files) {
+      std::ranges::transform(levels, existing->distribution_rows, levels.begin(), std::plus());
+    }
+  }
+
+  std::array<uint8_t, kDistributions> emptiest;
+  std::iota(emptiest.begin(), emptiest.end(), 0);
+  std::ranges::sort(emptiest, {}, [&](uint8_t index) { return std::pair(levels[index], index); });
+  std::vector<uint32_t> dealt(kDistributions, rows / kDistributions);
+  OddRows odd{table.shape.oid};
+  for (const uint8_t distribution : std::span(emptiest).first(rows % kDistributions)) {
+    ++dealt[distribution];
+    ++levels[distribution];
+    odd.distributions.set(distribution);
+  }
+
+  recent_.emplace(file, odd);
+  recent_order_.push_back(file);
+  if (recent_order_.size() > kRecentFiles) {
+    recent_.erase(recent_order_.front());
+    recent_order_.pop_front();
+  }
+  return dealt;
+}
+
+void RoundRobinDealer::TakeBack(const std::string& file) {
+  const std::lock_guard lock(mutex_);
+  const auto node = recent_.extract(file);
+  if (node.empty()) return;
+  auto& levels = levels_.at(node.mapped().table);
+  for (size_t i = 0; i < kDistributions; ++i) levels[i] -= node.mapped().distributions[i];
+}
+
+}  // namespace threescore

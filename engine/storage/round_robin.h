@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/storage/table.h"
+#include "engine/vector/distribution_hash.h"
+
+namespace threescore {
+
+// Deals the rows of round-robin tables. Each distribution gets an equal run of a file's rows, and
+// the odd rows go to those that have the fewest, so no two differ by more than a row. It counts
+// rows as they are dealt, since concurrent writers do not see each other's files. Thread safe.
+class RoundRobinDealer {
+ public:
+  // How many of a new file's rows go to each distribution.
+  std::vector<uint32_t> Deal(const TableVersion& table, const std::string& file, size_t rows);
+  // Takes back a file that was dealt lately, so that rolled-back writes leave no gaps.
+  void TakeBack(const std::string& file);
+
+ private:
+  struct OddRows {
+    Oid table;
+    std::bitset<kDistributions> distributions;
+  };
+
+  std::mutex mutex_;
+  // Only the differences within a table matter. Taken from its files on its first write.
+  std::unordered_map<Oid, std::array<int64_t, kDistributions>> levels_;
+  std::unordered_map<std::string, OddRows> recent_;
+  std::deque<std::string> recent_order_;
+};
+
+}  // namespace threescore

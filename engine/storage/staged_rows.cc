@@ -1,0 +1,100 @@
+#include "engine/storage/staged_rows.h"
+
+#include <algorithm>
+
+#include "engine/storage/encoding/dictionary.h"
+#include "engine/types/text_form.h"
+#include "engine/types/utf8.h"
+#include "engine/vector/access.h"
+#include "engine/vector/distribution_hash.h"
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+// More would fill the file's dictionary with each batch's repeats; those are coded once per file.
+constexpr size_t kStagedDictionaryEntries = 256;
+
+std::string DescribeRow(const TableShape& shape, const Batch& batch, size_t row) {
+  constexpr size_t kShownBytes = 64;
+  std::string listed;
+  for (size_t i = 0; i < shape.fields.size(); ++i) {
+    const Type& type = shape.fields[i].type;
+    const Value value = batch.column(i).ValueAt(type, row);
+    std::string text = value.is_null() ? "null" : "";
+    if (!value.is_null()) AppendText(type, value, {}, text);
+    if (i > 0) listed += ", ";
+    listed += ClipToBytes(text, kShownBytes);
+    if (text.size() > kShownBytes) listed += "...";
+  }
+  return listed;
+}
+
+void CheckNotNull(const TableShape& shape, const Batch& batch, size_t* failed_row) {
+  size_t first_row = batch.rows();
+  const Field* violated = nullptr;
+  for (size_t i = 0; i < shape.fields.size(); ++i) {
+    const Vector& column = batch.column(i);
+    if (!shape.fields[i].not_null || column.nulls == nullptr) continue;
+    const uint8_t* nulls = column.nulls.get();
+    const size_t slots = std::min(SlotCount(column), first_row);
+    const size_t row = std::find(nulls, nulls + slots, 1) - nulls;
+    if (row == slots) continue;
+    first_row = row;
+    violated = &shape.fields[i];
+  }
+  if (violated == nullptr) return;
+  if (failed_row != nullptr) *failed_row = first_row;
+  throw SqlError(SqlState::kNotNullViolation,
+                 "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
+                 violated->name, shape.name)
+      .Detail("Failing row contains ({}).", DescribeRow(shape, batch, first_row));
+}
+
+std::vector<uint8_t> RouteByHash(const TableShape& shape, const StagedRows& staged) {
+  std::vector<Type> types;
+  std::vector<Vector> keys;
+  for (const FieldId key : shape.hash_keys) {
+    const auto field = std::ranges::find(shape.fields, key, &Field::id);
+    CHECK(field != shape.fields.end());
+    types.push_back(field->type);
+    keys.push_back(staged.columns[field - shape.fields.begin()]);
+  }
+  std::vector<uint8_t> distributions(staged.rows);
+  ComputeDistributions(types, keys, distributions);
+  return distributions;
+}
+
+}  // namespace
+
+StagedRows StageRows(const TableShape& shape, const Batch& batch, size_t* failed_row) {
+  CHECK(batch.width() == shape.fields.size());
+  CheckNotNull(shape, batch, failed_row);
+  StagedRows staged{.rows = batch.rows()};
+  if (staged.rows == 0) return staged;
+  for (size_t i = 0; i < batch.width(); ++i) {
+    Vector column = Compact(shape.fields[i].type, batch.column(i), kStagedDictionaryEntries);
+    staged.bytes += sizeof(Vector) + column.MemoryBytes();
+    if (column.constant) staged.bytes += staged.rows * (LayoutBytes(column.layout) + 1);
+    if (column.dictionary != nullptr) staged.bytes += column.dictionary->MemoryBytes();
+    staged.columns.push_back(std::move(column));
+  }
+  if (shape.distribution == DistributionKind::kHash) {
+    staged.distributions = RouteByHash(shape, staged);
+    staged.bytes += staged.rows * (1 + sizeof(uint32_t));  // With its place in the sorted order.
+  }
+  return staged;
+}
+
+Vector Compact(const Type& type, const Vector& vector, size_t most_entries) {
+  if (vector.constant || vector.size == 0) return Detach(vector);
+  if (type.representation() != Representation::kString) {
+    return Detach(vector.layout <= Layout::kInt128 ? Narrow(vector) : vector);
+  }
+  if (vector.dictionary != nullptr && vector.dictionary->size <= most_entries)
+    return Detach(vector);
+  const Vector strings = Flatten(vector);
+  return Detach(TryDictionary(strings, most_entries).value_or(strings));
+}
+
+}  // namespace threescore

@@ -1,0 +1,26 @@
+// The first half of a write, which needs no writer and so runs on any thread.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/storage/table.h"
+
+namespace threescore {
+
+// Rows that wait for a file: routed, and in a compact form that keeps nothing else alive.
+struct StagedRows {
+  size_t rows = 0;
+  size_t bytes = 0;  // With constants expanded.
+  std::vector<Vector> columns;
+  std::vector<uint8_t> distributions;  // Empty unless the table is hashed.
+};
+
+// Takes every field, in the shape's order and of its exact type. Throws 23502 for a NULL in a NOT
+// NULL field, after it has stored the first such row in `*failed_row`, if given.
+StagedRows StageRows(const TableShape& shape, const Batch& batch, size_t* failed_row = nullptr);
+
+// A copy that is narrow, or coded if that takes at most `most_entries`. A constant stays one.
+Vector Compact(const Type& type, const Vector& vector, size_t most_entries);
+
+}  // namespace threescore

@@ -1,0 +1,101 @@
+#include "engine/storage/storage.h"
+
+#include <array>
+#include <mutex>
+#include <unordered_map>
+
+#include "engine/storage/file_reader.h"
+#include "engine/storage/table_summary.h"
+#include "engine/storage/table_writer.h"
+
+namespace threescore {
+namespace {
+
+// Cache slots by key, in shards so that threads seldom meet.
+template <typename Key>
+class SlotIndex {
+ public:
+  std::shared_ptr<Cache::Slot> FindOrAdd(const Key& key) {
+    Shard& shard = ShardOf(key);
+    const std::lock_guard lock(shard.mutex);
+    std::shared_ptr<Cache::Slot>& slot = shard.slots[key];
+    if (slot == nullptr) slot = std::make_shared<Cache::Slot>();
+    return slot;
+  }
+
+  void Erase(const Key& key) {
+    Shard& shard = ShardOf(key);
+    std::unique_lock lock(shard.mutex);
+    const auto erased = shard.slots.extract(key);
+    lock.unlock();
+  }
+
+ private:
+  struct Shard {
+    std::mutex mutex;
+    std::unordered_map<Key, std::shared_ptr<Cache::Slot>> slots;
+  };
+
+  Shard& ShardOf(const Key& key) { return shards_[std::hash<Key>()(key) % shards_.size()]; }
+
+  std::array<Shard, 16> shards_;
+};
+
+}  // namespace
+
+struct Storage::State {
+  std::shared_ptr<const FileReader> Open(const DataFile& file) {
+    const auto slot = files.FindOrAdd(file.name);
+    if (auto reader = context->cache.Get<FileReader>(*slot)) return reader;
+    auto reader = std::make_shared<const FileReader>(context, file, slot);
+    // Threads that opened it at once should still share its blocks.
+    if (auto other = context->cache.Get<FileReader>(*slot)) return other;
+    context->cache.Put(*slot, reader, reader->MemoryBytes(), Cache::Admission::kSettled);
+    return reader;
+  }
+
+  std::shared_ptr<ReadContext> context;
+  SlotIndex<std::string> files;
+  SlotIndex<Oid> statistics;
+  RoundRobinDealer dealer;
+};
+
+Storage::Storage(std::shared_ptr<FileStore> store, MemoryAccount& memory)
+    : state_(std::make_unique<State>()) {
+  state_->context = std::make_shared<ReadContext>(std::move(store), memory);
+  memory.SetReclaimer([weak = std::weak_ptr(state_->context)](size_t bytes) {
+    if (const auto context = weak.lock()) context->cache.Reclaim(bytes);
+  });
+}
+
+Storage::~Storage() = default;
+
+std::shared_ptr<const ColumnFile> Storage::Open(const DataFile& file) { return state_->Open(file); }
+
+std::shared_ptr<const TableStatistics> Storage::Statistics(
+    const std::shared_ptr<const TableVersion>& table) {
+  Cache& cache = state_->context->cache;
+  const auto slot = state_->statistics.FindOrAdd(table->shape.oid);
+  auto history = cache.Get<StatisticsHistory>(*slot);
+  if (history == nullptr || !history->IsOf(table)) {
+    history = std::make_shared<StatisticsHistory>(
+        history.get(), table, [this](const DataFile& file) { return state_->Open(file); });
+    cache.Put(*slot, history, history->MemoryBytes(), Cache::Admission::kSettled);
+  }
+  return {history, &history->statistics()};
+}
+
+std::unique_ptr<TableWriter> Storage::NewWriter(std::shared_ptr<const TableVersion> table,
+                                                MemoryAccount& memory, WorkerPool* pool) {
+  return MakeTableWriter(*state_->context->store, state_->dealer, std::move(table), memory, pool);
+}
+
+void Storage::Remove(const std::string& name) {
+  state_->files.Erase(name);
+  state_->dealer.TakeBack(name);
+  state_->context->store->Remove(name);
+}
+
+std::vector<std::string> Storage::ListFiles() { return state_->context->store->List(); }
+
+}  // namespace threescore
