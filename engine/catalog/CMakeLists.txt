@@ -1,1 +1,1 @@
-threescore_folder(USES storage LIBRARIES sqlite3)
+threescore_folder(USES parser storage LIBRARIES sqlite3)

@@ -60,6 +60,7 @@ struct Relation {
   std::vector<Field> columns;  // Of every kind. A table's are those of its shape.
 
   std::shared_ptr<const TableVersion> table;  // kTable.
+  uint64_t truncations = 0;  // kTable. Since the server started; tells that two of them overlapped.
 
   std::string definition;         // kView. Only the binder knows its form, which has a version.
   std::vector<Oid> dependencies;  // kView. The relations that it names.
@@ -116,9 +117,13 @@ struct Database {
   Oid owner = kFirstRoleOid;
   ObjectMap<Schema> schemas;      // The system schemas too.
   ObjectMap<Relation> relations;  // The system tables too. The scope of a name is its schema.
+  PersistentMap<Oid, std::vector<Oid>> dependents;  // For a relation, the views that name it.
 };
 
 struct Catalog {
+  // Throws 3D000.
+  const Database& GetDatabase(std::string_view name) const;
+
   ObjectMap<Role> roles;
   ObjectMap<Database> databases;
 };
@@ -131,7 +136,8 @@ struct RelationName {
 // A catalog version as one session sees it: from one database, through a search path.
 class CatalogView {
  public:
-  // `search_path` holds the setting's names, with "$user" already replaced.
+  // `search_path` holds the setting's names, with "$user" already replaced. Throws 3D000 if the
+  // database is gone.
   CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
               const std::vector<std::string>& search_path);
 

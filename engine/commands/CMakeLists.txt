@@ -1,1 +1,1 @@
-threescore_folder(USES binder planner formats execution system)
+threescore_folder(USES binder planner formats execution system LIBRARIES absl::strings)

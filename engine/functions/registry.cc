@@ -27,6 +27,7 @@ void RegisterGenericFunctions(FunctionRegistry& registry);
 void RegisterArrayFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
+void RegisterSessionFunctions(FunctionRegistry& registry);
 
 namespace {
 
@@ -92,6 +93,7 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterArrayFunctions(*this);
   RegisterSeries(*this);
   RegisterAggregateFunctions(*this);
+  RegisterSessionFunctions(*this);
 }
 
 FunctionRegistry::~FunctionRegistry() = default;

@@ -28,6 +28,9 @@ class SessionServices {
   virtual std::string ChangeSetting(std::string_view name, std::optional<std::string> value,
                                     bool local) = 0;
 
+  // Only the parser knows the keywords.
+  virtual std::string QuoteName(std::string_view name) const = 0;
+
   virtual std::optional<std::string> RoleName(Oid role) const = 0;
   virtual std::optional<bool> IsRelationVisible(Oid relation) const = 0;
   virtual std::optional<uint64_t> RelationBytes(Oid relation) const = 0;

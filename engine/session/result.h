@@ -7,25 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/commands/client_types.h"
 #include "engine/vector/batch.h"
 
 namespace threescore {
-
-struct ResultColumn {
-  std::string name;
-  Type type;
-  Oid table = 0;  // With `table_column`, where the values come from, if straight from a relation.
-  int16_t table_column = 0;
-  bool binary = false;  // The format that Bind asked for.
-};
-
-enum class ResultKind : uint8_t {
-  kEmpty,    // The text held no statement.
-  kCommand,  // Just Finish().
-  kRows,     // Next() until nullopt, then Finish().
-  kCopyOut,  // The same, but each batch is one plain kString vector of lines, with their ends.
-  kCopyIn,   // Write() every chunk, then Finish(); or Session::Abort() to load nothing.
-};
 
 // A running statement. It belongs to its session, and must not be used after a call to either has
 // thrown, or after the session's next call.

@@ -8,13 +8,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "engine/base/error.h"
@@ -24,24 +22,10 @@
 
 namespace threescore {
 
-// What Describe tells of a prepared statement or a portal.
-struct Statement {
-  std::vector<Oid> parameter_types;
-  bool returns_rows = false;  // Then there may still be no columns.
-  std::vector<ResultColumn> columns;
-};
-
 struct Parameter {
   std::optional<std::string_view> bytes;  // Nullopt for NULL.
   bool binary = false;
 };
-
-enum class TransactionStatus : char { kIdle = 'I', kInBlock = 'T', kFailed = 'E' };
-
-using NamedValues = std::vector<std::pair<std::string, std::string>>;
-
-// Called on the thread that called the session. `severity` is "WARNING", "NOTICE" or "INFO".
-using NoticeHandler = std::function<void(std::string_view severity, const SqlError& notice)>;
 
 class Session {
  public:
@@ -86,7 +70,6 @@ class Session {
   int32_t id() const;
 
  private:
-  friend class Warehouse;
   class State;
   std::unique_ptr<State> state_;
 };

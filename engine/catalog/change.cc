@@ -1,0 +1,173 @@
+#include "engine/catalog/change.h"
+
+#include <unordered_set>
+
+namespace threescore {
+namespace {
+
+SqlError Conflict(std::string_view what_happened) {
+  return SqlError(SqlState::kSerializationFailure,
+                  "could not serialize access: a concurrent transaction {}", what_happened)
+      .Hint("The transaction might succeed if retried.");
+}
+
+const Relation& StillThere(const Database& database, Oid oid, std::string_view name) {
+  const Relation* relation = database.relations.Find(oid);
+  if (relation == nullptr) throw Conflict(fmt::format("dropped \"{}\"", name));
+  return *relation;
+}
+
+void Retire(const Relation& relation, FileList& retired) {
+  if (relation.table == nullptr) return;
+  retired.insert(retired.end(), relation.table->files.begin(), relation.table->files.end());
+}
+
+void RequireDependencies(const Relation& view, const Database& database) {
+  for (const Oid dependency : view.dependencies) {
+    if (database.relations.Find(dependency) != nullptr) continue;
+    throw Conflict(fmt::format("dropped a relation that view \"{}\" reads", view.name));
+  }
+}
+
+void Link(const Relation& view, Database& database) {
+  for (const Oid dependency : view.dependencies) {
+    const std::vector<Oid>* old = database.dependents.Find(dependency);
+    std::vector<Oid> views = old != nullptr ? *old : std::vector<Oid>();
+    views.push_back(view.oid);
+    database.dependents.Set(dependency, std::move(views));
+  }
+}
+
+void Unlink(const Relation& view, Database& database) {
+  for (const Oid dependency : view.dependencies) {
+    const std::vector<Oid>* old = database.dependents.Find(dependency);
+    if (old == nullptr) continue;
+    std::vector<Oid> views = *old;
+    std::erase(views, view.oid);
+    if (views.empty()) {
+      database.dependents.Erase(dependency);
+    } else {
+      database.dependents.Set(dependency, std::move(views));
+    }
+  }
+}
+
+void Apply(const change::CreateRole& change, Catalog& catalog, FileList&) {
+  catalog.roles.Put(change.role);
+}
+
+void Apply(const change::CreateDatabase& change, Catalog& catalog, FileList&) {
+  if (catalog.databases.Find(change.database.name) != nullptr) {
+    throw SqlError(SqlState::kDuplicateDatabase, "database \"{}\" already exists",
+                   change.database.name);
+  }
+  catalog.databases.Put(change.database);
+}
+
+void Apply(const change::DropDatabase& change, Catalog& catalog, FileList& retired) {
+  const Database* database = catalog.databases.Find(change.database);
+  if (database == nullptr) return;
+  database->relations.ForEach([&](const Relation& relation) { Retire(relation, retired); });
+  catalog.databases.Erase(change.database);
+}
+
+void Apply(const change::CreateSchema& change, Database& database, FileList&) {
+  if (database.schemas.Find(change.schema.name) != nullptr) {
+    throw SqlError(SqlState::kDuplicateSchema, "schema \"{}\" already exists", change.schema.name);
+  }
+  database.schemas.Put(change.schema);
+}
+
+void Apply(const change::DropSchema& change, Database& database, FileList&) {
+  database.relations.ForEach([&](const Relation& relation) {
+    if (relation.schema != change.schema) return;
+    throw Conflict(fmt::format("created \"{}\" in a schema that this one drops", relation.name));
+  });
+  database.schemas.Erase(change.schema);
+}
+
+void Apply(const change::CreateRelation& change, Database& database, FileList&) {
+  const Relation& relation = change.relation;
+  if (database.schemas.Find(relation.schema) == nullptr) {
+    throw Conflict(fmt::format("dropped the schema of \"{}\"", relation.name));
+  }
+  if (database.relations.Find(relation.name, relation.schema) != nullptr) {
+    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", relation.name);
+  }
+  RequireDependencies(relation, database);
+  Link(relation, database);
+  database.relations.Put(relation);
+}
+
+void Apply(const change::ReplaceView& change, Database& database, FileList&) {
+  const Relation& old = StillThere(database, change.view.oid, change.view.name);
+  if (old.definition != change.old_definition) {
+    throw Conflict(fmt::format("replaced view \"{}\"", old.name));
+  }
+  RequireDependencies(change.view, database);
+  Unlink(old, database);
+  Link(change.view, database);
+  database.relations.Put(change.view);
+}
+
+void Apply(const change::DropRelations& change, Database& database, FileList& retired) {
+  FileList files;
+  for (const Oid oid : change.relations) {
+    const Relation* relation = database.relations.Find(oid);
+    if (relation == nullptr) continue;
+    Retire(*relation, files);
+    Unlink(*relation, database);
+    database.relations.Erase(oid);
+  }
+  for (const Oid oid : change.relations) {
+    if (const std::vector<Oid>* views = database.dependents.Find(oid)) {
+      throw Conflict(fmt::format("made view \"{}\" depend on a relation that this one drops",
+                                 database.relations.Find(views->front())->name));
+    }
+  }
+  retired.insert(retired.end(), files.begin(), files.end());
+}
+
+void Apply(const change::AddFiles& change, Database& database, FileList&) {
+  Relation relation = StillThere(database, change.table, change.table_name);
+  auto table = std::make_shared<TableVersion>(*relation.table);
+  table->files.insert(table->files.end(), change.files.begin(), change.files.end());
+  relation.table = std::move(table);
+  database.relations.Put(std::move(relation));
+}
+
+void Apply(const change::Truncate& change, Database& database, FileList& retired) {
+  Relation relation = StillThere(database, change.table.oid, change.table.name);
+  // Otherwise two reloads that overlap would both leave their rows.
+  if (relation.truncations++ != change.table.truncations) {
+    throw Conflict(fmt::format("truncated \"{}\"", relation.name));
+  }
+  const FileList& seen = change.table.table->files;
+  const std::unordered_set<FileList::value_type> removed(seen.begin(), seen.end());
+  auto table = std::make_shared<TableVersion>(*relation.table);
+  std::erase_if(table->files, [&](const auto& file) { return removed.contains(file); });
+  if (change.must_empty && !table->files.empty()) {
+    throw Conflict(fmt::format("added rows to \"{}\"", relation.name));
+  }
+  relation.table = std::move(table);
+  database.relations.Put(std::move(relation));
+  Retire(change.table, retired);
+}
+
+// The changes within one database work on a copy of it.
+template <typename Local>
+void Apply(const Local& change, Catalog& catalog, FileList& retired) {
+  const Database* found = catalog.databases.Find(change.database);
+  if (found == nullptr) throw Conflict("dropped the database");
+  Database database = *found;
+  Apply(change, database, retired);
+  catalog.databases.Put(std::move(database));
+}
+
+}  // namespace
+
+void ApplyChange(const Change& change, Catalog& catalog, FileList& retired) {
+  std::visit([&](const auto& alternative) { Apply(alternative, catalog, retired); }, change);
+}
+
+}  // namespace threescore

@@ -1,0 +1,79 @@
+// The changes that a transaction is a list of. Each is applied first to the version that its
+// statement saw, and again to later ones, where what others have committed may conflict with it.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "engine/catalog/catalog.h"
+
+namespace threescore {
+namespace change {
+
+struct CreateRole {
+  Role role;
+};
+
+struct CreateDatabase {
+  Database database;  // With only its system objects.
+};
+
+struct DropDatabase {
+  Oid database = 0;
+};
+
+struct CreateSchema {
+  Oid database = 0;
+  Schema schema;
+};
+
+// The schema must be empty.
+struct DropSchema {
+  Oid database = 0;
+  Oid schema = 0;
+};
+
+struct CreateRelation {
+  Oid database = 0;
+  Relation relation;  // A table has no files yet.
+};
+
+struct ReplaceView {
+  Oid database = 0;
+  Relation view;
+  std::string old_definition;
+};
+
+// No other view may depend on them.
+struct DropRelations {
+  Oid database = 0;
+  std::vector<Oid> relations;
+};
+
+struct AddFiles {
+  Oid database = 0;
+  Oid table = 0;
+  std::string table_name;
+  FileList files;
+};
+
+// Removes only the files that its statement saw: rows that others add meanwhile stay, as if they
+// had waited for it.
+struct Truncate {
+  Oid database = 0;
+  Relation table;
+  bool must_empty = false;  // Such rows are a conflict instead.
+};
+
+}  // namespace change
+
+using Change =
+    std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
+                 change::CreateSchema, change::DropSchema, change::CreateRelation,
+                 change::ReplaceView, change::DropRelations, change::AddFiles, change::Truncate>;
+
+// Adds the files that `catalog` no longer holds to `retired`. Throws, changing nothing, if a name
+// is taken (42P04, 42P06, 42P07) or if it conflicts with what another transaction did (40001).
+void ApplyChange(const Change& change, Catalog& catalog, FileList& retired);
+
+}  // namespace threescore

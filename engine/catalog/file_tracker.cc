@@ -1,0 +1,70 @@
+#include "engine/catalog/file_tracker.h"
+
+#include <mutex>
+#include <unordered_set>
+
+namespace threescore {
+
+struct FileTracker::State {
+  std::mutex mutex;
+  std::unordered_set<std::string> adopted;
+  std::vector<std::string> due;
+  size_t writers = 0;
+  bool may_have_strays = true;
+};
+
+// The last pointer can go on any thread and under any lock, so this only takes a note.
+struct FileTracker::Release {
+  void operator()(const DataFile* file) const {
+    const std::unique_ptr<const DataFile> owned(file);
+    if (committed) return;
+    const std::lock_guard lock(state->mutex);
+    state->adopted.erase(file->name);
+    state->due.push_back(file->name);
+  }
+
+  std::shared_ptr<State> state;
+  bool committed = false;
+};
+
+FileTracker::Writing::Writing(FileTracker& tracker) : tracker_(tracker) {
+  const std::lock_guard lock(tracker_.state_->mutex);
+  ++tracker_.state_->writers;
+}
+
+FileTracker::Writing::~Writing() {
+  const std::lock_guard lock(tracker_.state_->mutex);
+  --tracker_.state_->writers;
+  tracker_.state_->may_have_strays |= !complete_;
+}
+
+FileTracker::FileTracker(Storage& storage) : storage_(storage), state_(std::make_shared<State>()) {}
+
+std::shared_ptr<const DataFile> FileTracker::Adopt(DataFile file) {
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->adopted.insert(file.name);
+  }
+  return {new DataFile(std::move(file)), Release{state_}};
+}
+
+void FileTracker::SetCommitted(const FileList& files, bool committed) {
+  for (const auto& file : files) std::get_deleter<Release>(file)->committed = committed;
+}
+
+void FileTracker::Collect() noexcept try {
+  std::vector<std::string> due;
+  {
+    const std::lock_guard lock(state_->mutex);
+    due.swap(state_->due);
+    if (state_->may_have_strays && state_->writers == 0) {
+      due = storage_.ListFiles();
+      std::erase_if(due, [&](const std::string& name) { return state_->adopted.contains(name); });
+      state_->may_have_strays = false;
+    }
+  }
+  for (const std::string& name : due) storage_.Remove(name);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it costs only space.
+}
+
+}  // namespace threescore

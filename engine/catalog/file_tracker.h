@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/storage/storage.h"
+
+namespace threescore {
+
+// Decides when column files are removed: once the committed catalog does not hold one, and the
+// last pointer to it, in any snapshot, plan or transaction, is gone. Thread safe.
+class FileTracker {
+ public:
+  // Held while a statement writes files that have not all been adopted.
+  class Writing {
+   public:
+    explicit Writing(FileTracker& tracker);
+    Writing(const Writing&) = delete;
+    Writing& operator=(const Writing&) = delete;
+    // Unless Complete() was called, the store is searched for strays when next nobody writes.
+    ~Writing();
+
+    void Complete() { complete_ = true; }
+
+   private:
+    FileTracker& tracker_;
+    bool complete_ = false;
+  };
+
+  // The first Collect() removes every file that has not been adopted.
+  explicit FileTracker(Storage& storage);
+
+  // The file starts as not committed.
+  std::shared_ptr<const DataFile> Adopt(DataFile file);
+  // Requires files from Adopt().
+  static void SetCommitted(const FileList& files, bool committed);
+
+  // Removes what is due. Cheap if nothing is. What cannot be removed is left for the next start.
+  void Collect() noexcept;
+
+ private:
+  struct State;
+  struct Release;
+
+  Storage& storage_;
+  std::shared_ptr<State> state_;  // Shared with the files, which may outlive this.
+};
+
+}  // namespace threescore

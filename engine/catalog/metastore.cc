@@ -1,0 +1,189 @@
+#include "engine/catalog/metastore.h"
+
+#include <unordered_map>
+
+#include "engine/base/serial.h"
+
+namespace threescore {
+namespace {
+
+constexpr int kApplicationId = 0x54533630;  // "TS60"
+
+// Each `body` is a struct in the form of base/serial.h. A table's files are in the order of rowid.
+constexpr std::string_view kTables = R"(
+  CREATE TABLE counter (next_oid INTEGER NOT NULL);
+  CREATE TABLE role (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
+  CREATE TABLE database (oid INTEGER PRIMARY KEY, name BLOB NOT NULL, owner INTEGER NOT NULL);
+  CREATE TABLE schema (
+    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
+    oid INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, oid));
+  CREATE TABLE relation (
+    oid INTEGER PRIMARY KEY,
+    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, body BLOB NOT NULL);
+  CREATE TABLE file (
+    id INTEGER PRIMARY KEY, relation INTEGER NOT NULL REFERENCES relation ON DELETE CASCADE,
+    name BLOB NOT NULL, body BLOB NOT NULL, UNIQUE (relation, name));
+)";
+
+struct StoredRelation {
+  Relation relation;
+  DistributionKind distribution = DistributionKind::kRoundRobin;
+  std::vector<FieldId> hash_keys;
+
+  static auto Fields(auto& self) {
+    auto& r = self.relation;
+    return std::tie(r.oid, r.schema, r.name, r.kind, r.owner, r.columns, r.definition,
+                    r.dependencies, self.distribution, self.hash_keys);
+  }
+};
+
+template <typename T>
+std::string Encode(const T& item) {
+  ByteWriter writer;
+  writer.Write(item);
+  return writer.Finish();
+}
+
+template <typename T>
+T Decode(std::string_view bytes) {
+  return ByteReader(bytes).Read<T>();
+}
+
+std::string EncodeRelation(const Relation& relation) {
+  StoredRelation stored{relation};
+  if (relation.table != nullptr) {
+    stored.distribution = relation.table->shape.distribution;
+    stored.hash_keys = relation.table->shape.hash_keys;
+  }
+  return Encode(stored);
+}
+
+void Store(const change::CreateRole& change, Sqlite& sqlite) {
+  sqlite.Run("INSERT INTO role VALUES (?, ?)", {change.role.oid, Encode(change.role)});
+}
+
+void Store(const change::CreateDatabase& change, Sqlite& sqlite) {
+  const Database& database = change.database;
+  sqlite.Run("INSERT INTO database VALUES (?, ?, ?)",
+             {database.oid, database.name, database.owner});
+}
+
+void Store(const change::DropDatabase& change, Sqlite& sqlite) {
+  sqlite.Run("DELETE FROM database WHERE oid = ?", {change.database});
+}
+
+void Store(const change::CreateSchema& change, Sqlite& sqlite) {
+  sqlite.Run("INSERT INTO schema VALUES (?, ?, ?)",
+             {change.database, change.schema.oid, Encode(change.schema)});
+}
+
+void Store(const change::DropSchema& change, Sqlite& sqlite) {
+  sqlite.Run("DELETE FROM schema WHERE database = ? AND oid = ?", {change.database, change.schema});
+}
+
+void Store(const change::CreateRelation& change, Sqlite& sqlite) {
+  sqlite.Run("INSERT INTO relation VALUES (?, ?, ?)",
+             {change.relation.oid, change.database, EncodeRelation(change.relation)});
+}
+
+void Store(const change::ReplaceView& change, Sqlite& sqlite) {
+  sqlite.Run("UPDATE relation SET body = ? WHERE oid = ?",
+             {EncodeRelation(change.view), change.view.oid});
+}
+
+void Store(const change::DropRelations& change, Sqlite& sqlite) {
+  for (const Oid oid : change.relations) sqlite.Run("DELETE FROM relation WHERE oid = ?", {oid});
+}
+
+void Store(const change::AddFiles& change, Sqlite& sqlite) {
+  for (const auto& file : change.files) {
+    sqlite.Run("INSERT INTO file (relation, name, body) VALUES (?, ?, ?)",
+               {change.table, file->name, Encode(*file)});
+  }
+}
+
+void Store(const change::Truncate& change, Sqlite& sqlite) {
+  for (const auto& file : change.table.table->files) {
+    sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ?", {change.table.oid, file->name});
+  }
+}
+
+}  // namespace
+
+void Metastore::Create(const std::string& path) {
+  Sqlite(path).RunScript(
+      fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}"
+                  "INSERT INTO counter VALUES ({}); COMMIT",
+                  kApplicationId, kFormatVersion, kTables, kFirstUserOid));
+}
+
+Metastore::Metastore(const std::string& path) : sqlite_(path) {
+  if (sqlite_.ReadInteger("PRAGMA application_id") != kApplicationId) {
+    throw SqlError(SqlState::kDataCorrupted, "\"{}\" is not a Threescore metastore", path);
+  }
+  if (const int64_t format = sqlite_.ReadInteger("PRAGMA user_version"); format > kFormatVersion) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "metastore \"{}\" has format {}, but this server reads only up to format {}",
+                   path, format, kFormatVersion)
+        .Hint("Use a newer release of Threescore.");
+  }
+  sqlite_.RunScript(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1");
+  next_oid_ = sqlite_.ReadInteger("SELECT next_oid FROM counter");
+}
+
+std::vector<Change> Metastore::Load(const Database& blank,
+                                    const std::function<FileList::value_type(DataFile)>& adopt) {
+  using Row = Sqlite::Row;
+  std::vector<Change> changes;
+  sqlite_.Run("SELECT body FROM role", {}, [&](const Row& row) {
+    changes.emplace_back(change::CreateRole{Decode<Role>(row.Bytes(0))});
+  });
+  sqlite_.Run("SELECT oid, name, owner FROM database", {}, [&](const Row& row) {
+    Database database = blank;
+    database.oid = row.Integer(0);
+    database.name = row.Bytes(1);
+    database.owner = row.Integer(2);
+    changes.emplace_back(change::CreateDatabase{std::move(database)});
+  });
+  sqlite_.Run("SELECT database, body FROM schema", {}, [&](const Row& row) {
+    changes.emplace_back(
+        change::CreateSchema{static_cast<Oid>(row.Integer(0)), Decode<Schema>(row.Bytes(1))});
+  });
+
+  std::unordered_map<Oid, FileList> files;
+  sqlite_.Run("SELECT relation, body FROM file ORDER BY id", {}, [&](const Row& row) {
+    files[row.Integer(0)].push_back(adopt(Decode<DataFile>(row.Bytes(1))));
+  });
+
+  // A view may read younger relations, so views get their dependencies once all exist.
+  std::vector<Change> later;
+  sqlite_.Run("SELECT database, body FROM relation", {}, [&](const Row& row) {
+    const Oid database = row.Integer(0);
+    auto [relation, distribution, hash_keys] = Decode<StoredRelation>(row.Bytes(1));
+    if (relation.kind == RelationKind::kTable) {
+      relation.table = std::make_shared<TableVersion>(TableVersion{
+          {relation.oid, relation.name, relation.columns, distribution, std::move(hash_keys)}});
+      later.emplace_back(
+          change::AddFiles{database, relation.oid, relation.name, std::move(files[relation.oid])});
+    } else {
+      later.emplace_back(change::ReplaceView{database, relation, relation.definition});
+      relation.dependencies.clear();
+    }
+    changes.emplace_back(change::CreateRelation{database, std::move(relation)});
+  });
+  std::ranges::move(later, std::back_inserter(changes));
+  return changes;
+}
+
+void Metastore::Commit(std::span<const Change> changes, Oid next_oid) {
+  sqlite_.Atomically([&] {
+    for (const Change& change : changes) {
+      std::visit([&](const auto& alternative) { Store(alternative, sqlite_); }, change);
+    }
+    if (next_oid != next_oid_) sqlite_.Run("UPDATE counter SET next_oid = ?", {next_oid});
+  });
+  next_oid_ = next_oid;
+}
+
+}  // namespace threescore

@@ -1,0 +1,38 @@
+// The durable copy of the catalog: a SQLite database with one row for each object and for each
+// file, so that a commit writes only what it changes. The tables are in metastore.cc.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/catalog/change.h"
+#include "engine/catalog/sqlite.h"
+
+namespace threescore {
+
+// Not thread safe.
+class Metastore {
+ public:
+  static constexpr int kFormatVersion = 1;
+
+  // Makes an empty one. Requires that the file does not exist.
+  static void Create(const std::string& path);
+  // Throws 55000 for a newer format, and XX001 for a file that is not a metastore.
+  explicit Metastore(const std::string& path);
+
+  Oid next_oid() const { return next_oid_; }
+  // Changes that build the stored catalog from nothing. `blank` holds a database's system objects,
+  // and `adopt` takes charge of each file.
+  std::vector<Change> Load(const Database& blank,
+                           const std::function<FileList::value_type(DataFile)>& adopt);
+  // All or nothing, and durable on return. Requires that they apply to the stored catalog.
+  void Commit(std::span<const Change> changes, Oid next_oid);
+
+ private:
+  Sqlite sqlite_;
+  Oid next_oid_ = 0;
+};
+
+}  // namespace threescore

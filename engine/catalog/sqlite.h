@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace threescore {
+
+// A SQLite connection that keeps its statements prepared and throws SqlError: 53100 for a full
+// disk, XX001 for a damaged file, else 58030. Not thread safe.
+class Sqlite {
+ public:
+  using Argument = std::variant<int64_t, std::string_view>;  // Strings are bound as blobs.
+
+  class Row {
+   public:
+    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    int64_t Integer(int column) const;
+    std::string_view Bytes(int column) const;
+
+   private:
+    sqlite3_stmt* statement_;
+  };
+
+  // Creates the file if it is missing.
+  explicit Sqlite(std::string path);
+
+  void RunScript(const std::string& sql);
+  void Run(std::string_view sql, std::initializer_list<Argument> arguments = {},
+           const std::function<void(const Row&)>& visit = {});
+  int64_t ReadInteger(std::string_view sql);
+  // Commits what `body` runs, or, if anything throws, none of it.
+  void Atomically(const std::function<void()>& body);
+
+ private:
+  struct Release {
+    void operator()(sqlite3* connection) const;
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  void Check(int code) const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, Release> connection_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, Release>, std::less<>> statements_;
+};
+
+}  // namespace threescore

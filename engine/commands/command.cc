@@ -1,0 +1,119 @@
+#include "engine/commands/command.h"
+
+#include "engine/commands/handlers.h"
+
+namespace threescore {
+namespace commands {
+namespace {
+
+class HeldRows final : public Command {
+ public:
+  HeldRows(std::string tag, std::vector<ResultColumn> columns, std::optional<Batch> rows)
+      : Command(ResultKind::kRows, std::move(columns), std::move(tag)), rows_(std::move(rows)) {}
+
+  std::optional<Batch> Next() override { return std::exchange(rows_, std::nullopt); }
+
+ private:
+  std::optional<Batch> rows_;
+};
+
+// The statements that can have parameters.
+std::optional<BoundStatement> Bind(const ast::Statement& statement, const CommandContext& context) {
+  if (const auto* rejected = statement.As<ast::Rejected>()) throw rejected->error;
+  if (const auto* explain = statement.As<ast::Explain>()) return Bind(*explain->statement, context);
+  if (const auto* insert = statement.As<ast::Insert>()) {
+    return BindInsert(*insert, context.binding());
+  }
+  const auto* create = statement.As<ast::CreateTableAs>();
+  const ast::Query* query = create != nullptr ? create->query.get() : statement.As<ast::Query>();
+  if (query == nullptr) return std::nullopt;
+  return BindQuery(*query, context.binding());
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::Rejected& rejected, CommandContext&) { throw rejected.error; }
+
+CommandPtr Done(std::string tag) { return std::make_unique<Command>(std::move(tag)); }
+
+CommandPtr DoneWithRows(std::string tag, std::vector<ResultColumn> columns,
+                        const std::vector<std::vector<Value>>& rows) {
+  std::optional<Batch> batch;
+  if (!rows.empty()) {
+    batch.emplace(rows.size());
+    for (size_t column = 0; column < columns.size(); ++column) {
+      std::vector<Value> values;
+      values.reserve(rows.size());
+      for (const std::vector<Value>& row : rows) values.push_back(row[column]);
+      batch->AddColumn(Vector::FromValues(columns[column].type, values));
+    }
+  }
+  return std::make_unique<HeldRows>(std::move(tag), std::move(columns), std::move(batch));
+}
+
+std::vector<ResultColumn> ResultColumns(const BoundStatement& bound) {
+  std::vector<ResultColumn> columns;
+  columns.reserve(bound.columns.size());
+  for (const BoundColumn& column : bound.columns) {
+    columns.push_back({column.name, column.type, column.table, static_cast<int16_t>(column.field)});
+  }
+  return columns;
+}
+
+bool IsOn(const ast::Option& option) {
+  const std::optional<bool> on = ParseSwitch(option.value.value_or("on"));
+  if (!on) throw SqlError(SqlState::kSyntaxError, "{} requires a Boolean value", option.name);
+  return *on;
+}
+
+void RequireUserRelation(const Relation& relation) {
+  if (relation.kind != RelationKind::kSystemTable) return;
+  throw SqlError(SqlState::kInsufficientPrivilege, "permission denied: \"{}\" is a system catalog",
+                 relation.name);
+}
+
+void RequireUserTable(const Relation& relation) {
+  RequireUserRelation(relation);
+  if (relation.kind == RelationKind::kTable) return;
+  throw SqlError(SqlState::kWrongObjectType, "\"{}\" is not a table", relation.name);
+}
+
+}  // namespace commands
+
+void Command::Write(std::string_view) {
+  throw SqlError(SqlState::kProtocolViolation, "no COPY FROM STDIN is in progress");
+}
+
+CommandPtr StartCommand(CommandContext& context) {
+  return std::visit([&](const auto& node) { return commands::Start(node, context); },
+                    context.statement.node);
+}
+
+Statement DescribeCommand(CommandContext& context) {
+  const ast::Statement& statement = context.statement;
+  const std::optional<BoundStatement> bound = commands::Bind(statement, context);
+  if (bound) context.parameter_types = bound->parameter_types;
+
+  Statement description{.returns_rows = true};
+  if (statement.As<ast::Query>() != nullptr) {
+    description.columns = commands::ResultColumns(*bound);
+  } else if (const auto* explain = statement.As<ast::Explain>()) {
+    description.columns = commands::ColumnsOf(*explain);
+  } else if (const auto* show = statement.As<ast::Show>()) {
+    description.columns = commands::ColumnsOf(*show, context.session.settings);
+  } else if (const auto* space = statement.As<ast::ShowSpaceUsed>()) {
+    description.columns = commands::ColumnsOf(*space);
+  } else {
+    description.returns_rows = false;
+  }
+  for (const Type& type : *context.parameter_types) {
+    description.parameter_types.push_back(type.oid());
+    if (type.id != TypeId::kUnknown) continue;
+    throw SqlError(SqlState::kIndeterminateDatatype,
+                   "could not determine data type of parameter ${}",
+                   description.parameter_types.size());
+  }
+  return description;
+}
+
+}  // namespace threescore

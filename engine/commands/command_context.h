@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "engine/binder/binder.h"
+#include "engine/commands/session_context.h"
+#include "engine/functions/session_services.h"
+
+namespace threescore {
+
+// What one statement runs with. It must outlive the statement's Command.
+class CommandContext final : public SessionServices {
+ public:
+  // `text` is all that was parsed. Takes a snapshot unless the statement concerns only the session.
+  // Throws 25P02 in a failed block, unless the statement ends it.
+  CommandContext(SessionContext& session, const ast::Statement& statement, std::string_view text);
+  CommandContext(const CommandContext&) = delete;
+  CommandContext& operator=(const CommandContext&) = delete;
+
+  const CatalogView& catalog() const { return catalog_.value(); }
+  BindContext binding() const { return {catalog(), environment, cancellation(), parameter_types}; }
+  // Throws 42P01.
+  const Relation& GetRelation(const ast::QualifiedName& name) const;
+
+  int32_t SessionId() const override { return session.member.id(); }
+  std::string DatabaseName() const override { return catalog().database().name; }
+  std::string UserName() const override { return session.user.name; }
+  std::vector<std::string> SearchPath(bool implicit) const override;
+  const Cancellation& cancellation() const override { return session.member.cancellation(); }
+  std::optional<std::string> FindSetting(std::string_view name) const override;
+  std::string ChangeSetting(std::string_view name, std::optional<std::string> value,
+                            bool local) override;
+  std::string QuoteName(std::string_view name) const override;
+  std::optional<std::string> RoleName(Oid role) const override;
+  std::optional<bool> IsRelationVisible(Oid relation) const override;
+  std::optional<uint64_t> RelationBytes(Oid relation) const override;
+  std::optional<uint64_t> DatabaseBytes(Oid database) const override;
+  Oid DatabaseOid(std::string_view name) const override;
+  Oid RelationOid(std::string_view name) const override;
+
+  SessionContext& session;
+  const ast::Statement& statement;
+  const std::string_view statement_text;
+  Environment environment;
+  std::optional<std::vector<Type>> parameter_types;  // As in BindContext.
+  std::vector<Value> parameters;
+
+ private:
+  std::optional<CatalogView> catalog_;
+};
+
+inline RelationName NameOf(const ast::QualifiedName& name) {
+  return {name.database, name.schema, name.name};
+}
+
+// 25P02
+SqlError InFailedBlock();
+
+}  // namespace threescore

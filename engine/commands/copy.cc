@@ -1,0 +1,177 @@
+// COPY, to and from the client or a file on the server.
+#include <cstdio>
+#include <system_error>
+
+#include "engine/commands/handlers.h"
+#include "engine/commands/run_query.h"
+#include "engine/formats/copy_encoder.h"
+#include "engine/formats/copy_loader.h"
+
+namespace threescore::commands {
+namespace {
+
+constexpr size_t kReadBytes = size_t{1} << 20;
+
+std::vector<ResultColumn> CopiedColumns(const CopyOptions& options) {
+  std::vector<ResultColumn> columns;
+  columns.reserve(options.columns.size());
+  for (const CopyColumn& column : options.columns) {
+    columns.push_back({column.name, column.type, 0, 0, options.format == CopyFormat::kBinary});
+  }
+  return columns;
+}
+
+class CopyIn final : public Command {
+ public:
+  CopyIn(std::shared_ptr<const TableVersion> table, const CopyOptions& options,
+         const CommandContext& context)
+      : Command(ResultKind::kCopyIn, CopiedColumns(options)),
+        session_(context.session),
+        table_(std::move(table)),
+        writing_(session_.store.files()),
+        loader_({session_.cluster.storage, session_.cluster.pool, session_.cluster.memory,
+                 context.cancellation()},
+                table_, options, context.environment.format) {}
+
+  void Write(std::string_view chunk) override { loader_.Write(chunk); }
+
+  std::string Finish(uint64_t) override {
+    std::vector<DataFile> files;
+    for (const auto& file : loader_.Finish().files) files.push_back(*file);
+    const uint64_t rows = AddFiles(table_->shape, std::move(files), session_);
+    writing_.Complete();
+    return fmt::format("COPY {}", rows);
+  }
+
+ private:
+  SessionContext& session_;
+  std::shared_ptr<const TableVersion> table_;
+  FileTracker::Writing writing_;
+  CopyLoader loader_;
+};
+
+class CopyOut final : public Command {
+ public:
+  CopyOut(CommandPtr query, const CopyOptions& options, const FormatSettings& format)
+      : Command(ResultKind::kCopyOut, CopiedColumns(options)),
+        query_(std::move(query)),
+        encoder_(options, format),
+        header_(encoder_.Header()),
+        trailer_(encoder_.Trailer()) {}
+
+  std::optional<Batch> Next() override {
+    if (header_) return TakeLine(header_);
+    if (const std::optional<Batch> batch = query_->Next()) {
+      rows_ += batch->rows();
+      return Batch(batch->rows(), {encoder_.Encode(*batch)});
+    }
+    return trailer_ ? std::optional(TakeLine(trailer_)) : std::nullopt;
+  }
+
+  std::string Finish(uint64_t) override { return fmt::format("COPY {}", rows_); }
+
+ private:
+  static Batch TakeLine(std::optional<std::string>& line) {
+    const Value value(*std::exchange(line, std::nullopt));
+    return {1, {Vector::FromValues(TypeId::kBytea, {&value, 1})}};
+  }
+
+  CommandPtr query_;
+  CopyEncoder encoder_;
+  std::optional<std::string> header_, trailer_;
+  uint64_t rows_ = 0;
+};
+
+CommandPtr StartCopyIn(const ast::Copy& copy, CommandContext& context) {
+  const Relation& relation = context.GetRelation(copy.table);
+  RequireUserRelation(relation);
+  if (relation.kind == RelationKind::kView) {
+    throw SqlError(SqlState::kWrongObjectType, "cannot copy to view \"{}\"", relation.name);
+  }
+  context.session.RequireWritable("COPY FROM");
+  const CopyOptions options = ResolveCopyOptions(CopyDirection::kFrom, copy.options, copy.columns,
+                                                 relation.name, relation.columns);
+  return std::make_unique<CopyIn>(relation.table, options, context);
+}
+
+CommandPtr StartCopyOfQuery(const ast::Copy& copy, CommandContext& context) {
+  CommandPtr query = Start(*copy.query, context);
+  std::vector<Field> fields;
+  for (const ResultColumn& column : query->columns())
+    fields.push_back({0, column.name, column.type});
+  const CopyOptions options = ResolveCopyOptions(CopyDirection::kTo, copy.options, {}, "", fields);
+  return std::make_unique<CopyOut>(std::move(query), options, context.environment.format);
+}
+
+CommandPtr StartCopyOfTable(const ast::Copy& copy, CommandContext& context) {
+  const Relation& relation = context.GetRelation(copy.table);
+  if (relation.kind == RelationKind::kView) {
+    throw SqlError(SqlState::kWrongObjectType, "cannot copy from view \"{}\"", relation.name)
+        .Hint("Try the COPY (SELECT ...) TO variant.");
+  }
+  const CopyOptions options = ResolveCopyOptions(CopyDirection::kTo, copy.options, copy.columns,
+                                                 relation.name, relation.columns);
+  ast::Select select;
+  select.from.push_back(std::make_shared<ast::FromItem>(ast::FromItem{ast::TableRef{copy.table}}));
+  for (const CopyColumn& column : options.columns) {
+    select.items.push_back({std::make_shared<ast::Expr>(ast::Expr{ast::ColumnRef{{column.name}}})});
+  }
+  return std::make_unique<CopyOut>(Start(ast::Query{.body = std::move(select)}, context), options,
+                                   context.environment.format);
+}
+
+[[noreturn]] void ThrowFileError(std::string_view action, const std::string& path) {
+  const int code = errno;
+  const SqlState state = code == ENOENT                    ? SqlState::kUndefinedFile
+                         : code == EACCES || code == EROFS ? SqlState::kInsufficientPrivilege
+                         : code == EISDIR                  ? SqlState::kWrongObjectType
+                         : code == ENOSPC                  ? SqlState::kDiskFull
+                                                           : SqlState::kIoError;
+  throw SqlError(state, "could not {} file \"{}\": {}", action, path,
+                 std::generic_category().message(code))
+      .Hint("This COPY names a file on the server. For one on the client, use psql's \\copy.");
+}
+
+// Plays the client's part.
+void TransferFile(const std::string& path, Command& command, const CommandContext& context) {
+  if (!context.session.user.superuser) {
+    throw SqlError(SqlState::kInsufficientPrivilege, "must be superuser to COPY with a file");
+  }
+  if (!path.starts_with('/')) {
+    throw SqlError(SqlState::kInvalidName, "relative path not allowed for COPY with a file");
+  }
+  const bool reading = command.kind() == ResultKind::kCopyIn;
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path.c_str(), reading ? "re" : "we"),
+                                                   fclose);
+  if (file == nullptr) ThrowFileError("open", path);
+  if (reading) {
+    std::string buffer(kReadBytes, '\0');
+    while (const size_t size = fread(buffer.data(), 1, buffer.size(), file.get())) {
+      context.cancellation().Check();
+      command.Write({buffer.data(), size});
+    }
+    if (ferror(file.get()) != 0) ThrowFileError("read", path);
+    return;
+  }
+  while (const std::optional<Batch> batch = command.Next()) {
+    for (const auto line : std::span(batch->column(0).values<std::string_view>(), batch->rows())) {
+      if (fwrite(line.data(), 1, line.size(), file.get()) != line.size()) {
+        ThrowFileError("write", path);
+      }
+    }
+  }
+  if (fflush(file.get()) != 0) ThrowFileError("write", path);
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::Copy& copy, CommandContext& context) {
+  CommandPtr command = copy.is_from ? StartCopyIn(copy, context)
+                       : copy.query ? StartCopyOfQuery(copy, context)
+                                    : StartCopyOfTable(copy, context);
+  if (!copy.file) return command;
+  TransferFile(*copy.file, *command, context);
+  return Done(command->Finish(0));
+}
+
+}  // namespace threescore::commands

@@ -1,0 +1,59 @@
+// CREATE DATABASE and DROP DATABASE. As in PostgreSQL, each commits by itself.
+#include "engine/commands/handlers.h"
+
+namespace threescore::commands {
+namespace {
+
+// Whether the option only spells out what every database is like.
+bool IsHonoured(const ast::Option& option, const Role& user) {
+  if (!option.value) return true;  // DEFAULT
+  const std::string& name = option.name;
+  const std::string& value = *option.value;
+  const bool is_our_locale = value == "C.UTF-8" || value == "C.utf8";
+  if (name == "encoding") return NamesUtf8(value);
+  if (name == "owner") return value == user.name;
+  if (name == "template") return value == "template0" || value == "template1";
+  if (name == "lc_collate") return is_our_locale || value == "C" || value == "POSIX";
+  if (name == "lc_ctype" || name == "locale") return is_our_locale;
+  if (name == "locale_provider") return value == "libc";
+  if (name == "tablespace") return value == "pg_default";
+  return name == "connection_limit" && value == "-1";
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context) {
+  SessionContext& session = context.session;
+  session.RequireWritable("CREATE DATABASE");
+  session.RequireOwnTransaction("CREATE DATABASE");
+  for (const ast::Option& option : create.options) {
+    if (IsHonoured(option, session.user)) continue;
+    throw NotSupported(fmt::format("CREATE DATABASE with {} = {}", option.name, *option.value))
+        .At(option.offset);
+  }
+  CatalogStore& store = session.store;
+  store.Commit(store.NewDatabase(store.NewOid(), create.name, session.user.oid));
+  return Done("CREATE DATABASE");
+}
+
+CommandPtr Start(const ast::DropDatabase& drop, CommandContext& context) {
+  SessionContext& session = context.session;
+  session.RequireWritable("DROP DATABASE");
+  session.RequireOwnTransaction("DROP DATABASE");
+  const Catalog& catalog = context.catalog().catalog();
+  if (drop.if_exists && catalog.databases.Find(drop.name) == nullptr) {
+    session.Notice(
+        {SqlState::kSuccessfulCompletion, "database \"{}\" does not exist, skipping", drop.name});
+    return Done("DROP DATABASE");
+  }
+  const Database& database = catalog.GetDatabase(drop.name);
+  if (database.oid == session.database) {
+    throw SqlError(SqlState::kObjectInUse, "cannot drop the currently open database");
+  }
+  const Change change = change::DropDatabase{database.oid};
+  session.directory.WithoutSessions(database, drop.force, context.cancellation(),
+                                    [&] { session.store.Commit({&change, 1}); });
+  return Done("DROP DATABASE");
+}
+
+}  // namespace threescore::commands

@@ -1,0 +1,59 @@
+// One handler for each kind of statement, and what they share.
+#pragma once
+
+#include "engine/commands/command.h"
+
+namespace threescore::commands {
+
+// query_commands.cc
+CommandPtr Start(const ast::Query& query, CommandContext& context);
+CommandPtr Start(const ast::Insert& insert, CommandContext& context);
+// explain.cc
+CommandPtr Start(const ast::Explain& explain, CommandContext& context);
+std::vector<ResultColumn> ColumnsOf(const ast::Explain& explain);
+// copy.cc
+CommandPtr Start(const ast::Copy& copy, CommandContext& context);
+// database_commands.cc
+CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context);
+CommandPtr Start(const ast::DropDatabase& drop, CommandContext& context);
+// create.cc
+CommandPtr Start(const ast::CreateSchema& create, CommandContext& context);
+CommandPtr Start(const ast::CreateTable& create, CommandContext& context);
+CommandPtr Start(const ast::CreateTableAs& create, CommandContext& context);
+CommandPtr Start(const ast::CreateView& create, CommandContext& context);
+// Binds the query to write a new table, which is only added to the transaction if `for_real`.
+// Nullopt if IF NOT EXISTS skips the statement.
+std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create, bool for_real,
+                                                CommandContext& context);
+// drop.cc
+CommandPtr Start(const ast::Drop& drop, CommandContext& context);
+CommandPtr Start(const ast::Truncate& truncate, CommandContext& context);
+// upkeep_commands.cc
+CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context);
+CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context);
+std::vector<ResultColumn> ColumnsOf(const ast::ShowSpaceUsed& show);
+// session_commands.cc
+CommandPtr Start(const ast::Set& set, CommandContext& context);
+CommandPtr Start(const ast::Show& show, CommandContext& context);
+std::vector<ResultColumn> ColumnsOf(const ast::Show& show, const Settings& settings);
+CommandPtr Start(const ast::Transaction& control, CommandContext& context);
+CommandPtr Start(const ast::Deallocate& deallocate, CommandContext& context);
+CommandPtr Start(const ast::Discard& discard, CommandContext& context);
+
+// A command that has done its work.
+CommandPtr Done(std::string tag);
+// The same, with a few rows to give.
+CommandPtr DoneWithRows(std::string tag, std::vector<ResultColumn> columns,
+                        const std::vector<std::vector<Value>>& rows);
+
+std::vector<ResultColumn> ResultColumns(const BoundStatement& bound);
+
+// The value of an option such as VERBOSE or COSTS OFF. Throws 42601.
+bool IsOn(const ast::Option& option);
+
+// Throws 42501 for a system table.
+void RequireUserRelation(const Relation& relation);
+// Also throws 42809 for a view.
+void RequireUserTable(const Relation& relation);
+
+}  // namespace threescore::commands

@@ -1,0 +1,44 @@
+// SELECT and INSERT.
+#include "engine/commands/handlers.h"
+#include "engine/commands/run_query.h"
+
+namespace threescore::commands {
+namespace {
+
+class Select final : public Command {
+ public:
+  Select(const BoundStatement& bound, const CommandContext& context)
+      : Command(ResultKind::kRows, ResultColumns(bound)),
+        context_(context),
+        unstarted_(MakePhysicalPlan(bound, context)) {}
+
+  std::optional<Batch> Next() override {
+    if (unstarted_) execution_ = StartExecution(*std::exchange(unstarted_, {}), context_);
+    if (execution_ == nullptr) return std::nullopt;
+    std::optional<Batch> batch = execution_->Next();
+    if (!batch) execution_.reset();
+    return batch;
+  }
+
+  std::string Finish(uint64_t rows) override { return fmt::format("SELECT {}", rows); }
+
+ private:
+  const CommandContext& context_;
+  std::optional<Query> unstarted_;
+  std::unique_ptr<Execution> execution_;
+};
+
+}  // namespace
+
+CommandPtr Start(const ast::Query& query, CommandContext& context) {
+  return std::make_unique<Select>(BindQuery(query, context.binding()), context);
+}
+
+CommandPtr Start(const ast::Insert& insert, CommandContext& context) {
+  const BoundStatement bound = BindInsert(insert, context.binding());
+  context.session.RequireWritable("INSERT");
+  const uint64_t rows = RunWrite(MakePhysicalPlan(bound, context), bound.target->shape, context);
+  return Done(fmt::format("INSERT 0 {}", rows));
+}
+
+}  // namespace threescore::commands

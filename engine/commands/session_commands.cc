@@ -1,0 +1,130 @@
+// The statements that change or show only the session: SET, SHOW, transaction control, DEALLOCATE
+// and DISCARD.
+#include "engine/commands/handlers.h"
+#include "engine/parser/parser.h"
+
+namespace threescore::commands {
+namespace {
+
+std::string JoinValues(const ast::Set& set) {
+  const SettingDefinition* setting = FindSettingDefinition(set.name);
+  const int flags = setting != nullptr ? setting->flags : 0;
+  if (set.values.size() > 1 && (flags & SettingDefinition::kList) == 0) {
+    throw SqlError(SqlState::kInvalidParameterValue, "SET {} takes only one argument", set.name);
+  }
+  std::string text;
+  for (const ast::Literal& value : set.values) {
+    if (&value != &set.values.front()) text += ", ";
+    const bool quoted =
+        (flags & SettingDefinition::kQuoted) != 0 && value.kind == ast::Literal::Kind::kString;
+    text += quoted ? QuoteIdentifier(value.text) : value.text;
+  }
+  return text;
+}
+
+void WarnUnlessInBlock(std::string_view command, const SessionContext& session) {
+  if (session.InBlock()) return;
+  session.Warn(
+      {SqlState::kNoActiveSqlTransaction, "{} can only be used in transaction blocks", command});
+}
+
+void SetModes(const ast::Transaction& control, const std::string& prefix, Settings& settings) {
+  for (const ast::Option& option : control.options) {
+    settings.Set(prefix + option.name, option.value, /*local=*/false);
+  }
+}
+
+CommandPtr EndTransaction(bool commit, SessionContext& session) {
+  if (session.status() == TransactionStatus::kIdle) {
+    session.Warn({SqlState::kNoActiveSqlTransaction, "there is no transaction in progress"});
+  }
+  if (commit && session.status() != TransactionStatus::kFailed) {
+    session.Commit();
+    return Done("COMMIT");
+  }
+  session.Rollback();
+  return Done("ROLLBACK");
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::Set& set, CommandContext& context) {
+  using enum ast::Set::Kind;
+  Settings& settings = context.session.settings;
+  if (set.local) WarnUnlessInBlock("SET LOCAL", context.session);
+  if (set.kind == kResetAll) {
+    settings.ResetAll();
+  } else if (set.kind == kValue) {
+    settings.Set(set.name, JoinValues(set), set.local);
+  } else {
+    settings.Set(set.name, std::nullopt, set.local);
+  }
+  return Done(set.kind == kReset || set.kind == kResetAll ? "RESET" : "SET");
+}
+
+std::vector<ResultColumn> ColumnsOf(const ast::Show& show, const Settings& settings) {
+  using enum TypeId;
+  if (show.name == "all") return {{"name", kText}, {"setting", kText}, {"description", kText}};
+  settings.Get(show.name);
+  const SettingDefinition* setting = FindSettingDefinition(show.name);
+  return {{setting != nullptr ? std::string(setting->name) : show.name, kText}};
+}
+
+CommandPtr Start(const ast::Show& show, CommandContext& context) {
+  const Settings& settings = context.session.settings;
+  std::vector<std::vector<Value>> rows;
+  if (show.name == "all") {
+    for (const SettingDefinition& setting : AllSettings()) {
+      rows.push_back({Value(std::string(setting.name)), Value(settings.Get(setting.name)),
+                      Value(std::string(setting.description))});
+    }
+  } else {
+    rows.push_back({Value(settings.Get(show.name))});
+  }
+  return DoneWithRows("SHOW", ColumnsOf(show, settings), rows);
+}
+
+CommandPtr Start(const ast::Transaction& control, CommandContext& context) {
+  using enum ast::Transaction::Kind;
+  SessionContext& session = context.session;
+  if (control.kind == kCommit || control.kind == kRollback) {
+    return EndTransaction(control.kind == kCommit, session);
+  }
+  if (control.kind == kSetTransaction) WarnUnlessInBlock("SET TRANSACTION", session);
+  SetModes(control, control.kind == kSetSessionCharacteristics ? "default_" : "", session.settings);
+  if (control.kind != kBegin && control.kind != kStart) return Done("SET");
+  if (session.status() != TransactionStatus::kIdle) {
+    session.Warn({SqlState::kActiveSqlTransaction, "there is already a transaction in progress"});
+  }
+  session.EnterBlock();
+  return Done(control.kind == kBegin ? "BEGIN" : "START TRANSACTION");
+}
+
+CommandPtr Start(const ast::Deallocate& deallocate, CommandContext& context) {
+  auto& prepared = context.session.prepared;
+  if (!deallocate.name) {
+    prepared.erase(prepared.upper_bound(""), prepared.end());  // The unnamed one stays.
+    return Done("DEALLOCATE ALL");
+  }
+  if (prepared.erase(*deallocate.name) == 0) {
+    throw SqlError(SqlState::kInvalidSqlStatementName, "prepared statement \"{}\" does not exist",
+                   *deallocate.name);
+  }
+  return Done("DEALLOCATE");
+}
+
+CommandPtr Start(const ast::Discard& discard, CommandContext& context) {
+  using enum ast::Discard::Kind;
+  // No plans are cached, and there are no sequences or temporary tables.
+  if (discard.kind == kPlans) return Done("DISCARD PLANS");
+  if (discard.kind == kSequences) return Done("DISCARD SEQUENCES");
+  if (discard.kind == kTemporary) return Done("DISCARD TEMP");
+  SessionContext& session = context.session;
+  session.RequireOwnTransaction("DISCARD ALL");
+  Start(ast::Deallocate{}, context);
+  session.settings.ResetAll();
+  session.Commit();
+  return Done("DISCARD ALL");
+}
+
+}  // namespace threescore::commands

@@ -1,0 +1,80 @@
+// What commands work on that outlasts a statement: the warehouse's shared parts, and one session's
+// identity, settings, prepared statements and transaction.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/catalog/catalog_store.h"
+#include "engine/catalog/transaction.h"
+#include "engine/commands/client_types.h"
+#include "engine/commands/session_directory.h"
+#include "engine/commands/settings.h"
+#include "engine/execution/executor.h"
+
+namespace threescore {
+
+struct PreparedStatement;
+
+class SessionContext {
+ public:
+  SessionContext(CatalogStore& store, const Cluster& cluster, SessionDirectory& directory,
+                 Role user, Oid database, const NamedValues& startup_settings,
+                 NoticeHandler on_notice);
+
+  // Both heed client_min_messages.
+  void Notice(const SqlError& notice) const;
+  void Warn(const SqlError& warning) const;
+
+  // Notes the time, and so starts a transaction if there is none.
+  void StartStatement();
+  // The catalog as the next statement is to see it.
+  CatalogView Snapshot();
+
+  // What BEGIN does: the statements of the implicit transaction become part of the block.
+  void EnterBlock() { status_ = TransactionStatus::kInBlock; }
+  // Both end the transaction, of whatever kind.
+  void Commit();
+  void Rollback();
+  // After an error: rolls back, but a block stays open as failed.
+  void Abort();
+
+  // Whether other statements share the transaction: in a block, or a query of several.
+  bool InBlock() const { return status_ != TransactionStatus::kIdle || query_has_several; }
+  // For commands that commit by themselves. Throws 25001.
+  void RequireOwnTransaction(std::string_view command) const;
+  // Throws 25006.
+  void RequireWritable(std::string_view command) const;
+
+  TransactionStatus status() const { return status_; }
+  int64_t transaction_time() const { return transaction_time_; }
+  int64_t statement_time() const { return statement_time_; }
+
+  CatalogStore& store;
+  const Cluster& cluster;
+  SessionDirectory& directory;
+  const Role user;
+  Oid database;
+  SessionDirectory::Member member;
+  Settings settings;
+  Transaction transaction;
+  std::map<std::string, std::shared_ptr<const PreparedStatement>> prepared;
+
+  bool query_has_several = false;
+  size_t finished_statements = 0;  // In this transaction.
+  // Stops the transaction's portals before it ends.
+  std::function<void()> before_end;
+
+ private:
+  void End();
+
+  NoticeHandler on_notice_;
+  TransactionStatus status_ = TransactionStatus::kIdle;
+  int64_t transaction_time_ = 0;  // 0 between transactions.
+  int64_t statement_time_ = 0;
+};
+
+}  // namespace threescore

@@ -1,0 +1,157 @@
+#include "engine/commands/settings.h"
+
+#include <algorithm>
+
+namespace threescore {
+namespace {
+
+SqlError Unrecognized(std::string_view name) {
+  return {SqlState::kUndefinedObject, "unrecognized configuration parameter \"{}\"", name};
+}
+
+bool IsPerTransaction(const SettingDefinition* setting) {
+  return setting != nullptr && (setting->flags & SettingDefinition::kPerTransaction) != 0;
+}
+
+}  // namespace
+
+Settings::Settings(std::string user, const NamedValues& startup) : user_(std::move(user)) {
+  startup_ = committed_ = lasting_ = current_ = Derive({});
+  for (const auto& [name, value] : startup) Set(name, value, /*local=*/false);
+  Commit();
+  startup_ = current_;
+}
+
+std::shared_ptr<const SettingValues> Settings::current() const {
+  const std::lock_guard lock(mutex_);
+  return current_;
+}
+
+std::optional<std::string> Settings::Find(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  if (const SettingDefinition* setting = FindSettingDefinition(name)) {
+    return ValueOf(*setting, *current_);
+  }
+  const auto found = current_->changed.find(Lowercase(name));
+  return found != current_->changed.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::string Settings::Get(std::string_view name) const {
+  std::optional<std::string> value = Find(name);
+  if (!value) throw Unrecognized(name);
+  return std::move(*value);
+}
+
+void Settings::Set(std::string_view name, std::optional<std::string_view> value, bool local) {
+  const SettingDefinition* setting = FindSettingDefinition(name);
+  if (setting == nullptr && name.find('.') == std::string_view::npos) throw Unrecognized(name);
+  if (setting != nullptr && setting->normalize == nullptr) {
+    throw SqlError(SqlState::kCantChangeRuntimeParam, "parameter \"{}\" cannot be changed", name);
+  }
+  const std::lock_guard lock(mutex_);
+  const std::string key = setting != nullptr ? std::string(setting->name) : Lowercase(name);
+  std::string text;
+  if (value) {
+    text = setting != nullptr ? setting->normalize(*setting, *value) : *value;
+  } else if (setting != nullptr) {
+    text = ValueOf(*setting, *startup_);
+  } else if (const auto found = startup_->changed.find(key); found != startup_->changed.end()) {
+    text = found->second;
+  }
+  const auto change = [&](ValuesPtr& values) {
+    SettingValues next = *values;
+    next.changed[key] = text;
+    values = Derive(std::move(next));
+  };
+  if (IsPerTransaction(setting)) {
+    CheckTransactionMode(*setting, text);
+  } else if (!local) {
+    change(lasting_);
+  }
+  // A setting of the user's stays known, as empty text, whatever becomes of the transaction.
+  if (setting == nullptr) {
+    for (ValuesPtr* values : {&startup_, &committed_, &lasting_}) {
+      SettingValues next = **values;
+      if (next.changed.emplace(key, "").second) *values = Derive(std::move(next));
+    }
+  }
+  change(current_);
+}
+
+void Settings::ResetAll() {
+  const std::lock_guard lock(mutex_);
+  SettingValues next = *startup_;
+  for (const auto& entry : current_->changed) {
+    if (IsPerTransaction(FindSettingDefinition(entry.first))) next.changed.insert(entry);
+  }
+  current_ = Derive(std::move(next));
+  lasting_ = startup_;
+}
+
+void Settings::NoteQuery() {
+  const std::lock_guard lock(mutex_);
+  queried_ = true;
+}
+
+void Settings::Commit() {
+  const std::lock_guard lock(mutex_);
+  committed_ = current_ = lasting_;
+  queried_ = false;
+}
+
+void Settings::Rollback() {
+  const std::lock_guard lock(mutex_);
+  lasting_ = current_ = committed_;
+  queried_ = false;
+}
+
+NamedValues Settings::TakeChanged() {
+  const std::lock_guard lock(mutex_);
+  NamedValues changed;
+  if (reported_ == current_) return changed;
+  for (const SettingDefinition& setting : AllSettings()) {
+    if ((setting.flags & SettingDefinition::kReported) == 0) continue;
+    std::string value = ValueOf(setting, *current_);
+    if (reported_ != nullptr && value == ValueOf(setting, *reported_)) continue;
+    changed.emplace_back(setting.name, std::move(value));
+  }
+  reported_ = current_;
+  return changed;
+}
+
+std::string Settings::ValueOf(const SettingDefinition& setting, const SettingValues& values) const {
+  if (const auto found = values.changed.find(setting.name); found != values.changed.end()) {
+    return found->second;
+  }
+  if (IsPerTransaction(&setting) && !committed_->changed.empty()) {
+    const auto found = committed_->changed.find("default_" + std::string(setting.name));
+    if (found != committed_->changed.end()) return found->second;
+  }
+  return std::string(setting.initial);
+}
+
+Settings::ValuesPtr Settings::Derive(SettingValues values) const {
+  const auto get = [&](std::string_view name) {
+    return ValueOf(*FindSettingDefinition(name), values);
+  };
+  values.format.time_zone = get("TimeZone");
+  values.format.extra_float_digits = std::stoi(get("extra_float_digits"));
+  values.search_path = *SplitNames(get("search_path"));
+  std::ranges::replace(values.search_path, std::string("$user"), user_);
+  return std::make_shared<const SettingValues>(std::move(values));
+}
+
+void Settings::CheckTransactionMode(const SettingDefinition& setting,
+                                    std::string_view value) const {
+  if (!queried_ || value == ValueOf(setting, *current_)) return;
+  if (setting.name == "transaction_read_only") {
+    if (value == "on") return;
+    throw SqlError(SqlState::kActiveSqlTransaction,
+                   "transaction read-write mode must be set before any query");
+  }
+  throw SqlError(SqlState::kActiveSqlTransaction,
+                 "SET TRANSACTION {} must be called before any query",
+                 setting.name == "transaction_isolation" ? "ISOLATION LEVEL" : "[NOT] DEFERRABLE");
+}
+
+}  // namespace threescore

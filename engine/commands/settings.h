@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/commands/client_types.h"
+#include "engine/commands/setting_definitions.h"
+#include "engine/types/text_form.h"
+
+namespace threescore {
+
+// The settings at one moment. Immutable.
+struct SettingValues {
+  // Those that have been set, by their definitions' names, or in lower case if they have none.
+  std::map<std::string, std::string, std::less<>> changed;
+  // What every statement needs, ready for use.
+  FormatSettings format;
+  std::vector<std::string> search_path;  // With "$user" replaced.
+};
+
+// A session's settings, which change with its transactions as in PostgreSQL. A name with a dot is
+// the user's own, and takes any text. Thread safe, since set_config() runs on any thread.
+class Settings {
+ public:
+  // RESET returns to the values in `startup`.
+  Settings(std::string user, const NamedValues& startup);
+
+  std::shared_ptr<const SettingValues> current() const;
+  std::optional<std::string> Find(std::string_view name) const;
+  // Throws 42704.
+  std::string Get(std::string_view name) const;
+
+  // Nullopt resets it. A local change ends with the transaction.
+  void Set(std::string_view name, std::optional<std::string_view> value, bool local);
+  void ResetAll();
+
+  // From now until the transaction ends, its isolation is fixed.
+  void NoteQuery();
+  void Commit();
+  void Rollback();
+
+  // The reported settings that differ from the last call.
+  NamedValues TakeChanged();
+
+ private:
+  using ValuesPtr = std::shared_ptr<const SettingValues>;
+
+  std::string ValueOf(const SettingDefinition& setting, const SettingValues& values) const;
+  ValuesPtr Derive(SettingValues values) const;
+  void CheckTransactionMode(const SettingDefinition& setting, std::string_view value) const;
+
+  const std::string user_;
+  mutable std::mutex mutex_;
+  ValuesPtr startup_;
+  ValuesPtr committed_;  // As the transaction found them.
+  ValuesPtr lasting_;    // As its commit would leave them.
+  ValuesPtr current_;
+  ValuesPtr reported_;
+  bool queried_ = false;
+};
+
+}  // namespace threescore

@@ -1,0 +1,70 @@
+// VACUUM, ANALYZE and DBCC PDW_SHOWSPACEUSED.
+#include <algorithm>
+#include <array>
+
+#include "engine/commands/handlers.h"
+#include "engine/vector/distribution_hash.h"
+
+namespace threescore::commands {
+namespace {
+
+void CheckOption(const ast::Option& option, bool is_vacuum) {
+  static constexpr std::string_view kVacuumOnly[] = {
+      "analyze",       "freeze",        "full",     "disable_page_skipping",
+      "index_cleanup", "process_toast", "truncate", "parallel"};
+  if (option.name == "verbose" || option.name == "skip_locked") return;
+  if (is_vacuum && std::ranges::count(kVacuumOnly, option.name) > 0) return;
+  throw SqlError(SqlState::kSyntaxError, "unrecognized {} option \"{}\"",
+                 is_vacuum ? "VACUUM" : "ANALYZE", option.name)
+      .At(option.offset);
+}
+
+}  // namespace
+
+// Statistics come with each write, and no file holds dead rows, so there is only checking to do.
+CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context) {
+  for (const ast::Option& option : vacuum.options) CheckOption(option, vacuum.is_vacuum);
+  if (vacuum.is_vacuum) context.session.RequireOwnTransaction("VACUUM");
+  for (const ast::Vacuum::Target& target : vacuum.targets) {
+    const Relation& relation = context.GetRelation(target.table);
+    for (const std::string& column : target.columns) {
+      if (std::ranges::count(relation.columns, column, &Field::name) > 0) continue;
+      throw SqlError(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist",
+                     column, relation.name);
+    }
+  }
+  return Done(vacuum.is_vacuum ? "VACUUM" : "ANALYZE");
+}
+
+std::vector<ResultColumn> ColumnsOf(const ast::ShowSpaceUsed&) {
+  using enum TypeId;
+  return {{"rows", kInt8},           {"reserved_space", kInt8}, {"data_space", kInt8},
+          {"index_space", kInt8},    {"unused_space", kInt8},   {"pdw_node_id", kInt4},
+          {"distribution_id", kInt4}};
+}
+
+CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context) {
+  const Relation& relation = context.GetRelation(show.table);
+  RequireUserTable(relation);
+  // Distributions share files, so each is given the share of its rows.
+  std::array<int64_t, kDistributions> counts{}, bytes{};
+  for (const auto& file : relation.table->files) {
+    for (size_t i = 0; i < kDistributions; ++i) {
+      const uint32_t count = file->distribution_rows[i];
+      counts[i] += count;
+      if (count > 0) bytes[i] += static_cast<int64_t>(Int128{file->bytes} * count / file->rows);
+    }
+  }
+  const bool replicated = relation.table->shape.distribution == DistributionKind::kReplicate;
+  std::vector<std::vector<Value>> rows;
+  for (size_t i = 0; i < kDistributions; ++i) {
+    const Value kilobytes((bytes[i] + 1023) / 1024), none(int64_t{0});
+    const int64_t node = NodeOfDistribution(i, context.session.cluster.nodes) + 1;
+    const int64_t distribution = replicated ? -1 : static_cast<int64_t>(i) + 1;
+    rows.push_back(
+        {Value(counts[i]), kilobytes, kilobytes, none, none, Value(node), Value(distribution)});
+  }
+  return DoneWithRows("DBCC", ColumnsOf(show), rows);
+}
+
+}  // namespace threescore::commands

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/catalog/catalog_store.h"
+#include "engine/commands/session_directory.h"
+#include "engine/execution/executor.h"
+#include "engine/session/warehouse.h"
+
+namespace threescore {
+
+// What all sessions share.
+struct Warehouse::State {
+  explicit State(const WarehouseOptions& options);
+
+  MemoryAccount memory;
+  CatalogStore store;
+  WorkerPool pool;
+  Cluster cluster;
+  SessionDirectory sessions;
+};
+
+}  // namespace threescore
