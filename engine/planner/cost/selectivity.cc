@@ -1,0 +1,193 @@
+// What fraction of rows a predicate keeps, and how many values an expression has.
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <unordered_set>
+
+#include "engine/expression/evaluator.h"
+#include "engine/planner/cost/estimator.h"
+#include "engine/planner/draft/properties.h"
+
+namespace threescore::planner {
+namespace {
+
+constexpr double kUnknownSelectivity = 0.25;
+constexpr double kInequalitySelectivity = 1.0 / 3;
+// The range of a computed column is a guess, so some rows are expected beyond it.
+constexpr double kLeastGuessedSelectivity = 0.01;
+// Fewer matches in a sample say only that the predicate is rare.
+constexpr size_t kTrustedMatches = 4;
+constexpr size_t kDistinctSampleRows = 128;
+// Setting up a longer IN list costs more than the sample tells.
+constexpr size_t kMaxSampledArguments = 1000;
+
+std::optional<double> AsNumber(const Type& type, const Value& value) {
+  if (value.is_null()) return std::nullopt;
+  double number = NAN;
+  const Representation representation = type.representation();
+  if (representation == Representation::kInteger) number = value.integer();
+  if (representation == Representation::kFloat) number = value.real();
+  if (representation == Representation::kNumeric) {
+    number = std::strtod(value.numeric().ToString().c_str(), nullptr);
+  }
+  return std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
+bool MayRunOnSample(const Expr& expr) {
+  return !AnyOf(expr, [](const Expr& part) {
+    return part.arguments.size() > kMaxSampledArguments ||
+           (part.kind == ExprKind::kCall &&
+            (part.function->volatility == Volatility::kVolatile || part.function->needs_session));
+  });
+}
+
+}  // namespace
+
+std::optional<ValueRange> Estimator::RangeOf(const Expr& expr) {
+  if (expr.kind != ExprKind::kColumn) return std::nullopt;
+  const ColumnEstimate& estimate = column(expr.column);
+  if (estimate.table == nullptr) return estimate.range;
+  const FieldStatistics& field = estimate.table->fields[estimate.field];
+  const auto low = AsNumber(expr.type, field.min), high = AsNumber(expr.type, field.max);
+  return low && high ? std::optional(ValueRange{*low, *high}) : std::nullopt;
+}
+
+double Estimator::Distinct(const Expr& expr) {
+  if (expr.kind == ExprKind::kColumn) return column(expr.column).distinct;
+  if (expr.type.id == TypeId::kBool) return 2;
+  if (expr.kind == ExprKind::kCall && expr.function->volatility == Volatility::kVolatile) {
+    return HUGE_VAL;
+  }
+  const bool choice = expr.kind == ExprKind::kCase || expr.kind == ExprKind::kCoalesce;
+  double distinct = choice ? 0 : 1;
+  for (size_t i = 0; i < expr.arguments.size(); ++i) {
+    if (expr.kind == ExprKind::kCase && i % 2 == 0 && i + 1 < expr.arguments.size()) continue;
+    const double part = Distinct(*expr.arguments[i]);
+    distinct = choice ? distinct + part : distinct * part;
+  }
+  return distinct;
+}
+
+double Estimator::CompareSelectivity(const Expr& comparison) {
+  const Expr& left = *comparison.arguments[0];
+  const Expr& right = *comparison.arguments[1];
+  if (IsEquality(comparison) || comparison.op == CompareOp::kNotEqual) {
+    const double equal = 1 / std::max(Distinct(left), Distinct(right));
+    return IsEquality(comparison) ? equal : std::max(1 - equal, 0.5);
+  }
+  const std::optional<double> bound =
+      IsConstant(right) ? AsNumber(right.type, right.value) : std::nullopt;
+  const std::optional<ValueRange> range = bound ? RangeOf(left) : std::nullopt;
+  if (!range || range->high <= range->low) return kInequalitySelectivity;
+  const double below = (*bound - range->low) / (range->high - range->low);
+  const bool less = comparison.op == CompareOp::kLess || comparison.op == CompareOp::kLessOrEqual;
+  const ColumnEstimate& estimate = column(left.column);
+  const double least = estimate.table != nullptr ? 1 / estimate.domain : kLeastGuessedSelectivity;
+  return std::isfinite(below) ? std::clamp(less ? below : 1 - below, least, 1.0)
+                              : kInequalitySelectivity;
+}
+
+double Estimator::Selectivity(const Expr& predicate) {
+  const Exprs& arguments = predicate.arguments;
+  double fraction = 1;
+  switch (predicate.kind) {
+    case ExprKind::kAnd:
+      for (const ExprPtr& term : arguments) fraction *= Selectivity(*term);
+      return fraction;
+    case ExprKind::kOr:
+      for (const ExprPtr& term : arguments) fraction *= 1 - Selectivity(*term);
+      return 1 - fraction;
+    case ExprKind::kNot:
+      return 1 - Selectivity(*arguments[0]);
+    case ExprKind::kCompare:
+      return CompareSelectivity(predicate);
+    case ExprKind::kIn:
+      return std::min(1.0, (arguments.size() - 1) / Distinct(*arguments[0]));
+    case ExprKind::kIsNull:
+      if (arguments[0]->kind != ExprKind::kColumn) return kUnknownSelectivity;
+      return std::clamp(column(arguments[0]->column).null_fraction, 0.05, 0.95);
+    case ExprKind::kColumn:
+      return 0.5;
+    default:
+      return kUnknownSelectivity;
+  }
+}
+
+std::optional<Batch> Estimator::SampleOf(const ColumnSet& columns) {
+  if (columns.empty()) return std::nullopt;
+  const ColumnEstimate& first = column(*columns.begin());
+  std::vector<size_t> fields;
+  for (const ColumnId id : columns) {
+    if (column(id).table == nullptr || column(id).origin != first.origin) return std::nullopt;
+    fields.push_back(column(id).field);
+  }
+  if (first.table->sample.rows() == 0) return std::nullopt;
+  return first.table->sample.Project(fields);
+}
+
+double Estimator::SampleSelectivity(const Exprs& terms, std::vector<double>& each) {
+  double unsampled = 1, independent = 1;
+  std::vector<uint32_t> passed;  // For each row of the sample, how many terms.
+  uint32_t tried = 0;
+  bool whole_table = false;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    draft_.context.cancellation.Check();
+    const ColumnSet columns(*terms[i]);
+    const std::optional<Batch> sample =
+        MayRunOnSample(*terms[i]) ? SampleOf(columns) : std::nullopt;
+    std::optional<Selection> matches;
+    try {
+      if (sample) {
+        matches = RowFilter(terms[i], columns.ids(), draft_.context.environment).Matches(*sample);
+      }
+    } catch (const SqlError&) {
+      matches.reset();  // The term that guards it may keep the query from failing.
+    }
+    if (!matches) {
+      unsampled *= each[i];
+      continue;
+    }
+    ++tried;
+    passed.resize(sample->rows());
+    whole_table = sample->rows() >= column(*columns.begin()).origin_rows;
+    for (const uint32_t row : std::span(matches->rows(), matches->size())) ++passed[row];
+    const double rows = sample->rows();
+    each[i] = matches->size() >= kTrustedMatches || whole_table
+                  ? matches->size() / rows
+                  : std::min(each[i], (matches->size() + 1) / rows);
+    independent *= each[i];
+  }
+  if (tried == 0) return unsampled;
+  const size_t matches = std::ranges::count(passed, tried);
+  const double rows = passed.size();
+  if (matches >= kTrustedMatches || whole_table) return unsampled * matches / rows;
+  return unsampled * std::min(independent, (matches + 1) / rows);
+}
+
+std::optional<double> Estimator::SampleDistinct(const ExprPtr& expr) {
+  const ColumnSet columns(*expr);
+  const std::optional<Batch> sample = MayRunOnSample(*expr) ? SampleOf(columns) : std::nullopt;
+  if (!sample || sample->rows() < 2 * kDistinctSampleRows) return std::nullopt;
+  // The sample may be in the table's order, so the rows are spread over all of it.
+  const size_t stride = sample->rows() / kDistinctSampleRows;
+  const std::shared_ptr<uint32_t[]> rows(new uint32_t[kDistinctSampleRows + kBufferSlackBytes]());
+  for (size_t i = 0; i < kDistinctSampleRows; ++i) rows[i] = i * stride;
+  const Batch few = sample->Select(Selection({rows, rows.get()}, kDistinctSampleRows));
+  std::unordered_set<std::string> seen;
+  try {
+    const Vector values =
+        Evaluator({&expr, 1}, columns.ids(), draft_.context.environment).Evaluate(few)[0];
+    for (size_t row = 0; row < few.rows(); ++row) {
+      std::string key;
+      AppendSortKey(expr->type, values.ValueAt(expr->type, row), key);
+      seen.insert(std::move(key));
+    }
+  } catch (const SqlError&) {
+    return std::nullopt;
+  }
+  // The fewer repeats there are, the more values were missed.
+  const double repeated = 1 - static_cast<double>(seen.size()) / few.rows();
+  return repeated > 0.1 ? std::optional(seen.size() / repeated) : std::nullopt;
+}
+
+}  // namespace threescore::planner

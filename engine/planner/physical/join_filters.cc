@@ -1,0 +1,121 @@
+// A join that drops the left rows without a match can tell the scans below it which keys it has.
+// The key is followed down by the rules of predicate pushdown: through equal columns into both
+// sides of inner and semi joins, below grouping keys, into each arm of a union; never past a limit,
+// into a shared plan, or into a side that may be padded with NULLs.
+#include <algorithm>
+#include <vector>
+
+#include "engine/planner/draft/properties.h"
+#include "engine/planner/physical/passes.h"
+
+namespace threescore::planner {
+namespace {
+
+// An unfiltered table with this share of the other side's keys is expected to reject nothing.
+constexpr double kCoveringShare = 0.8;
+
+bool DropsUnmatchedLeftRows(JoinKind kind) {
+  return kind == JoinKind::kSemi || HoldsRowsOf(kind, 1);
+}
+
+bool IsWholeTable(const Node& node) {
+  if (const auto* scan = node.As<Scan>())
+    return scan->filter == nullptr && scan->join_filters.empty();
+  return node.Is<Project, Move, Aggregate>() && IsWholeTable(node.input());
+}
+
+class Planter {
+ public:
+  Planter(const Draft& draft, Estimator& estimator) : draft_(draft), estimator_(estimator) {}
+
+  // From the top down, since a filter from above can make a build side selective.
+  void PlantInTree(Node& node) {
+    draft_.context.cancellation.Check();
+    if (auto* join = node.As<Join>(); join != nullptr && DropsUnmatchedLeftRows(join->kind)) {
+      for (JoinKey& key : join->keys) Plant(node, key);
+    }
+    for (NodePtr& input : node.inputs) PlantInTree(*input);
+    if (auto* scan = node.As<Scan>()) {
+      std::ranges::sort(scan->join_filters, {},
+                        [&](const JoinFilterUse& use) { return kept_[use.filter]; });
+    }
+  }
+
+ private:
+  void Plant(Node& join, JoinKey& key) {
+    if (key.nulls_equal ||
+        draft_.column(key.left).type.representation() != Representation::kInteger) {
+      return;
+    }
+    const Node& build = join.input(1);
+    const ColumnEstimate& built = estimator_.column(key.right);
+    const double domain = estimator_.column(key.left).domain;
+    const bool whole = IsWholeTable(build);
+    if (whole && built.domain >= kCoveringShare * domain) return;
+    kept_.push_back(std::min(built.distinct, build.rows) / std::max(domain, built.domain));
+    if (Follow(join.input(0), ColumnSet({key.left}))) key.filter = kept_.size() - 1;
+  }
+
+  // All of `columns` hold the key. Returns whether a scan was reached.
+  bool Follow(Node& node, ColumnSet columns) {
+    columns = columns & node.columns;
+    if (columns.empty() || CallsVolatile(node.step)) return false;
+    if (auto* scan = node.As<Scan>()) {
+      scan->join_filters.push_back({static_cast<uint32_t>(kept_.size() - 1), *columns.begin()});
+      return true;
+    }
+    if (const auto* join = node.As<Join>()) return FollowJoin(node, *join, std::move(columns));
+    if (const auto* append = node.As<Append>()) return FollowAppend(node, *append, columns);
+    if (const auto* project = node.As<Project>()) {
+      for (size_t i = 0; i < project->columns.size(); ++i) {
+        if (columns.Contains(project->columns[i].id) &&
+            project->exprs[i]->kind == ExprKind::kColumn) {
+          columns.Add(project->exprs[i]->column);
+        }
+      }
+    }
+    if (const auto* limit = node.As<GroupLimit>()) columns = columns & ColumnSet(limit->keys);
+    const bool passes = node.Is<Filter, Project, Generate, Aggregate, GroupLimit, Sort>() ||
+                        (node.Is<Move>() && draft_.context.nodes == 1);
+    return passes && Follow(node.input(), std::move(columns));
+  }
+
+  bool FollowJoin(Node& node, const Join& join, ColumnSet columns) {
+    const bool both = join.kind == JoinKind::kInner || join.kind == JoinKind::kSemi ||
+                      join.kind == JoinKind::kRightSemi;
+    for (const JoinKey& key : join.keys) {
+      if (!both || !(columns.Contains(key.left) || columns.Contains(key.right))) continue;
+      columns.Add(key.left);
+      columns.Add(key.right);
+    }
+    bool reached = false;
+    for (size_t side = 0; side < 2; ++side) {
+      if (both || HoldsRowsOf(join.kind, side))
+        reached = Follow(node.input(side), columns) || reached;
+    }
+    return reached;
+  }
+
+  bool FollowAppend(Node& node, const Append& append, const ColumnSet& columns) {
+    const size_t place =
+        std::ranges::find(append.columns, *columns.begin(), &Column::id) - append.columns.begin();
+    bool reached = false;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      reached = Follow(node.input(i), ColumnSet({append.sources[i][place]})) || reached;
+    }
+    return reached;
+  }
+
+  const Draft& draft_;
+  Estimator& estimator_;
+  std::vector<double> kept_;  // By filter: the fraction of rows that it is expected to keep.
+};
+
+}  // namespace
+
+void PlantJoinFilters(Draft& draft, Estimator& estimator) {
+  Planter planter(draft, estimator);
+  draft.ForEachTree([&](NodePtr& tree) { planter.PlantInTree(*tree); });
+}
+
+}  // namespace threescore::planner

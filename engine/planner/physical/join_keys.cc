@@ -1,0 +1,61 @@
+//   Join(a.x + 1 = b.y AND p, a, b)  =>  Join(key k = b.y, condition p, Project(k = a.x + 1, a), b)
+#include <utility>
+
+#include "engine/planner/draft/properties.h"
+#include "engine/planner/physical/passes.h"
+
+namespace threescore::planner {
+namespace {
+
+// A key is computed for every row of its side. One that can fail is NULL, and so matches nothing,
+// where an earlier term on that side would have spared it.
+ExprPtr Guarded(const ExprPtr& key, const Exprs& earlier, const ColumnSet& side) {
+  if (!CanFail(*key)) return key;
+  Exprs guards;
+  for (const ExprPtr& term : earlier) {
+    if (MentionsOnly(*term, side) && !IsVolatile(*term)) guards.push_back(term);
+  }
+  if (guards.empty()) return key;
+  return MakeCase({MakeAnd(std::move(guards)), key, MakeConstant(Value(), key->type)}, key->type);
+}
+
+void ChooseKeys(Node& node, Join& join, Draft& draft, Estimator& estimator) {
+  Project computed[2];
+  const auto add_key = [&](const Expr& term, const Exprs& earlier) {
+    const std::optional<EqualitySides> sides = SplitEquality(term, node.input(1).columns);
+    if (!sides) return false;
+    const ExprPtr left = Guarded(sides->outside, earlier, node.input(0).columns);
+    const ExprPtr right = Guarded(sides->inside, earlier, node.input(1).columns);
+    join.keys.push_back(
+        {draft.Compute(left, computed[0]), draft.Compute(right, computed[1]), sides->nulls_equal});
+    return true;
+  };
+  Exprs rest;
+  for (ExprPtr& term : Conjuncts(join.condition)) {
+    if (!add_key(*term, rest)) rest.push_back(std::move(term));
+  }
+  join.condition = ConditionOf(std::move(rest));
+  if (join.test != nullptr && join.keys.empty() && join.condition == nullptr &&
+      join.test->op == CompareOp::kEqual && add_key(*join.test, {})) {
+    join.null_aware = true;
+    join.test = nullptr;
+  }
+  for (size_t side = 0; side < 2; ++side) {
+    if (computed[side].columns.empty()) continue;
+    node.inputs[side] = MakeNode(std::move(computed[side]), std::move(node.inputs[side]));
+    estimator.Estimate(node.input(side));
+  }
+}
+
+void ChooseInTree(Node& node, Draft& draft, Estimator& estimator) {
+  for (NodePtr& input : node.inputs) ChooseInTree(*input, draft, estimator);
+  if (auto* join = node.As<Join>()) ChooseKeys(node, *join, draft, estimator);
+}
+
+}  // namespace
+
+void ChooseJoinKeys(Draft& draft, Estimator& estimator) {
+  draft.ForEachTree([&](NodePtr& tree) { ChooseInTree(*tree, draft, estimator); });
+}
+
+}  // namespace threescore::planner

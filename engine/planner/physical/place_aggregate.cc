@@ -1,0 +1,67 @@
+//   input hashed on some of the keys:  Aggregate(x)
+//   otherwise:                         Aggregate(Shuffle(PartialAggregate(x)))
+//   without keys:                      Aggregate(Gather(PartialAggregate(x)))
+#include <algorithm>
+#include <utility>
+
+#include "engine/planner/physical/placer.h"
+#include "engine/planner/rewrite/split_aggregate.h"
+
+namespace threescore::planner {
+namespace {
+
+// A partial step must be expected to leave at most this fraction of the rows.
+constexpr double kWorthwhileShrink = 0.25;
+// Fewer rows are not worth dividing between threads.
+constexpr double kBigInputRows = 20'000;
+// With fewer groups, dividing the work by group would leave it uneven.
+constexpr double kFewGroups = 1000;
+
+}  // namespace
+
+void Placer::PlaceAggregate(Node& node) {
+  Aggregate& aggregate = *node.As<Aggregate>();
+  NodePtr& input = node.inputs[0];
+  if (input->placement.kind == Where::kReplicated && DiffersBetweenRuns(node.step)) {
+    Collect(input, aggregate.keys);
+  }
+  // An aggregate keeps a sort below it only if it shows the order, as string_agg does.
+  if (!input->order.empty() && !CanSplit(aggregate)) Gather(input);
+  if (IsHashedWithin(input->placement, aggregate.keys)) return;
+  if (GroupDistinctFirst(node)) return PlaceAggregate(node);
+
+  const bool partitioned = IsPartitioned(input->placement);
+  const bool shrinks = aggregate.keys.empty() || node.rows <= kWorthwhileShrink * input->rows;
+  if (CanSplit(aggregate) && shrinks && (partitioned || input->rows >= kBigInputRows)) {
+    Aggregate partial{aggregate.keys, {}, true};
+    for (AggregateCall& call : aggregate.calls) partial.calls.push_back(Split(call, draft_));
+    AddStep(input, std::move(partial), std::min(input->rows, node.rows * draft_.context.nodes));
+  }
+  if (partitioned) Collect(input, aggregate.keys);
+}
+
+//   count(DISTINCT x), sum(y) by k  =>  count(x), sum(s) by k, over s = sum(y) by k, x
+bool Placer::GroupDistinctFirst(Node& node) {
+  Aggregate& aggregate = *node.As<Aggregate>();
+  const auto first = std::ranges::find(aggregate.calls, true, &AggregateCall::distinct);
+  if (first == aggregate.calls.end() || node.input().rows < kBigInputRows) return false;
+  const auto fits = [&](const AggregateCall& call) {
+    return call.distinct ? call.arguments == first->arguments && !call.filter : CanSplit(call);
+  };
+  if (!std::ranges::all_of(aggregate.calls, fits)) return false;
+  Aggregate lower{(ColumnSet(aggregate.keys) | ColumnSet(first->arguments)).ids()};
+  if (node.rows > kFewGroups && !IsHashedWithin(node.input().placement, lower.keys)) return false;
+
+  for (AggregateCall& call : aggregate.calls) {
+    if (!std::exchange(call.distinct, false)) lower.calls.push_back(Split(call, draft_));
+  }
+  NodePtr& input = node.inputs[0];
+  const double groups = estimator_.Groups(lower.keys, input->rows);
+  input = MakeNode(std::move(lower), std::move(input));
+  input->rows = groups;
+  PlaceAggregate(*input);
+  Derive(*input);
+  return true;
+}
+
+}  // namespace threescore::planner

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/planner/cost/estimator.h"
+#include "engine/planner/physical/placement.h"
+
+namespace threescore::planner {
+
+// PlaceSteps' working state. It places a tree from the leaves up, and moves rows only when a step
+// could not run on them where they are.
+class Placer {
+ public:
+  Placer(Draft& draft, Estimator& estimator) : draft_(draft), estimator_(estimator) {}
+
+  // `needed` is what is read above. If `returning`, the rows are on their way to the client.
+  void Place(NodePtr& node, const ColumnSet& needed, bool returning);
+  // Brings the rows to the control node, in their order.
+  void Gather(NodePtr& node, bool returning = false);
+
+ private:
+  // Sets the placement and order that follow from the node's inputs.
+  void Derive(Node& node) const;
+  void AddStep(NodePtr& node, Plan::Step step, double rows) const;
+  // Shuffles, or trims replicated rows.
+  void Partition(NodePtr& node, std::vector<ColumnId> keys);
+  // Brings each group together, on the control node if there are no keys.
+  void Collect(NodePtr& node, const std::vector<ColumnId>& keys);
+
+  void PlaceRowWise(NodePtr& node, bool returning);
+  void PlaceLimit(Node& node, bool returning);
+  void PlaceAppend(Node& node);
+  void PlaceJoin(Node& node, const ColumnSet& needed);
+  void PlaceAggregate(Node& node);
+  bool GroupDistinctFirst(Node& node);
+
+  Draft& draft_;
+  Estimator& estimator_;
+};
+
+}  // namespace threescore::planner

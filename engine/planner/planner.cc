@@ -1,0 +1,34 @@
+#include "engine/planner/planner.h"
+
+#include "engine/planner/cost/order_joins.h"
+#include "engine/planner/physical/passes.h"
+#include "engine/planner/rewrite/rules.h"
+
+namespace threescore {
+
+Query PlanQuery(const Query& logical, const PlannerContext& context) {
+  planner::Draft draft(logical, context);
+  PruneColumns(draft);  // First, so that an expression that nobody reads raises no error.
+  SimplifyExpressions(draft);
+  PruneColumns(draft);
+  InlineSharedPlans(draft);
+
+  LiftCorrelations(draft);
+  do {
+    PushPredicates(draft);
+  } while (PushDomains(draft));
+  RemoveUnseenSorts(draft);
+  ExpandAggregates(draft);
+  PruneColumns(draft);
+
+  planner::Estimator estimator(draft);
+  OrderJoins(draft, estimator);
+  ExpandAggregates(draft);  // An early grouping may have taken a count below an outer join.
+  ChooseJoinKeys(draft, estimator);
+  PruneColumns(draft);
+  PlaceSteps(draft, estimator);
+  PlantJoinFilters(draft, estimator);
+  return draft.Finish();
+}
+
+}  // namespace threescore

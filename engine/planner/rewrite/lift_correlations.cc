@@ -1,0 +1,232 @@
+// The cheap way to decorrelate, tried from the innermost subquery outwards. It computes the
+// subquery once for all outer values and joins on the correlated terms.
+//
+//   DependentJoin(t, Filter(s.k < t.k, s))           =>  Join(s.k < t.k, t, s)
+//   DependentJoin(t, Limit(Filter(s.k = t.k, s)))    =>  Join(s.k = t.k, t, GroupLimit(s.k, s))
+//   DependentJoin(t, Sum(Filter(s.k = t.k, s)))      =>  LeftJoin(s.k = t.k, t, Sum by s.k(s))
+//   DependentJoin(t, Project(e, x))                  =>  Project(e, DependentJoin(t, x))
+//
+// A term is not lifted past a step that can fail, since that step would then see rows that no
+// outer row asks for. What is left dependent goes to PushDomains.
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "engine/planner/draft/properties.h"
+#include "engine/planner/rewrite/empty_group.h"
+#include "engine/planner/rewrite/rules.h"
+
+namespace threescore::planner {
+namespace {
+
+class Lifter {
+ public:
+  Lifter(Draft& draft, ColumnSet outer) : draft_(draft), outer_(std::move(outer)) {}
+
+  // Whether Lift can take every mention of the outer columns out of `node`. If `grouped`, a step
+  // above it needs the terms as keys.
+  bool CanLift(const Node& node, bool grouped) const {
+    if (!Mentions(node, outer_)) return true;
+    if (const auto* filter = node.As<Filter>()) {
+      return CanLiftTerms(filter->predicate, node, grouped) && CanLift(node.input(), grouped);
+    }
+    const Join* join = node.As<Join>();
+    if (join != nullptr && join->kind == JoinKind::kInner && !join->dependent) {
+      return CanLiftTerms(join->condition, node, grouped) && CanLift(node.input(0), grouped) &&
+             CanLift(node.input(1), grouped);
+    }
+    if (AnyExprPart(node.step, [&](const Expr& part) { return IsOuterColumn(part); })) return false;
+    if (join != nullptr) {
+      return join->kind != JoinKind::kFull && join->kind != JoinKind::kSingle && !join->dependent &&
+             !Mentions(node.input(1), outer_) && CanLift(node.input(0), grouped);
+    }
+    if (const auto* project = node.As<Project>()) {
+      const auto harmless = [](const ExprPtr& expr) { return IsHarmless(*expr); };
+      return std::ranges::all_of(project->exprs, harmless) && CanLift(node.input(), grouped);
+    }
+    if (const auto* aggregate = node.As<Aggregate>()) {
+      return !aggregate->keys.empty() && CanLift(node.input(), true);
+    }
+    if (node.Is<Limit, GroupLimit>())
+      return !CallsVolatile(node.step) && CanLift(node.input(), true);
+    return node.Is<Sort>() && CanLift(node.input(), grouped);
+  }
+
+  // Returns the terms that it took out.
+  Exprs Lift(NodePtr& node) {
+    if (!Mentions(*node, outer_)) return {};
+    std::vector<SortKey> order;
+    if (const Node* sort = node->Is<Limit>() ? SortBelow(node->input()) : nullptr) {
+      order = sort->As<Sort>()->keys;
+    }
+    Exprs lifted;
+    for (NodePtr& input : node->inputs) {
+      const Exprs terms = Lift(input);
+      lifted.insert(lifted.end(), terms.begin(), terms.end());
+    }
+    if (auto* filter = node->As<Filter>()) {
+      filter->predicate = MakeAnd(TakeCorrelated(filter->predicate, lifted));
+    } else if (auto* join = node->As<Join>()) {
+      join->condition = ConditionOf(TakeCorrelated(join->condition, lifted));
+    } else if (auto* aggregate = node->As<Aggregate>()) {
+      AddKeys(lifted, node->inputs[0], aggregate->keys);
+    } else if (const auto* limit = node->As<Limit>()) {
+      node->step = GroupLimit{{}, std::move(order), limit->count, limit->offset};
+    }
+    if (auto* limit = node->As<GroupLimit>()) AddKeys(lifted, node->inputs[0], limit->keys);
+    node->Refresh();
+    return lifted;
+  }
+
+  // Makes the local side of each lifted equality a column of `input`, and one of `keys`.
+  void AddKeys(Exprs& lifted, NodePtr& input, std::vector<ColumnId>& keys) {
+    Project project;
+    for (ExprPtr& term : lifted) {
+      const std::optional<EqualitySides> sides = SplitEquality(*term, input->columns);
+      if (!sides) continue;
+      const ColumnId key = draft_.Compute(sides->inside, project);
+      if (std::ranges::find(keys, key) == keys.end()) keys.push_back(key);
+      term = MakeCompare(term->op, sides->outside, draft_.Ref(key));
+    }
+    input = AddProject(std::move(project), std::move(input));
+  }
+
+ private:
+  bool IsOuterColumn(const Expr& expr) const {
+    return expr.kind == ExprKind::kColumn && outer_.Contains(expr.column);
+  }
+
+  bool CanLiftTerms(const ExprPtr& predicate, const Node& node, bool grouped) const {
+    return std::ranges::all_of(Conjuncts(predicate), [&](const ExprPtr& term) {
+      if (!Mentions(*term, outer_)) return true;
+      if (IsVolatile(*term)) return false;
+      return !grouped || !Mentions(*term, node.columns) || SplitEquality(*term, node.columns);
+    });
+  }
+
+  // Returns the other terms.
+  Exprs TakeCorrelated(const ExprPtr& predicate, Exprs& lifted) const {
+    Exprs local;
+    for (ExprPtr& term : Conjuncts(predicate)) {
+      (Mentions(*term, outer_) ? lifted : local).push_back(std::move(term));
+    }
+    return local;
+  }
+
+  Draft& draft_;
+  const ColumnSet outer_;
+};
+
+void AddToCondition(Join& join, Exprs terms) {
+  terms.insert(terms.begin(), join.condition);
+  join.condition = ConditionOf(Conjuncts(MakeAnd(std::move(terms))));
+}
+
+// Whether every left row gets the one right row, unless a condition on the left alone says no.
+bool AttachesOneRow(const Node& node) {
+  const Join& join = *node.As<Join>();
+  if (!HasExactlyOneRow(node.input(1))) return false;
+  if (join.kind == JoinKind::kInner) return join.condition == nullptr;
+  return (join.kind == JoinKind::kSingle || join.kind == JoinKind::kLeft) &&
+         (join.condition == nullptr ||
+          (!Mentions(*join.condition, node.input(1).columns) && !IsVolatile(*join.condition)));
+}
+
+// Makes the projection NULL, and so harmless, for the rows that fail `guard`.
+void Guard(Project& project, const ExprPtr& guard) {
+  if (guard == nullptr) return;
+  for (ExprPtr& expr : project.exprs) {
+    expr = MakeCase({guard, expr, MakeConstant(Value(), expr->type)}, expr->type);
+  }
+}
+
+// Puts the top step of the right input above the join.
+void Hoist(NodePtr& node) {
+  NodePtr top = std::move(node->inputs[1]);
+  node->inputs[1] = std::move(top->inputs[0]);
+  node->Refresh();
+  top->inputs[0] = std::move(node);
+  node = std::move(top);
+}
+
+bool LiftUngroupedAggregate(NodePtr& node, Draft& draft) {
+  Node& right = node->input(1);
+  auto* aggregate = right.As<Aggregate>();
+  Lifter lifter(draft, node->input(0).columns);
+  if (aggregate == nullptr || !AttachesOneRow(*node) || !lifter.CanLift(right.input(), true)) {
+    return false;
+  }
+  Join& join = *node->As<Join>();
+  Project restore = RestoreEmptyGroup(*aggregate, draft);
+  Guard(restore, join.condition);
+  Exprs lifted = lifter.Lift(right.inputs[0]);
+  lifter.AddKeys(lifted, right.inputs[0], aggregate->keys);
+  right.Refresh();
+  AddToCondition(join, std::move(lifted));
+  join.kind = JoinKind::kLeft;
+  join.dependent = false;
+  node->Refresh();
+  node = AddProject(std::move(restore), std::move(node));
+  return true;
+}
+
+// EXISTS does not care how many rows there are, if there is one.
+bool IsIdleForExists(const Node& node) {
+  if (const auto* limit = node.As<Limit>()) {
+    return limit->offset == nullptr && ConstantCount(limit->count).value_or(0) > 0;
+  }
+  const auto* aggregate = node.As<Aggregate>();
+  return node.Is<Sort>() || (aggregate != nullptr && !aggregate->keys.empty());
+}
+
+void Decorrelate(NodePtr& node, Draft& draft) {
+  Join& join = *node->As<Join>();
+  const ColumnSet& outer = node->input(0).columns;
+  NodePtr& right = node->inputs[1];
+  if (join.kind == JoinKind::kMark && join.test == nullptr) {
+    while (IsIdleForExists(*right)) Splice(right);
+  }
+  if (const auto* values = right->As<Values>(); values != nullptr && values->rows.size() == 1) {
+    Project row{values->columns, values->rows[0]};
+    right = AddProject(std::move(row), MakeNode(Values{{}, {Exprs()}}));
+  }
+  const bool attaches = AttachesOneRow(*node);
+  if (attaches && right->columns.empty()) return Splice(node);
+
+  // A volatile step runs for each outer row, so it is hoisted though nothing below is correlated.
+  const bool hoistable =
+      Mentions(*right, outer) || CallsVolatile(right->step) || right->Is<Project>();
+  const bool inner = join.kind == JoinKind::kInner;
+  if (hoistable &&
+      ((attaches && right->Is<Project>()) || (inner && right->Is<Project, Filter, Generate>()))) {
+    Exprs above = inner ? Conjuncts(std::exchange(join.condition, nullptr)) : Exprs();
+    if (!inner) Guard(*right->As<Project>(), join.condition);
+    Hoist(node);
+    Decorrelate(node->inputs[0], draft);
+    node->Refresh();
+    node = AddFilter(std::move(above), std::move(node));
+    return;
+  }
+  if (Mentions(*right, outer) && LiftUngroupedAggregate(node, draft)) return;
+  Lifter lifter(draft, outer);
+  if (!lifter.CanLift(*right, false)) return;
+  AddToCondition(join, lifter.Lift(right));
+  join.dependent = false;
+}
+
+void LiftTree(NodePtr& node, Draft& draft) {
+  draft.context.cancellation.Check();
+  for (NodePtr& input : node->inputs) LiftTree(input, draft);
+  if (const auto* join = node->As<Join>(); join != nullptr && join->dependent) {
+    Decorrelate(node, draft);
+  }
+  node->Refresh();
+}
+
+}  // namespace
+
+void LiftCorrelations(Draft& draft) {
+  draft.ForEachTree([&](NodePtr& tree) { LiftTree(tree, draft); });
+}
+
+}  // namespace threescore::planner

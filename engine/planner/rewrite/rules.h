@@ -1,0 +1,36 @@
+// The rewrites that need no statistics, in the order in which PlanQuery first runs them. Each file
+// shows its rules.
+#pragma once
+
+#include "engine/planner/draft/draft.h"
+
+namespace threescore::planner {
+
+// Removes the columns that nobody reads, and the steps that only made them.
+void PruneColumns(Draft& draft);
+
+// Simplifies every expression. Afterwards there are no parameters.
+void SimplifyExpressions(Draft& draft);
+
+// Copies a shared plan into its readers if it has only one, or is little more than a scan.
+void InlineSharedPlans(Draft& draft);
+
+// Removes the sorts whose order nobody sees.
+void RemoveUnseenSorts(Draft& draft);
+
+// Turns a dependent join into an ordinary one where the correlated terms can move up into it.
+void LiftCorrelations(Draft& draft);
+
+// Moves each term of a filter or join condition as far down as it can go, with those that it
+// implies, and gives each join the simplest kind that the terms above it allow. It leaves the right
+// input of a dependent join alone.
+void PushPredicates(Draft& draft);
+
+// Turns the outermost dependent joins into ordinary ones, whatever their shape. Returns false if
+// there were none.
+bool PushDomains(Draft& draft);
+
+// Replaces each aggregate call by its parts, and computes each part once.
+void ExpandAggregates(Draft& draft);
+
+}  // namespace threescore::planner

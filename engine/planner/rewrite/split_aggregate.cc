@@ -1,0 +1,106 @@
+//   sum(x), avg(x), count(*)  =>  s = sum(x), n = count(*), and above them s / n
+// provided that x is never NULL, so that count(x) is count(*).
+#include "engine/planner/rewrite/split_aggregate.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/functions/registry.h"
+#include "engine/planner/draft/properties.h"
+#include "engine/planner/rewrite/rules.h"
+
+namespace threescore::planner {
+namespace {
+
+const AggregateFunction& FunctionOf(const AggregateCall& call) {
+  return FunctionRegistry::Get().AggregateById(call.function);
+}
+
+// The call of `function` on the arguments of `whole`. Its column has no id yet.
+AggregateCall PartOf(const AggregateCall& whole, const AggregateFunction& function,
+                     const Draft& draft) {
+  AggregateCall part = whole;
+  part.function = function.id;
+  part.column.name = function.name;
+  if (function.id == whole.function) return part;
+  const bool polymorphic = function.result.id == TypeId::kAnyElement;
+  part.column.type = polymorphic ? draft.column(whole.arguments[0]).type : function.result;
+  return part;
+}
+
+void CountRowsIfNeverNull(AggregateCall& call, const Node& input) {
+  if (call.arguments.size() == 1 && !call.distinct && FunctionOf(call).name == "count" &&
+      NeverNull(input, call.arguments[0])) {
+    call.function = FunctionRegistry::Get().Aggregate("count", {}).id;
+    call.arguments.clear();
+  }
+}
+
+const AggregateCall* FindSame(const std::vector<AggregateCall>& calls, const AggregateCall& call) {
+  const auto found = std::ranges::find_if(calls, [&](const AggregateCall& other) {
+    return other.function == call.function && other.arguments == call.arguments &&
+           other.distinct == call.distinct && other.filter == call.filter;
+  });
+  return found == calls.end() ? nullptr : &*found;
+}
+
+void Expand(NodePtr& node, Draft& draft) {
+  for (NodePtr& input : node->inputs) Expand(input, draft);
+  auto* aggregate = node->As<Aggregate>();
+  if (aggregate == nullptr) return node->Refresh();
+  std::vector<AggregateCall>& calls = aggregate->calls;
+  Project finish;
+  for (AggregateCall& whole : std::exchange(calls, {})) {
+    CountRowsIfNeverNull(whole, node->input());
+    const AggregateFunction& function = FunctionOf(whole);
+    if (function.finish == nullptr) {
+      if (const AggregateCall* same = FindSame(calls, whole)) {
+        finish.exprs.push_back(same->column.Ref());
+        finish.columns.push_back(whole.column);
+      } else {
+        calls.push_back(whole);
+      }
+      continue;
+    }
+    Exprs results;
+    for (const AggregateFunction::Part& part : function.parts) {
+      AggregateCall call = PartOf(whole, *part.partial, draft);
+      CountRowsIfNeverNull(call, node->input());
+      if (FindSame(calls, call) == nullptr) {
+        call.column = draft.NewColumn(call.column.type, call.column.name);
+        calls.push_back(call);
+      }
+      results.push_back(FindSame(calls, call)->column.Ref());
+    }
+    finish.exprs.push_back(MakeCall(*function.finish, std::move(results), whole.column.type));
+    finish.columns.push_back(whole.column);
+  }
+  node->Refresh();
+  node = AddProject(std::move(finish), std::move(node));
+}
+
+}  // namespace
+
+bool CanSplit(const AggregateCall& call) {
+  const AggregateFunction& function = FunctionOf(call);
+  return !call.distinct && function.parts.size() == 1 && function.finish == nullptr;
+}
+
+bool CanSplit(const Aggregate& aggregate) {
+  return std::ranges::all_of(aggregate.calls,
+                             [](const AggregateCall& call) { return CanSplit(call); });
+}
+
+AggregateCall Split(AggregateCall& call, Draft& draft) {
+  const AggregateFunction::Part& part = FunctionOf(call).parts[0];
+  AggregateCall first = PartOf(call, *part.partial, draft);
+  first.column = draft.NewColumn(first.column.type, call.column.name);
+  call = {call.column, part.combine->id, {first.column.id}};
+  return first;
+}
+
+void ExpandAggregates(Draft& draft) {
+  draft.ForEachTree([&](NodePtr& tree) { Expand(tree, draft); });
+}
+
+}  // namespace threescore::planner

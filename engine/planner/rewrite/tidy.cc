@@ -1,0 +1,92 @@
+// The passes that prepare the binder's plan for the rules that move things.
+#include <algorithm>
+
+#include "engine/functions/registry.h"
+#include "engine/planner/draft/properties.h"
+#include "engine/planner/expressions/simplify.h"
+#include "engine/planner/rewrite/rules.h"
+
+namespace threescore::planner {
+namespace {
+
+void SimplifyTree(NodePtr& node, const PlannerContext& context, FoldErrors errors) {
+  ForEachExpr(node->step, [&](ExprPtr& expr) { expr = Simplify(expr, context, errors); });
+  for (size_t i = 0; i < node->inputs.size(); ++i) {
+    // The condition of a subquery's join says in which CASE branch the subquery stands.
+    const Join* join = node->As<Join>();
+    const bool guarded = i == 1 && join != nullptr && join->condition != nullptr &&
+                         (join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark);
+    SimplifyTree(node->inputs[i], context, guarded ? FoldErrors::kDefer : errors);
+  }
+}
+
+// Reading a table twice is cheaper than buffering it, and lets each reader's filters reach it.
+bool IsPlainScan(const Node& tree) {
+  return !AnyNode(tree, [](const Node& node) {
+    return !node.Is<Scan, SystemScan, Filter, Project>() || CallsVolatile(node.step);
+  });
+}
+
+void Inline(NodePtr& node, Draft& draft, const std::vector<bool>& inlined) {
+  const auto* scan = node->As<SharedScan>();
+  if (scan == nullptr || !inlined[scan->index]) {
+    for (NodePtr& input : node->inputs) Inline(input, draft, inlined);
+    return node->Refresh();
+  }
+  Renaming renaming;
+  NodePtr copy = draft.Clone(*draft.shared[scan->index], renaming);
+  Project aliases{scan->columns};
+  for (const ColumnId source : scan->sources) {
+    aliases.exprs.push_back(draft.Ref(renaming.at(source)));
+  }
+  node = AddProject(std::move(aliases), std::move(copy));
+}
+
+bool SeesOrder(const Node& node, bool order_seen_above) {
+  if (const auto* aggregate = node.As<Aggregate>()) {
+    // Those that cannot be split, such as string_agg, are the ones that depend on the order.
+    return std::ranges::any_of(aggregate->calls, [](const AggregateCall& call) {
+      return FunctionRegistry::Get().AggregateById(call.function).parts.empty();
+    });
+  }
+  if (node.Is<Limit, Write>() || CallsVolatile(node.step)) return true;
+  return order_seen_above && !node.Is<Sort, GroupLimit>();
+}
+
+void RemoveSorts(NodePtr& node, bool order_seen) {
+  while (node->Is<Sort>() && !order_seen) Splice(node);
+  const bool seen_below = SeesOrder(*node, order_seen);
+  for (size_t i = 0; i < node->inputs.size(); ++i) {
+    RemoveSorts(node->inputs[i], seen_below && !(node->Is<Join>() && i == 1));
+  }
+}
+
+}  // namespace
+
+void SimplifyExpressions(Draft& draft) {
+  draft.ForEachTree([&](NodePtr& tree) { SimplifyTree(tree, draft.context, FoldErrors::kRaise); });
+}
+
+void InlineSharedPlans(Draft& draft) {
+  if (draft.shared.empty()) return;
+  std::vector<size_t> readers(draft.shared.size());
+  draft.ForEachTree([&](NodePtr& tree) {
+    AnyNode(*tree, [&](const Node& node) {
+      if (const auto* scan = node.As<SharedScan>()) ++readers[scan->index];
+      return false;
+    });
+  });
+  std::vector<bool> inlined(draft.shared.size());
+  for (const size_t index : draft.SharedOrder()) {
+    NodePtr& tree = draft.shared[index];
+    Inline(tree, draft, inlined);
+    inlined[index] = readers[index] == 1 || IsPlainScan(*tree);
+  }
+  Inline(draft.root, draft, inlined);
+}
+
+void RemoveUnseenSorts(Draft& draft) {
+  draft.ForEachTree([](NodePtr& tree) { RemoveSorts(tree, true); });
+}
+
+}  // namespace threescore::planner
