@@ -1,0 +1,74 @@
+#include "engine/binder/binder.h"
+
+#include "engine/binder/insert.h"
+#include "engine/binder/query.h"
+#include "engine/binder/relations.h"
+#include "engine/binder/shared_plans.h"
+
+namespace threescore {
+namespace {
+
+using binder::Binding;
+
+void CheckParameters(const Binding& binding) {
+  const std::vector<Type>& types = binding.parameter_types;
+  if (const auto& use = binding.untyped_parameter;
+      use && types[use->column->parameter].id != TypeId::kUnknown) {
+    throw SqlError(SqlState::kAmbiguousParameter, "could not determine data type of parameter ${}",
+                   use->column->parameter + 1)
+        .At(use->offset);
+  }
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (types[i].id != TypeId::kUnknown) continue;
+    throw SqlError(SqlState::kIndeterminateDatatype,
+                   "could not determine data type of parameter ${}", i + 1);
+  }
+}
+
+BoundStatement Finish(Binding& binding, const binder::BoundQuery& query) {
+  CheckParameters(binding);
+  BoundStatement statement{.query = AssembleQuery(binding, query.plan),
+                           .parameter_types = binding.parameter_types};
+  for (const binder::Output& output : query.outputs) {
+    statement.query.result.push_back(output.value.expr->column);
+    statement.columns.push_back({output.name, output.value.type(), output.table, output.field});
+  }
+  std::set<Oid> dependencies;
+  for (const auto& [name, relation] : binding.named_relations) dependencies.insert(relation->oid);
+  statement.dependencies.assign(dependencies.begin(), dependencies.end());
+  return statement;
+}
+
+}  // namespace
+
+BoundStatement BindQuery(const ast::Query& query, const BindContext& context) {
+  Binding binding(context);
+  return Finish(binding, BindTypedQuery(binding, nullptr, query));
+}
+
+BoundStatement BindInsert(const ast::Insert& insert, const BindContext& context) {
+  Binding binding(context);
+  const binder::InsertedRows inserted = BindInsertedRows(binding, insert);
+  return WriteResultTo(inserted.table, Finish(binding, inserted.rows));
+}
+
+BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundStatement query) {
+  Query& plan = query.query;
+  CHECK(plan.result.size() == table->shape.fields.size());
+  const Column file{plan.next_column++, TypeId::kBytea, "file"};
+  plan.root = MakePlan(Write{table, std::exchange(plan.result, {file.id}), file}, {plan.root});
+  query.columns.clear();
+  query.target = std::move(table);
+  return query;
+}
+
+BoundView BindView(const ast::CreateView& view, std::string_view statement_text,
+                   const BindContext& context) {
+  const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
+  Binding binding(without_parameters);
+  BoundStatement bound = Finish(binding, BindTypedQuery(binding, nullptr, *view.query));
+  return {ViewDefinition(binding, statement_text), std::move(bound.columns),
+          std::move(bound.dependencies)};
+}
+
+}  // namespace threescore

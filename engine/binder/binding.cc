@@ -1,0 +1,66 @@
+#include "engine/binder/binding.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "engine/parser/parser.h"
+
+namespace threescore::binder {
+namespace {
+
+constexpr int kMaxNesting = 2 * kMaxSyntaxDepth;
+
+// A plan's size is the number of columns that its steps output, plus a share for each step. Views
+// that each read the one before twice would otherwise fill the memory.
+constexpr size_t kMaxPlanSize = 4'000'000;
+constexpr size_t kStepSize = 16;
+
+SqlError TooComplex() { return {SqlState::kStatementTooComplex, "statement is too complex"}; }
+
+}  // namespace
+
+Binding::Nesting::Nesting(Binding& binding) : binding_(binding) {
+  binding.context.cancellation.Check();
+  if (binding.nesting_ == kMaxNesting) {
+    throw TooComplex().Detail("With its views it is nested more than {} levels deep.", kMaxNesting);
+  }
+  ++binding.nesting_;
+}
+
+Binding::Binding(const BindContext& context)
+    : context(context),
+      parameter_types(context.parameter_types.value_or(std::vector<Type>())),
+      literal_format(&context.environment.format) {}
+
+Column Binding::NewColumn(Type type, std::string name) {
+  return {next_column_++, std::move(type), std::move(name)};
+}
+
+PlanPtr Binding::Add(Plan::Step step, std::vector<PlanPtr> inputs) {
+  std::vector<Column> output = OfferedColumns(step, inputs);
+  return Add(Plan{std::move(step), std::move(inputs), std::move(output)});
+}
+
+PlanPtr Binding::Add(Plan plan) {
+  int depth = 1;
+  for (const PlanPtr& input : plan.inputs) depth = std::max(depth, DepthOf(*input) + 1);
+  if (depth > kMaxPlanDepth) {
+    throw TooComplex().Detail("Its plan is more than {} steps deep.", kMaxPlanDepth);
+  }
+  plan_size_ += kStepSize + plan.output.size();
+  if (plan_size_ > kMaxPlanSize) throw TooComplex().Detail("Its plan is too large.");
+  PlanPtr added = std::make_shared<Plan>(std::move(plan));
+  depths_[added.get()] = depth;
+  return added;
+}
+
+PlanPtr Binding::OneRow() { return Add(Values{.rows = std::vector<std::vector<ExprPtr>>(1)}); }
+
+bool RefersTo(std::span<const Reference> references, const Plan& plan) {
+  std::unordered_set<ColumnId> used;
+  for (const Reference& reference : references) used.insert(reference.column->column);
+  return std::ranges::any_of(plan.output,
+                             [&](const Column& column) { return used.contains(column.id); });
+}
+
+}  // namespace threescore::binder

@@ -1,0 +1,107 @@
+// The state that all parts of the binder share while they bind one statement.
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "engine/binder/binder.h"
+
+namespace threescore::binder {
+
+// Scopes are numbered as they open, so an enclosing scope has a lower number.
+using ScopeId = uint32_t;
+
+// One use of a scope's column or aggregate.
+struct Reference {
+  ScopeId scope = 0;
+  ExprPtr column;  // A node of its own, so that a later error can find the offset.
+  int offset = -1;
+  bool is_aggregate = false;
+};
+
+// A part of an expression that needs a plan step of its own. Until Attach() adds that step, the
+// expression holds just the column that the step will define.
+struct Deferred {
+  enum class Kind : uint8_t { kValue, kSubquery, kSetCall };
+
+  Kind kind = Kind::kValue;
+  Column column;
+  // kValue: the value. kSubquery: the test of ANY, if there is one. kSetCall: the arguments.
+  std::vector<ExprPtr> arguments;
+  uint32_t function = 0;  // kSetCall.
+  // The rest is for kSubquery.
+  JoinKind join = JoinKind::kSingle;
+  PlanPtr plan;
+  std::vector<Reference> references;  // What `plan` uses of the scopes around it.
+  const ast::Expr* syntax = nullptr;
+};
+
+struct SharedPlan {
+  PlanPtr plan;
+  bool may_inline = false;
+};
+
+struct StoredView;
+
+class Binding {
+ public:
+  // Counts one level of recursion while it lives. Throws 54001, and polls for cancellation.
+  class Nesting {
+   public:
+    explicit Nesting(Binding& binding);
+    Nesting(const Nesting&) = delete;
+    ~Nesting() { --binding_.nesting_; }
+
+   private:
+    Binding& binding_;
+  };
+
+  explicit Binding(const BindContext& context);
+
+  Column NewColumn(Type type, std::string name);
+  ColumnId next_column() const { return next_column_; }
+
+  // Both throw 54001 if the plan grows too deep or too large.
+  PlanPtr Add(Plan::Step step, std::vector<PlanPtr> inputs = {});
+  PlanPtr Add(Plan plan);
+  // What a query without FROM reads.
+  PlanPtr OneRow();
+  int DepthOf(const Plan& plan) const { return depths_.at(&plan); }
+
+  // The references made since there were `mark` of them.
+  std::span<const Reference> ReferencesSince(size_t mark) const {
+    return std::span(references).subspan(mark);
+  }
+
+  const BindContext& context;
+  std::vector<Type> parameter_types;
+  // A use of a parameter where nothing asks for a type, as in `$1 IS NULL`.
+  std::optional<Reference> untyped_parameter;
+
+  ScopeId next_scope = 0;
+  // In the order of binding. Those to a scope are removed when it closes.
+  std::vector<Reference> references;
+  std::unordered_map<ColumnId, Deferred> deferred;
+  std::set<std::pair<ColumnId, ColumnId>> equivalent_deferred;
+  std::vector<SharedPlan> shared;
+  size_t volatile_calls = 0;
+
+  // The relations that the statement's own text names, by schema and name as written.
+  std::map<std::pair<std::string, std::string>, const Relation*> named_relations;
+  std::map<Oid, std::shared_ptr<const StoredView>> views;  // Each is parsed once.
+  std::vector<Oid> open_views;                             // Being expanded; the innermost last.
+  const FormatSettings* literal_format;                    // A view keeps those of its creation.
+
+ private:
+  ColumnId next_column_ = 0;
+  int nesting_ = 0;
+  size_t plan_size_ = 0;
+  std::unordered_map<const Plan*, int> depths_;
+};
+
+// Whether any of `references` is to a column that `plan` outputs.
+bool RefersTo(std::span<const Reference> references, const Plan& plan);
+
+}  // namespace threescore::binder

@@ -1,0 +1,25 @@
+// Looks up the names of what is built in, and tells a mistake from something of PostgreSQL's that
+// we lack, so that the latter can fail with 0A000.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "engine/catalog/catalog.h"
+#include "engine/parser/ast_expression.h"
+
+namespace threescore::binder {
+
+// Whether the name is unqualified or in pg_catalog. Throws 3F000 if its schema does not exist.
+bool MayBeBuiltIn(const ast::QualifiedName& name, const CatalogView& catalog);
+
+// By its name in pg_type.
+std::optional<Type> FindType(std::string_view name);
+
+// Throws unless the collation exists and orders strings by their bytes.
+void CheckCollation(const ast::QualifiedName& name, const CatalogView& catalog, int offset);
+
+// Whether PostgreSQL's manual lists a function or an operator of this name.
+bool IsPostgresFunction(std::string_view name);
+
+}  // namespace threescore::binder

@@ -1,0 +1,274 @@
+// Literals, names, casts, conditionals and constructors.
+#include "engine/binder/expressions.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "engine/binder/builtin_names.h"
+#include "engine/binder/deferred.h"
+#include "engine/binder/operators.h"
+#include "engine/binder/syntax.h"
+
+namespace threescore::binder {
+namespace {
+
+// The protocol counts parameters in 16 bits.
+constexpr int kMaxParameters = 65535;
+
+ExprPtr BindNumber(const std::string& text, int offset) {
+  int64_t integer = 0;
+  const char* const end = text.data() + text.size();
+  if (const auto [stop, error] = std::from_chars(text.data(), end, integer);
+      error == std::errc() && stop == end) {
+    return MakeConstant(Value(integer),
+                        std::in_range<int32_t>(integer) ? TypeId::kInt4 : TypeId::kInt8);
+  }
+  try {
+    return MakeConstant(Value(Numeric::Parse(text)), TypeId::kNumeric);
+  } catch (SqlError& error) {
+    error.At(offset);
+    throw;
+  }
+}
+
+ExprPtr BindNode(Scope& /*scope*/, const ast::Literal& node, const ast::Expr& syntax) {
+  using enum ast::Literal::Kind;
+  if (node.kind == kInteger || node.kind == kNumber) return BindNumber(node.text, syntax.offset);
+  if (node.kind == kBoolean) return MakeBool(node.text == "true");
+  return MakeConstant(node.kind == kNull ? Value() : Value(node.text), TypeId::kUnknown);
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Parameter& node, const ast::Expr& syntax) {
+  Binding& binding = scope.binding;
+  if (!binding.context.parameter_types || node.number < 1 || node.number > kMaxParameters) {
+    throw SqlError(SqlState::kUndefinedParameter, "there is no parameter ${}", node.number)
+        .At(syntax.offset);
+  }
+  const auto index = static_cast<uint32_t>(node.number - 1);
+  if (index >= binding.parameter_types.size()) binding.parameter_types.resize(index + 1);
+  return MakeParameter(index, binding.parameter_types[index]);
+}
+
+ExprPtr BindNode(Scope& /*scope*/, const ast::Default& /*node*/, const ast::Expr& syntax) {
+  throw SqlError(SqlState::kSyntaxError, "DEFAULT is not allowed in this context")
+      .At(syntax.offset);
+}
+
+ExprPtr BindNode(Scope& scope, const ast::ColumnRef& node, const ast::Expr& syntax) {
+  if (node.star) {
+    ExpandStar(scope, node, syntax.offset);
+  } else if (const std::optional<ScopeColumn> column = ResolveColumn(scope, node, syntax.offset)) {
+    return column->value;
+  }
+  throw NotSupported("a whole row as a value").At(syntax.offset);
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Row& node, const ast::Expr& syntax) {
+  std::vector<ExprPtr> fields;
+  std::vector<Type> types;
+  for (const Operand& item : BindRowItems(scope, node.items)) {
+    fields.push_back(UnknownAsText(scope.binding, item));
+    types.push_back(fields.back()->type);
+  }
+  if (fields.empty()) throw NotSupported("a row without fields").At(syntax.offset);
+  return CallBuiltIn("row", std::move(fields), Type::RecordOf(std::move(types)));
+}
+
+ExprPtr CastTo(Binding& binding, const Operand& operand, const Type& type, int offset) {
+  if (ExprPtr cast = TryCoerce(binding, operand, type, CastContext::kExplicit)) return cast;
+  throw SqlError(SqlState::kCannotCoerce, "cannot cast type {} to {}", TypeLabel(operand.type()),
+                 TypeLabel(type))
+      .At(offset >= 0 ? offset : operand.offset());
+}
+
+// A cast around the constructor gives `element`.
+ExprPtr BindArray(Scope& scope, const ast::Array& node, std::optional<Type> element, int offset) {
+  const std::vector<Operand> items = BindExprs(scope, node.items);
+  if (std::ranges::any_of(items, [](const Operand& o) { return o.type().id == TypeId::kArray; })) {
+    throw NotSupported("a multidimensional array").At(offset);
+  }
+  if (!element && items.empty()) {
+    throw SqlError(SqlState::kIndeterminateDatatype, "cannot determine type of empty array")
+        .Hint("Explicitly cast to the desired type, for example ARRAY[]::integer[].")
+        .At(offset);
+  }
+  if (!element) element = CommonType(items, "ARRAY");
+  Type type = Type::ArrayOf(*element);
+  if (items.empty()) return MakeConstant(Value(std::vector<Value>()), std::move(type));
+  std::vector<ExprPtr> elements;
+  elements.reserve(items.size());
+  for (const Operand& item : items) elements.push_back(CastTo(scope.binding, item, *element, -1));
+  return CallBuiltIn("array", std::move(elements), std::move(type));
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Array& node, const ast::Expr& syntax) {
+  return BindArray(scope, node, std::nullopt, syntax.offset);
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Subscript& node, const ast::Expr& /*syntax*/) {
+  const Operand array = BindExpr(scope, *node.array);
+  if (array.type().id != TypeId::kArray) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   "cannot subscript type {} because it does not support subscripting",
+                   TypeLabel(array.type()))
+        .At(array.offset());
+  }
+  const Operand index = BindExpr(scope, *node.index);
+  ExprPtr position = TryCoerce(scope.binding, index, TypeId::kInt4, CastContext::kAssignment);
+  if (position == nullptr) {
+    throw SqlError(SqlState::kDatatypeMismatch, "array subscript must have type integer")
+        .At(index.offset());
+  }
+  return CallBuiltIn("subscript", {array.expr, std::move(position)}, array.type().element());
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Cast& node, const ast::Expr& syntax) {
+  const Type type = BindTypeName(node.type, scope.binding.context.catalog);
+  const auto* array = node.argument->As<ast::Array>();
+  if (array != nullptr && type.id == TypeId::kArray) {
+    return BindArray(scope, *array, type.element(), node.argument->offset);
+  }
+  const Operand operand = BindExpr(scope, *node.argument);
+  if (type.id == TypeId::kUnknown && !operand.is_unknown()) {
+    throw NotSupported("a cast to type unknown").At(syntax.offset);
+  }
+  return CastTo(scope.binding, operand, type, syntax.offset);
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Collate& node, const ast::Expr& syntax) {
+  const Operand operand = BindExpr(scope, *node.argument);
+  const Type& type = operand.type();
+  if (!operand.is_unknown() &&
+      CategoryOf(type.id == TypeId::kArray ? type.element() : type) != 'S') {
+    throw SqlError(SqlState::kDatatypeMismatch, "collations are not supported by type {}",
+                   TypeLabel(type))
+        .At(syntax.offset);
+  }
+  CheckCollation(node.collation, scope.binding.context.catalog, syntax.offset);
+  return operand.expr;
+}
+
+// What is deferred in a branch gets a guard that repeats the arguments that lead to it: every
+// `stride`th, up to the last but one. Those must give the same answer both times.
+void SteadyConditions(Binding& binding, std::vector<ExprPtr>& arguments, size_t stride) {
+  bool guards_follow = false;
+  for (size_t i = arguments.size(); i-- > 0;) {
+    if (guards_follow && i % stride == 0 && IsVolatile(*arguments[i])) {
+      arguments[i] = Once(binding, arguments[i]);
+    }
+    guards_follow = guards_follow || HasDeferred(binding, *arguments[i]);
+  }
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Case& node, const ast::Expr& /*syntax*/) {
+  Binding& binding = scope.binding;
+  const ast::Expr* const last_set_call = scope.last_set_call;
+  Operand subject;
+  if (node.operand != nullptr) {
+    subject = BindExpr(scope, *node.operand);
+    subject.expr = Once(binding, UnknownAsText(binding, subject));
+  }
+  std::vector<ExprPtr> conditions;
+  std::vector<Operand> results(1);  // ELSE comes first in choosing the type.
+  for (const ast::Case::When& when : node.whens) {
+    Operand condition = BindExpr(scope, *when.condition);
+    if (node.operand != nullptr) {
+      condition.expr =
+          BindOperator(binding, ImpliedOperator("=", condition.offset()), subject, condition);
+    }
+    conditions.push_back(CoerceFor(binding, condition, TypeId::kBool, "CASE/WHEN"));
+    results.push_back(BindExpr(scope, *when.result));
+  }
+  results[0] = node.otherwise != nullptr ? BindExpr(scope, *node.otherwise)
+                                         : Operand{MakeConstant(Value(), TypeId::kUnknown)};
+  Type type = CommonType(results, "CASE");
+  ExprPtr otherwise = CoerceImplicitly(binding, results[0], type);
+  std::vector<ExprPtr> arguments;
+  for (size_t i = 0; i < conditions.size(); ++i) {
+    arguments.push_back(conditions[i]);
+    arguments.push_back(CoerceImplicitly(binding, results[i + 1], type));
+  }
+  arguments.push_back(std::move(otherwise));
+  RefuseSetCalls(scope, last_set_call, "set-returning functions are not allowed in CASE");
+  SteadyConditions(binding, arguments, 2);
+  return MakeCase(std::move(arguments), std::move(type));
+}
+
+// The result has the type that the operator = takes on its left.
+ExprPtr BindNullIf(Binding& binding, std::vector<Operand> operands, int offset) {
+  const ResolvedOperator equals =
+      ResolveOperator(binding, ImpliedOperator("=", offset), TypesOf(operands));
+  Operand& value = operands[0];
+  if (const Type& taken = equals.types.arguments[0]; !SameBaseType(value.type(), taken)) {
+    value.expr = CoerceImplicitly(binding, value, taken);
+  }
+  value.expr = Once(binding, value.expr);
+  return MakeCase(
+      {ApplyOperator(binding, equals, operands), MakeConstant(Value(), value.type()), value.expr},
+      value.type());
+}
+
+ExprPtr BindNode(Scope& scope, const ast::Choice& node, const ast::Expr& syntax) {
+  Binding& binding = scope.binding;
+  const ast::Expr* const last_set_call = scope.last_set_call;
+  const std::vector<Operand> operands = BindExprs(scope, node.arguments);
+  if (node.kind == ast::Choice::Kind::kNullIf) return BindNullIf(binding, operands, syntax.offset);
+
+  std::string construct(KeywordOf(node.kind));
+  for (char& c : construct) c = static_cast<char>(c - 'a' + 'A');
+  Type type = CommonType(operands, construct);
+  std::vector<ExprPtr> arguments;
+  arguments.reserve(operands.size());
+  for (const Operand& operand : operands) {
+    arguments.push_back(CoerceImplicitly(binding, operand, type));
+  }
+  if (node.kind != ast::Choice::Kind::kCoalesce) {
+    return CallBuiltIn(KeywordOf(node.kind), std::move(arguments), std::move(type));
+  }
+  RefuseSetCalls(scope, last_set_call, "set-returning functions are not allowed in COALESCE");
+  SteadyConditions(binding, arguments, 1);
+  return MakeCoalesce(std::move(arguments), std::move(type));
+}
+
+}  // namespace
+
+Operand BindExpr(Scope& scope, const ast::Expr& syntax) {
+  const Binding::Nesting nesting(scope.binding);
+  return {std::visit([&](const auto& node) { return BindNode(scope, node, syntax); }, syntax.node),
+          &syntax};
+}
+
+std::vector<Operand> BindExprs(Scope& scope, const ast::ExprList& list) {
+  std::vector<Operand> operands;
+  operands.reserve(list.size());
+  for (const ast::ExprPtr& item : list) operands.push_back(BindExpr(scope, *item));
+  return operands;
+}
+
+void BindRowItem(Scope& scope, const ast::Expr& item, std::vector<Operand>& row) {
+  const auto* ref = item.As<ast::ColumnRef>();
+  if (ref == nullptr || !ref->star) {
+    row.push_back(BindExpr(scope, item));
+    return;
+  }
+  for (const ScopeColumn& column : ExpandStar(scope, *ref, item.offset)) {
+    row.push_back({column.value, &item});
+  }
+}
+
+std::vector<Operand> BindRowItems(Scope& scope, const ast::ExprList& list) {
+  std::vector<Operand> row;
+  for (const ast::ExprPtr& item : list) BindRowItem(scope, *item, row);
+  return row;
+}
+
+ExprPtr BindCondition(Scope& scope, const Clause& clause, const ast::ExprPtr& syntax) {
+  if (syntax == nullptr) return nullptr;
+  const Clause* const outer = std::exchange(scope.clause, &clause);
+  const Operand condition = BindExpr(scope, *syntax);
+  scope.clause = outer;
+  return CoerceFor(scope.binding, condition, TypeId::kBool,
+                   &clause == &kJoinCondition ? "JOIN/ON" : clause.name);
+}
+
+}  // namespace threescore::binder

@@ -1,0 +1,249 @@
+// What stands in FROM: tables, subqueries, functions and joins.
+#include <algorithm>
+#include <array>
+
+#include "engine/binder/deferred.h"
+#include "engine/binder/expressions.h"
+#include "engine/binder/operators.h"
+#include "engine/binder/query.h"
+#include "engine/binder/relations.h"
+#include "engine/binder/syntax.h"
+
+namespace threescore::binder {
+namespace {
+
+struct BoundItem {
+  const ScopeTable& table() const { return *entries.back().table; }
+
+  PlanPtr plan;
+  std::vector<ScopeEntry> entries;  // The names that it brings into sight; its own last.
+};
+
+BoundItem BindItem(Scope& scope, const ast::FromItem& item);
+
+// Gives the table its alias, if it has one, and makes it known.
+BoundItem Enter(Scope& scope, PlanPtr plan, ScopeTable table, const ast::Alias& alias) {
+  table.has_alias = !alias.name.empty();
+  if (table.has_alias) table.name = alias.name;
+  ApplyColumnAliases(alias, table.is_join ? "join expression" : "table", table.columns);
+  return {std::move(plan), {{&scope.tables.emplace_back(std::move(table))}}};
+}
+
+BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::Alias& alias) {
+  Binding& binding = scope.binding;
+  const std::string& name = node.name.name;
+  for (const Scope* outer = &scope; outer != nullptr; outer = outer->parent) {
+    CommonTable* common = outer->common_table;
+    if (common != nullptr && common->syntax->alias.name == name && node.name.schema.empty()) {
+      Source source = ReadCommonTable(binding, *common);
+      return Enter(scope, source.plan, {name, std::move(source.columns)}, alias);
+    }
+  }
+  const Relation& relation = GetRelation(binding, node.name);
+  Source source = ReadRelation(binding, relation, node.name);
+  return Enter(scope, source.plan, {name, std::move(source.columns), &relation}, alias);
+}
+
+BoundItem BindSource(Scope& scope, const ast::DerivedTable& node, const ast::Alias& alias) {
+  scope.clause = &kFromSubquery;
+  scope.hidden = !node.lateral;
+  const BoundQuery query = BindTypedQuery(scope.binding, &scope, *node.query);
+  return Enter(scope, query.plan, {.columns = ScopeColumnsOf(query)}, alias);
+}
+
+BoundItem BindSource(Scope& scope, const ast::FunctionTable& node, const ast::Alias& alias) {
+  Binding& binding = scope.binding;
+  scope.clause = &kFromFunction;
+  scope.hidden = false;
+  const ast::Expr* const last_set_call = scope.last_set_call;
+  const ExprPtr call = UnknownAsText(binding, BindExpr(scope, *node.call));
+  if (call->type.id == TypeId::kRecord) {
+    throw NotSupported("a function in FROM that returns records").At(node.call->offset);
+  }
+  const std::string name = alias.name.empty() ? DefaultColumnName(*node.call) : alias.name;
+  ScopeTable table{.name = name, .columns = {{name, call}}, .is_scalar = !node.with_ordinality};
+
+  std::optional<Column> ordinality;
+  if (node.with_ordinality) {
+    ordinality = binding.NewColumn(TypeId::kInt8, "ordinality");
+    table.columns.push_back({ordinality->name, ordinality->Ref()});
+  }
+  PlanPtr plan = binding.OneRow();
+  if (scope.last_set_call == node.call.get()) {
+    plan = AttachSetCall(binding, plan, *call, ordinality);
+  } else {
+    RefuseSetCalls(scope, last_set_call,
+                   "set-returning functions must appear at top level of FROM");
+    Project project{{binding.NewColumn(call->type, name)}, {call}};
+    table.columns[0].value = project.columns[0].Ref();
+    if (ordinality) {
+      project.columns.push_back(*ordinality);
+      project.exprs.push_back(MakeConstant(Value(int64_t{1}), TypeId::kInt8));
+    }
+    Attach(binding, plan, project.exprs);
+    plan = binding.Add(std::move(project), {plan});
+  }
+  return Enter(scope, plan, std::move(table), alias);
+}
+
+std::vector<std::string> CommonNames(const ScopeTable& left, const ScopeTable& right) {
+  std::vector<std::string> names;
+  for (const ScopeColumn& column : left.columns) {
+    if (std::ranges::count(right.columns, column.name, &ScopeColumn::name) > 0) {
+      names.push_back(column.name);
+    }
+  }
+  return names;
+}
+
+const ScopeColumn& UsingColumn(const ScopeTable& table, const std::string& name,
+                               std::string_view side) {
+  const auto count = std::ranges::count(table.columns, name, &ScopeColumn::name);
+  if (count == 0) {
+    throw SqlError(SqlState::kUndefinedColumn,
+                   "column \"{}\" specified in USING clause does not exist in {} table", name,
+                   side);
+  }
+  if (count > 1) {
+    throw SqlError(SqlState::kAmbiguousColumn,
+                   "common column name \"{}\" appears more than once in {} table", name, side);
+  }
+  return *std::ranges::find(table.columns, name, &ScopeColumn::name);
+}
+
+ScopeColumn Merge(Binding& binding, ast::Join::Kind kind, ScopeColumn left, ScopeColumn right) {
+  using enum ast::Join::Kind;
+  const Type type = CommonType(std::array{Operand{left.value}, Operand{right.value}}, "JOIN/USING");
+  const bool only_right_fits = left.value->type != type && right.value->type == type;
+  for (ScopeColumn* side : {&left, &right}) {
+    if (side->value->type == type) continue;
+    *side = {side->name, CoerceImplicitly(binding, {side->value}, type)};
+  }
+  if (kind == kFull) return {left.name, MakeCoalesce({left.value, right.value}, type)};
+  return kind == kRight || (kind == kInner && only_right_fits) ? right : left;
+}
+
+// Lists the join's columns, those that USING or NATURAL merges first, and returns their equality.
+ExprPtr MergeColumns(Binding& binding, const ast::Join& join, const ScopeTable& left,
+                     const ScopeTable& right, std::vector<ScopeColumn>& columns) {
+  std::set<std::string> merged;
+  std::vector<ExprPtr> terms;
+  for (const std::string& name : join.natural ? CommonNames(left, right) : join.using_columns) {
+    if (!merged.insert(name).second) {
+      throw SqlError(SqlState::kDuplicateColumn,
+                     "column name \"{}\" appears more than once in USING clause", name);
+    }
+    const ScopeColumn& a = UsingColumn(left, name, "left");
+    const ScopeColumn& b = UsingColumn(right, name, "right");
+    columns.push_back(Merge(binding, join.kind, a, b));
+    terms.push_back(BindOperator(binding, ImpliedOperator("=", -1), {a.value}, {b.value}));
+  }
+  for (const ScopeTable* side : {&left, &right}) {
+    for (const ScopeColumn& column : side->columns) {
+      if (!merged.contains(column.name)) columns.push_back(column);
+    }
+  }
+  return terms.empty() ? nullptr : MakeAnd(std::move(terms));
+}
+
+// Attaches each part of an outer join's condition that reads only one input to that input. A branch
+// stays with its CASE, which guards it.
+void AttachToSides(Binding& binding, const ExprPtr& expr, PlanPtr& left, PlanPtr& right) {
+  if (!HasDeferred(binding, *expr)) return;
+  if (!Reads(binding, expr, *left)) {
+    Attach(binding, right, {&expr, 1});
+  } else if (!Reads(binding, expr, *right)) {
+    Attach(binding, left, {&expr, 1});
+  } else if (expr->kind == ExprKind::kCase || expr->kind == ExprKind::kCoalesce) {
+    AttachToSides(binding, expr->arguments[0], left, right);
+  } else {
+    for (const ExprPtr& argument : expr->arguments) AttachToSides(binding, argument, left, right);
+  }
+}
+
+PlanPtr PlanJoin(Binding& binding, Join join, PlanPtr left, PlanPtr right) {
+  const auto has_deferred = [&] { return join.condition && HasDeferred(binding, *join.condition); };
+  if (join.kind == JoinKind::kInner && has_deferred()) {
+    const ExprPtr condition = std::exchange(join.condition, nullptr);
+    PlanPtr plan = binding.Add(std::move(join), {left, right});
+    AddFilter(binding, plan, condition);
+    return plan;
+  }
+  if (has_deferred()) AttachToSides(binding, join.condition, left, right);
+  if (has_deferred()) {
+    // What reads both inputs filters the nullable one, once for each row of the other.
+    if (join.kind == JoinKind::kFull) {
+      throw NotSupported("a subquery in a FULL JOIN's condition that refers to both sides");
+    }
+    if (join.kind == JoinKind::kRight) std::swap(left, right);
+    join.kind = JoinKind::kLeft;
+    join.dependent = true;
+    AddFilter(binding, right, std::exchange(join.condition, nullptr));
+  }
+  return binding.Add(std::move(join), {left, right});
+}
+
+BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alias) {
+  static constexpr std::array kKinds = {JoinKind::kInner, JoinKind::kLeft, JoinKind::kRight,
+                                        JoinKind::kFull};
+  Binding& binding = scope.binding;
+  Join join{.kind = kKinds.at(static_cast<size_t>(node.kind))};
+  const BoundItem left = BindItem(scope, *node.left);
+
+  const size_t outer_entries = scope.entries.size();
+  for (ScopeEntry entry : left.entries) {
+    entry.forbidden = join.kind == JoinKind::kRight || join.kind == JoinKind::kFull;
+    scope.entries.push_back(entry);
+  }
+  const size_t mark = binding.references.size();
+  const BoundItem right = BindItem(scope, *node.right);
+  join.dependent = RefersTo(binding.ReferencesSince(mark), *left.plan);
+  scope.entries.resize(outer_entries);
+
+  CheckDistinctNames(left.entries, right.entries);
+  std::vector<ScopeEntry> both = left.entries;
+  both.insert(both.end(), right.entries.begin(), right.entries.end());
+  ScopeTable table{.is_join = true};
+  join.condition = MergeColumns(binding, node, left.table(), right.table(), table.columns);
+  if (node.condition != nullptr) {
+    scope.hidden = false;
+    scope.entries.swap(both);
+    join.condition = BindCondition(scope, kJoinCondition, node.condition);
+    scope.entries.swap(both);
+  }
+
+  BoundItem joined = Enter(scope, PlanJoin(binding, std::move(join), left.plan, right.plan),
+                           std::move(table), alias);
+  if (alias.name.empty()) {
+    for (ScopeEntry& entry : both) entry.offers_columns = false;
+    joined.entries.insert(joined.entries.begin(), both.begin(), both.end());
+  }
+  return joined;
+}
+
+BoundItem BindItem(Scope& scope, const ast::FromItem& item) {
+  const Binding::Nesting nesting(scope.binding);
+  return std::visit([&](const auto& node) { return BindSource(scope, node, item.alias); },
+                    item.node);
+}
+
+}  // namespace
+
+PlanPtr BindFrom(Scope& scope, const std::vector<ast::FromItemPtr>& from) {
+  Binding& binding = scope.binding;
+  PlanPtr plan;
+  for (const ast::FromItemPtr& syntax : from) {
+    const size_t mark = binding.references.size();
+    const BoundItem item = BindItem(scope, *syntax);
+    CheckDistinctNames(scope.entries, item.entries);
+    scope.entries.insert(scope.entries.end(), item.entries.begin(), item.entries.end());
+    plan = plan == nullptr
+               ? item.plan
+               : binding.Add(Join{.dependent = RefersTo(binding.ReferencesSince(mark), *plan)},
+                             {plan, item.plan});
+  }
+  scope.hidden = false;
+  return plan != nullptr ? plan : binding.OneRow();
+}
+
+}  // namespace threescore::binder

@@ -1,0 +1,200 @@
+#include "engine/binder/operators.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/binder/builtin_names.h"
+#include "engine/binder/deferred.h"
+#include "engine/binder/syntax.h"
+#include "engine/functions/registry.h"
+
+namespace threescore::binder {
+namespace {
+
+// In the order of CompareOp.
+constexpr std::array<std::string_view, 6> kComparisons = {"=", "<>", "<", "<=", ">", ">="};
+
+std::optional<CompareOp> ComparisonOf(std::string_view symbol) {
+  const auto* found = std::ranges::find(kComparisons, symbol);
+  if (found == kComparisons.end()) return std::nullopt;
+  return static_cast<CompareOp>(found - kComparisons.begin());
+}
+
+// PostgreSQL has comparison operators for each pair of types within one of these groups.
+std::vector<Signature> MakeComparisonSignatures() {
+  using enum TypeId;
+  const std::vector<std::vector<TypeId>> groups = {{kInt2, kInt4, kInt8},
+                                                   {kFloat4, kFloat8},
+                                                   {kName, kText},
+                                                   {kDate, kTimestamp, kTimestampTz},
+                                                   {kNumeric},
+                                                   {kBpchar},
+                                                   {kBool},
+                                                   {kInterval},
+                                                   {kTime},
+                                                   {kOid},
+                                                   {kChar},
+                                                   {kBytea},
+                                                   {kUuid},
+                                                   {kRecord},
+                                                   {kArray}};
+  std::vector<Signature> signatures;
+  for (const std::vector<TypeId>& group : groups) {
+    for (const TypeId left : group) {
+      for (const TypeId right : group) {
+        signatures.push_back({.arguments = {left, right}, .result = kBool});
+      }
+    }
+  }
+  return signatures;
+}
+
+std::vector<const Signature*> Overloads(std::string_view symbol) {
+  std::vector<const Signature*> overloads;
+  if (ComparisonOf(symbol)) {
+    static const std::vector<Signature> kSignatures = MakeComparisonSignatures();
+    for (const Signature& signature : kSignatures) overloads.push_back(&signature);
+  }
+  for (const ScalarFunction* function : FunctionRegistry::Get().Scalars(symbol)) {
+    if (!function->internal) overloads.push_back(function);
+  }
+  return overloads;
+}
+
+SqlError NoOperator(const ast::QualifiedName& name, std::span<const Type> operands,
+                    bool ambiguous) {
+  const bool binary = operands.size() == 2;
+  const std::string call = fmt::format("{}{} {}", binary ? TypeLabel(operands[0]) + ' ' : "",
+                                       Dotted(name), TypeLabel(operands.back()));
+  if (ambiguous) {
+    return SqlError(SqlState::kAmbiguousFunction, "operator is not unique: {}", call)
+        .Hint(
+            "Could not choose a best candidate operator. You might need to add explicit type "
+            "casts.");
+  }
+  if (IsPostgresFunction(name.name) && Overloads(name.name).empty()) {
+    return NotSupported("operator " + name.name);
+  }
+  return SqlError(SqlState::kUndefinedFunction, "operator does not exist: {}", call)
+      .Hint("No operator matches the given name and argument {}.",
+            binary ? "types. You might need to add explicit type casts"
+                   : "type. You might need to add an explicit type cast");
+}
+
+// Only dates and timestamps have operators across equality families; the narrower is widened.
+ExprPtr Compare(CompareOp op, ExprPtr left, ExprPtr right) {
+  if (!SameEqualityFamily(left->type, right->type)) {
+    if (left->type.id == TypeId::kRecord) {
+      throw NotSupported("comparing records whose fields have different types");
+    }
+    const bool widen_left = CoercesImplicitly(left->type, right->type);
+    ExprPtr& narrow = widen_left ? left : right;
+    narrow =
+        MakeCast(narrow, (widen_left ? right : left)->type.Unconstrained(), CastContext::kImplicit);
+  }
+  return MakeCompare(op, std::move(left), std::move(right));
+}
+
+// In `$1 BETWEEN 1 AND 2.5`, the second comparison sees the type that the first has inferred.
+Operand WithInferredType(const Binding& binding, const Operand& operand) {
+  if (operand.expr->kind != ExprKind::kParameter) return operand;
+  const uint32_t index = operand.expr->parameter;
+  return {MakeParameter(index, binding.parameter_types[index]), operand.syntax};
+}
+
+ExprPtr CompareField(Binding& binding, const ast::QualifiedName& name, const Operand& left,
+                     const Operand& right) {
+  ExprPtr result = BindOperator(binding, name, left, right);
+  if (result->type.id != TypeId::kBool) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   "row comparison operator must yield type boolean, not type {}",
+                   TypeLabel(result->type))
+        .At(name.offset);
+  }
+  return result;
+}
+
+// The first pair of fields that is not equal decides.
+ExprPtr OrderRows(Binding& binding, const std::vector<ExprPtr>& comparisons) {
+  std::vector<ExprPtr> branches;
+  for (size_t i = 0; i + 1 < comparisons.size(); ++i) {
+    const ExprPtr left = Once(binding, comparisons[i]->arguments[0]);
+    const ExprPtr right = Once(binding, comparisons[i]->arguments[1]);
+    branches.push_back(MakeNot(IsTrue(MakeCompare(CompareOp::kEqual, left, right))));
+    branches.push_back(MakeCompare(comparisons[i]->op, left, right));
+  }
+  branches.push_back(comparisons.back());
+  return MakeCase(std::move(branches), TypeId::kBool);
+}
+
+}  // namespace
+
+ast::QualifiedName ImpliedOperator(std::string symbol, int offset) {
+  return {.name = std::move(symbol), .offset = offset};
+}
+
+ResolvedOperator ResolveOperator(const Binding& binding, const ast::QualifiedName& name,
+                                 std::span<const Type> operands) {
+  std::vector<const Signature*> best;
+  if (MayBeBuiltIn(name, binding.context.catalog)) {
+    best = BestOverloads(Overloads(name.name), operands, /*is_operator=*/true);
+  }
+  if (best.size() != 1) throw NoOperator(name, operands, !best.empty()).At(name.offset);
+  ResolvedOperator resolved{Instantiate(*best[0], operands), ComparisonOf(name.name)};
+  if (!resolved.comparison) resolved.function = &FunctionRegistry::Get().ScalarById(best[0]->id);
+  return resolved;
+}
+
+ExprPtr ApplyOperator(Binding& binding, const ResolvedOperator& resolved,
+                      std::span<const Operand> operands) {
+  std::vector<ExprPtr> arguments;
+  arguments.reserve(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    arguments.push_back(CoerceArgument(binding, operands[i], resolved.types.arguments[i]));
+  }
+  if (resolved.comparison) return Compare(*resolved.comparison, arguments[0], arguments[1]);
+  return MakeCall(*resolved.function, std::move(arguments), resolved.types.result);
+}
+
+ExprPtr BindOperator(Binding& binding, const ast::QualifiedName& name, const Operand& left,
+                     const Operand& right) {
+  const std::array operands = {WithInferredType(binding, left), WithInferredType(binding, right)};
+  return ApplyOperator(binding, ResolveOperator(binding, name, TypesOf(operands)), operands);
+}
+
+void CheckRowLengths(size_t left, size_t right, int offset) {
+  if (left != right) {
+    throw SqlError(SqlState::kSyntaxError, "unequal number of entries in row expressions")
+        .At(offset);
+  }
+}
+
+ExprPtr CompareRows(Binding& binding, const ast::QualifiedName& name, std::span<const Operand> left,
+                    std::span<const Operand> right) {
+  CheckRowLengths(left.size(), right.size(), name.offset);
+  if (left.empty()) {
+    throw SqlError(SqlState::kFeatureNotSupported, "cannot compare rows of zero length")
+        .At(name.offset);
+  }
+  std::vector<ExprPtr> fields;
+  fields.reserve(left.size());
+  for (size_t i = 0; i < left.size(); ++i) {
+    fields.push_back(CompareField(binding, name, left[i], right[i]));
+  }
+  if (fields.size() == 1) return fields[0];
+  const std::optional<CompareOp> op = ComparisonOf(name.name);
+  if (!op) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "could not determine interpretation of row comparison operator {}", name.name)
+        .At(name.offset);
+  }
+  if (op == CompareOp::kEqual) return MakeAnd(std::move(fields));
+  if (op == CompareOp::kNotEqual) return MakeOr(std::move(fields));
+  return OrderRows(binding, fields);
+}
+
+ExprPtr IsTrue(ExprPtr condition) {
+  return MakeCoalesce({std::move(condition), MakeBool(false)}, TypeId::kBool);
+}
+
+}  // namespace threescore::binder

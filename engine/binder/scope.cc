@@ -1,0 +1,254 @@
+#include "engine/binder/scope.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/binder/relations.h"
+#include "engine/binder/syntax.h"
+
+namespace threescore::binder {
+namespace {
+
+// The most edits between a misspelt column and one that a hint suggests.
+constexpr size_t kMaxHintDistance = 3;
+
+struct FoundTable {
+  const Scope* scope = nullptr;
+  const ScopeTable* table = nullptr;
+};
+
+std::span<const ScopeEntry> VisibleEntries(const Scope& scope) {
+  return scope.hidden ? std::span<const ScopeEntry>() : scope.entries;
+}
+
+SqlError InvalidReference(const std::string& table, int offset) {
+  return SqlError(SqlState::kUndefinedTable,
+                  "invalid reference to FROM-clause entry for table \"{}\"", table)
+      .At(offset);
+}
+
+SqlError AmbiguousColumn(const std::string& name, int offset) {
+  return SqlError(SqlState::kAmbiguousColumn, "column reference \"{}\" is ambiguous", name)
+      .At(offset);
+}
+
+void CheckAllowed(const ScopeEntry& entry, int offset) {
+  if (!entry.forbidden) return;
+  throw InvalidReference(entry.table->name.empty() ? "unnamed_join" : entry.table->name, offset)
+      .Detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.");
+}
+
+const ScopeColumn* FindInTable(const ScopeTable& table, const std::string& name, int offset) {
+  const ScopeColumn* found = nullptr;
+  for (const ScopeColumn& column : table.columns) {
+    if (column.name != name) continue;
+    if (found != nullptr) throw AmbiguousColumn(name, offset);
+    found = &column;
+  }
+  return found;
+}
+
+const ScopeColumn* FindInScope(const Scope& scope, const std::string& name, int offset) {
+  const ScopeColumn* found = nullptr;
+  for (const ScopeEntry& entry : VisibleEntries(scope)) {
+    if (!entry.offers_columns) continue;
+    const ScopeColumn* column = FindInTable(*entry.table, name, offset);
+    if (column == nullptr) continue;
+    if (found != nullptr) throw AmbiguousColumn(name, offset);
+    CheckAllowed(entry, offset);
+    found = column;
+  }
+  return found;
+}
+
+FoundTable FindTable(const Scope& innermost, const ast::QualifiedName& name) {
+  const Relation* relation = nullptr;
+  if (!name.schema.empty()) {
+    relation = FindRelation(innermost.binding, name);
+    if (relation == nullptr) return {};
+  }
+  for (const Scope* scope = &innermost; scope != nullptr; scope = scope->parent) {
+    const ScopeTable* found = nullptr;
+    for (const ScopeEntry& entry : VisibleEntries(*scope)) {
+      const ScopeTable& table = *entry.table;
+      if (relation != nullptr ? table.relation != relation || table.has_alias
+                              : table.name != name.name) {
+        continue;
+      }
+      if (found != nullptr) {
+        throw SqlError(SqlState::kAmbiguousAlias, "table reference \"{}\" is ambiguous", name.name)
+            .At(name.offset);
+      }
+      CheckAllowed(entry, name.offset);
+      found = &table;
+    }
+    if (found != nullptr) return {scope, found};
+  }
+  return {};
+}
+
+SqlError MissingTable(const Scope& innermost, const ast::QualifiedName& name) {
+  const Relation* relation = FindRelation(innermost.binding, name);
+  for (const Scope* scope = &innermost; scope != nullptr; scope = scope->parent) {
+    for (const ScopeTable& table : scope->tables) {
+      if (table.name != name.name && (relation == nullptr || table.relation != relation)) continue;
+      if (table.name != name.name && FindTable(innermost, {.name = table.name}).table == &table) {
+        return InvalidReference(name.name, name.offset)
+            .Hint("Perhaps you meant to reference the table alias \"{}\".", table.name);
+      }
+      return InvalidReference(name.name, name.offset)
+          .Hint(
+              "There is an entry for table \"{}\", but it cannot be referenced from this part of "
+              "the query.",
+              table.name);
+    }
+  }
+  return SqlError(SqlState::kUndefinedTable, "missing FROM-clause entry for table \"{}\"",
+                  name.name)
+      .At(name.offset);
+}
+
+// Finds the table that the first `count` names of the reference stand for.
+FoundTable GetTable(const Scope& scope, const ast::ColumnRef& ref, size_t count, int offset) {
+  ast::QualifiedName name{.offset = offset};
+  std::string* const parts[] = {&name.name, &name.schema, &name.database};
+  if (count > std::size(parts)) {
+    std::string text = ref.names[0];
+    for (size_t i = 1; i < ref.names.size(); ++i) text += '.' + ref.names[i];
+    throw SqlError(SqlState::kSyntaxError, "improper qualified name (too many dotted names): {}",
+                   text)
+        .At(offset);
+  }
+  for (size_t i = 0; i < count; ++i) *parts[i] = ref.names[count - 1 - i];
+  const FoundTable found = FindTable(scope, name);
+  if (found.table == nullptr) throw MissingTable(scope, name);
+  return found;
+}
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+// `qualifier` may be empty.
+SqlError MissingColumn(const Scope& innermost, const std::string& qualifier,
+                       const std::string& name) {
+  SqlError error(SqlState::kUndefinedColumn, "column {} does not exist",
+                 qualifier.empty() ? '"' + name + '"' : qualifier + '.' + name);
+  size_t best = kMaxHintDistance;
+  std::vector<std::string> closest;
+  for (const Scope* scope = &innermost; scope != nullptr; scope = scope->parent) {
+    for (const ScopeTable& table : scope->tables) {
+      if (table.is_join) continue;
+      const size_t penalty = qualifier.empty() ? 0 : EditDistance(qualifier, table.name);
+      for (const ScopeColumn& column : table.columns) {
+        const size_t edits = EditDistance(column.name, name), distance = edits + penalty;
+        if (distance == 0) {
+          return error.Hint(
+              "There is a column named \"{}\" in table \"{}\", but it cannot be referenced from "
+              "this part of the query.",
+              name, table.name);
+        }
+        if (edits > name.size() / 2 || distance > best) continue;
+        if (distance < std::exchange(best, distance)) closest.clear();
+        closest.push_back(fmt::format("the column \"{}.{}\"", table.name, column.name));
+      }
+    }
+  }
+  if (closest.size() == 1) error.Hint("Perhaps you meant to reference {}.", closest[0]);
+  if (closest.size() == 2) {
+    error.Hint("Perhaps you meant to reference {} or {}.", closest[0], closest[1]);
+  }
+  return error;
+}
+
+ScopeColumn Use(const Scope& scope, ScopeColumn column, int offset) {
+  column.value = Transform(column.value, [&](const ExprPtr& node) {
+    if (node->kind != ExprKind::kColumn) return node;
+    ExprPtr own = MakeColumn(node->column, node->type);
+    scope.binding.references.push_back({scope.id, own, offset});
+    return own;
+  });
+  return column;
+}
+
+}  // namespace
+
+std::optional<ScopeColumn> ResolveColumn(Scope& scope, const ast::ColumnRef& ref, int offset) {
+  const std::string& name = ref.names.back();
+  if (ref.names.size() > 1) {
+    const FoundTable found = GetTable(scope, ref, ref.names.size() - 1, offset);
+    if (const ScopeColumn* column = FindInTable(*found.table, name, offset)) {
+      return Use(*found.scope, *column, offset);
+    }
+    throw MissingColumn(scope, ref.names[ref.names.size() - 2], name).At(offset);
+  }
+  for (const Scope* outer = &scope; outer != nullptr; outer = outer->parent) {
+    if (const ScopeColumn* column = FindInScope(*outer, name, offset)) {
+      return Use(*outer, *column, offset);
+    }
+  }
+  const FoundTable found = FindTable(scope, {.name = name, .offset = offset});
+  if (found.table == nullptr) throw MissingColumn(scope, "", name).At(offset);
+  if (found.table->is_scalar) return Use(*found.scope, found.table->columns[0], offset);
+  return std::nullopt;
+}
+
+std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int offset) {
+  std::vector<ScopeColumn> columns;
+  const auto expand = [&](const FoundTable& found) {
+    for (const ScopeColumn& column : found.table->columns) {
+      columns.push_back(Use(*found.scope, column, offset));
+    }
+  };
+  if (!ref.names.empty()) {
+    expand(GetTable(scope, ref, ref.names.size(), offset));
+  } else if (scope.entries.empty()) {
+    throw SqlError(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid")
+        .At(offset);
+  } else {
+    for (const ScopeEntry& entry : scope.entries) {
+      if (entry.offers_columns) expand({&scope, entry.table});
+    }
+  }
+  return columns;
+}
+
+bool HasOwnColumn(const Scope& scope, const std::string& name, int offset) {
+  return FindInScope(scope, name, offset) != nullptr;
+}
+
+void CheckDistinctNames(std::span<const ScopeEntry> left, std::span<const ScopeEntry> right) {
+  const auto own_relation = [](const ScopeTable& t) { return t.has_alias ? nullptr : t.relation; };
+  for (const ScopeEntry& a : left) {
+    for (const ScopeEntry& b : right) {
+      if (a.table->name.empty() || a.table->name != b.table->name) continue;
+      // Tables of one name in two schemas can be told apart.
+      const Relation *x = own_relation(*a.table), *y = own_relation(*b.table);
+      if (x != nullptr && y != nullptr && x != y) continue;
+      throw SqlError(SqlState::kDuplicateAlias, "table name \"{}\" specified more than once",
+                     a.table->name);
+    }
+  }
+}
+
+void ApplyColumnAliases(const ast::Alias& alias, std::string_view what,
+                        std::vector<ScopeColumn>& columns, int offset) {
+  if (alias.columns.size() > columns.size()) {
+    throw SqlError(SqlState::kInvalidColumnReference,
+                   "{} \"{}\" has {} columns available but {} columns specified", what, alias.name,
+                   columns.size(), alias.columns.size())
+        .At(offset);
+  }
+  for (size_t i = 0; i < alias.columns.size(); ++i) columns[i].name = alias.columns[i];
+}
+
+}  // namespace threescore::binder

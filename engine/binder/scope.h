@@ -1,0 +1,102 @@
+// The names that an expression can see. Each SELECT has a scope, and so has each common table; a
+// name that a scope lacks is sought in the one around it.
+#pragma once
+
+#include <list>
+
+#include "engine/binder/binding.h"
+
+namespace threescore::binder {
+
+// A part of a query, by what its expressions may contain.
+struct Clause {
+  std::string_view name;
+  bool allows_aggregates = false;
+  bool allows_set_calls = false;
+};
+inline constexpr Clause kSelectList{"SELECT", true, true};
+inline constexpr Clause kFromSubquery{"FROM clause of their own query level"};
+inline constexpr Clause kFromFunction{"functions in FROM", false, true};
+inline constexpr Clause kJoinCondition{"JOIN conditions"};
+inline constexpr Clause kWhere{"WHERE"};
+inline constexpr Clause kGroupBy{"GROUP BY", false, true};
+inline constexpr Clause kHaving{"HAVING", true};
+inline constexpr Clause kAggregateFilter{"FILTER"};
+inline constexpr Clause kDistinctOn{"DISTINCT ON", true, true};
+inline constexpr Clause kOrderBy{"ORDER BY", true, true};
+inline constexpr Clause kLimit{"LIMIT"};
+inline constexpr Clause kOffset{"OFFSET"};
+inline constexpr Clause kValuesRows{"VALUES"};
+inline constexpr Clause kInsertedRow{"VALUES", false, true};
+
+struct ScopeColumn {
+  std::string name;
+  ExprPtr value;  // A plain column, unless USING has merged two.
+  Oid table = 0;  // With `field`, the stored column that it is.
+  FieldId field = 0;
+};
+
+// Something in FROM.
+struct ScopeTable {
+  std::string name;  // Empty for a join without an alias.
+  std::vector<ScopeColumn> columns;
+  const Relation* relation = nullptr;
+  bool has_alias = false;
+  bool is_join = false;
+  bool is_scalar = false;  // A function, whose name alone means its one value.
+};
+
+struct ScopeEntry {
+  const ScopeTable* table = nullptr;
+  // False inside a join, which offers the columns itself; a qualified name still finds them.
+  bool offers_columns = true;
+  // It is the left side of the RIGHT or FULL join whose right side is being bound.
+  bool forbidden = false;
+};
+
+struct PendingAggregate {
+  Column column;
+  uint32_t function = 0;
+  std::vector<ExprPtr> arguments;
+  bool distinct = false;
+  ExprPtr filter;
+};
+
+struct CommonTable;
+
+struct Scope {
+  Scope(Binding& binding, Scope* parent)
+      : binding(binding), parent(parent), id(binding.next_scope++) {}
+  Scope(const Scope&) = delete;
+
+  Binding& binding;
+  Scope* const parent;
+  const ScopeId id;
+
+  std::list<ScopeTable> tables;  // All so far, in sight or not.
+  std::vector<ScopeEntry> entries;
+  bool hidden = false;  // While FROM is bound, except in what is lateral.
+  CommonTable* common_table = nullptr;
+
+  const Clause* clause = &kSelectList;
+  std::vector<PendingAggregate> aggregates;
+  const ast::Expr* last_set_call = nullptr;
+};
+
+// Both record their references, and throw if a name is missing or ambiguous. ResolveColumn gives
+// nullopt for a name that is no column but a table.
+std::optional<ScopeColumn> ResolveColumn(Scope& scope, const ast::ColumnRef& ref, int offset);
+// For `*`, `t.*` and `t`.
+std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int offset);
+
+// Whether the name alone finds a column in this very scope. Throws if it finds two.
+bool HasOwnColumn(const Scope& scope, const std::string& name, int offset);
+
+// Throws 42712 if a table on the left has the name of one on the right.
+void CheckDistinctNames(std::span<const ScopeEntry> left, std::span<const ScopeEntry> right);
+
+// Renames the first columns. Throws 42P10 if there are too few, calling the whole `what`.
+void ApplyColumnAliases(const ast::Alias& alias, std::string_view what,
+                        std::vector<ScopeColumn>& columns, int offset = -1);
+
+}  // namespace threescore::binder

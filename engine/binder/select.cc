@@ -1,0 +1,353 @@
+// One SELECT. Its clauses are bound in PostgreSQL's order, so that the same error comes first, and
+// then planned in the order in which they run.
+#include <algorithm>
+#include <charconv>
+
+#include "engine/binder/deferred.h"
+#include "engine/binder/expressions.h"
+#include "engine/binder/grouping.h"
+#include "engine/binder/query.h"
+#include "engine/binder/syntax.h"
+
+namespace threescore::binder {
+namespace {
+
+constexpr size_t kMaxTargets = 1664;
+
+// An expression of the select list, or one that only ORDER BY, GROUP BY or DISTINCT ON has.
+struct Target : Output {
+  std::optional<int> aggregate_offset;  // Of its first aggregate.
+};
+
+struct Ordering {
+  size_t target = 0;
+  const ast::SortKey* syntax = nullptr;
+};
+
+class SelectBinder {
+ public:
+  SelectBinder(Binding& binding, Scope* outer, const ast::Query& query)
+      : binding_(binding), scope_(binding, outer), query_(query) {}
+
+  BoundQuery Bind(const ast::Select& select) {
+    plan_ = BindFrom(scope_, select.from);
+    scope_.clause = &kSelectList;
+    for (const ast::SelectItem& item : select.items) BindItem(item);
+    shown_ = targets_.size();
+    const ExprPtr where = BindCondition(scope_, kWhere, select.where);
+    ExprPtr having = BindCondition(scope_, kHaving, select.having);
+    BindOrderBy();
+    const std::vector<size_t> group_keys = BindGroupBy(select.group_by);
+    const std::vector<size_t> distinct_keys =
+        select.distinct ? BindDistinct(select.distinct_on) : std::vector<size_t>();
+    const Limit limit = BindLimit();
+
+    AddFilter(binding_, plan_, where);
+    if (select.grouped || having != nullptr || !scope_.aggregates.empty()) {
+      PlanGrouping(group_keys, having);
+    }
+    AddFilter(binding_, plan_, having);
+    ProjectTargets();
+    if (select.distinct) PlanDistinct(distinct_keys, !select.distinct_on.empty());
+    return Finish(limit);
+  }
+
+  BoundQuery SortAndLimit(BoundQuery body) {
+    const bool is_values = query_.As<ast::Values>() != nullptr;
+    plan_ = body.plan;
+    scope_.entries = {{&scope_.tables.emplace_back(
+        ScopeTable{.name = is_values ? "*VALUES*" : "", .columns = ScopeColumnsOf(body)})}};
+    for (Output& output : body.outputs) targets_.push_back({std::move(output)});
+    shown_ = targets_.size();
+    BindOrderBy();
+    if (!is_values) {
+      if (targets_.size() > shown_) {
+        throw SqlError(SqlState::kFeatureNotSupported,
+                       "invalid UNION/INTERSECT/EXCEPT ORDER BY clause")
+            .Detail("Only result column names can be used, not expressions or functions.")
+            .Hint(
+                "Add the expression/function to every SELECT, or move the UNION into a FROM "
+                "clause.")
+            .At(targets_[shown_].value.offset());
+      }
+      scope_.entries.clear();
+      scope_.tables.clear();
+    }
+    const Limit limit = BindLimit();
+    if (!scope_.aggregates.empty()) {
+      ExprPtr no_having;
+      PlanGrouping({}, no_having);
+    }
+    ProjectTargets();
+    return Finish(limit);
+  }
+
+ private:
+  void AddTarget(Target target) {
+    if (targets_.size() == kMaxTargets) {
+      throw SqlError(SqlState::kTooManyColumns, "target lists can have at most {} entries",
+                     kMaxTargets);
+    }
+    targets_.push_back(std::move(target));
+  }
+
+  Target BindTarget(const ast::Expr& syntax, std::string name) {
+    const auto* ref = syntax.As<ast::ColumnRef>();
+    if (ref != nullptr && !ref->star) {
+      if (const std::optional<ScopeColumn> column = ResolveColumn(scope_, *ref, syntax.offset)) {
+        return {{std::move(name), {column->value, &syntax}, column->table, column->field}};
+      }
+    }
+    const size_t mark = binding_.references.size();
+    Target target{{std::move(name), BindExpr(scope_, syntax)}};
+    for (const Reference& reference : binding_.ReferencesSince(mark)) {
+      if (reference.is_aggregate && reference.scope == scope_.id && !target.aggregate_offset) {
+        target.aggregate_offset = reference.offset;
+      }
+    }
+    return target;
+  }
+
+  void BindItem(const ast::SelectItem& item) {
+    const ast::Expr& syntax = *item.expr;
+    const auto* ref = syntax.As<ast::ColumnRef>();
+    if (ref == nullptr || !ref->star) {
+      AddTarget(BindTarget(syntax, item.alias.empty() ? DefaultColumnName(syntax) : item.alias));
+      return;
+    }
+    for (const ScopeColumn& column : ExpandStar(scope_, *ref, syntax.offset)) {
+      AddTarget({{column.name, {column.value, &syntax}, column.table, column.field}});
+    }
+  }
+
+  std::optional<size_t> FindByName(const std::string& name, int offset) {
+    // GROUP BY prefers a column of the input, and ORDER BY one of the output.
+    if (scope_.clause == &kGroupBy && HasOwnColumn(scope_, name, offset)) return std::nullopt;
+    std::optional<size_t> found;
+    for (size_t i = 0; i < shown_; ++i) {
+      if (targets_[i].name != name) continue;
+      if (!found) found = i;
+      if (!Equivalent(binding_, *targets_[*found].value.expr, *targets_[i].value.expr)) {
+        throw SqlError(SqlState::kAmbiguousColumn, "{} \"{}\" is ambiguous", scope_.clause->name,
+                       name)
+            .At(offset);
+      }
+    }
+    return found;
+  }
+
+  size_t FindByPosition(const ast::Literal& literal, int offset) const {
+    if (literal.kind != ast::Literal::Kind::kInteger) {
+      throw SqlError(SqlState::kSyntaxError, "non-integer constant in {}", scope_.clause->name)
+          .At(offset);
+    }
+    size_t position = 0;
+    std::from_chars(literal.text.data(), literal.text.data() + literal.text.size(), position);
+    if (position < 1 || position > shown_) {
+      throw SqlError(SqlState::kInvalidColumnReference, "{} position {} is not in select list",
+                     scope_.clause->name, literal.text)
+          .At(offset);
+    }
+    return position - 1;
+  }
+
+  size_t FindOrAddTarget(const ast::Expr& syntax) {
+    if (const auto* literal = syntax.As<ast::Literal>()) {
+      return FindByPosition(*literal, syntax.offset);
+    }
+    const auto* ref = syntax.As<ast::ColumnRef>();
+    if (ref != nullptr && !ref->star && ref->names.size() == 1) {
+      if (const std::optional<size_t> found = FindByName(ref->names[0], syntax.offset)) {
+        return *found;
+      }
+    }
+    Target target = BindTarget(syntax, "");
+    for (size_t i = 0; i < targets_.size(); ++i) {
+      if (Equivalent(binding_, *targets_[i].value.expr, *target.value.expr)) return i;
+    }
+    AddTarget(std::move(target));
+    return targets_.size() - 1;
+  }
+
+  // Makes the target fit to sort or group by.
+  size_t AsKey(size_t index, int offset) {
+    Operand& value = targets_[index].value;
+    value.expr = UnknownAsText(binding_, value);
+    if (value.type().id == TypeId::kVoid) {
+      throw SqlError(SqlState::kUndefinedFunction,
+                     "could not identify an {} operator for type void",
+                     scope_.clause == &kOrderBy ? "ordering" : "equality")
+          .At(offset);
+    }
+    return index;
+  }
+
+  size_t BindKey(const Clause& clause, const ast::Expr& syntax) {
+    scope_.clause = &clause;
+    return AsKey(FindOrAddTarget(syntax), StartOffset(syntax));
+  }
+
+  void BindOrderBy() {
+    for (const ast::SortKey& key : query_.order_by) {
+      const size_t target = BindKey(kOrderBy, *key.expr);
+      if (std::ranges::count(order_, target, &Ordering::target) == 0)
+        order_.push_back({target, &key});
+    }
+  }
+
+  std::vector<size_t> BindGroupBy(const ast::ExprList& items) {
+    std::vector<size_t> keys;
+    for (const ast::ExprPtr& item : items) {
+      keys.push_back(BindKey(kGroupBy, *item));
+      if (const std::optional<int> offset = targets_[keys.back()].aggregate_offset) {
+        throw SqlError(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY")
+            .At(*offset);
+      }
+    }
+    return keys;
+  }
+
+  std::vector<size_t> BindDistinct(const ast::ExprList& on) {
+    if (!on.empty()) return BindDistinctOn(on);
+    for (const Ordering& key : order_) {
+      if (key.target < shown_) continue;
+      throw SqlError(SqlState::kInvalidColumnReference,
+                     "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
+          .At(targets_[key.target].value.offset());
+    }
+    if (shown_ == 0) {
+      throw SqlError(SqlState::kSyntaxError, "SELECT DISTINCT must have at least one column");
+    }
+    scope_.clause = &kSelectList;
+    std::vector<size_t> keys;
+    for (size_t i = 0; i < shown_; ++i) keys.push_back(AsKey(i, targets_[i].value.offset()));
+    return keys;
+  }
+
+  // ORDER BY must name all of these before it names anything else.
+  std::vector<size_t> BindDistinctOn(const ast::ExprList& on) {
+    std::vector<size_t> keys;
+    for (const ast::ExprPtr& item : on) keys.push_back(BindKey(kDistinctOn, *item));
+    const auto others = std::ranges::find_if(
+        order_, [&](const Ordering& key) { return std::ranges::count(keys, key.target) == 0; });
+    for (size_t i = 0; i < keys.size() && others != order_.end(); ++i) {
+      if (std::ranges::find(order_, keys[i], &Ordering::target) < others) continue;
+      throw SqlError(SqlState::kInvalidColumnReference,
+                     "SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
+          .At(StartOffset(*on[i]));
+    }
+    return keys;
+  }
+
+  ExprPtr BindRowCount(const Clause& clause, const ast::ExprPtr& syntax) {
+    if (syntax == nullptr) return nullptr;
+    scope_.clause = &clause;
+    const size_t mark = binding_.references.size();
+    ExprPtr count = CoerceFor(binding_, BindExpr(scope_, *syntax), TypeId::kInt8, clause.name);
+    for (const Reference& reference : binding_.ReferencesSince(mark)) {
+      if (reference.scope != scope_.id) continue;
+      throw SqlError(SqlState::kInvalidColumnReference, "argument of {} must not contain variables",
+                     clause.name)
+          .At(reference.offset);
+    }
+    return count;
+  }
+
+  Limit BindLimit() {
+    ExprPtr offset = BindRowCount(kOffset, query_.offset);
+    return {BindRowCount(kLimit, query_.limit), std::move(offset)};
+  }
+
+  void PlanGrouping(const std::vector<size_t>& keys, ExprPtr& having) {
+    Grouping grouping(scope_, plan_);
+    for (const size_t key : keys) grouping.AddKey(targets_[key].value.expr, targets_[key].name);
+    for (Target& target : targets_) target.value.expr = grouping.Rewrite(target.value.expr);
+    if (having != nullptr) having = grouping.Rewrite(having);
+    plan_ = grouping.Finish();
+  }
+
+  void ProjectTargets() {
+    Projection projection(binding_, *plan_, Projection::Repeats::kGetOwnColumn);
+    for (Target& target : targets_) {
+      if (target.value.is_unknown()) continue;
+      target.value.expr = projection.Add(target.value.expr, target.name).Ref();
+    }
+    plan_ = projection.Finish(plan_);
+  }
+
+  ColumnId ColumnOf(size_t target) const { return targets_[target].value.expr->column; }
+
+  std::vector<SortKey> SortKeys() const {
+    std::vector<SortKey> keys;
+    keys.reserve(order_.size());
+    for (const auto& [target, syntax] : order_) {
+      keys.push_back({ColumnOf(target), syntax->descending, syntax->nulls_first});
+    }
+    return keys;
+  }
+
+  void PlanDistinct(const std::vector<size_t>& targets, bool is_distinct_on) {
+    std::vector<ColumnId> keys;
+    for (const size_t target : targets) {
+      if (std::ranges::count(keys, ColumnOf(target)) == 0) keys.push_back(ColumnOf(target));
+    }
+    if (!is_distinct_on) {
+      plan_ = binding_.Add(Aggregate{std::move(keys)}, {plan_});
+      return;
+    }
+    const ExprPtr one = MakeConstant(Value(int64_t{1}), TypeId::kInt8);
+    plan_ = binding_.Add(GroupLimit{std::move(keys), SortKeys(), one}, {plan_});
+  }
+
+  bool NeedsRunning(const ExprPtr& count) const {
+    return count != nullptr && (HasDeferred(binding_, *count) || IsVolatile(*count));
+  }
+
+  // Limit takes only what the planner can fold. Other counts are computed once and joined to each
+  // row, as the keys of a single group.
+  void PlanComputedLimit(const Limit& limit) {
+    PlanPtr counts = binding_.OneRow();
+    Projection projection(binding_, *counts, Projection::Repeats::kGetOwnColumn);
+    GroupLimit step{.order = SortKeys()};
+    const auto key_for = [&](const ExprPtr& count) -> ExprPtr {
+      if (!NeedsRunning(count)) return count;
+      const Column column = projection.Add(count);
+      step.keys.push_back(column.id);
+      return column.Ref();
+    };
+    step.count = key_for(limit.count);
+    step.offset = key_for(limit.offset);
+    plan_ = binding_.Add(Join{}, {plan_, projection.Finish(counts)});
+    plan_ = binding_.Add(std::move(step), {plan_});
+  }
+
+  BoundQuery Finish(const Limit& limit) {
+    const bool computed = NeedsRunning(limit.count) || NeedsRunning(limit.offset);
+    if (computed) PlanComputedLimit(limit);
+    if (!order_.empty()) plan_ = binding_.Add(Sort{SortKeys()}, {plan_});
+    if (!computed && (limit.count != nullptr || limit.offset != nullptr)) {
+      plan_ = binding_.Add(limit, {plan_});
+    }
+    return {plan_, {targets_.begin(), targets_.begin() + shown_}};
+  }
+
+  Binding& binding_;
+  Scope scope_;
+  const ast::Query& query_;
+  PlanPtr plan_;
+  std::vector<Target> targets_;
+  size_t shown_ = 0;  // The first so many targets are the select list.
+  std::vector<Ordering> order_;
+};
+
+}  // namespace
+
+BoundQuery BindSelect(Binding& binding, Scope* outer, const ast::Query& query) {
+  return SelectBinder(binding, outer, query).Bind(*query.As<ast::Select>());
+}
+
+BoundQuery SortAndLimit(Binding& binding, Scope* outer, const ast::Query& query, BoundQuery body) {
+  return SelectBinder(binding, outer, query).SortAndLimit(std::move(body));
+}
+
+}  // namespace threescore::binder
