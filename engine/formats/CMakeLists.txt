@@ -1,1 +1,1 @@
-threescore_folder(USES parser storage)
+threescore_folder(USES parser storage LIBRARIES hwy)

@@ -1,0 +1,109 @@
+#include "engine/formats/line_errors.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "engine/types/utf8.h"
+
+namespace threescore {
+namespace {
+
+constexpr SqlState kBadFormat = SqlState::kBadCopyFileFormat;
+
+bool EqualIgnoringCase(std::string_view a, std::string_view b) {
+  const auto lower = [](uint8_t c) { return std::tolower(c); };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+}  // namespace
+
+std::string QuoteForContext(std::string_view text) {
+  constexpr size_t kShownBytes = 100;
+  return fmt::format("\"{}{}\"", ClipToBytes(text, kShownBytes),
+                     text.size() > kShownBytes ? "..." : "");
+}
+
+SqlError ExtraData() { return {kBadFormat, "extra data after last expected column"}; }
+
+SqlError StrayLineEnd(const CopyOptions& options, char byte) {
+  const std::string_view name = byte == '\r' ? "carriage return" : "newline";
+  if (options.format == CopyFormat::kCsv) {
+    return SqlError(kBadFormat, "unquoted {} found in data", name)
+        .Hint("Use quoted CSV field to represent {}.", name);
+  }
+  return SqlError(kBadFormat, "literal {} found in data", name)
+      .Hint("Use \"\\{}\" to represent {}.", byte == '\r' ? 'r' : 'n', name);
+}
+
+SqlError BadEndMarker(std::string_view rest) {
+  if (rest.starts_with('\r') || rest.starts_with('\n')) {
+    return {kBadFormat, "end-of-copy marker does not match previous newline style"};
+  }
+  return {kBadFormat, "end-of-copy marker corrupt"};
+}
+
+void MatchHeader(const CopyOptions& options,
+                 std::span<const std::optional<std::string_view>> names) {
+  if (names.size() != options.columns.size()) {
+    throw SqlError(kBadFormat, "wrong number of fields in header line: got {}, expected {}",
+                   names.size(), options.columns.size());
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == options.columns[i].name) continue;
+    const std::string got = names[i] ? fmt::format("\"{}\"", *names[i])
+                                     : fmt::format("null value (\"{}\")", options.null_text);
+    throw SqlError(kBadFormat,
+                   "column name mismatch in header line field {}: got {}, expected \"{}\"", i + 1,
+                   got, options.columns[i].name);
+  }
+}
+
+void HintAtEncoding(std::string_view line, SqlError& error) {
+  const auto zeros = static_cast<size_t>(std::ranges::count(line, '\0'));
+  if (line.starts_with("\x1f\x8b") || line.starts_with("PK\3\4")) {
+    error.Hint("The data looks compressed, or like a workbook. Load plain text or CSV.");
+  } else if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff") ||
+             zeros > line.size() / 3) {
+    error.Hint("The data looks like UTF-16. Convert it, as with: iconv -f UTF-16 -t UTF-8");
+  } else if (zeros == 0) {
+    error.Hint("Convert the data to UTF-8, as with: iconv -f WINDOWS-1252 -t UTF-8");
+  }
+}
+
+void HintAtLine(const CopyOptions& options, std::string_view line, SqlError& error) {
+  const size_t columns = options.columns.size();
+  const auto fields_with = [&](char delimiter) {
+    return static_cast<size_t>(std::ranges::count(line, delimiter)) + 1;
+  };
+  if (columns < 2 || !error.hint().empty()) return;
+  if (line.empty()) error.Hint("The line is empty. Remove empty lines from the data.");
+  if (fields_with(options.delimiter) >= columns) return;
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    if (fields_with(delimiter) < columns) continue;
+    const bool needs_csv = delimiter == ',' && options.format != CopyFormat::kCsv;
+    error.Hint("The line seems to have another delimiter. Try the option {}.",
+               needs_csv           ? "FORMAT csv"
+               : delimiter == '\t' ? "DELIMITER E'\\t'"
+                                   : fmt::format("DELIMITER '{}'", delimiter));
+  }
+}
+
+void HintAtValue(const CopyOptions& options, size_t column, std::string_view value,
+                 bool is_first_row, SqlError& error) {
+  if (!error.hint().empty()) return;
+  if (EqualIgnoringCase(value, options.columns[column].name)) {
+    if (is_first_row && options.header == CopyHeader::kAbsent) {
+      error.Hint("The line looks like a header. Skip it with the option HEADER.");
+    } else {
+      error.Hint("The line looks like a header, but only the first line can be one.");
+    }
+    return;
+  }
+  for (const std::string_view null_text : {"", "null", "na", "n/a", "#n/a", "none", "\\N"}) {
+    if (value != options.null_text && EqualIgnoringCase(value, null_text)) {
+      error.Hint("If this value stands for NULL, give the option NULL '{}'.", value);
+    }
+  }
+}
+
+}  // namespace threescore
