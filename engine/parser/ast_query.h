@@ -120,7 +120,7 @@ struct Query {
   static auto Fields(auto& s) { return std::tie(s.with, s.body, s.order_by, s.limit, s.offset); }
 };
 
-// The bytes depend on the order of the fields and alternatives above, so new ones go last.
+// The bytes follow the fields and alternatives above, so changing those changes a stored format.
 std::string QueryToBytes(const Query& query);
 // Throws XX001 if the bytes are malformed.
 QueryPtr QueryFromBytes(std::string_view bytes);
