@@ -17,7 +17,9 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   do {
     PushPredicates(draft);
   } while (PushDomains(draft));
+  FilterSharedPlans(draft);
   RemoveUnseenSorts(draft);
+  PostponeProjections(draft);
   ExpandAggregates(draft);
   PruneColumns(draft);
 

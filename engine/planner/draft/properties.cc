@@ -228,6 +228,13 @@ bool MatchesAtMostOnce(const Node& join) {
   return IsUniqueOn(join.input(1), bound);
 }
 
+bool IsPlainScan(const Node& tree) {
+  return !AnyNode(tree, [](const Node& node) {
+    return !node.Is<Scan, SystemScan, SharedScan, Values, Filter, Project>() ||
+           CallsVolatile(node.step);
+  });
+}
+
 Node* SortBelow(Node& node) {
   if (node.Is<Sort>()) return &node;
   return node.Is<Filter, Project, Limit>() ? SortBelow(node.input()) : nullptr;

@@ -49,6 +49,10 @@ bool HasExactlyOneRow(const Node& node);
 // Whether the join finds at most one right row for each left row.
 bool MatchesAtMostOnce(const Node& join);
 
+// Whether it only reads, filters and projects, so that it is cheap to run twice and gives the same
+// rows both times.
+bool IsPlainScan(const Node& tree);
+
 // The Sort whose order the rows of `node` have, or null.
 Node* SortBelow(Node& node);
 

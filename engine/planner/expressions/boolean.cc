@@ -84,6 +84,8 @@ ExprPtr Negate(const ExprPtr& expr) {
 
 ExprPtr SimplifyOr(Exprs terms) {
   if (terms.size() < 2) return MakeOr(std::move(terms));
+  const auto is_true = [](const ExprPtr& term) { return IsConstant(*term) && !IsNeverTrue(*term); };
+  if (std::ranges::any_of(terms, is_true)) return MakeBool(true);
   Exprs common = CommonTerms(terms);
   if (!common.empty()) {
     for (ExprPtr& alternative : terms) {

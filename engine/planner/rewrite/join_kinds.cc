@@ -60,9 +60,34 @@ void DropPadding(Node& node, Join& join, const Exprs& terms) {
   if (always_matches || AnyRejectsNulls(terms, node.input(1))) join.kind = JoinKind::kInner;
 }
 
+// Filter(b.k IS NULL, LeftJoin(a.k = b.k, a, b))  =>  AntiJoin, if no match has a NULL there.
+Project LeftToAnti(Node& node, Join& join, Exprs& terms, Draft& draft) {
+  const Node& right = node.input(1);
+  const auto wants_padding = [&](const ExprPtr& term) {
+    if (term->kind != ExprKind::kIsNull || term->arguments[0]->kind != ExprKind::kColumn)
+      return false;
+    const ColumnId column = term->arguments[0]->column;
+    return right.columns.Contains(column) &&
+           ((join.condition != nullptr && RejectsNulls(*join.condition, ColumnSet({column}))) ||
+            NeverNull(right, column));
+  };
+  if (join.kind != JoinKind::kLeft || std::erase_if(terms, wants_padding) == 0) return {};
+  join.kind = JoinKind::kAnti;
+  Project padding;
+  for (const ColumnId id : right.columns) {
+    padding.columns.push_back(draft.column(id));
+    padding.exprs.push_back(MakeConstant(Value(), draft.column(id).type));
+  }
+  // The projection takes over the ids.
+  Renaming renaming;
+  node.inputs[1] = draft.Clone(right, renaming);
+  if (join.condition != nullptr) join.condition = Rename(join.condition, renaming);
+  return padding;
+}
+
 }  // namespace
 
-Project SimplifyJoinKind(Node& node, Exprs& terms) {
+Project SimplifyJoinKind(Node& node, Exprs& terms, Draft& draft) {
   Join& join = *node.As<Join>();
   if (join.kind == JoinKind::kMark) {
     TestToCondition(node, join);
@@ -70,7 +95,7 @@ Project SimplifyJoinKind(Node& node, Exprs& terms) {
   }
   if (join.kind == JoinKind::kSingle && MatchesAtMostOnce(node)) join.kind = JoinKind::kLeft;
   DropPadding(node, join, terms);
-  return {};
+  return LeftToAnti(node, join, terms, draft);
 }
 
 void DropPaddingBelow(Node& node, const Exprs& terms) {

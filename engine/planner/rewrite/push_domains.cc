@@ -30,11 +30,7 @@ class DomainPusher {
       keys_.push_back(draft.Compute(Spelling(draft.Ref(id)), spellings));
     }
     left = AddProject(std::move(spellings), std::move(left));
-    const bool repeatable = !AnyNode(*left, [](const Node& node) {
-      return !node.Is<Scan, SystemScan, Values, SharedScan, Filter, Project>() ||
-             CallsVolatile(node.step);
-    });
-    if (!repeatable) left = Share(std::move(left));
+    if (!IsPlainScan(*left)) left = Share(std::move(left));
     source_ = left.get();
   }
 

@@ -1,5 +1,5 @@
 // Terms keep their order, lower ones first, so one that guards another within a table still does.
-// A volatile term stays where it is, and nothing passes a limit or enters a shared plan.
+// A volatile term stays where it is, and nothing passes a limit.
 #include <algorithm>
 #include <utility>
 
@@ -97,13 +97,11 @@ class Pusher {
  private:
   void PushGathered(NodePtr& node, Exprs terms) {
     draft_.context.cancellation.Check();
-    Project marks;
-    if (AnyNeverTrue(terms)) {
-      return MakeEmpty(node);
-    }
+    Project constants;
+    if (AnyNeverTrue(terms)) return MakeEmpty(node);
     if (node->Is<Join>()) {
-      marks = SimplifyJoinKind(*node, terms);
-      terms = Substitute(terms, marks);
+      constants = SimplifyJoinKind(*node, terms, draft_);
+      terms = Substitute(terms, constants);
       PushIntoJoin(*node, terms);
     } else if (auto* filter = node->As<Filter>()) {
       Exprs own;
@@ -120,13 +118,11 @@ class Pusher {
       Push(node->inputs[0], TakePassing(*node, terms));
     } else if (node->Is<Scan>()) {
       terms = WithoutNullTests(*node, terms);
-      if (AnyNeverTrue(terms)) {
-        return MakeEmpty(node);
-      }
+      if (AnyNeverTrue(terms)) return MakeEmpty(node);
     }
     node->Refresh();
-    node =
-        AddProject(std::move(marks), AddFilter(WithoutRepeats(std::move(terms)), std::move(node)));
+    node = AddProject(std::move(constants),
+                      AddFilter(WithoutRepeats(std::move(terms)), std::move(node)));
   }
 
   void MakeEmpty(NodePtr& node) const {
@@ -270,10 +266,41 @@ class Pusher {
   Draft& draft_;
 };
 
+// Adds, for each reader of a shared plan, a predicate on that plan's columns that all the rows pass
+// which the reader keeps. `terms` are those of a filter directly above `node`.
+void NoteWantedRows(const Node& node, const Exprs& terms, std::vector<Exprs>& wanted) {
+  const auto* filter = node.As<Filter>();
+  for (const NodePtr& input : node.inputs) {
+    NoteWantedRows(*input, filter != nullptr ? Conjuncts(filter->predicate) : Exprs(), wanted);
+  }
+  const auto* scan = node.As<SharedScan>();
+  if (scan == nullptr) return;
+  Renaming renaming;
+  for (size_t i = 0; i < scan->columns.size(); ++i)
+    renaming[scan->columns[i].id] = scan->sources[i];
+  Exprs renamed;
+  for (const ExprPtr& term : terms) {
+    if (IsHarmless(*term)) renamed.push_back(Rename(term, renaming));
+  }
+  wanted[scan->index].push_back(MakeAnd(std::move(renamed)));
+}
+
 }  // namespace
 
 void PushPredicates(Draft& draft) {
   draft.ForEachTree([&](NodePtr& tree) { Pusher(draft).Push(tree, {}); });
+}
+
+void FilterSharedPlans(Draft& draft) {
+  std::vector<Exprs> wanted(draft.shared.size());
+  NoteWantedRows(*draft.root, {}, wanted);
+  const std::vector<size_t> order = draft.SharedOrder();
+  for (auto index = order.rbegin(); index != order.rend(); ++index) {
+    NodePtr& tree = draft.shared[*index];
+    const Exprs terms = Conjuncts(SimplifyOr(std::move(wanted[*index])));
+    if (!terms.empty()) Pusher(draft).Push(tree, terms);
+    NoteWantedRows(*tree, {}, wanted);
+  }
 }
 
 }  // namespace threescore::planner

@@ -15,9 +15,6 @@ void SimplifyExpressions(Draft& draft);
 // Copies a shared plan into its readers if it has only one, or is little more than a scan.
 void InlineSharedPlans(Draft& draft);
 
-// Removes the sorts whose order nobody sees.
-void RemoveUnseenSorts(Draft& draft);
-
 // Turns a dependent join into an ordinary one where the correlated terms can move up into it.
 void LiftCorrelations(Draft& draft);
 
@@ -29,6 +26,15 @@ void PushPredicates(Draft& draft);
 // Turns the outermost dependent joins into ordinary ones, whatever their shape. Returns false if
 // there were none.
 bool PushDomains(Draft& draft);
+
+// Lets a shared plan drop the rows that the filters of all its readers would.
+void FilterSharedPlans(Draft& draft);
+
+// Removes the sorts whose order nobody sees.
+void RemoveUnseenSorts(Draft& draft);
+
+// Computes what a sort does not need after it, if a limit follows or the expression is volatile.
+void PostponeProjections(Draft& draft);
 
 // Replaces each aggregate call by its parts, and computes each part once.
 void ExpandAggregates(Draft& draft);

@@ -1,4 +1,4 @@
-// The passes that prepare the binder's plan for the rules that move things.
+// The small passes that each walk the tree once.
 #include <algorithm>
 
 #include "engine/functions/registry.h"
@@ -18,13 +18,6 @@ void SimplifyTree(NodePtr& node, const PlannerContext& context, FoldErrors error
                          (join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark);
     SimplifyTree(node->inputs[i], context, guarded ? FoldErrors::kDefer : errors);
   }
-}
-
-// Reading a table twice is cheaper than buffering it, and lets each reader's filters reach it.
-bool IsPlainScan(const Node& tree) {
-  return !AnyNode(tree, [](const Node& node) {
-    return !node.Is<Scan, SystemScan, Filter, Project>() || CallsVolatile(node.step);
-  });
 }
 
 void Inline(NodePtr& node, Draft& draft, const std::vector<bool>& inlined) {
@@ -61,7 +54,32 @@ void RemoveSorts(NodePtr& node, bool order_seen) {
   }
 }
 
+//   Limit(Sort(Project(key, e, x)))  =>  Project(e, Limit(Sort(Project(key, x))))
+void Postpone(NodePtr& node) {
+  const bool limited = node->Is<Limit>() && node->input().Is<Sort>();
+  Node& sort = limited ? node->input() : *node;
+  for (NodePtr& input : sort.inputs) Postpone(input);
+  auto* project = sort.Is<Sort>() ? sort.input().As<Project>() : nullptr;
+  if (project == nullptr) return;
+  const ColumnSet keys = ColumnsRead(sort.step);
+  Project before, after;
+  for (size_t i = 0; i < project->columns.size(); ++i) {
+    const bool waits =
+        (limited || IsVolatile(*project->exprs[i])) && !keys.Contains(project->columns[i].id);
+    Project& side = waits ? after : before;
+    side.columns.push_back(project->columns[i]);
+    side.exprs.push_back(project->exprs[i]);
+  }
+  *project = std::move(before);
+  sort.input().Refresh();
+  sort.Refresh();
+  node->Refresh();
+  node = AddProject(std::move(after), std::move(node));
+}
+
 }  // namespace
+
+void PostponeProjections(Draft& draft) { draft.ForEachTree(Postpone); }
 
 void SimplifyExpressions(Draft& draft) {
   draft.ForEachTree([&](NodePtr& tree) { SimplifyTree(tree, draft.context, FoldErrors::kRaise); });
@@ -80,6 +98,7 @@ void InlineSharedPlans(Draft& draft) {
   for (const size_t index : draft.SharedOrder()) {
     NodePtr& tree = draft.shared[index];
     Inline(tree, draft, inlined);
+    // Scanning again is cheaper than buffering, and lets each reader's filters reach the scan.
     inlined[index] = readers[index] == 1 || IsPlainScan(*tree);
   }
   Inline(draft.root, draft, inlined);
