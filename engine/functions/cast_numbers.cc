@@ -93,7 +93,7 @@ bool IsNotZero(int64_t integer) { return integer != 0; }
 Vector ToInteger(const Call& call) {
   const TypeId from = call.argument_types[0].id, to = call.result_type.id;
   if (IsFloat(from)) return Rowwise<RoundFloat>(call);
-  const Vector whole = RoundNumerics(call.arguments[0], 0, Numeric::Rounding::kHalfAway);
+  Vector whole = RoundNumerics(call.arguments[0], 0, Numeric::Rounding::kHalfAway);
   if (Within(whole, MinOf(to), MaxOf(to))) return whole;
   return IsInteger(from) ? Rowwise<Same>(call) : Rowwise<RoundNumeric>(call);
 }
@@ -115,8 +115,7 @@ Vector FitNumeric(const Call& call) {
   const Type& type = call.result_type;
   if (type.scale() >= 0 && !IsEncoded(call.arguments[0])) {
     const Int128 max = PowerOfTen(std::min(type.precision(), kMaxFastDigits)) - 1;
-    const Vector rounded =
-        RoundNumerics(call.arguments[0], type.scale(), Numeric::Rounding::kHalfAway);
+    Vector rounded = RoundNumerics(call.arguments[0], type.scale(), Numeric::Rounding::kHalfAway);
     if (Within(rounded, -max, max)) return rounded;
     bool fits = !IsEncoded(rounded);
     for (size_t row = 0; fits && row < rounded.size; ++row) {

@@ -74,14 +74,10 @@ int64_t ClockTime() {
   return since_epoch / std::chrono::microseconds(1) - kUnixEpochMicros;
 }
 
-int64_t LocalTimestamp(const Call& call) {
-  return TimeZone::Get(call.environment.format.time_zone).ToLocal(TransactionTime(call));
-}
-int64_t CurrentDate(const Call& call) { return DateOf(LocalTimestamp(call)); }
-int64_t LocalTime(const Call& call) { return TimeOf(LocalTimestamp(call)); }
-
 Interval AgeToday(const Call& call, const TimeZone& zone, int64_t timestamp) {
-  return Age(zone, zone.FromLocal(Midnight(CurrentDate(call))), timestamp);
+  const TimeZone session_zone = TimeZone::Get(call.environment.format.time_zone);
+  const int64_t today = DateOf(session_zone.ToLocal(TransactionTime(call)));
+  return Age(zone, zone.FromLocal(Midnight(today)), timestamp);
 }
 
 // A negative year is BC.
@@ -158,9 +154,6 @@ void RegisterDatetimeFunctions(FunctionRegistry& registry) {
                  {"transaction_timestamp", {}, kTimestampTz, Rowwise<TransactionTime>, kTells},
                  {"statement_timestamp", {}, kTimestampTz, Rowwise<StatementTime>, kTells},
                  {"clock_timestamp", {}, kTimestampTz, Rowwise<ClockTime>, kVolatile | kNeverFails},
-                 {"current_date", {}, kDate, Rowwise<CurrentDate>, kTells | kInternal},
-                 {"localtime", {}, kTime, Rowwise<LocalTime>, kTells | kInternal},
-                 {"localtimestamp", {}, kTimestamp, Rowwise<LocalTimestamp>, kTells | kInternal},
                  {"date_trunc",
                   {kText, kTimestampTz, kText},
                   kTimestampTz,

@@ -101,7 +101,7 @@ std::optional<Numeric> ExactField(const Call& call, const TimeZone& zone, TimeUn
   }
   if (type == TypeId::kDate) return Numeric(DateField(call, unit, value), scale);
   if (unit == kEpoch) return Numeric(Int128{value} + kUnixEpochMicros, scale);
-  const Numeric field(TimestampField(call, zone, unit, value), scale);
+  Numeric field(TimestampField(call, zone, unit, value), scale);
   if (unit != kJulian) return field;
   return field + Numeric(TimeOf(zone.ToLocal(value)), 0) / Numeric(kMicrosPerDay, 0);
 }

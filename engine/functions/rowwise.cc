@@ -40,7 +40,7 @@ Vector FinishIntegers(const Call& call, const Vector& integers) {
 
 std::string_view EmptyString() {
   static constexpr char kSlack[kBufferSlackBytes] = {};
-  return {kSlack, 0};
+  return kSlack;
 }
 
 namespace rowwise {

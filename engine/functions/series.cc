@@ -52,12 +52,12 @@ class EvenSeries : public RowGenerator {
 template <typename Advance>
 class SteppedSeries : public RowGenerator {
  public:
-  SteppedSeries(Type type, Arguments arguments, int direction, Advance advance)
+  SteppedSeries(Type type, Arguments arguments, int direction, const Advance& advance)
       : type_(std::move(type)),
         next_(arguments[0]),
         last_(arguments[1]),
         direction_(direction),
-        advance_(std::move(advance)) {}
+        advance_(advance) {}
 
   std::optional<Vector> Next(size_t max_rows) override {
     std::vector<Value> values;

@@ -40,6 +40,7 @@ Vector JoinAny(const Call& call) {
 template <bool Separated>
 Vector Concat(const Call& call) {
   std::vector<Vector> texts;
+  texts.reserve(call.arguments.size());
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     texts.push_back(ToText(call.argument_types[i], call.arguments[i], call.environment.format));
   }

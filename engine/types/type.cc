@@ -133,7 +133,9 @@ const TypeInfo& InfoOf(TypeId id) { return kTypes[kPlaceInTypes[static_cast<size
 
 Type Type::ArrayOf(Type element) {
   Type array(kArray);
-  array.children = std::make_shared<std::vector<Type>>(1, element);
+  auto children = std::make_shared<std::vector<Type>>(1);
+  children->front() = std::move(element);
+  array.children = std::move(children);
   return array;
 }
 

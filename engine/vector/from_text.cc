@@ -90,8 +90,10 @@ class ColumnReader {
     for (size_t row = 0; row < texts.size(); ++row) {
       if (nulls != nullptr && nulls[row] != 0) continue;
       std::optional<T> value = read_plain(texts[row]);
-      if (!value && !(value = extract(Parse(row)))) [[unlikely]]
-        return std::nullopt;
+      if (!value) [[unlikely]] {
+        value = extract(Parse(row));
+        if (!value) return std::nullopt;
+      }
       out[row] = last = *value;
     }
     // A value that is there anyway widens no bounds.
@@ -200,6 +202,8 @@ class ColumnReader {
 
   // Pads to `length` bytes, which is right unless some text turns out not to be ASCII.
   std::optional<Vector> PadAscii(size_t length) const {
+    constexpr size_t kMaxLength = 4096;  // Beyond it the builder bounds the memory.
+    if (length > kMaxLength) return std::nullopt;
     constexpr size_t kStep = 32;  // Whole steps are copied; the next row overwrites the excess.
     Vector result = Vector::Allocate(Layout::kString, texts_.size());
     auto* padded = result.mutable_values<std::string_view>();

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -23,9 +24,9 @@ inline constexpr size_t kMaxDigits = 18;
 constexpr uint64_t EachByte(uint8_t byte) { return byte * 0x0101'0101'0101'0101; }
 
 // Eight characters, of which the digits become their values.
-inline uint64_t LoadDigits(const char* text) {
+inline uint64_t LoadDigits(std::string_view text) {
   uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
+  std::memcpy(&word, std::to_address(text.begin()), sizeof word);
   return word ^ EachByte('0');
 }
 
@@ -48,7 +49,7 @@ constexpr int64_t JoinEight(uint64_t digits) {
 // value has wrapped around if it has more than kMaxDigits.
 [[gnu::always_inline]] inline size_t TakeNumber(std::string_view& text, uint64_t& value) {
   for (size_t total = 0;;) {
-    const uint64_t digits = LoadDigits(text.data());
+    const uint64_t digits = LoadDigits(text);
     const size_t count = std::min<size_t>(std::countr_zero(MarkOthers(digits)) / 8, text.size());
     if (count == 0) return total;
     value =
@@ -88,7 +89,7 @@ struct Triple {
   int first, second, third;
 };
 
-inline std::optional<Triple> ReadTriple(const char* text, char separator) {
+inline std::optional<Triple> ReadTriple(std::string_view text, char separator) {
   const uint64_t digits = LoadDigits(text) & 0xffff'00ff'ff00'ffff;
   if (text[2] != separator || text[5] != separator || MarkOthers(digits) != 0) return std::nullopt;
   const uint64_t pairs = digits * 10 + (digits >> 8);
@@ -99,7 +100,7 @@ inline std::optional<Triple> ReadTriple(const char* text, char separator) {
 // 1999-12-31
 [[gnu::always_inline]] inline std::optional<int64_t> ReadDate(std::string_view text) {
   if (text.size() != 10 || !IsDigit(text[0]) || !IsDigit(text[1])) return std::nullopt;
-  const std::optional<Triple> fields = ReadTriple(text.data() + 2, '-');
+  const std::optional<Triple> fields = ReadTriple(text.substr(2), '-');
   if (!fields) return std::nullopt;
   const CivilDay civil{(text[0] - '0') * 1000 + (text[1] - '0') * 100 + fields->first,
                        fields->second, fields->third};
@@ -109,7 +110,7 @@ inline std::optional<Triple> ReadTriple(const char* text, char separator) {
 
 // Removes "23:59:01", with up to `decimals` decimals, from the start of `text`.
 inline std::optional<int64_t> TakeTime(std::string_view& text, size_t decimals) {
-  const std::optional<Triple> clock = text.size() < 8 ? std::nullopt : ReadTriple(text.data(), ':');
+  const std::optional<Triple> clock = text.size() < 8 ? std::nullopt : ReadTriple(text, ':');
   if (!clock || clock->first > 23 || clock->second > 59 || clock->third > 59) return std::nullopt;
   text.remove_prefix(8);
   uint64_t fraction = 0;

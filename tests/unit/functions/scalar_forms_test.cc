@@ -50,9 +50,8 @@ class ScalarFormsTest : public RandomVectorTest {
   void Compare(const ScalarFunction& function, const std::vector<Type>& types, const Type& result,
                const std::vector<Values>& columns, std::shared_ptr<void>& cache) {
     SCOPED_TRACE(function.name + " of " + types.back().ToString() + " to " + result.ToString());
-    std::vector<Vector> arguments;
-    for (size_t i = 0; i < types.size(); ++i)
-      arguments.push_back(InRandomForm(types[i], columns[i]));
+    std::vector<Vector> arguments(types.size());
+    for (size_t i = 0; i < types.size(); ++i) arguments[i] = InRandomForm(types[i], columns[i]);
     if (const std::optional<Values> expected = RunEachRow(function, types, result, columns)) {
       EXPECT_TRUE(Holds(Run(function, types, result, arguments, cache), result, *expected));
     } else {
