@@ -12,11 +12,11 @@ using binder::Binding;
 
 void CheckParameters(const Binding& binding) {
   const std::vector<Type>& types = binding.parameter_types;
-  if (const auto& use = binding.untyped_parameter;
-      use && types[use->column->parameter].id != TypeId::kUnknown) {
+  for (const auto& [index, offset] : binding.untyped_parameters) {
+    if (types[index].id == TypeId::kUnknown) continue;
     throw SqlError(SqlState::kAmbiguousParameter, "could not determine data type of parameter ${}",
-                   use->column->parameter + 1)
-        .At(use->offset);
+                   index + 1)
+        .At(offset);
   }
   for (size_t i = 0; i < types.size(); ++i) {
     if (types[i].id != TypeId::kUnknown) continue;

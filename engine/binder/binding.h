@@ -77,8 +77,8 @@ class Binding {
 
   const BindContext& context;
   std::vector<Type> parameter_types;
-  // A use of a parameter where nothing asks for a type, as in `$1 IS NULL`.
-  std::optional<Reference> untyped_parameter;
+  // The offsets of parameters where nothing asks for a type, as in `$1 IS NULL`.
+  std::map<uint32_t, int> untyped_parameters;
 
   ScopeId next_scope = 0;
   // In the order of binding. Those to a scope are removed when it closes.

@@ -178,15 +178,20 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
   }
   if (best.size() != 1) throw NoFunction(node.name, given, !best.empty()).At(syntax.offset);
 
+  const FunctionRegistry& registry = FunctionRegistry::Get();
+  const AggregateFunction* const aggregate = FindAmong(registry.Aggregates(name), best[0]);
   const CallTypes types = Instantiate(*best[0], given);
   std::vector<ExprPtr> arguments;
   arguments.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     arguments.push_back(CoerceArgument(binding, operands[i], types.arguments[i]));
+    // Only a literal for a scalar function of any type stays unknown, as pg_typeof shows.
+    if (aggregate != nullptr || arguments[i]->kind != ExprKind::kConstant) {
+      arguments[i] = UnknownAsText(binding, {arguments[i]});
+    }
   }
 
-  const FunctionRegistry& registry = FunctionRegistry::Get();
-  if (const AggregateFunction* function = FindAmong(registry.Aggregates(name), best[0])) {
+  if (aggregate != nullptr) {
     if (arguments.empty() && !node.star) {
       throw SqlError(SqlState::kWrongObjectType,
                      "{}(*) must be used to call a parameterless aggregate function", name)
@@ -196,7 +201,7 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
     RefuseSetCalls(scope, last_set_call,
                    "aggregate function calls cannot contain set-returning function calls");
     return AddAggregate(scope,
-                        {binding.NewColumn(types.result, name), function->id, std::move(arguments),
+                        {binding.NewColumn(types.result, name), aggregate->id, std::move(arguments),
                          node.distinct, std::move(filter)},
                         mark, syntax.offset);
   }

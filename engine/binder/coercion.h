@@ -1,5 +1,5 @@
 // Gives expressions the types that their places need. A string literal, NULL or a parameter has the
-// type kUnknown until it is first coerced; no such expression reaches a plan.
+// type kUnknown until it is first coerced.
 #pragma once
 
 #include "engine/binder/binding.h"

@@ -180,11 +180,11 @@ CallTypes Instantiate(const Signature& signature, std::span<const Type> argument
   CallTypes types{.result = real(signature.result)};
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Type& declared = Declared(signature, i);
-    if (declared.id == TypeId::kAny || IsAnyRecord(declared)) {
-      types.arguments.push_back(IsUnknown(arguments[i]) ? TypeId::kText : arguments[i]);
-    } else {
-      types.arguments.push_back(real(declared));
+    if (IsAnyRecord(declared) && IsUnknown(arguments[i])) {
+      throw NotSupported("input of anonymous composite types");
     }
+    const bool takes_any = declared.id == TypeId::kAny || IsAnyRecord(declared);
+    types.arguments.push_back(takes_any ? arguments[i] : real(declared));
   }
   return types;
 }

@@ -167,7 +167,8 @@ ExprPtr BindNullTest(Scope& scope, const ast::IsTest& node) {
       throw NotSupported("IS NULL on a record").At(operand.offset());
     }
     const bool untyped = operand.is_unknown() && operand.expr->kind == ExprKind::kParameter;
-    if (untyped) scope.binding.untyped_parameter = {0, operand.expr, operand.offset()};
+    if (untyped)
+      scope.binding.untyped_parameters.emplace(operand.expr->parameter, operand.offset());
     const ExprPtr value = untyped ? operand.expr : UnknownAsText(scope.binding, operand);
     tests.push_back(NegateIf(node.negated, MakeIsNull(value)));
   }

@@ -1,0 +1,1 @@
+"""Compares Threescore's answers with PostgreSQL's, on seeded random tables and queries."""

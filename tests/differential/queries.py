@@ -1,0 +1,265 @@
+"""Random queries that have exactly one right answer: each LIMIT follows a total order."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from random import Random
+
+from differential.tables import COLUMNS, ROW_COUNTS, Kind, literal
+
+COMPARISONS = ["=", "=", "=", "<>", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM"]
+JOINS = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
+SET_OPERATIONS = ["UNION", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"]
+
+# In a template, a capital in braces stands for an expression of that kind.
+PLACEHOLDERS = {f"{{{kind.name[0]}}}": kind for kind in Kind}
+TEMPLATES = {
+    Kind.INTEGER: ["({I} + {I})", "({I} - {I})", "({I} % 3)", "abs({I})", "length({T})"],
+    Kind.NUMERIC: ["({N} + {I})", "({N} * {N})", "{I}::numeric", "round({N})"],
+    Kind.TEXT: ["({T} || {T})", "upper({T})", "substr({T}, 1, 1)", "{I}::text"],
+    Kind.DATE: ["({D} + 1)"],
+    Kind.BOOLEAN: [
+        "({B} AND {B})",
+        "({B} OR {B})",
+        "(NOT {B})",
+        "({B} IS NOT TRUE)",
+        "({I} IS NULL)",
+        "({T} IS NOT NULL)",
+        "({I} BETWEEN {I} AND {I})",
+        "({I} IN (1, 3, {I}))",
+        "({I} NOT IN (2, {I}))",
+        "({I} = {N})",
+        "({I} < {N})",
+        "({T} LIKE 'a%')",
+        "(({I}, {I}) < ({I}, {I}))",
+    ],
+}
+# For any kind, which {X} stands for.
+CHOICES = [
+    "coalesce({X}, {X})",
+    "nullif({X}, {X})",
+    "CASE WHEN {B} THEN {X} END",
+    "CASE WHEN {B} THEN {X} ELSE {X} END",
+    "greatest({X}, {X})",
+]
+AGGREGATES = {
+    Kind.INTEGER: ["count(*)", "count({T})", "count(DISTINCT {I})", "min({I})", "max({I})"],
+    Kind.NUMERIC: ["sum({N})", "sum({I}::numeric)", "sum(DISTINCT {N})", "max({N})"],
+    Kind.TEXT: ["min({T})", "max({T})"],
+    Kind.DATE: ["min({D})", "max({D})"],
+    Kind.BOOLEAN: ["bool_and({B})", "bool_or({B})"],
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    sql: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class CommonTable:
+    name: str
+    kinds: Sequence[Kind]
+
+
+@dataclass(frozen=True)
+class Scope:
+    own: Sequence[Term] = ()
+    outer: Sequence[Term] = ()
+    common_tables: Sequence[CommonTable] = ()
+
+    def inner(self) -> "Scope":
+        """What a subquery sees. Only plain columns may be used from inside one."""
+        columns = [term for term in self.own if "(" not in term.sql and " " not in term.sql]
+        return Scope((), [*columns, *self.outer], self.common_tables)
+
+
+@dataclass(frozen=True)
+class Source:
+    sql: str
+    columns: Sequence[Term]
+
+
+class QueryMaker:
+    """Makes one query. `budget` bounds its joins, subqueries and operators together."""
+
+    def __init__(self, random: Random, budget: int) -> None:
+        self._random = random
+        self._budget = budget
+        self._numbers = count(1)
+
+    def make(self) -> tuple[str, bool]:
+        """The query, and whether its rows come in a fixed order."""
+        kinds = self._kinds(self._random.randint(1, 3))
+        if self._chance(0.25):
+            return self._ordered(Scope(), kinds, self._limit()), True
+        return self._query(Scope(), kinds), False
+
+    def _chance(self, share: float) -> bool:
+        return self._random.random() < share
+
+    def _spend(self, share: float, cost: int = 1) -> bool:
+        if self._budget < cost or not self._chance(share):
+            return False
+        self._budget -= cost
+        return True
+
+    def _kinds(self, length: int) -> list[Kind]:
+        return self._random.choices(list(Kind), weights=[12, 2, 3, 1, 2], k=length)
+
+    def _name(self, prefix: str) -> str:
+        return f"{prefix}{next(self._numbers)}"
+
+    def _fill(self, template: str, make: Callable[[Kind], str]) -> str:
+        for placeholder, kind in PLACEHOLDERS.items():
+            while placeholder in template:
+                template = template.replace(placeholder, make(kind), 1)
+        return template
+
+    def _pick(self, terms: Sequence[Term], kind: Kind) -> str:
+        fitting = [term.sql for term in terms if term.kind == kind]
+        return self._random.choice(fitting) if fitting else literal(self._random, kind)
+
+    def _expression(self, scope: Scope, kind: Kind) -> str:
+        if self._spend(0.12, cost=3):
+            return self._scalar_subquery(scope.inner(), kind)
+        if self._spend(0.25):
+            templates = TEMPLATES[kind] if self._chance(0.6) else CHOICES
+            template = self._random.choice(templates).replace("{X}", f"{{{kind.name[0]}}}")
+            return self._fill(template, lambda part: self._operand(scope, part))
+        if self._chance(0.15):
+            return literal(self._random, kind)
+        return self._pick(scope.outer if scope.outer and self._chance(0.2) else scope.own, kind)
+
+    def _operand(self, scope: Scope, kind: Kind) -> str:
+        return self._condition(scope) if kind == Kind.BOOLEAN else self._expression(scope, kind)
+
+    def _comparison(self, left: Sequence[Term], right: Sequence[Term], operator: str) -> str:
+        (kind,) = self._kinds(1)
+        return f"({self._pick(left, kind)} {operator} {self._pick(right, kind)})"
+
+    def _condition(self, scope: Scope) -> str:
+        if self._spend(0.3, cost=3):
+            return self._subquery_test(scope)
+        if self._chance(0.3):
+            return self._expression(scope, Kind.BOOLEAN)
+        (kind,) = self._kinds(1)
+        left, right = self._expression(scope, kind), self._expression(scope, kind)
+        return f"({left} {self._random.choice(COMPARISONS)} {right})"
+
+    def _subquery_test(self, scope: Scope) -> str:
+        negation = self._random.choice(["", "NOT "])
+        if self._chance(0.4):
+            return f"({negation}EXISTS ({self._query(scope.inner(), self._kinds(1))}))"
+        kinds = self._kinds(self._random.choice([1, 1, 1, 2]))
+        left = ", ".join(self._expression(scope, kind) for kind in kinds)
+        test = self._random.choice([f"{negation}IN"] * 4 + ["< ANY", ">= ALL", "<> ANY", "= ALL"])
+        return f"(({left}) {test} ({self._query(scope.inner(), kinds)}))"
+
+    def _scalar_subquery(self, scope: Scope, kind: Kind) -> str:
+        if self._chance(0.3):
+            return f"({self._ordered(scope, [kind], ' LIMIT 1')})"
+        return f"({self._select(scope, [kind], keys=0)})"
+
+    def _aggregate(self, scope: Scope) -> Term:
+        (kind,) = self._kinds(1)
+        # An aggregate of outer columns alone would belong to the outer query.
+        scope = replace(scope, outer=())
+        sql = self._fill(
+            self._random.choice(AGGREGATES[kind]), lambda part: self._expression(scope, part)
+        )
+        if self._spend(0.15):
+            sql += f" FILTER (WHERE {self._condition(scope)})"
+        return Term(sql, kind)
+
+    def _named(self, sql: str, kinds: Sequence[Kind]) -> Source:
+        alias = self._name("r")
+        names = ", ".join(f"c{i}" for i in range(len(kinds)))
+        columns = [Term(f"{alias}.c{i}", kind) for i, kind in enumerate(kinds)]
+        return Source(f"{sql} {alias} ({names})", columns)
+
+    def _table(self, scope: Scope) -> Source:
+        if scope.common_tables and self._chance(0.5):
+            table = self._random.choice(scope.common_tables)
+            return self._named(table.name, table.kinds)
+        kinds = [Kind.INTEGER, *self._kinds(self._random.randint(0, 2))]
+        if self._spend(0.2, cost=2):
+            lateral = "LATERAL " if scope.own else ""
+            return self._named(f"{lateral}({self._query(scope.inner(), kinds)})", kinds)
+        if self._spend(0.04):
+            rows = [", ".join(self._expression(scope, kind) for kind in kinds) for _ in range(3)]
+            return self._named(f"LATERAL (VALUES ({'), ('.join(rows)}))", kinds)
+        if self._spend(0.04):
+            stop = self._pick([*scope.own, *scope.outer], Kind.INTEGER)
+            return self._named(f"generate_series(1, {stop} % 5)", [Kind.INTEGER])
+        alias = self._name("r")
+        columns = [Term(f"{alias}.{name}", kind) for name, (kind, _) in COLUMNS.items()]
+        return Source(f"{self._random.choice(list(ROW_COUNTS))} {alias}", columns)
+
+    def _from(self, scope: Scope) -> Source:
+        left = self._table(scope)
+        while self._spend(0.4, cost=2):
+            join = self._random.choice(JOINS)
+            lateral = join in ("JOIN", "LEFT JOIN") and self._chance(0.5)
+            if self._spend(0.15):
+                right = self._from(scope)
+            else:
+                right = self._table(replace(scope, own=left.columns) if lateral else scope)
+            both = replace(scope, own=[*left.columns, *right.columns])
+            # PostgreSQL's FULL JOIN needs an equality, and ours no subquery on both sides.
+            full = join == "FULL JOIN"
+            operator = "=" if full else self._random.choice(COMPARISONS)
+            condition = self._comparison(left.columns, right.columns, operator)
+            if self._spend(0.3):
+                side = replace(scope, own=self._random.choice([left, right]).columns)
+                connective = "OR" if not full and self._chance(0.2) else "AND"
+                condition += f" {connective} {self._condition(side if full else both)}"
+            left = Source(f"({left.sql} {join} {right.sql} ON {condition})", both.own)
+        return left
+
+    def _select(self, scope: Scope, kinds: Sequence[Kind], keys: int | None) -> str:
+        """Groups by `keys` expressions, unless that is None."""
+        source = self._from(scope)
+        scope = replace(scope, own=source.columns)
+        terms = [self._condition(scope) for _ in range(2) if self._spend(0.35)]
+        if scope.outer and self._chance(0.7):
+            terms.append(self._comparison(scope.own, scope.outer, self._random.choice(COMPARISONS)))
+        tail = f" WHERE {' AND '.join(terms)}" if terms else ""
+        if keys is not None:
+            key_terms = self._random.sample(list(scope.own), min(keys, len(scope.own)))
+            aggregates = [self._aggregate(scope) for _ in range(3)]
+            scope = replace(scope, own=[*key_terms, *aggregates])
+            if key_terms:
+                tail += f" GROUP BY {', '.join(term.sql for term in key_terms)}"
+            if self._spend(0.25):
+                tail += f" HAVING {self._condition(scope)}"
+            elif not key_terms:
+                tail += " GROUP BY ()"
+        items = ", ".join(self._expression(scope, kind) for kind in kinds)
+        return f"SELECT {'DISTINCT ' if self._spend(0.1) else ''}{items} FROM {source.sql}{tail}"
+
+    def _limit(self) -> str:
+        return self._random.choice(["", " LIMIT 1", " LIMIT 3", " LIMIT 4 OFFSET 2", " OFFSET 1"])
+
+    def _ordered(self, scope: Scope, kinds: Sequence[Kind], limit: str) -> str:
+        directions = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
+        keys = [f"{i + 1}{self._random.choice(directions)}" for i in range(len(kinds))]
+        source = self._named(f"({self._query(scope, kinds)})", kinds)
+        distinct = "DISTINCT ON (1) " if self._chance(0.15) else ""
+        return f"SELECT {distinct}* FROM {source.sql} ORDER BY {', '.join(keys)}{limit}"
+
+    def _query(self, scope: Scope, kinds: Sequence[Kind]) -> str:
+        if self._spend(0.08, cost=2):
+            table = CommonTable(self._name("w"), [Kind.INTEGER, *self._kinds(2)])
+            definition = self._query(scope, table.kinds)
+            body = self._query(replace(scope, common_tables=[*scope.common_tables, table]), kinds)
+            source = self._named(f"({body})", kinds)
+            return f"WITH {table.name} AS ({definition}) SELECT * FROM {source.sql}"
+        if self._spend(0.15, cost=2):
+            operation = self._random.choice(SET_OPERATIONS)
+            return f"({self._query(scope, kinds)}) {operation} ({self._query(scope, kinds)})"
+        if self._spend(0.08):
+            return self._ordered(scope, kinds, self._limit())
+        keys = self._random.randint(0, 2) if self._spend(0.3) else None
+        return self._select(scope, kinds, keys)
