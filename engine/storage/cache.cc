@@ -4,7 +4,8 @@
 
 namespace threescore {
 
-constexpr size_t kProbationShare = 8;
+// Entries on probation have between these parts of the cache.
+constexpr size_t kProbationShare = 8, kLeastProbationShare = 16;
 // The rest of the memory limit stays free, so that most queries evict nothing.
 constexpr size_t kCapacityPercent = 75;
 
@@ -45,7 +46,8 @@ void Cache::Put(Slot& slot, Entry entry, size_t bytes, Admission admission) {
     if (!EvictOne(bytes, evicted)) return;
   }
   // While nothing has to go, everything passes its probation.
-  while (evicted.size() == 1 && !probation_.slots.empty() && ProbationIsFull(bytes) &&
+  while (evicted.size() == 1 && !probation_.slots.empty() &&
+         ProbationHasOver(kProbationShare, bytes) &&
          settled_.bytes < capacity_bytes_ - capacity_bytes_ / kProbationShare) {
     Enqueue(*LeastRecentlyUsed(probation_), settled_);
   }
@@ -63,8 +65,8 @@ void Cache::Reclaim(size_t bytes) {
   }
 }
 
-bool Cache::ProbationIsFull(size_t arriving_bytes) const {
-  return probation_.bytes + arriving_bytes > used_bytes() / kProbationShare;
+bool Cache::ProbationHasOver(size_t share, size_t arriving_bytes) const {
+  return probation_.bytes + arriving_bytes > used_bytes() / share;
 }
 
 void Cache::Enqueue(Slot& slot, Queue& queue) {
@@ -103,7 +105,8 @@ Cache::Entry Cache::Evict(Slot& slot) {
 bool Cache::EvictOne(size_t arriving_bytes, Evicted& evicted) {
   Slot* candidate = LeastRecentlyUsed(probation_);
   Slot* victim = LeastRecentlyUsed(settled_);
-  if (candidate != nullptr && (victim == nullptr || ProbationIsFull(arriving_bytes))) {
+  if (candidate != nullptr &&
+      (victim == nullptr || ProbationHasOver(kLeastProbationShare, arriving_bytes))) {
     if (victim != nullptr && candidate->earlier_use_ > victim->last_use_) {
       Enqueue(*candidate, settled_);
     } else {

@@ -75,7 +75,7 @@ class Cache {
 
   Entry GetEntry(Slot& slot) const;
   size_t used_bytes() const { return probation_.bytes + settled_.bytes; }
-  bool ProbationIsFull(size_t arriving_bytes) const;
+  bool ProbationHasOver(size_t share, size_t arriving_bytes) const;
   static void Enqueue(Slot& slot, Queue& queue);
   static void Dequeue(Slot& slot);
   static Slot* LeastRecentlyUsed(Queue& queue);

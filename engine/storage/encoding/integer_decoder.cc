@@ -98,11 +98,22 @@ void DecodeDictionary(ByteReader& reader, int depth, Output out) {
   }
 }
 
+void DecodePatched(ByteReader& reader, int depth, Output out) {
+  const size_t size = ReadAtMost(reader, out.size());
+  const IntegerBuffer rows = DecodeInner(reader, depth, size);
+  const IntegerBuffer outliers = DecodeInner(reader, depth, size);
+  Decode(reader, depth + 1, out);
+  for (size_t i = 0; i < size; ++i) {
+    RequireWellFormed(static_cast<uint64_t>(rows[i]) < out.size());
+    out[rows[i]] = outliers[i];
+  }
+}
+
 void Decode(ByteReader& reader, int depth, Output out) {
   // In the order of IntegerScheme.
-  static constexpr std::array kDecoders = {DecodeConstant,  DecodeListed, DecodePacked,
-                                           DecodePlanes,    DecodeDeltas, DecodeRuns,
-                                           DecodeDictionary};
+  static constexpr std::array kDecoders = {DecodeConstant,   DecodeListed, DecodePacked,
+                                           DecodePlanes,     DecodeDeltas, DecodeRuns,
+                                           DecodeDictionary, DecodePatched};
   if (out.empty()) return;
   RequireWellFormed(depth <= kMaxSchemeDepth);
   kDecoders[ReadAtMost(reader, kDecoders.size() - 1)](reader, depth, out);

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "engine/storage/encoding/bit_packing.h"
 #include "engine/storage/encoding/compression.h"
@@ -21,7 +22,7 @@ using Values = std::span<const int64_t>;
 // Below this, the 64-byte unit of bit packing is mostly padding.
 constexpr size_t kLeastToPack = 32;
 constexpr size_t kSampleSize = 256;
-// The share of the packed size that a scheme must promise, and the share that it must reach.
+// The share of the best size so far that a scheme must promise, and the share that it must reach.
 constexpr double kPromisedShare = 0.75;
 constexpr double kRequiredShare = 0.875;
 
@@ -31,10 +32,11 @@ struct Framed {
   Frame frame;
   size_t runs = 0;
   IntegerBuffer offsets;  // (value - base) / step
+  size_t best_bytes = 0;
 
   const uint64_t* stored() const { return reinterpret_cast<const uint64_t*>(offsets.data()); }
   bool Promising(double bits_per_value) const {
-    return bits_per_value < kPromisedShare * static_cast<double>(frame.bits);
+    return bits_per_value * values.size() < kPromisedShare * 8 * best_bytes;
   }
 };
 
@@ -139,6 +141,43 @@ bool TryDeltas(const Framed& framed, int depth, ByteWriter& writer) {
   return true;
 }
 
+// Takes out the few values that lie far from the rest, such as a marker for "unknown", or the step
+// back to the start of the next distribution.
+bool TryPatched(const Framed& framed, int depth, ByteWriter& writer) {
+  constexpr size_t kValuesPerOutlier = 32;
+  const Values values = framed.values;
+  std::array<uint64_t, kSampleSize> sample;
+  auto end = sample.begin();
+  const size_t trimmed =
+      Sample(values.size(), [&](size_t i) { *end++ = framed.stored()[i]; }) / kValuesPerOutlier;
+  std::nth_element(sample.begin(), sample.begin() + trimmed, end);
+  const uint64_t low = sample[trimmed];
+  std::nth_element(sample.begin(), end - 1 - trimmed, end);
+  const uint64_t width = *(end - 1 - trimmed) - low;
+  if (!framed.Promising(std::bit_width(width) + 1)) return false;
+
+  // The usual values reach a little past those of the sample.
+  const uint64_t margin = width / 4, first = low - std::min(low, margin);
+  const uint64_t usual_width = low - first + width + margin;
+  const int64_t usual =
+      WrappingAdd(framed.frame.base, static_cast<int64_t>(low * framed.frame.step));
+  const IntegerBuffer rest(values.size());
+  std::vector<int64_t> rows, outliers;
+  for (size_t i = 0; i < values.size(); ++i) {
+    rest[i] = values[i];
+    if (framed.stored()[i] - first <= usual_width) continue;
+    rows.push_back(static_cast<int64_t>(i));
+    outliers.push_back(std::exchange(rest[i], usual));
+  }
+  if (rows.empty()) return false;
+  writer.Write(IntegerScheme::kPatched);
+  writer.Write(rows.size());
+  Encode(rows, kMaxSchemeDepth, writer);
+  Encode(outliers, kMaxSchemeDepth, writer);
+  Encode(rest, depth + 1, writer);
+  return true;
+}
+
 // Numbers distinct integers in the order of their arrival.
 class IntegerCodes {
  public:
@@ -228,7 +267,7 @@ void WriteListed(Values values, ByteWriter& writer) {
 
 void Encode(Values values, int depth, ByteWriter& writer) {
   if (values.empty()) return;
-  const Framed framed = FindFrame(values);
+  Framed framed = FindFrame(values);
   if (framed.runs == 1) {
     writer.Write(IntegerScheme::kConstant);
     writer.Write(values.front());
@@ -238,13 +277,18 @@ void Encode(Values values, int depth, ByteWriter& writer) {
 
   const int bits = static_cast<int>(framed.frame.bits);
   const size_t packed_bytes = PackedBytes(values.size(), bits);
-  for (const auto attempt : {TryRuns, TryDeltas, TryDictionary, TryPlanes}) {
+  framed.best_bytes = packed_bytes;
+  std::string best;
+  for (const auto attempt : {TryRuns, TryPatched, TryDeltas, TryDictionary, TryPlanes}) {
     if (depth >= kMaxSchemeDepth && attempt != TryPlanes) continue;
     ByteWriter trial;
-    if (attempt(framed, depth, trial) && trial.bytes().size() < kRequiredShare * packed_bytes) {
-      return writer.WriteRaw(trial.bytes().data(), trial.bytes().size());
+    if (attempt(framed, depth, trial) &&
+        trial.bytes().size() < kRequiredShare * framed.best_bytes) {
+      best = trial.Finish();
+      framed.best_bytes = best.size();
     }
   }
+  if (!best.empty()) return writer.WriteRaw(best.data(), best.size());
   const auto packed = AllocateArray<char>(packed_bytes);
   PackBits(framed.stored(), values.size(), bits, packed.get());
   writer.Write(IntegerScheme::kPacked);

@@ -14,6 +14,7 @@ enum class IntegerScheme : uint8_t {
   kDeltas,
   kRuns,
   kDictionary,
+  kPatched,
 };
 
 // How many schemes may enclose another.

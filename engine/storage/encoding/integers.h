@@ -9,6 +9,7 @@
 //            compression.h | 4 first:signed ints(n - 1)                        deltas | 5
 //            runs:varint values:ints(runs) lengths:ints(runs) | 6 size:varint entries:ints(size)
 //            codes:ints(n)    dictionary
+//            | 7 size:varint rows:ints(size) outliers:ints(size) ints(n)    patched at those rows
 //   frame   := base:signed step:varint bits:varint               value = base + step * stored
 //
 // So 100, 100, ... 200, 200, ... 300, 300, ... is runs, whose values are deltas, which are
