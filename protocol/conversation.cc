@@ -255,13 +255,13 @@ class Conversation {
   }
 
   void CopyOut(Result& result) {
-    out_.CopyOutResponse(result.columns().size());
+    out_.CopyOutResponse(result.columns());
     while (const Rows* lines = result.Next(kAllRows)) out_.CopyData(*lines);
     out_.Send(Signal::kCopyDone);
   }
 
   void CopyIn(Result& result) {
-    out_.CopyInResponse(result.columns().size());
+    out_.CopyInResponse(result.columns());
     out_.Flush();
     for (char type = in_.NextType(); type != kCopyDone; type = in_.NextType()) {
       if (type == kCopyData) {

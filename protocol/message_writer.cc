@@ -134,11 +134,10 @@ void MessageWriter::CommandComplete(std::string_view tag) {
   Message('C', Body().String(tag).bytes());
 }
 
-void MessageWriter::CopyResponse(char type, size_t columns) {
-  constexpr int kTextFormat = 0;
+void MessageWriter::CopyResponse(char type, std::span<const Column> columns) {
   Body body;
-  body.Byte(kTextFormat).Int16(columns);
-  for (size_t column = 0; column < columns; ++column) body.Int16(kTextFormat);
+  body.Byte(std::ranges::any_of(columns, &Column::binary) ? 1 : 0).Int16(columns.size());
+  for (const Column& column : columns) body.Int16(column.binary);
   Message(type, body.bytes());
 }
 

@@ -50,8 +50,8 @@ class MessageWriter {
   void DataRows(const Rows& rows);
   void CommandComplete(std::string_view tag);
 
-  void CopyInResponse(size_t columns) { CopyResponse('G', columns); }
-  void CopyOutResponse(size_t columns) { CopyResponse('H', columns); }
+  void CopyInResponse(std::span<const Column> columns) { CopyResponse('G', columns); }
+  void CopyOutResponse(std::span<const Column> columns) { CopyResponse('H', columns); }
   // One message for each line.
   void CopyData(const Rows& lines);
 
@@ -59,7 +59,7 @@ class MessageWriter {
 
  private:
   void Report(char type, const Error& error);
-  void CopyResponse(char type, size_t columns);
+  void CopyResponse(char type, std::span<const Column> columns);
   void Message(char type, std::string_view body);
   // Adds a message, and returns where its body is to be written.
   char* Frame(char type, size_t body_bytes);

@@ -1,0 +1,7 @@
+# Tests that start the real program and talk to it as its clients do.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(program_test ${sources})
+target_include_directories(program_test PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(program_test PRIVATE GTest::gmock GTest::gtest_main pqxx)
+add_dependencies(program_test threescore)
+add_test(NAME server COMMAND program_test --gtest_brief=1)
