@@ -19,7 +19,7 @@ constexpr int32_t kLengthBytes = 4;
 template <typename T>
 T Load(std::string_view bytes) {
   T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

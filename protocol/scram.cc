@@ -20,7 +20,7 @@ constexpr size_t kSaltBytes = 16;
 
 // The password as clients normalise it (RFC 4013). Like them, we use its bytes as they are if it is
 // not UTF-8 or holds a prohibited character.
-std::string SaslPrep(std::string_view password) {
+std::string SaslPrep(const std::string& password) {
   constexpr int32_t kMaxGrowth = 18;  // Of one character under NFKC.
   const auto size = static_cast<int32_t>(password.size());
   const int32_t capacity = kMaxGrowth * size + 1;
@@ -36,7 +36,7 @@ std::string SaslPrep(std::string_view password) {
   length = usprep_prepare(profile.getAlias(), wide.data(), length, prepared.data(), capacity,
                           USPREP_DEFAULT, nullptr, &status);
   u_strToUTF8(result.data(), capacity, &length, prepared.data(), length, &status);
-  return U_SUCCESS(status) && length > 0 ? result.substr(0, length) : std::string(password);
+  return U_SUCCESS(status) && length > 0 ? result.substr(0, length) : password;
 }
 
 std::string FormatVerifier(std::string_view salt, std::string_view stored_key,
@@ -84,7 +84,7 @@ std::string MakeVerifier(std::string_view password) {
 }
 
 std::string MakeVerifier(std::string_view password, std::string_view salt) {
-  const std::string salted = Pbkdf2Sha256(SaslPrep(password), salt, kIterations);
+  const std::string salted = Pbkdf2Sha256(SaslPrep(std::string(password)), salt, kIterations);
   return FormatVerifier(salt, Sha256(HmacSha256(salted, "Client Key")),
                         HmacSha256(salted, "Server Key"));
 }
