@@ -161,29 +161,15 @@ void AttachToSides(Binding& binding, const ExprPtr& expr, PlanPtr& left, PlanPtr
   }
 }
 
-PlanPtr PlanJoin(Binding& binding, Join join, PlanPtr left, PlanPtr right) {
-  const auto has_deferred = [&] { return join.condition && HasDeferred(binding, *join.condition); };
-  if (join.kind == JoinKind::kInner && has_deferred()) {
-    const ExprPtr condition = std::exchange(join.condition, nullptr);
-    PlanPtr plan = binding.Add(std::move(join), {left, right});
-    AddFilter(binding, plan, condition);
-    return plan;
-  }
-  if (has_deferred()) AttachToSides(binding, join.condition, left, right);
-  if (has_deferred()) {
-    // What reads both inputs filters the nullable one, once for each row of the other.
-    if (join.kind == JoinKind::kFull) {
-      throw NotSupported("a subquery in a FULL JOIN's condition that refers to both sides");
-    }
-    if (join.kind == JoinKind::kRight) std::swap(left, right);
-    join.kind = JoinKind::kLeft;
-    join.dependent = true;
-    AddFilter(binding, right, std::exchange(join.condition, nullptr));
-  }
-  return binding.Add(std::move(join), {left, right});
-}
+// A join whose inputs and condition are bound.
+struct JoinParts {
+  Join join;
+  PlanPtr left, right;
+  std::vector<ScopeEntry> entries;  // Of both inputs.
+  ScopeTable table{.is_join = true};
+};
 
-BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alias) {
+JoinParts BindJoinParts(Scope& scope, const ast::Join& node) {
   static constexpr std::array kKinds = {JoinKind::kInner, JoinKind::kLeft, JoinKind::kRight,
                                         JoinKind::kFull};
   Binding& binding = scope.binding;
@@ -199,24 +185,101 @@ BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alia
   const BoundItem right = BindItem(scope, *node.right);
   join.dependent = RefersTo(binding.ReferencesSince(mark), *left.plan);
   scope.entries.resize(outer_entries);
-
   CheckDistinctNames(left.entries, right.entries);
-  std::vector<ScopeEntry> both = left.entries;
-  both.insert(both.end(), right.entries.begin(), right.entries.end());
-  ScopeTable table{.is_join = true};
-  join.condition = MergeColumns(binding, node, left.table(), right.table(), table.columns);
+
+  JoinParts parts{std::move(join), left.plan, right.plan, left.entries};
+  parts.entries.insert(parts.entries.end(), right.entries.begin(), right.entries.end());
+  ExprPtr& condition = parts.join.condition;
+  condition = MergeColumns(binding, node, left.table(), right.table(), parts.table.columns);
   if (node.condition != nullptr) {
     scope.hidden = false;
-    scope.entries.swap(both);
-    join.condition = BindCondition(scope, kJoinCondition, node.condition);
-    scope.entries.swap(both);
+    scope.entries.swap(parts.entries);
+    condition = BindCondition(scope, kJoinCondition, node.condition);
+    scope.entries.swap(parts.entries);
   }
+  if (condition != nullptr && parts.join.kind != JoinKind::kInner) {
+    AttachToSides(binding, condition, parts.left, parts.right);
+  }
+  return parts;
+}
 
-  BoundItem joined = Enter(scope, PlanJoin(binding, std::move(join), left.plan, right.plan),
-                           std::move(table), alias);
+// Joins each row of `outer` with the rows of `inner` that pass the condition for it.
+PlanPtr JoinRowByRow(Binding& binding, Join join, PlanPtr outer, PlanPtr inner) {
+  join.dependent = true;
+  AddFilter(binding, inner, std::exchange(join.condition, nullptr));
+  return binding.Add(std::move(join), {std::move(outer), std::move(inner)});
+}
+
+// A FULL JOIN is the LEFT JOIN and then the right rows without a match, which `again`, a second
+// binding of the same syntax, finds. Points the names of `parts` at the result's columns.
+PlanPtr JoinFullyRowByRow(Scope& scope, JoinParts& parts, const JoinParts& again) {
+  Binding& binding = scope.binding;
+  const Column matched = binding.NewColumn(TypeId::kBool, "matched");
+  PlanPtr unmatched = JoinRowByRow(
+      binding, {.kind = JoinKind::kMark, .condition = again.join.condition, .mark = matched},
+      again.right, again.left);
+  AddFilter(binding, unmatched, MakeNot(matched.Ref()));
+
+  Append append{.sources = {{}, {}}};
+  std::unordered_map<ColumnId, ExprPtr> renamed;
+  Projection padding(binding, *unmatched, Projection::Repeats::kGetOwnColumn);
+  const auto add = [&](const Column& column, const ExprPtr& when_unmatched) {
+    renamed[column.id] =
+        append.columns.emplace_back(binding.NewColumn(column.type, column.name)).Ref();
+    append.sources[0].push_back(column.id);
+    append.sources[1].push_back(padding.Add(when_unmatched).id);
+  };
+  for (const Column& column : parts.left->output) add(column, MakeConstant(Value(), column.type));
+  for (size_t i = 0; i < parts.right->output.size(); ++i) {
+    add(parts.right->output[i], again.right->output[i].Ref());
+  }
+  const auto rename = [&](ScopeTable& table) {
+    for (ScopeColumn& column : table.columns) {
+      column.value = Transform(column.value, [&](const ExprPtr& node) {
+        const bool is_renamed = node->kind == ExprKind::kColumn && renamed.contains(node->column);
+        return is_renamed ? renamed[node->column] : node;
+      });
+    }
+  };
+  std::ranges::for_each(scope.tables, rename);
+  rename(parts.table);
+  const Join left_join{.kind = JoinKind::kLeft, .condition = parts.join.condition};
+  return binding.Add(std::move(append), {JoinRowByRow(binding, left_join, parts.left, parts.right),
+                                         padding.Finish(unmatched)});
+}
+
+// A join's condition cannot hold a subquery, so one that is still deferred needs another shape.
+PlanPtr PlanJoin(Scope& scope, const ast::Join& node, JoinParts& parts, bool is_volatile) {
+  Binding& binding = scope.binding;
+  Join join = parts.join;
+  if (join.condition == nullptr || !HasDeferred(binding, *join.condition)) {
+    return binding.Add(std::move(join), {parts.left, parts.right});
+  }
+  if (join.kind == JoinKind::kInner) {
+    PlanPtr plan = binding.Add(Join{.dependent = join.dependent}, {parts.left, parts.right});
+    AddFilter(binding, plan, join.condition);
+    return plan;
+  }
+  if (join.kind == JoinKind::kFull) {
+    if (is_volatile) {
+      throw NotSupported("a volatile FULL JOIN whose condition has a subquery over both sides");
+    }
+    return JoinFullyRowByRow(scope, parts, BindJoinParts(scope, node));
+  }
+  if (std::exchange(join.kind, JoinKind::kLeft) == JoinKind::kRight) {
+    std::swap(parts.left, parts.right);
+  }
+  return JoinRowByRow(binding, std::move(join), parts.left, parts.right);
+}
+
+BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alias) {
+  const size_t volatile_calls = scope.binding.volatile_calls;
+  JoinParts parts = BindJoinParts(scope, node);
+  PlanPtr plan = PlanJoin(scope, node, parts, scope.binding.volatile_calls != volatile_calls);
+  BoundItem joined = Enter(scope, std::move(plan), std::move(parts.table), alias);
   if (alias.name.empty()) {
-    for (ScopeEntry& entry : both) entry.offers_columns = false;
-    joined.entries.insert(joined.entries.begin(), both.begin(), both.end());
+    for (ScopeEntry& entry : parts.entries) entry.offers_columns = false;
+    joined.entries.insert(joined.entries.begin(), parts.entries.begin(), parts.entries.end());
   }
   return joined;
 }

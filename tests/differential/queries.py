@@ -207,14 +207,13 @@ class QueryMaker:
             else:
                 right = self._table(replace(scope, own=left.columns) if lateral else scope)
             both = replace(scope, own=[*left.columns, *right.columns])
-            # PostgreSQL's FULL JOIN needs an equality, and ours no subquery on both sides.
+            # PostgreSQL's FULL JOIN needs an equality.
             full = join == "FULL JOIN"
             operator = "=" if full else self._random.choice(COMPARISONS)
             condition = self._comparison(left.columns, right.columns, operator)
             if self._spend(0.3):
-                side = replace(scope, own=self._random.choice([left, right]).columns)
                 connective = "OR" if not full and self._chance(0.2) else "AND"
-                condition += f" {connective} {self._condition(side if full else both)}"
+                condition += f" {connective} {self._condition(both)}"
             left = Source(f"({left.sql} {join} {right.sql} ON {condition})", both.own)
         return left
 
