@@ -16,7 +16,7 @@ constexpr size_t kWordBytes = LineScanner::kWordBytes, kStripeBytes = LineScanne
 // Writes entry(bit) for each set bit, and returns the end. It goes in rounds, and so writes up to
 // kRound too many, because a branch for each bit would be mispredicted.
 template <size_t kRound, typename Entry>
-uint32_t* ListBits(uint64_t bits, uint32_t* out, const Entry& entry) {
+[[gnu::always_inline]] inline uint32_t* ListBits(uint64_t bits, uint32_t* out, const Entry& entry) {
   uint32_t* const end = out + std::popcount(bits);
   do {
 #pragma GCC unroll 16

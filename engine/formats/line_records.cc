@@ -264,7 +264,7 @@ class LineRecords final : public Records {
       const std::string_view raw(text + start, border[1] - start);
       const size_t quoted = (text[start] == quote) & (raw.size() >= 2);
       values[row] = {raw.data() + quoted, raw.size() - 2 * quoted};
-      nulls[row] = raw == null_text;
+      nulls[row] = null_text.empty() ? raw.empty() : raw == null_text;
     }
 
     const std::vector<Rewritten>& rewritten = rewritten_[column];

@@ -57,7 +57,12 @@ std::shared_ptr<uint32_t> SortRows(std::span<const StagedRows> parts,
   auto order = AllocateArray<uint32_t>(rows);
   uint32_t row = 0;
   for (const StagedRows& part : parts) {
-    for (const uint8_t distribution : part.distributions) order.get()[next[distribution]++] = row++;
+    for (size_t distribution = 0; distribution < next.size(); ++distribution) {
+      const uint32_t run = part.distribution_rows[distribution];
+      std::iota(order.get() + next[distribution], order.get() + next[distribution] + run, row);
+      next[distribution] += run;
+      row += run;
+    }
   }
   return order;
 }

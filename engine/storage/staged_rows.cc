@@ -1,6 +1,8 @@
 #include "engine/storage/staged_rows.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "engine/storage/encoding/dictionary.h"
 #include "engine/types/text_form.h"
@@ -51,18 +53,28 @@ void CheckNotNull(const TableShape& shape, const Batch& batch, size_t* failed_ro
       .Detail("Failing row contains ({}).", DescribeRow(shape, batch, first_row));
 }
 
-std::vector<uint8_t> RouteByHash(const TableShape& shape, const StagedRows& staged) {
+// Sorting each batch while it is in the processor's cache leaves only runs for the file to gather.
+Batch SortByDistribution(const TableShape& shape, const Batch& batch,
+                         std::vector<uint32_t>& counts) {
   std::vector<Type> types;
   std::vector<Vector> keys;
   for (const FieldId key : shape.hash_keys) {
     const auto field = std::ranges::find(shape.fields, key, &Field::id);
     CHECK(field != shape.fields.end());
     types.push_back(field->type);
-    keys.push_back(staged.columns[field - shape.fields.begin()]);
+    keys.push_back(batch.column(field - shape.fields.begin()));
   }
-  std::vector<uint8_t> distributions(staged.rows);
+  std::vector<uint8_t> distributions(batch.rows());
   ComputeDistributions(types, keys, distributions);
-  return distributions;
+  counts.resize(kDistributions);
+  for (const uint8_t distribution : distributions) ++counts[distribution];
+
+  std::array<uint32_t, kDistributions> next;
+  std::exclusive_scan(counts.begin(), counts.end(), next.begin(), 0U);
+  auto order = AllocateArray<uint32_t>(batch.rows());
+  for (size_t row = 0; row < distributions.size(); ++row)
+    order.get()[next[distributions[row]]++] = row;
+  return batch.Select({std::move(order), batch.rows()});
 }
 
 }  // namespace
@@ -72,16 +84,16 @@ StagedRows StageRows(const TableShape& shape, const Batch& batch, size_t* failed
   CheckNotNull(shape, batch, failed_row);
   StagedRows staged{.rows = batch.rows()};
   if (staged.rows == 0) return staged;
+  const bool hashed = shape.distribution == DistributionKind::kHash;
+  const Batch sorted = hashed ? SortByDistribution(shape, batch, staged.distribution_rows) : batch;
+  // The counts, and each row's place in the file's order.
+  if (hashed) staged.bytes = (kDistributions + staged.rows) * sizeof(uint32_t);
   for (size_t i = 0; i < batch.width(); ++i) {
-    Vector column = Compact(shape.fields[i].type, batch.column(i), kStagedDictionaryEntries);
+    Vector column = Compact(shape.fields[i].type, sorted.column(i), kStagedDictionaryEntries);
     staged.bytes += sizeof(Vector) + column.MemoryBytes();
     if (column.constant) staged.bytes += staged.rows * (LayoutBytes(column.layout) + 1);
     if (column.dictionary != nullptr) staged.bytes += column.dictionary->MemoryBytes();
     staged.columns.push_back(std::move(column));
-  }
-  if (shape.distribution == DistributionKind::kHash) {
-    staged.distributions = RouteByHash(shape, staged);
-    staged.bytes += staged.rows * (1 + sizeof(uint32_t));  // With its place in the sorted order.
   }
   return staged;
 }

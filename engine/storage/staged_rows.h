@@ -13,7 +13,7 @@ struct StagedRows {
   size_t rows = 0;
   size_t bytes = 0;  // With constants expanded.
   std::vector<Vector> columns;
-  std::vector<uint8_t> distributions;  // Empty unless the table is hashed.
+  std::vector<uint32_t> distribution_rows;  // If the table is hashed: the rows are sorted by these.
 };
 
 // Takes every field, in the shape's order and of its exact type. Throws 23502 for a NULL in a NOT

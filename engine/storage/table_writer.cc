@@ -93,7 +93,7 @@ class FileWriter final : public TableWriter {
     std::vector<uint32_t> counts(kDistributions);
     if (kind == DistributionKind::kReplicate) counts[0] = staged_rows_;
     for (const StagedRows& part : staged_) {
-      for (const uint8_t distribution : part.distributions) ++counts[distribution];
+      std::ranges::transform(part.distribution_rows, counts, counts.begin(), std::plus());
     }
     return counts;
   }

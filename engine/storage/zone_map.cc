@@ -1,6 +1,7 @@
 #include "engine/storage/zone_map.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/storage/encoding/checks.h"
@@ -38,19 +39,14 @@ ExtremeRows FindExtremes(const Vector& rows, const KeyOf& key_of) {
   return found;
 }
 
-template <typename T>
-ExtremeRows FindIntegerExtremes(const Vector& rows) {
-  const T* values = rows.values<T>();
-  if constexpr (sizeof(T) <= sizeof(int64_t)) {
-    if (rows.nulls == nullptr) {
-      const auto row_of = [&](int64_t value) -> size_t {
-        return std::find(values, values + rows.size, value) - values;
-      };
-      const auto [min, max] = ExactBounds(rows);
-      return {row_of(min), row_of(max)};
-    }
-  }
-  return FindExtremes(rows, [=](size_t row) { return values[row]; });
+// The least and the greatest of narrow integers or codes without NULLs, as two rows.
+Vector ExtremesOfIntegers(const Vector& rows) {
+  const auto [min, max] = ExactBounds(rows);
+  Vector extremes = Vector::Allocate(Layout::kInt64, 2);
+  std::ranges::copy(std::array{min, max}, extremes.mutable_values<int64_t>());
+  extremes.scale = rows.scale;
+  extremes.dictionary = rows.dictionary;
+  return extremes;
 }
 
 // Compares first by the first byte, which mostly decides.
@@ -67,7 +63,9 @@ struct StringKey {
 
 ExtremeRows FindExtremeRows(const Type& type, const Vector& rows) {
   if (rows.layout <= Layout::kInt128) {
-    return VisitWide(rows.layout, [&]<typename T>(T) { return FindIntegerExtremes<T>(rows); });
+    return VisitWide(rows.layout, [&]<typename T>(T) {
+      return FindExtremes(rows, [values = rows.values<T>()](size_t row) { return values[row]; });
+    });
   }
   if (rows.layout == Layout::kFloat) {
     return FindExtremes(rows, [values = rows.values<double>()](size_t row) {
@@ -112,11 +110,13 @@ ZoneBounds FindBounds(const Type& type, const Vector& rows) {
   const uint32_t nulls = rows.nulls == nullptr ? 0 : CountSet(rows.nulls.get(), rows.size);
   if (nulls == rows.size || type.representation() >= Representation::kArray)
     return {.nulls = nulls};
-  const auto [min, max] = FindExtremeRows(type, rows);
+  const Vector candidates = HasBounds(rows) && nulls == 0 ? ExtremesOfIntegers(rows) : rows;
+  const auto [min, max] = FindExtremeRows(type, candidates);
   if (type.representation() == Representation::kString) {
-    return {LowerBound(type, StringAt(rows, min)), UpperBound(type, StringAt(rows, max)), nulls};
+    return {LowerBound(type, StringAt(candidates, min)),
+            UpperBound(type, StringAt(candidates, max)), nulls};
   }
-  return {rows.ValueAt(type, min), rows.ValueAt(type, max), nulls};
+  return {candidates.ValueAt(type, min), candidates.ValueAt(type, max), nulls};
 }
 
 ZoneMap MakeZoneMap(const Type& type, std::span<const ZoneBounds> zones) {

@@ -10,6 +10,7 @@
 #include "engine/vector/plain_text.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
 #include "engine/vector/wire_form.h"
 
 namespace threescore {
@@ -46,16 +47,18 @@ class ColumnReader {
     const TypeId id = type_.id;
     if (IsText(id)) return ReadStrings();
     if (IsInteger(id)) {
-      return ReadIntegers([min = MinOf(id), max = MaxOf(id)](std::string_view text) {
-        const MaybeInteger integer = plain::ReadInteger(text);
-        return integer && *integer >= min && *integer <= max ? integer : std::nullopt;
-      });
+      return ReadIntegers(
+          [min = MinOf(id), max = MaxOf(id)](std::string_view text) {
+            const MaybeInteger integer = plain::ReadInteger(text);
+            return integer && *integer >= min && *integer <= max ? integer : std::nullopt;
+          },
+          ReadShortNumbers(0, MinOf(id), MaxOf(id)));
     }
     if (IsFloat(id)) {
       return *ReadRows<double>(id == kFloat4 ? ReadFloat<float> : ReadFloat<double>,
                                [](const Value& value) { return std::optional(value.real()); });
     }
-    if (id == kDate) return ReadIntegers([](auto text) { return plain::ReadDate(text); });
+    if (id == kDate) return ReadIntegers(plain::DateReader());
     if (id == kTime || id == kTimestamp || id == kTimestampTz) return ReadTimes();
     if (id == kBool) return ReadIntegers(ReadBool);
     if (id == kNumeric) {
@@ -79,17 +82,37 @@ class ColumnReader {
     return ParseText(type_, texts_[row], settings_);
   }
 
-  // Takes read_plain(text), or else extract(the parsed value). Gives up if that declines too.
+  // A first pass, in SIMD: each row's value or kDeclined, also for NULLs. Nothing for a large
+  // scale.
+  std::optional<Vector> ReadShortNumbers(size_t scale, int64_t min, int64_t max) const {
+    if (scale > plain::ShortNumberReader::kMaxScale) return std::nullopt;
+    Vector result = Vector::Allocate(Layout::kInt64, texts_.size());
+    auto* const words = result.mutable_values<uint64_t>();
+    std::ranges::transform(texts_, words, plain::LoadDigits);
+    ForEachRow(texts_.size(),
+               [words, texts = texts_.data(), read = plain::ShortNumberReader(scale, min, max)](
+                   size_t row) { words[row] = read(words[row], texts[row].size()); });
+    return result;
+  }
+
+  // Takes what `first_pass` has read, or else read_plain(text), or else extract(the parsed value).
+  // Gives up if that declines too.
   template <typename T, typename ReadPlain, typename Extract>
-  std::optional<Vector> ReadRows(ReadPlain read_plain, Extract extract) {
-    Vector result = Vector::Allocate(LayoutOf<T>(), texts_.size());
+  std::optional<Vector> ReadRows(ReadPlain read_plain, Extract extract,
+                                 const std::optional<Vector>& first_pass = {}) {
+    Vector result = first_pass ? *first_pass : Vector::Allocate(LayoutOf<T>(), texts_.size());
+    if (first_pass && nulls_ == nullptr) {
+      if (texts_.empty() || ExactBounds(result).min != plain::kDeclined) return result;
+    }
     T* const out = result.mutable_values<T>();
     const std::span texts = texts_;
     const uint8_t* const nulls = nulls_;
     T last{};
     for (size_t row = 0; row < texts.size(); ++row) {
       if (nulls != nullptr && nulls[row] != 0) continue;
-      std::optional<T> value = read_plain(texts[row]);
+      std::optional<T> value = first_pass && out[row] != static_cast<T>(plain::kDeclined)
+                                   ? out[row]
+                                   : read_plain(texts[row]);
       if (!value) [[unlikely]] {
         value = extract(Parse(row));
         if (!value) return std::nullopt;
@@ -104,9 +127,9 @@ class ColumnReader {
   }
 
   template <typename ReadPlain>
-  Vector ReadIntegers(ReadPlain read_plain) {
+  Vector ReadIntegers(ReadPlain read_plain, const std::optional<Vector>& first_pass = {}) {
     return Narrow(*ReadRows<int64_t>(
-        read_plain, [](const Value& value) { return MaybeInteger(value.integer()); }));
+        read_plain, [](const Value& value) { return MaybeInteger(value.integer()); }, first_pass));
   }
 
   Vector ReadTimes() {
@@ -137,8 +160,8 @@ class ColumnReader {
     const int digits = std::min<int>(type_.precision(), plain::kMaxDigits);
     if (type_.scale() < 0 || type_.scale() > digits) return std::nullopt;
     const size_t scale = type_.scale();
-    const auto read_plain = [scale, limit = static_cast<int64_t>(PowerOfTen(digits))](
-                                std::string_view text) -> MaybeInteger {
+    const auto limit = static_cast<int64_t>(PowerOfTen(digits));
+    const auto read_plain = [scale, limit](std::string_view text) -> MaybeInteger {
       const std::optional<plain::Decimal> decimal = plain::ReadDecimal(text);
       if (!decimal || decimal->scale > scale || decimal->whole_digits + scale > plain::kMaxDigits) {
         return std::nullopt;
@@ -148,7 +171,8 @@ class ColumnReader {
       return unscaled > -limit && unscaled < limit ? MaybeInteger(unscaled) : std::nullopt;
     };
     std::optional<Vector> result = ReadRows<int64_t>(
-        read_plain, [](const Value& value) { return NarrowUnscaled(value.numeric()); });
+        read_plain, [](const Value& value) { return NarrowUnscaled(value.numeric()); },
+        ReadShortNumbers(scale, 1 - limit, limit - 1));
     if (!result) return std::nullopt;
     result->scale = scale;
     return Narrow(*result);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -84,6 +85,40 @@ struct Decimal {
   return static_cast<int64_t>(negative ? -value : value);
 }
 
+inline constexpr int64_t kDeclined = INT64_MIN;
+
+// Reads numbers of up to eight characters that have no decimals, or exactly `scale` of them. It
+// takes no branch, so that a loop over many is vectorised.
+class ShortNumberReader {
+ public:
+  static constexpr size_t kMaxScale = 6;
+
+  ShortNumberReader(size_t scale, int64_t min, int64_t max)
+      : scale_(scale),
+        point_(scale == 0 ? 0 : uint64_t{0xff} << 8 * (7 - scale)),
+        below_point_((point_ & -point_) - 1),
+        factor_(static_cast<int64_t>(PowerOfTen(scale))),
+        min_(min),
+        max_(max) {}
+
+  // Takes LoadDigits() of a text, and its size. Gives the value times 10^scale, or kDeclined.
+  [[gnu::always_inline]] int64_t operator()(uint64_t digits, uint64_t size) const {
+    const bool negative = (digits & 0xff) == ('-' ^ '0');
+    digits = (negative ? digits & ~uint64_t{0xff} : digits) << ((64 - 8 * size) & 63);
+    const bool has_point = (scale_ > 0) & ((digits & point_) == (EachByte('.' ^ '0') & point_));
+    digits =
+        has_point ? (digits & ~(point_ | below_point_)) | (digits & below_point_) << 8 : digits;
+    const int64_t magnitude = JoinEight(digits) * (has_point ? 1 : factor_);
+    const int64_t value = negative ? -magnitude : magnitude;
+    const bool plain = (size <= 8) & (size > uint64_t{negative}) & (MarkOthers(digits) == 0);
+    return (plain & (value >= min_) & (value <= max_)) ? value : kDeclined;
+  }
+
+ private:
+  uint64_t scale_, point_, below_point_;  // The last two are masks of bytes.
+  int64_t factor_, min_, max_;
+};
+
 // Three numbers of two digits, as in "23:59:01".
 struct Triple {
   int first, second, third;
@@ -107,6 +142,36 @@ inline std::optional<Triple> ReadTriple(std::string_view text, char separator) {
   if (civil.year == 0 || !IsValid(civil)) return std::nullopt;
   return DateFromCivil(civil);
 }
+
+// The dates of a column mostly fall in few months, so this remembers where each of those starts.
+class DateReader {
+ public:
+  [[gnu::always_inline]] std::optional<int64_t> operator()(std::string_view text) {
+    if (text.size() != 10) return std::nullopt;
+    const uint64_t prefix = LoadDigits(text);
+    const uint8_t tens = text[8] - '0', ones = text[9] - '0';
+    const uint32_t day = tens * 10 + ones - 1;
+    // By the month and the last two digits of the year.
+    const uint64_t pairs = prefix * 10 + (prefix >> 8);
+    Month& month = months_[((pairs >> 16) * 12 + (pairs >> 40)) % months_.size()];
+    if (month.prefix == prefix && ones <= 9 && day < month.known_days) [[likely]]
+      return month.start + day;
+    const std::optional<int64_t> date = ReadDate(text);
+    if (date) month = {prefix, *date - day, std::max(day + 1, kDaysOfEveryMonth)};
+    return date;
+  }
+
+ private:
+  static constexpr uint32_t kDaysOfEveryMonth = 28;
+
+  struct Month {
+    uint64_t prefix;  // "1999-12-"
+    int64_t start;
+    uint32_t known_days;
+  };
+
+  std::array<Month, 256> months_{};
+};
 
 // Removes "23:59:01", with up to `decimals` decimals, from the start of `text`.
 inline std::optional<int64_t> TakeTime(std::string_view& text, size_t decimals) {

@@ -10,7 +10,8 @@
 namespace threescore {
 namespace {
 
-constexpr int kLevel = 1;
+// On text this is a tenth slower than level 1, and a twentieth smaller.
+constexpr int kLevel = 3;
 constexpr size_t kLeastBytesToTry = 128;
 // A smaller saving is not worth decompressing on every cold read.
 constexpr size_t kMostPercentKept = 88;

@@ -1,7 +1,9 @@
 #include "engine/storage/encoding/dictionary.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 
 #include "engine/storage/hashing.h"
 #include "engine/types/utf8.h"
@@ -11,20 +13,52 @@
 namespace threescore {
 namespace {
 
+// A string's first bytes, filled up with zeros. Hashing and comparing these takes no branch on the
+// length, which would be mispredicted. Reads past the string's end, as a vector allows.
+struct Head {
+  static constexpr size_t kWords = 3, kBytes = kWords * sizeof(uint64_t);
+
+  explicit Head(std::string_view string) {
+    static constexpr std::array<uint64_t, 2 * kWords> kOnesThenZeros = {UINT64_MAX, UINT64_MAX,
+                                                                        UINT64_MAX};
+    const char* mask_bytes = reinterpret_cast<const char*>(kOnesThenZeros.data()) + kBytes -
+                             std::min(string.size(), kBytes);
+    const char* bytes = string.empty() ? mask_bytes : string.data();
+    for (size_t i = 0; i < kWords; ++i) {
+      uint64_t mask = 0;
+      std::memcpy(&words[i], bytes + i * sizeof mask, sizeof mask);
+      std::memcpy(&mask, mask_bytes + i * sizeof mask, sizeof mask);
+      words[i] &= mask;
+    }
+  }
+
+  uint64_t Hash() const {
+    return HashWord(words[0] + words[1] * 0xd6e8feb86659fd93 + words[2] * 0xa0761d6478bd642f);
+  }
+  bool operator==(const Head& other) const {
+    return ((words[0] ^ other.words[0]) | (words[1] ^ other.words[1]) |
+            (words[2] ^ other.words[2])) == 0;
+  }
+
+  std::array<uint64_t, kWords> words;
+};
+
 // Numbers distinct strings in the order of their arrival. It does not copy them.
 class StringCodes {
  public:
-  explicit StringCodes(size_t most_entries) : slots_(std::bit_ceil(4 * most_entries + 4), -1) {}
+  explicit StringCodes(size_t most_entries) : slots_(std::bit_ceil(8 * most_entries + 8), -1) {}
 
-  int32_t CodeOf(std::string_view string) {
-    const uint64_t hash = HashBytes(string);
-    for (size_t slot = hash;; ++slot) {
+  [[gnu::always_inline]] int32_t CodeOf(std::string_view string) {
+    const Head head(string);
+    const bool is_short = string.size() <= Head::kBytes;
+    for (size_t slot = is_short ? head.Hash() : HashBytes(string);; ++slot) {
       int32_t& code = slots_[slot & (slots_.size() - 1)];
-      if (code < 0) {
-        entries_.push_back({hash, string});
-        return code = static_cast<int32_t>(entries_.size() - 1);
-      }
-      if (entries_[code].hash == hash && entries_[code].string == string) return code;
+      if (code < 0) [[unlikely]]
+        return code = Add(string);
+      const Entry& entry = entries_[code];
+      if (entry.head == head && entry.string.size() == string.size() &&
+          (is_short || entry.string == string))
+        return code;
     }
   }
 
@@ -38,9 +72,14 @@ class StringCodes {
 
  private:
   struct Entry {
-    uint64_t hash;
+    Head head;
     std::string_view string;
   };
+
+  [[gnu::noinline]] int32_t Add(std::string_view string) {
+    entries_.push_back({Head(string), string});
+    return static_cast<int32_t>(entries_.size() - 1);
+  }
 
   std::vector<int32_t> slots_;
   std::vector<Entry> entries_;

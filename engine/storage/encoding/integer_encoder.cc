@@ -51,6 +51,26 @@ size_t Sample(size_t size, const Visit& visit) {
   return count;
 }
 
+// The entropy, in bits, of byte_of(index) over a sample.
+template <typename ByteOf>
+double SampledEntropy(size_t size, const ByteOf& byte_of) {
+  static const auto count_times_log = [] {
+    std::array<float, kSampleSize + 1> table{};
+    // A sample hides the rare bytes, by about this much for each one that it shows.
+    constexpr double kBitsPerSymbol = 1.2;
+    for (size_t count = 1; count <= kSampleSize; ++count) {
+      table[count] = static_cast<float>(count * std::log2(count) - kBitsPerSymbol);
+    }
+    return table;
+  }();
+  std::array<uint16_t, 256> counts{};
+  const size_t sampled =
+      Sample(size, [&](size_t i) { ++counts[static_cast<uint8_t>(byte_of(i))]; });
+  float bits = count_times_log[sampled];
+  for (const uint16_t count : counts) bits -= count_times_log[count];
+  return bits / sampled;
+}
+
 // Divides all by `step`, by multiplying with its inverse. False if one was not a multiple of it.
 bool DivideExactly(const Framed& framed, uint64_t step, uint64_t range) {
   const int shift = std::countr_zero(step);
@@ -125,12 +145,16 @@ bool TryRuns(const Framed& framed, int depth, ByteWriter& writer) {
 bool TryDeltas(const Framed& framed, int depth, ByteWriter& writer) {
   const Values values = framed.values;
   const uint64_t* stored = framed.stored();
-  double bits = 0;
-  const size_t sampled = Sample(values.size(), [&](size_t i) {
+  // A delta costs its own bits, and those that say how many it has.
+  double widths = 0, sampled = 0;
+  const double entropy = SampledEntropy(values.size(), [&](size_t i) {
     const auto [low, high] = std::minmax(stored[i], stored[i - 1]);
-    bits += std::bit_width(high - low) + 2;
+    const auto width = std::bit_width(high - low);
+    widths += width;
+    ++sampled;
+    return width;
   });
-  if (!framed.Promising(bits / sampled)) return false;
+  if (!framed.Promising(widths / sampled + entropy)) return false;
   const IntegerBuffer deltas(values.size() - 1);
   ForEachRow(deltas.size(), [in = values.data(), out = deltas.data()](size_t i) {
     out[i] = WrappingSubtract(in[i + 1], in[i]);
@@ -203,6 +227,7 @@ class IntegerCodes {
 bool TryDictionary(const Framed& framed, int depth, ByteWriter& writer) {
   constexpr size_t kMostEntries = 2048;
   const Values values = framed.values;
+  if (!framed.Promising(2)) return false;
   IntegerCodes in_sample(kSampleSize);
   const size_t sampled = Sample(values.size(), [&](size_t i) { in_sample.CodeOf(values[i]); });
   const double distinct = in_sample.entries().size(), repeats = sampled - distinct;
@@ -222,26 +247,11 @@ bool TryDictionary(const Framed& framed, int depth, ByteWriter& writer) {
   return true;
 }
 
-double SampledEntropy(const Framed& framed, uint64_t plane) {
-  static const auto count_times_log = [] {
-    std::array<double, kSampleSize + 1> table{};
-    for (size_t count = 1; count <= kSampleSize; ++count) table[count] = count * std::log2(count);
-    return table;
-  }();
-  std::array<uint16_t, 256> counts{};
-  const size_t sampled = Sample(
-      framed.values.size(), [&](size_t i) { ++counts[framed.stored()[i] >> 8 * plane & 0xff]; });
-  double bits = count_times_log[sampled];
-  // A sample hides the rare bytes, by about this much for each one that it shows.
-  constexpr double kBitsPerSymbol = 1.2;
-  for (const uint16_t count : counts) bits += (count > 0) * kBitsPerSymbol - count_times_log[count];
-  return bits / sampled;
-}
-
 bool TryPlanes(const Framed& framed, int /*depth*/, ByteWriter& writer) {
   double bits = 0;
   for (uint64_t plane = 0; plane < framed.frame.planes(); ++plane) {
-    bits += SampledEntropy(framed, plane);
+    bits += SampledEntropy(framed.values.size(),
+                           [&](size_t i) { return framed.stored()[i] >> 8 * plane; });
   }
   if (!framed.Promising(bits)) return false;
   writer.Write(IntegerScheme::kPlanes);

@@ -103,11 +103,12 @@ void WritePlain(const Vector& strings, ByteWriter& writer) {
   const size_t total = std::accumulate(lengths.begin(), lengths.end(), size_t{0});
   const auto bytes = AllocateArray<char>(total);
   char* out = bytes.get();
-  // The rows of a distribution lie far apart in what was loaded.
-  constexpr size_t kPrefetchRows = 16;
-  for (size_t row = 0; row < strings.size; ++row) {
-    if (row + kPrefetchRows < strings.size) __builtin_prefetch(in[row + kPrefetchRows].data());
-    out = std::copy_n(in[row].data(), lengths[row], out);
+  // Rows that follow each other mostly lie behind each other too, and are copied together.
+  for (size_t row = 0; row < strings.size;) {
+    const char* const start = in[row].data();
+    size_t length = lengths[row];
+    while (++row < strings.size && in[row].data() == start + length) length += lengths[row];
+    out = std::copy_n(start, length, out);
   }
   CompressBytes({bytes.get(), total}, writer);
 }

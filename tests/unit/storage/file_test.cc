@@ -7,6 +7,7 @@
 #include "engine/storage/file_format.h"
 #include "engine/storage/hashing.h"
 #include "engine/vector/distribution_hash.h"
+#include "tests/support/temporary_directory.h"
 #include "tests/unit/storage/test_storage.h"
 #include "tests/unit/vector/random_vectors.h"
 
@@ -270,9 +271,8 @@ TEST_P(FileTest, RoundRobinStaysEvenThroughRollbacksStaleSnapshotsAndRestarts) {
 }
 
 TEST(DirectoryStore, WritesReadsListsAndRemoves) {
-  std::string directory = testing::TempDir() + "store-XXXXXX";
-  ASSERT_NE(mkdtemp(directory.data()), nullptr);
-  const auto store = OpenDirectoryStore(directory + "/files");
+  const TemporaryDirectory directory;
+  const auto store = OpenDirectoryStore(std::filesystem::path(directory.path()) / "files");
   std::vector<std::string> pieces(3000, "ab");
   pieces[1] = "";
   pieces.back() = "yz";
@@ -285,7 +285,6 @@ TEST(DirectoryStore, WritesReadsListsAndRemoves) {
   store->Remove("one");
   store->Remove("one");
   EXPECT_EQ(ErrorOf([&] { store->Read("one", 0, read); }).state(), SqlState::kUndefinedFile);
-  std::filesystem::remove_all(directory);
 }
 
 }  // namespace

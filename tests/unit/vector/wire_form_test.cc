@@ -39,6 +39,10 @@ TEST_P(WireFormTest, ReadsEachRowAsASingleValue) {
                                             "12345678",
                                             "1.5",
                                             "-0.04",
+                                            "9999.99",
+                                            "-1234.56",
+                                            ".25",
+                                            "-",
                                             "9999.995",
                                             "17.",
                                             "1e3",
@@ -99,6 +103,18 @@ TEST_P(WireFormTest, ReadsEachRowAsASingleValue) {
       ASSERT_EQ(caught.message(), error ? error->message() : "");
       ASSERT_EQ(failed_row, expected.size());
     }
+  }
+}
+
+TEST(FromTextTest, RemembersMonthsWithoutTakingBadDays) {
+  const auto read = [](const char* first, const char* second) {
+    return FromText(kDate, Vector::FromValues(kText, Values{Text(first), Text(second)}), {});
+  };
+  EXPECT_TRUE(Holds(read("2000-01-31", "2000-01-02"), kDate, {Int(30), Int(1)}));
+  EXPECT_TRUE(Holds(read("2000-02-01", "2000-02-29"), kDate, {Int(31), Int(59)}));
+  EXPECT_TRUE(Holds(read("2000-01-01", "2100-01-01"), kDate, {Int(0), Int(36525)}));
+  for (const char* bad : {"2001-02-29", "2001-02-00", "2001-02-1a", "2001-02-a1"}) {
+    EXPECT_THROW(read("2001-02-28", bad), SqlError) << bad;
   }
 }
 
