@@ -6,6 +6,8 @@
 namespace threescore {
 
 constexpr size_t kMaxRowBytes = (size_t{1} << 30) - 1;
+// Batches are not charged to an account, so this is what stops a function that makes huge strings.
+constexpr size_t kMaxGrownBytes = size_t{1} << 31;
 constexpr size_t kLeastCapacity = 64;
 
 StringBuilder::StringBuilder(size_t expected_rows, size_t expected_bytes) {
@@ -24,7 +26,12 @@ void StringBuilder::Append(std::string_view bytes) {
         .Detail("A string holds at most {} bytes.", kMaxRowBytes);
   }
   if (needed > capacity_) {
-    const size_t capacity = std::max({needed, 2 * capacity_, kLeastCapacity});
+    if (needed > kMaxGrownBytes) {
+      throw SqlError(SqlState::kProgramLimitExceeded, "strings are too long")
+          .Detail("The strings of one batch of rows hold at most {} bytes.", kMaxGrownBytes);
+    }
+    const size_t capacity =
+        std::clamp(std::max(needed, 2 * capacity_), kLeastCapacity, kMaxGrownBytes);
     auto grown = AllocateArray<char>(capacity);
     std::copy_n(bytes_.get(), used_, grown.get());
     bytes_ = std::move(grown);

@@ -33,7 +33,9 @@ Vector NumericsFromValues(std::span<const Value> values) {
 }
 
 Vector StringsFromValues(std::span<const Value> values) {
-  StringBuilder builder(values.size());
+  size_t bytes = 0;
+  for (const Value& value : values) bytes += value.is_null() ? 0 : value.string().size();
+  StringBuilder builder(values.size(), bytes);
   for (const Value& value : values) {
     if (!value.is_null()) builder.Append(value.string());
     builder.EndRow();
