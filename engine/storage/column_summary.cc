@@ -40,9 +40,8 @@ void ColumnTotals::Merge(const Type& type, const ColumnTotals& other) {
   Widen(type, other.min, other.max, *this);
 }
 
-Selection DrawSample(size_t rows) {
+Selection DrawSample(size_t rows, size_t count) {
   // The first steps of a Fisher-Yates shuffle, over an array of which only the changes are held.
-  const size_t count = std::min(rows, kSampleRows);
   auto drawn = AllocateArray<uint32_t>(count);
   std::unordered_map<size_t, size_t> moved;
   const auto at = [&](size_t index) -> size_t& {

@@ -30,8 +30,8 @@ struct ColumnSummary {
   Vector sample;  // Of the same rows in every column, in random order.
 };
 
-// Which of a file's rows are its sample. The same every time.
-Selection DrawSample(size_t rows);
+// The first `count` rows of the sample of a file of `rows`. The same every time.
+Selection DrawSample(size_t rows, size_t count);
 // Cuts long strings, of which a start is enough for estimates.
 Vector TakeSample(const Type& type, const Vector& column, const Selection& rows);
 

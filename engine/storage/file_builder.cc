@@ -112,7 +112,7 @@ class FileBuilder {
     for_each(columns_.size() * blocks_.size(),
              [&](size_t task) { EncodeBlock(task / blocks_.size(), task % blocks_.size()); });
     if (!small_) {
-      const Selection sample = DrawSample(rows_);
+      const Selection sample = DrawSample(rows_, std::min(rows_, kSampleRows));
       for_each(columns_.size(), [&](size_t column) { EncodeDigests(column, sample); });
     }
     return Assemble();

@@ -164,14 +164,15 @@ const ZoneMap& FileReader::zone_map(const Field& field) const {
   });
 }
 
-ColumnSummary FileReader::Summarize(const Field& field) const {
-  const size_t sampled = std::min(rows_, kSampleRows);
+ColumnSummary FileReader::Summarize(const Field& field, const Selection& sampled) const {
   const Column* column = FindColumn(field);
-  if (column == nullptr) return {{.nulls = rows_}, Vector::Constant(field.type, {}, sampled)};
+  if (column == nullptr)
+    return {{.nulls = rows_}, Vector::Constant(field.type, {}, sampled.size())};
   if (column->stored.digests) {
     return DecodeChunk(column->stored.digests->summary, [&](ByteReader& reader) {
       ColumnSummary summary = DecodeSummary(field.type, reader);
-      RequireWellFormed(summary.sample.size == sampled && summary.totals.nulls <= rows_);
+      RequireWellFormed(summary.sample.size >= sampled.size() && summary.totals.nulls <= rows_);
+      summary.sample = Slice(summary.sample, 0, sampled.size());
       return summary;
     });
   }
@@ -180,7 +181,7 @@ ColumnSummary FileReader::Summarize(const Field& field) const {
   for (size_t block = 0; block < block_rows_.size(); ++block) blocks.push_back(Read(block, field));
   const Vector rows = Concatenate(field.type, blocks);
   const ZoneBounds bounds = FindBounds(field.type, Flatten(rows));
-  ColumnSummary summary{.sample = TakeSample(field.type, rows, DrawSample(rows_))};
+  ColumnSummary summary{.sample = TakeSample(field.type, rows, sampled)};
   summary.totals.Add(field.type, rows, {&bounds, 1});
   return summary;
 }

@@ -38,8 +38,8 @@ class FileReader final : public ColumnFile {
   const ZoneMap& zone_map(const Field& field) const override;
   Vector Read(size_t block, const Field& field) const override;
 
-  // Not cached. Its sample has `min(rows, kSampleRows)` rows.
-  ColumnSummary Summarize(const Field& field) const;
+  // Not cached. `sampled` is a start of the file's sample, from DrawSample().
+  ColumnSummary Summarize(const Field& field, const Selection& sampled) const;
   // About the most that it will hold, without the blocks.
   size_t MemoryBytes() const;
 

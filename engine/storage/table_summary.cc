@@ -76,10 +76,11 @@ size_t TableSummary::AddFile(const TableShape& shape, const FileReader& file, ui
   const std::vector<double> ranks = LowestRanks(rows, rank_limit_, rows_);
   ranks_.insert(ranks_.end(), ranks.begin(), ranks.end());
   rows_ += rows;
+  const Selection sampled = DrawSample(rows, ranks.size());
   for (size_t i = 0; i < columns_.size(); ++i) {
-    const ColumnSummary summary = file.Summarize(shape.fields[i]);
+    const ColumnSummary summary = file.Summarize(shape.fields[i], sampled);
     columns_[i].totals.Merge(shape.fields[i].type, summary.totals);
-    if (!ranks.empty()) columns_[i].sample.push_back(Slice(summary.sample, 0, ranks.size()));
+    if (!ranks.empty()) columns_[i].sample.push_back(summary.sample);
   }
   return ranks.size();
 }

@@ -38,10 +38,10 @@ void PackBits(const uint64_t* values, size_t count, int bits, char* packed) {
   });
 }
 
-void UnpackBits(const char* packed, size_t count, int bits, uint64_t* values) {
+void UnpackBits(std::string_view packed, size_t count, int bits, uint64_t* values) {
   Vectorized([=] {
     const uint64_t mask = UINT64_MAX >> (kWordBits - bits);
-    const char* in = packed;
+    const char* in = packed.data();
     Words words = {};
     int left = 0;
     for (size_t i = 0; i < count; i += kLanes) {

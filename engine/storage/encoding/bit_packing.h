@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace threescore {
 
@@ -12,6 +13,6 @@ size_t PackedBytes(size_t count, int bits);
 
 // Each touches `values` up to the next multiple of 8. What PackBits finds there is not stored.
 void PackBits(const uint64_t* values, size_t count, int bits, char* packed);
-void UnpackBits(const char* packed, size_t count, int bits, uint64_t* values);
+void UnpackBits(std::string_view packed, size_t count, int bits, uint64_t* values);
 
 }  // namespace threescore

@@ -47,7 +47,7 @@ void DecodeListed(ByteReader& reader, int /*depth*/, Output out) {
 void DecodePacked(ByteReader& reader, int /*depth*/, Output out) {
   const Frame frame = ReadFrame(reader);
   const int bits = static_cast<int>(frame.bits);
-  UnpackBits(reader.ReadRaw(PackedBytes(out.size(), bits)).data(), out.size(), bits,
+  UnpackBits(reader.ReadRaw(PackedBytes(out.size(), bits)), out.size(), bits,
              reinterpret_cast<uint64_t*>(out.data()));
   ApplyFrame(frame, out);
 }

@@ -70,11 +70,11 @@ Vector ReadIntegers(ByteReader& reader, size_t rows, IntRange allowed = {}) {
 }
 
 // A byte for each row, if there are any: NULLs or display scales.
-void WriteOptionalBytes(const std::shared_ptr<uint8_t>& bytes, size_t rows, uint8_t usual,
-                        ByteWriter& writer) {
-  const bool present = bytes != nullptr && CountEqual(bytes.get(), rows, usual) < rows;
+void WriteOptionalBytes(const Vector& bytes, uint8_t usual, ByteWriter& writer) {
+  const bool present =
+      bytes.data != nullptr && CountEqual(bytes.values<uint8_t>(), bytes.size, usual) < bytes.size;
   writer.Write(present);
-  if (present) WriteIntegers({.size = rows, .data = bytes}, writer);
+  if (present) WriteIntegers(bytes, writer);
 }
 
 std::shared_ptr<uint8_t> ReadOptionalBytes(ByteReader& reader, size_t rows, uint8_t most) {
@@ -100,14 +100,15 @@ void WritePlain(const Vector& strings, ByteWriter& writer) {
     lengths[row] = strings.IsNull(row) ? 0 : std::ssize(in[row]);
   }
   EncodeIntegers(lengths, writer);
-  const size_t total = std::accumulate(lengths.begin(), lengths.end(), size_t{0});
+  const size_t total = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
   const auto bytes = AllocateArray<char>(total);
   char* out = bytes.get();
   // Rows that follow each other mostly lie behind each other too, and are copied together.
   for (size_t row = 0; row < strings.size;) {
     const char* const start = in[row].data();
     size_t length = lengths[row];
-    while (++row < strings.size && in[row].data() == start + length) length += lengths[row];
+    for (++row; row < strings.size && in[row].data() == start + length; ++row)
+      length += lengths[row];
     out = std::copy_n(start, length, out);
   }
   CompressBytes({bytes.get(), total}, writer);
@@ -166,7 +167,9 @@ void EncodeNumericType(const Encoding& to, const Vector& vector) {
   const bool wide = numerics.layout == Layout::kInt128;
   to.writer.Write(wide ? NumericScheme::kWide : NumericScheme::kNarrow);
   to.writer.Write(numerics.scale);
-  WriteOptionalBytes(numerics.display_scales, numerics.size, numerics.scale, to.writer);
+  WriteOptionalBytes(
+      {.size = numerics.size, .data = numerics.display_scales, .nulls = numerics.nulls},
+      numerics.scale, to.writer);
   if (!wide) return WriteIntegers(numerics, to.writer);
   for (const int shift : {0, 64}) {
     const auto half = [in = numerics.values<Int128>(), shift](size_t i) { return in[i] >> shift; };
@@ -253,7 +256,7 @@ void EncodeArrayType(const Encoding& to, const Vector& vector) {
     lengths[row] = vector.IsNull(row) ? 0 : in[row].length;
   }
   EncodeIntegers(lengths, to.writer);
-  const size_t total = std::accumulate(lengths.begin(), lengths.end(), size_t{0});
+  const size_t total = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
   auto elements = AllocateArray<uint32_t>(total);
   uint32_t* out = elements.get();
   for (size_t row = 0; row < vector.size; out += lengths[row++]) {
@@ -306,7 +309,7 @@ void EncodeVector(const Type& type, const Vector& vector, const SharedDictionary
     const Vector rows = vector.size > 0 ? Expand(vector) : Vector::FromValues(type, {});
     return EncodeVector(type, rows, shared, writer);
   }
-  WriteOptionalBytes(vector.nulls, vector.size, 0, writer);
+  WriteOptionalBytes({.size = vector.size, .data = vector.nulls}, 0, writer);
   CodecOf(type).encode({type, shared, writer}, vector);
 }
 

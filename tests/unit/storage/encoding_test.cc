@@ -62,7 +62,7 @@ TEST_P(EncodingTest, BitsComeBackAtEveryWidth) {
       for (size_t i = 0; i < count; ++i) values[i] = Bits(bits);
       std::vector<char> packed(PackedBytes(count, bits));
       PackBits(values.data(), count, bits, packed.data());
-      UnpackBits(packed.data(), count, bits, unpacked.data());
+      UnpackBits({packed.data(), packed.size()}, count, bits, unpacked.data());
       values.resize(count);
       unpacked.resize(count);
       ASSERT_EQ(unpacked, values) << bits;
