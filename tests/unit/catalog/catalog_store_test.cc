@@ -7,7 +7,8 @@
 #include <thread>
 
 #include "engine/catalog/transaction.h"
-#include "tests/unit/catalog/temporary_directory.h"
+#include "tests/support/temporary_directory.h"
+#include "tests/unit/catalog/state_of.h"
 
 namespace threescore {
 namespace {

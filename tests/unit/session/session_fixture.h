@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "engine/session/session.h"
-#include "tests/unit/catalog/temporary_directory.h"
+#include "tests/support/temporary_directory.h"
+#include "tests/unit/catalog/state_of.h"
 
 namespace threescore {
 
