@@ -83,6 +83,7 @@ class InsertBinder {
     }
     BoundQuery source = BindOpenQuery(binding_, with_.scope(), query);
     std::vector<Operand> row;
+    row.reserve(source.outputs.size());
     for (const Output& output : source.outputs) row.push_back(output.value);
     CheckWidth(row);
     return source;

@@ -166,8 +166,8 @@ std::vector<const Signature*> BestOverloads(std::span<const Signature* const> ca
 }
 
 CallTypes Instantiate(const Signature& signature, std::span<const Type> arguments) {
-  const Type element = ElementType(signature, arguments).value();
-  const auto real = [&](const Type& declared) {
+  Type element = ElementType(signature, arguments).value();
+  const auto real = [&](const Type& declared) -> Type {
     if (!IsPolymorphic(declared)) return declared;
     if (IsUnknown(element)) {
       throw SqlError(SqlState::kDatatypeMismatch,

@@ -227,6 +227,7 @@ class SelectBinder {
   // ORDER BY must name all of these before it names anything else.
   std::vector<size_t> BindDistinctOn(const ast::ExprList& on) {
     std::vector<size_t> keys;
+    keys.reserve(on.size());
     for (const ast::ExprPtr& item : on) keys.push_back(BindKey(kDistinctOn, *item));
     const auto others = std::ranges::find_if(
         order_, [&](const Ordering& key) { return std::ranges::count(keys, key.target) == 0; });
