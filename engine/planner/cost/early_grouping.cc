@@ -120,7 +120,11 @@ NodePtr EarlyGrouping::Apply(LeafSet set, NodePtr input) {
     input = MakeNode(std::move(below), std::move(input));
     estimator_.Estimate(*input);
   }
-  Aggregate lower{Keys(set).ids()};
+  // Joins with replicated tables move nothing, and a partial step keeps it so.
+  Aggregate lower{.keys = Keys(set).ids(), .partial = true};
+  for (size_t i = 0; i < graph_.leaves.size(); ++i) {
+    lower.partial = lower.partial && ((set & Bit(i)) || graph_.leaves[i].replicated);
+  }
   for (AggregateCall& call : aggregate_.calls) lower.calls.push_back(Split(call, draft_));
   NodePtr grouped = MakeNode(std::move(lower), std::move(input));
   estimator_.Estimate(*grouped);

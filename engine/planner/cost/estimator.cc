@@ -207,6 +207,11 @@ double Estimator::Rows(const Aggregate& aggregate, const Node& node) {
     Introduce({&call.column, 1}, groups);
     const std::string& name = FunctionRegistry::Get().AggregateById(call.function).name;
     std::optional<ValueRange>& range = column(call.column.id).range;
+    if (name == "count" || name == "sum_of_counts") {
+      // Counts that all differ add up to half the square of how many they are.
+      double& distinct = column(call.column.id).distinct;
+      distinct = std::min(distinct, std::sqrt(2 * rows));
+    }
     if (name == "count") range = {0, 2 * group_rows};
     if (name != "sum") continue;
     if (const std::optional<ValueRange> term = RangeOf(*draft_.Ref(call.arguments[0]))) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kBuildRow = 4, kBuildByte = 0.25, kProbeRow = 1.5, kOutputRow = 1.5;
 constexpr double kPairTest = 2, kMovedByte = 0.5;
-constexpr double kGroupRow = 2, kGroupKeyByte = 0.5, kNewGroup = 15, kGroupingSetUp = 50'000;
+constexpr double kGroupRow = 2, kGroupKeyByte = 1, kNewGroup = 15, kGroupingSetUp = 50'000;
 // What a row costs on top, once a table is far larger than the cache.
 constexpr double kCacheMiss = 6, kCachedRows = 300'000;
 
@@ -82,10 +82,7 @@ std::optional<JoinTree> JoinCosts::OfJoin(const JoinTree& probe, const JoinTree&
     if (!Covers(probe.leaves, attached->required)) return std::nullopt;
     join.kind = attached->kind;
   } else if (flipped != nullptr) {
-    if (!Covers(build.leaves, flipped->required) || !flipped->has_equality ||
-        (probe.replicated && build.replicated)) {
-      return std::nullopt;
-    }
+    if (!Covers(build.leaves, flipped->required) || !flipped->has_equality) return std::nullopt;
     join.kind = Flipped(flipped->kind);
     attached = flipped;
   }
@@ -136,7 +133,8 @@ void JoinCosts::Locate(JoinTree& join, ClassSet keys) const {
   join.colocated = on_keys(probe) && probe.hashed_on == build.hashed_on;
   join.replicated = probe.replicated && build.replicated;
   if (may_broadcast || join.colocated) join.hashed_on = probe.hashed_on;
-  if (nodes_ == 1 || join.colocated || (build.replicated && may_broadcast)) return;
+  if (nodes_ == 1 || join.colocated || join.replicated || (build.replicated && may_broadcast))
+    return;
   if (probe.replicated && (join.kind == JoinKind::kInner || !may_broadcast)) {
     join.hashed_on = build.hashed_on;
     return;

@@ -10,7 +10,7 @@ constexpr double kRowsPerPair = 2000, kLeastPairs = 400, kMostPairs = 30'000;
 // Finding that two sets overlap or are unconnected is this much cheaper than costing them.
 constexpr double kRejectedPair = 0.005;
 // An early grouping must leave at most this fraction of the rows.
-constexpr double kWorthwhileShrink = 0.7;
+constexpr double kWorthwhileShrink = 0.85;
 
 }  // namespace
 

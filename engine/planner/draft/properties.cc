@@ -198,7 +198,7 @@ bool NeverNull(const Expr& expr, const Node& reader) {
 bool IsUniqueOn(const Node& node, const ColumnSet& columns) {
   if (const auto* values = node.As<Values>()) return values->rows.size() <= 1;
   if (const auto* aggregate = node.As<Aggregate>()) {
-    return columns.ContainsAll(ColumnSet(aggregate->keys));
+    return !aggregate->partial && columns.ContainsAll(ColumnSet(aggregate->keys));
   }
   if (const auto* limit = node.As<Limit>(); limit != nullptr && AtMostOne(limit->count))
     return true;

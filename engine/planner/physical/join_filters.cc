@@ -21,6 +21,10 @@ bool DropsUnmatchedLeftRows(JoinKind kind) {
 bool IsWholeTable(const Node& node) {
   if (const auto* scan = node.As<Scan>())
     return scan->filter == nullptr && scan->join_filters.empty();
+  if (const auto* join = node.As<Join>()) {
+    return join->kind == JoinKind::kInner && node.rows >= kCoveringShare * node.input(0).rows &&
+           IsWholeTable(node.input(0)) && IsWholeTable(node.input(1));
+  }
   return node.Is<Project, Move, Aggregate>() && IsWholeTable(node.input());
 }
 

@@ -32,7 +32,8 @@ void ChooseKeys(Node& node, Join& join, Draft& draft, Estimator& estimator) {
   };
   Exprs rest;
   for (ExprPtr& term : Conjuncts(join.condition)) {
-    if (!add_key(*term, rest)) rest.push_back(std::move(term));
+    const bool relates = Mentions(*term, node.input(0).columns);
+    if (!relates || !add_key(*term, rest)) rest.push_back(std::move(term));
   }
   join.condition = ConditionOf(std::move(rest));
   if (join.test != nullptr && join.keys.empty() && join.condition == nullptr &&

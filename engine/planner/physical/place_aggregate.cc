@@ -27,7 +27,10 @@ void Placer::PlaceAggregate(Node& node) {
   }
   // An aggregate keeps a sort below it only if it shows the order, as string_agg does.
   if (!input->order.empty() && !CanSplit(aggregate)) Gather(input);
-  if (IsHashedWithin(input->placement, aggregate.keys)) return;
+  const bool hashed = IsHashedWithin(input->placement, aggregate.keys);
+  // An early grouping that may be partial is complete where that costs nothing.
+  aggregate.partial = aggregate.partial && !hashed && IsPartitioned(input->placement);
+  if (hashed || aggregate.partial) return;
   if (GroupDistinctFirst(node)) return PlaceAggregate(node);
 
   const bool partitioned = IsPartitioned(input->placement);

@@ -118,9 +118,9 @@ std::string_view JoinFault(const Join& join, const Placement& left, const Placem
   }
   if (left.kind == Where::kSingle) return {};
   if (right.kind == Where::kReplicated) {
-    if (TracksRightRows(join.kind)) return "a replicated right input is preserved";
-    return left.kind == Where::kReplicated && CallsVolatile(join) ? "it would differ between nodes"
-                                                                  : "";
+    if (left.kind == Where::kReplicated)
+      return CallsVolatile(join) ? "it would differ between nodes" : "";
+    return TracksRightRows(join.kind) ? "a replicated right input is preserved" : "";
   }
   if (join.null_aware) return "NOT IN sees only part of its list";
   if (left.kind == Where::kReplicated) {
