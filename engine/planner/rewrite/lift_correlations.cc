@@ -214,10 +214,21 @@ void Decorrelate(NodePtr& node, Draft& draft) {
   join.dependent = false;
 }
 
+// CASE WHEN p THEN (SELECT sum(x) / count(*) FROM s) END must divide only where p holds, so its
+// projection is hoisted though nothing is correlated.
+bool NeedsGuard(const Node& node) {
+  const Join& join = *node.As<Join>();
+  const auto* project = node.input(1).As<Project>();
+  return join.kind == JoinKind::kSingle && join.condition != nullptr && project != nullptr &&
+         !CallsVolatile(node.input(1).step) &&
+         std::ranges::any_of(project->exprs, [](const ExprPtr& expr) { return CanFail(*expr); });
+}
+
 void LiftTree(NodePtr& node, Draft& draft) {
   draft.context.cancellation.Check();
   for (NodePtr& input : node->inputs) LiftTree(input, draft);
-  if (const auto* join = node->As<Join>(); join != nullptr && join->dependent) {
+  if (const auto* join = node->As<Join>();
+      join != nullptr && (join->dependent || NeedsGuard(*node))) {
     Decorrelate(node, draft);
   }
   node->Refresh();
