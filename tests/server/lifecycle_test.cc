@@ -50,7 +50,8 @@ TEST_F(Lifecycle, ShutsDownWhateverItsClientsAreDoing) {
   Server server(Flags());
   RawClient idle(server), busy(server), stalled(server), silent(server, RawClient::Login::kNone);
   busy.Send(Query("SELECT sum(n % 7) FROM generate_series(1, 1000000000000000) n"));
-  stalled.Exchange(Query("SELECT * FROM generate_series(1, 1000000000000000)"), 'D');
+  // Once this row starts to arrive, the server is stuck in a write that no socket buffer can take.
+  stalled.Exchange(Query("SELECT repeat('x', 50000000)"), 'T');
   EXPECT_EQ(server.Stop(SIGTERM), 0);
   EXPECT_EQ(idle.Receive().Error(), "FATAL 57P01");
   EXPECT_EQ(busy.Receive().Error(), "FATAL 57P01");

@@ -115,7 +115,7 @@ TEST(Messages, RefusesBadText) {
                                     {"(SELECT ", ")"},
                                     {"", " + 1"},
                                     {"", "::int"},
-                                    {"", " UNION SELECT 1"}}) {
+                                    {"", " EXCEPT SELECT 1"}}) {
     std::string front, back;
     for (int depth = 0; depth < 100'000; ++depth) {
       front += open;
