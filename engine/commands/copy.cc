@@ -6,6 +6,7 @@
 #include "engine/commands/run_query.h"
 #include "engine/formats/copy_encoder.h"
 #include "engine/formats/copy_loader.h"
+#include "engine/vector/string_builder.h"
 
 namespace threescore::commands {
 namespace {
@@ -56,28 +57,43 @@ class CopyOut final : public Command {
       : Command(ResultKind::kCopyOut, CopiedColumns(options)),
         query_(std::move(query)),
         encoder_(options, format),
+        binary_(options.format == CopyFormat::kBinary),
         header_(encoder_.Header()),
         trailer_(encoder_.Trailer()) {}
 
   std::optional<Batch> Next() override {
-    if (header_) return TakeLine(header_);
-    if (const std::optional<Batch> batch = query_->Next()) {
-      rows_ += batch->rows();
-      return Batch(batch->rows(), {encoder_.Encode(*batch)});
+    std::optional<Vector> lines = NextLines();
+    if (header_) {
+      StringBuilder builder;
+      builder.Append(*std::exchange(header_, std::nullopt));
+      // Clients expect the binary header in one message with what follows it.
+      if (!binary_) builder.EndRow();
+      for (size_t row = 0; lines && row < lines->size; ++row) {
+        builder.AddRow(lines->values<std::string_view>()[row]);
+      }
+      lines = builder.Finish();
     }
-    return trailer_ ? std::optional(TakeLine(trailer_)) : std::nullopt;
+    if (!lines) return std::nullopt;
+    return Batch(lines->size, {*lines});
   }
 
   std::string Finish(uint64_t) override { return fmt::format("COPY {}", rows_); }
 
  private:
-  static Batch TakeLine(std::optional<std::string>& line) {
-    const Value value(*std::exchange(line, std::nullopt));
-    return {1, {Vector::FromValues(TypeId::kBytea, {&value, 1})}};
+  std::optional<Vector> NextLines() {
+    if (const std::optional<Batch> batch = query_->Next()) {
+      rows_ += batch->rows();
+      return encoder_.Encode(*batch);
+    }
+    if (!trailer_) return std::nullopt;
+    StringBuilder builder;
+    builder.AddRow(*std::exchange(trailer_, std::nullopt));
+    return builder.Finish();
   }
 
   CommandPtr query_;
   CopyEncoder encoder_;
+  bool binary_;
   std::optional<std::string> header_, trailer_;
   uint64_t rows_ = 0;
 };

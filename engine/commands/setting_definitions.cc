@@ -67,14 +67,16 @@ struct Unit {
 std::string Quantity(const Setting& setting, std::string_view value, int64_t min, int64_t max,
                      std::initializer_list<Unit> units) {
   const std::string_view text = SkipSpaces(value);
-  int32_t count = 0;
+  double count = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), count);
   const std::string_view suffix = SkipSpaces({end, text.end()});
   const Unit* given = std::ranges::find(units, suffix, &Unit::name);
   if (failure != std::errc() || (!suffix.empty() && given == units.end())) {
     throw Invalid(setting, value);
   }
-  const int64_t amount = count * (suffix.empty() ? 1 : given->size);
+  const double rounded = std::rint(count * (suffix.empty() ? 1 : given->size));
+  if (!(std::abs(rounded) <= INT32_MAX)) throw Invalid(setting, value);
+  const auto amount = static_cast<int64_t>(rounded);
   if (amount < min || amount > max) {
     throw SqlError(SqlState::kInvalidParameterValue,
                    "{} is outside the valid range for parameter \"{}\" ({} .. {})", amount,
@@ -90,6 +92,16 @@ std::string Quantity(const Setting& setting, std::string_view value, int64_t min
 std::string Duration(const Setting& setting, std::string_view value) {
   return Quantity(setting, value, 0, INT32_MAX,
                   {{"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000}, {"s", 1000}, {"ms", 1}});
+}
+
+std::string Kilobytes(const Setting& setting, std::string_view value) {
+  return Quantity(setting, value, 64, INT32_MAX,
+                  {{"TB", 1 << 30}, {"GB", 1 << 20}, {"MB", 1 << 10}, {"kB", 1}});
+}
+
+std::string CommitLevel(const Setting& setting, std::string_view value) {
+  if (ParseSwitch(value)) return Switch(setting, value);
+  return OneOf(setting, value, {"local", "remote_write", "remote_apply"});
 }
 
 std::string FloatDigits(const Setting& setting, std::string_view value) {
@@ -214,8 +226,10 @@ constexpr Setting kSettings[] = {
     {"lc_numeric", "C.UTF-8", Locale, "The locale of numbers."},
     {"lc_time", "C.UTF-8", Locale, "The locale of dates and times."},
     {"lock_timeout", "0", Duration, "No effect: statements do not wait for locks."},
+    {"maintenance_work_mem", "64MB", Kilobytes, "No effect: the server has one memory limit."},
     {"max_identifier_length", "63", nullptr, "The most bytes in a name."},
     {"max_index_keys", "32", nullptr, "The most columns in an index, for drivers that ask."},
+    {"role", "none", Fixed<Text>, "The role taken in place of the user."},
     {"row_security", "on", Switch, "No effect: there are no row policies."},
     {"search_path", "\"$user\", public", NameList, "The schemas in which names are looked up.",
      kList | kQuoted},
@@ -228,7 +242,7 @@ constexpr Setting kSettings[] = {
      kReported},
     {"statement_timeout", "0", Fixed<Duration>, "There is no such limit."},
     {"synchronize_seqscans", "on", Switch, "No effect: scans are independent."},
-    {"synchronous_commit", "on", Switch, "No effect: every commit is durable."},
+    {"synchronous_commit", "on", CommitLevel, "No effect: every commit is durable."},
     {"TimeZone", "UTC", Zone, "The zone in which times are printed and read.", kReported},
     {"transaction_deferrable", "off", Switch, "No effect: it concerns SERIALIZABLE.",
      kPerTransaction},
@@ -236,6 +250,7 @@ constexpr Setting kSettings[] = {
      kPerTransaction},
     {"transaction_read_only", "off", Switch, "Whether this transaction refuses to write.",
      kPerTransaction},
+    {"work_mem", "4MB", Kilobytes, "No effect: the server has one memory limit."},
     {"xmloption", "content", XmlOption, "No effect: there is no xml type."},
 };
 

@@ -6,7 +6,8 @@ namespace threescore {
 namespace {
 
 SqlError Unrecognized(std::string_view name) {
-  return {SqlState::kUndefinedObject, "unrecognized configuration parameter \"{}\"", name};
+  return SqlError(SqlState::kUndefinedObject, "unrecognized configuration parameter \"{}\"", name)
+      .Hint("SHOW ALL lists the parameters that Threescore has.");
 }
 
 bool IsPerTransaction(const SettingDefinition* setting) {

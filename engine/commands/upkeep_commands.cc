@@ -23,9 +23,17 @@ void CheckOption(const ast::Option& option, bool is_vacuum) {
 
 // Statistics come with each write, and no file holds dead rows, so there is only checking to do.
 CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context) {
-  for (const ast::Option& option : vacuum.options) CheckOption(option, vacuum.is_vacuum);
+  bool analyzes = !vacuum.is_vacuum;
+  for (const ast::Option& option : vacuum.options) {
+    CheckOption(option, vacuum.is_vacuum);
+    if (option.name == "analyze") analyzes = IsOn(option);
+  }
   if (vacuum.is_vacuum) context.session.RequireOwnTransaction("VACUUM");
   for (const ast::Vacuum::Target& target : vacuum.targets) {
+    if (!analyzes && !target.columns.empty()) {
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "ANALYZE option must be specified when a column list is provided");
+    }
     const Relation& relation = context.GetRelation(target.table);
     for (const std::string& column : target.columns) {
       if (std::ranges::count(relation.columns, column, &Field::name) > 0) continue;

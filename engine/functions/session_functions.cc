@@ -75,6 +75,14 @@ std::string EncodingName(int64_t encoding) {
   throw NotSupported(fmt::format("encoding {}", encoding));
 }
 
+bool IsTypmodOf(TypeId type, int64_t typmod) {
+  using enum TypeId;
+  constexpr int kLengthWordBytes = 4;  // Counted in these types' typmods.
+  if (type == kBpchar || type == kVarchar || type == kNumeric) return typmod > kLengthWordBytes;
+  return typmod >= 0 &&
+         (type == kTime || type == kTimestamp || type == kTimestampTz || type == kInterval);
+}
+
 OptionalText FormatType(const Value& oid, const Value& typmod) {
   if (oid.is_null()) return std::nullopt;
   if (oid.integer() == 0) return "-";
@@ -82,7 +90,8 @@ OptionalText FormatType(const Value& oid, const Value& typmod) {
   if (!type) return "???";
   const bool is_array = type->id == TypeId::kArray && type->children != nullptr;
   Type element = is_array ? type->element() : *type;
-  element.typmod = typmod.is_null() ? -1 : std::max<int32_t>(typmod.integer(), -1);
+  element.typmod =
+      !typmod.is_null() && IsTypmodOf(element.id, typmod.integer()) ? typmod.integer() : -1;
   // With no length, "character" would be read back as character(1).
   const bool unpadded = element.id == TypeId::kBpchar && element.typmod < 0;
   const std::string name =

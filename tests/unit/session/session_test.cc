@@ -127,6 +127,13 @@ TEST_F(SessionTest, CopiesToTheClientAndThroughAFile) {
   EXPECT_EQ(Sql("COPY t FROM '" + path + ".missing'"), "58P01");
 }
 
+TEST_F(SessionTest, TheBinaryCopyHeaderSharesTheFirstMessage) {
+  const std::string header("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19);
+  EXPECT_EQ(Sql("COPY t TO STDOUT (FORMAT binary)"), header + "\377\377");
+  EXPECT_EQ(Sql("COPY (SELECT NULL) TO STDOUT (FORMAT binary)"),
+            header + std::string("\0\1\377\377\377\377;\377\377", 9));
+}
+
 TEST_F(SessionTest, ExplainWritesOnlyWithAnalyze) {
   Sql("EXPLAIN CREATE TABLE u AS SELECT 1; EXPLAIN INSERT INTO t VALUES (1)");
   EXPECT_EQ(Sql("TABLE u"), "42P01");
