@@ -1,5 +1,7 @@
 #include "tests/sql/runner/client.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -42,7 +44,8 @@ Lines ShowResult(const Outcome& outcome, bool sorted) {
     }
   } else {
     Lines heading;
-    for (const auto& [name, type] : *outcome.columns) heading.push_back(name + ": " + type);
+    for (const auto& [name, type] : *outcome.columns)
+      heading.push_back(fmt::format("{}: {}", name, type));
     lines.push_back(Join(heading, " | ", "(no columns)"));
     for (const Outcome::Row& row : outcome.rows) {
       Lines values;

@@ -4,13 +4,13 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cstdlib>
 #include <random>
 #include <set>
 
 #include "engine/session/session.h"
 #include "engine/vector/wire_form.h"
 #include "tests/sql/runner/client.h"
+#include "tests/support/temporary_directory.h"
 
 ABSL_FLAG(size_t, nodes, 1, "Compute nodes, all in this process");
 ABSL_FLAG(size_t, threads, 2, "Threads per node");
@@ -47,19 +47,6 @@ class TableLayout {
  private:
   std::string name_;
   std::mt19937 random_;
-};
-
-class TemporaryDirectory {
- public:
-  TemporaryDirectory() { CHECK(mkdtemp(path_.data()) != nullptr); }
-  ~TemporaryDirectory() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_ = std::filesystem::temp_directory_path() / "threescore-sql-XXXXXX";
 };
 
 class EngineClient : public Client {
