@@ -125,7 +125,8 @@ class LineRecords final : public Records {
       return CountEqual(reinterpret_cast<const uint8_t*>(text_.data()) + start, end - start, byte);
     };
     const bool has_first_line = chunk_.first && !index_.last_fields().empty();
-    const size_t first_end = has_first_line ? index_.FieldEnd(index_.last_fields().front()) : 0;
+    const size_t first_end =
+        has_first_line ? std::min(position, index_.FieldEnd(index_.last_fields().front())) : 0;
     return count(0, first_end, '\r') + count(first_end, position, line_end_.front()) + 1;
   }
 
@@ -150,7 +151,9 @@ class LineRecords final : public Records {
       const Line line{first_field, last_fields[i]};
       bool is_read = false;
       try {
-        if (!all_valid) CheckEncoding(line);
+        // The error lists bytes that may lie past the line's end.
+        if (!all_valid && FindInvalidUtf8(line))
+          ValidateUtf8(text_.substr(index_.FieldStart(line.first_field)));
         if (IsCsvEndMarker(line)) {
           ends_data = true;
           return;
@@ -172,7 +175,8 @@ class LineRecords final : public Records {
 
   void SetFault(Line line, bool is_read, SqlError& error) {
     const std::string_view text = TextOfLine(line);
-    Place place{LineNumberAt(index_.FieldEnd(line.last_field), headers_ + rows)};
+    const size_t position = FindInvalidUtf8(line).value_or(index_.FieldEnd(line.last_field));
+    Place place{LineNumberAt(position, headers_ + rows)};
     if (is_read) place.rest = ": " + QuoteForContext(text);
     if (is_read) HintAtLine(options_, text, error);
     if (error.state() == SqlState::kCharacterNotInRepertoire && !is_read)
@@ -180,10 +184,15 @@ class LineRecords final : public Records {
     fault = {error, std::move(place), short_row_fields_};
   }
 
-  void CheckEncoding(Line line) const {
-    // The error lists bytes that may lie past the line's end.
-    if (!IsValidUtf8(TextOfLine(line)))
-      ValidateUtf8(text_.substr(index_.FieldStart(line.first_field)));
+  // Where the line's first invalid piece ends, if it has one. Quoted line ends divide the pieces.
+  std::optional<size_t> FindInvalidUtf8(Line line) const {
+    const size_t line_end = index_.FieldEnd(line.last_field);
+    for (size_t start = index_.FieldStart(line.first_field); start < line_end;) {
+      const size_t end = std::min(text_.find(line_end_.front(), start), line_end);
+      if (!IsValidUtf8(Between(start, end))) return end;
+      start = end + 1;
+    }
+    return std::nullopt;
   }
 
   bool IsCsvEndMarker(Line line) const {
@@ -200,6 +209,7 @@ class LineRecords final : public Records {
   }
 
   void CheckWhole(Line line) const {
+    if (options_.columns.empty() && !TextOfLine(line).empty()) throw ExtraData();
     if (index_.FieldEnd(line.last_field) < text_.size()) return;
     if (index_.stopped_early()) throw ExtraData();
     if (index_.ends_in_quotes()) {
@@ -222,7 +232,7 @@ class LineRecords final : public Records {
         const bool is_null = RawField(field) == options_.null_text;
         names.push_back(is_null ? std::nullopt : std::optional(Rewrite(field)));
       }
-      MatchHeader(options_, names);
+      if (!options_.columns.empty()) MatchHeader(options_, names);
     }
     headers_ = 1;
   }
@@ -237,9 +247,7 @@ class LineRecords final : public Records {
         rewritten_[column].push_back({rows, Rewrite(field)});
       }
     }
-    if (line.fields() > width_ || (options_.columns.empty() && !TextOfLine(line).empty())) {
-      throw ExtraData();
-    }
+    if (line.fields() > width_) throw ExtraData();
     if (line.fields() < width_) {
       short_row_fields_ = line.fields();
       throw SqlError(SqlState::kBadCopyFileFormat, "missing data for column \"{}\"",

@@ -128,6 +128,8 @@ TEST(CopyFrom, ReportsWhatPostgresDoes) {
        "22P04 unterminated CSV quoted field @ COPY t, line 3: \"2,\"b\nc\""},
       {"CSV", "1,a\n2,\xe9\n3,c\n",
        R"(22021 invalid byte sequence for encoding "UTF8": 0xe9 0x0a 0x33 @ COPY t, line 2)"},
+      {"CSV", "1,a\n2,\"\n\xff\n\n\"\n",
+       R"(22021 invalid byte sequence for encoding "UTF8": 0xff @ COPY t, line 3)"},
       {"(DELIMITER ',')", "1,\\0\n",
        R"(22021 invalid byte sequence for encoding "UTF8": 0x00 @ COPY t, line 1: "1,\0")"},
       {"(FORMAT csv, HEADER MATCH)", "a,c\n",
