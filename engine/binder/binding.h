@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/binder/binder.h"
+#include "engine/binder/syntax.h"
 
 namespace threescore::binder {
 
@@ -87,6 +88,7 @@ class Binding {
   std::set<std::pair<ColumnId, ColumnId>> equivalent_deferred;
   std::vector<SharedPlan> shared;
   size_t volatile_calls = 0;
+  SubqueryNames subquery_names;
 
   // The relations that the statement's own text names, by schema and name as written.
   std::map<std::pair<std::string, std::string>, const Relation*> named_relations;

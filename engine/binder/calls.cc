@@ -236,7 +236,11 @@ ExprPtr CallBuiltIn(std::string_view name, std::vector<ExprPtr> arguments, Type 
 
 void RefuseSetCalls(const Scope& scope, const ast::Expr* before, std::string_view message) {
   if (scope.last_set_call == before) return;
-  throw SqlError(SqlState::kFeatureNotSupported, "{}", message).At(scope.last_set_call->offset);
+  SqlError error(SqlState::kFeatureNotSupported, "{}", message);
+  if (scope.clause != &kFromFunction) {
+    error.Hint("You might be able to move the set-returning function into a LATERAL FROM item.");
+  }
+  throw error.At(scope.last_set_call->offset);
 }
 
 }  // namespace threescore::binder

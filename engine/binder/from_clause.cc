@@ -60,7 +60,8 @@ BoundItem BindSource(Scope& scope, const ast::FunctionTable& node, const ast::Al
   if (call->type.id == TypeId::kRecord) {
     throw NotSupported("a function in FROM that returns records").At(node.call->offset);
   }
-  const std::string name = alias.name.empty() ? DefaultColumnName(*node.call) : alias.name;
+  const std::string name =
+      alias.name.empty() ? DefaultColumnName(*node.call, binding.subquery_names) : alias.name;
   ScopeTable table{.name = name, .columns = {{name, call}}, .is_scalar = !node.with_ordinality};
 
   std::optional<Column> ordinality;

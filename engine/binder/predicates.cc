@@ -37,7 +37,9 @@ std::vector<Operand> Repeatable(Binding& binding, std::vector<Operand> operands)
 Deferred BindSubquery(Scope& scope, const ast::Expr& syntax, std::vector<Operand>& columns) {
   Binding& binding = scope.binding;
   const size_t mark = binding.references.size();
-  BoundQuery query = BindTypedQuery(binding, &scope, *syntax.As<ast::Subquery>()->query);
+  const auto* node = syntax.As<ast::Subquery>();
+  BoundQuery query = BindTypedQuery(binding, &scope, *node->query);
+  if (query.outputs.size() == 1) binding.subquery_names[node] = query.outputs[0].name;
   for (const Output& output : query.outputs) columns.push_back(output.value);
   const std::span<const Reference> references = binding.ReferencesSince(mark);
   return {.kind = Deferred::Kind::kSubquery,

@@ -21,9 +21,9 @@ std::span<const ScopeEntry> VisibleEntries(const Scope& scope) {
   return scope.hidden ? std::span<const ScopeEntry>() : scope.entries;
 }
 
-SqlError InvalidReference(const std::string& table, int offset) {
-  return SqlError(SqlState::kUndefinedTable,
-                  "invalid reference to FROM-clause entry for table \"{}\"", table)
+SqlError InvalidReference(const std::string& table, int offset,
+                          SqlState state = SqlState::kUndefinedTable) {
+  return SqlError(state, "invalid reference to FROM-clause entry for table \"{}\"", table)
       .At(offset);
 }
 
@@ -34,7 +34,8 @@ SqlError AmbiguousColumn(const std::string& name, int offset) {
 
 void CheckAllowed(const ScopeEntry& entry, int offset) {
   if (!entry.forbidden) return;
-  throw InvalidReference(entry.table->name.empty() ? "unnamed_join" : entry.table->name, offset)
+  throw InvalidReference(entry.table->name.empty() ? "unnamed_join" : entry.table->name, offset,
+                         SqlState::kInvalidColumnReference)
       .Detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.");
 }
 

@@ -91,15 +91,15 @@ class SelectBinder {
     targets_.push_back(std::move(target));
   }
 
-  Target BindTarget(const ast::Expr& syntax, std::string name) {
+  Target BindTarget(const ast::Expr& syntax) {
     const auto* ref = syntax.As<ast::ColumnRef>();
     if (ref != nullptr && !ref->star) {
       if (const std::optional<ScopeColumn> column = ResolveColumn(scope_, *ref, syntax.offset)) {
-        return {{std::move(name), {column->value, &syntax}, column->table, column->field}};
+        return {{"", {column->value, &syntax}, column->table, column->field}};
       }
     }
     const size_t mark = binding_.references.size();
-    Target target{{std::move(name), BindExpr(scope_, syntax)}};
+    Target target{{"", BindExpr(scope_, syntax)}};
     for (const Reference& reference : binding_.ReferencesSince(mark)) {
       if (reference.is_aggregate && reference.scope == scope_.id && !target.aggregate_offset) {
         target.aggregate_offset = reference.offset;
@@ -112,7 +112,9 @@ class SelectBinder {
     const ast::Expr& syntax = *item.expr;
     const auto* ref = syntax.As<ast::ColumnRef>();
     if (ref == nullptr || !ref->star) {
-      AddTarget(BindTarget(syntax, item.alias.empty() ? DefaultColumnName(syntax) : item.alias));
+      AddTarget(BindTarget(syntax));
+      targets_.back().name =
+          item.alias.empty() ? DefaultColumnName(syntax, binding_.subquery_names) : item.alias;
       return;
     }
     for (const ScopeColumn& column : ExpandStar(scope_, *ref, syntax.offset)) {
@@ -161,7 +163,7 @@ class SelectBinder {
         return *found;
       }
     }
-    Target target = BindTarget(syntax, "");
+    Target target = BindTarget(syntax);
     for (size_t i = 0; i < targets_.size(); ++i) {
       if (Equivalent(binding_, *targets_[i].value.expr, *target.value.expr)) return i;
     }

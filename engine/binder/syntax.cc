@@ -25,22 +25,10 @@ struct FoundName {
   bool is_weak = true;  // Gives way to the type of a cast around it.
 };
 
-FoundName NameOf(const ast::Expr& expr);
-
-std::string_view FirstColumnName(const ast::Query& query) {
-  if (const auto* operation = query.As<ast::SetOperation>()) {
-    return FirstColumnName(*operation->inputs[0]);
-  }
-  const auto* select = query.As<ast::Select>();
-  if (select == nullptr) return "column1";
-  if (select->items.empty()) return {};
-  const ast::SelectItem& item = select->items[0];
-  return item.alias.empty() ? NameOf(*item.expr).name : item.alias;
-}
-
 struct Namer {
   static FoundName Strong(std::string_view name) { return {name, false}; }
-  static FoundName StrongOr(const ast::ExprPtr& inner, std::string_view weak) {
+  FoundName NameOf(const ast::Expr& expr) const { return std::visit(*this, expr.node); }
+  FoundName StrongOr(const ast::ExprPtr& inner, std::string_view weak) const {
     const FoundName found = inner != nullptr ? NameOf(*inner) : FoundName();
     return found.is_weak ? FoundName{weak} : found;
   }
@@ -60,14 +48,14 @@ struct Namer {
     return StrongOr(node.argument, node.type.name.name);
   }
   FoundName operator()(const ast::Subquery& node) const {
-    if (node.kind == ast::Subquery::Kind::kScalar) return Strong(FirstColumnName(*node.query));
+    if (node.kind == ast::Subquery::Kind::kScalar) return Strong(subqueries.at(&node));
     if (node.kind == ast::Subquery::Kind::kExists) return Strong("exists");
     return node.kind == ast::Subquery::Kind::kArray ? Strong("array") : FoundName();
   }
   FoundName operator()(const auto& /*node*/) const { return {}; }
-};
 
-FoundName NameOf(const ast::Expr& expr) { return std::visit(Namer(), expr.node); }
+  const SubqueryNames& subqueries;
+};
 
 template <typename T>
 bool Same(const T& a, const T& b);
@@ -116,8 +104,8 @@ int StartOffset(const ast::Expr& expr) {
   return expr.offset < 0 || is_constant ? inner : std::min(inner, expr.offset);
 }
 
-std::string DefaultColumnName(const ast::Expr& expr) {
-  const std::string_view name = NameOf(expr).name;
+std::string DefaultColumnName(const ast::Expr& expr, const SubqueryNames& subqueries) {
+  const std::string_view name = Namer{subqueries}.NameOf(expr).name;
   return std::string(name.empty() ? "?column?" : name);
 }
 
