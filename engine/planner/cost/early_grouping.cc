@@ -45,8 +45,7 @@ std::optional<EarlyGrouping> EarlyGrouping::For(Aggregate& aggregate, JoinGraph&
   }
   for (size_t i = 0; i < graph.leaves.size(); ++i) {
     const Leaf& leaf = graph.leaves[i];
-    for (const ExprPtr& term : leaf.condition)
-      early.AddNeeds(ColumnSet(*term), leaf.required | Bit(i));
+    early.AddNeeds(leaf.reads, leaf.required | Bit(i));
   }
   std::vector<ColumnId> stored_keys;
   for (const Need& need : early.needs_) {

@@ -189,7 +189,7 @@ double Estimator::Rows(const Project& project, const Node& node) {
   return rows;
 }
 
-// For the joins that OrderJoins leaves where they are.
+// Within a region of joins, JoinGraph knows better.
 double Estimator::Rows(const Join& join, const Node& node) {
   const double left = node.input(0).rows, right = node.input(1).rows;
   if (join.kind == JoinKind::kMark) Introduce({&join.mark, 1}, left);

@@ -28,7 +28,7 @@ KeySide SideOf(const KeyClass& key_class, const JoinTree& tree) {
     if ((tree.leaves & Bit(key.leaf)) == 0) continue;
     side.distinct = std::min(side.distinct, key.distinct);
     side.domain = std::min(side.domain, key.domain);
-    if (key.filterable) side.filterable |= Bit(key.leaf);
+    if (key.filterable) side.filterable |= Bit(key.leaf) & ~tree.moved;
   }
   return side;
 }
@@ -43,9 +43,12 @@ void AddReduction(JoinTree& join, const KeySide& probe, const KeySide& build) {
   }
 }
 
-JoinKind Flipped(JoinKind kind) {
+// The kind that gives the same rows with the inputs swapped, if there is one.
+std::optional<JoinKind> Flipped(JoinKind kind) {
   if (kind == JoinKind::kLeft) return JoinKind::kRight;
-  return kind == JoinKind::kSemi ? JoinKind::kRightSemi : JoinKind::kRightAnti;
+  if (kind == JoinKind::kSemi) return JoinKind::kRightSemi;
+  if (kind == JoinKind::kAnti) return JoinKind::kRightAnti;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -58,7 +61,8 @@ JoinTree JoinCosts::OfLeaf(size_t index) const {
           .bytes = leaf.bytes,
           .cost = leaf.work,
           .replicated = leaf.replicated,
-          .hashed_on = leaf.hashed_on};
+          .hashed_on = leaf.hashed_on,
+          .moved = nodes_ > 1 && leaf.regroups ? Bit(index) : 0};
 }
 
 const Leaf* JoinCosts::AttachedLeaf(const JoinTree& tree) const {
@@ -74,7 +78,8 @@ std::optional<JoinTree> JoinCosts::OfJoin(const JoinTree& probe, const JoinTree&
                 .probe = &probe,
                 .build = &build,
                 .bytes = probe.bytes + build.bytes,
-                .shrink = probe.shrink * build.shrink};
+                .shrink = probe.shrink * build.shrink,
+                .moved = probe.moved | build.moved};
   join.rows = std::max(1.0, rows * join.shrink);
   const Leaf *attached = AttachedLeaf(build), *flipped = AttachedLeaf(probe);
   if (attached != nullptr && flipped != nullptr) return std::nullopt;
@@ -82,11 +87,16 @@ std::optional<JoinTree> JoinCosts::OfJoin(const JoinTree& probe, const JoinTree&
     if (!Covers(probe.leaves, attached->required)) return std::nullopt;
     join.kind = attached->kind;
   } else if (flipped != nullptr) {
-    if (!Covers(build.leaves, flipped->required) || !flipped->has_equality) return std::nullopt;
-    join.kind = Flipped(flipped->kind);
+    const std::optional<JoinKind> kind = Flipped(flipped->kind);
+    if (!kind || !Covers(build.leaves, flipped->required) || !flipped->has_equality)
+      return std::nullopt;
+    join.kind = *kind;
     attached = flipped;
   }
-  if (attached != nullptr && attached->kind != JoinKind::kLeft) join.bytes -= attached->bytes;
+  if (attached != nullptr && attached->kind != JoinKind::kLeft &&
+      attached->kind != JoinKind::kSingle) {
+    join.bytes -= attached->bytes;
+  }
   Locate(join, attached != nullptr ? FindAttachedKeys(join, *attached) : FindInnerKeys(join));
   join.cost = Recompute(join);
   return join;
@@ -116,7 +126,8 @@ ClassSet JoinCosts::FindAttachedKeys(JoinTree& join, const Leaf& attached) const
   for (const Leaf::Key& key : attached.keys) {
     keys |= Bit(key.key_class);
     const KeyClass& key_class = graph_.classes[key.key_class];
-    const KeySide own{key.own.distinct, key.own.domain, key.own.filterable ? Bit(key.own.leaf) : 0};
+    const KeySide own{key.own.distinct, key.own.domain,
+                      key.own.filterable ? Bit(key.own.leaf) & ~join.moved : 0};
     if (TracksRightRows(join.kind)) AddReduction(join, own, SideOf(key_class, *join.build));
     if (join.kind == JoinKind::kSemi) AddReduction(join, SideOf(key_class, *join.probe), own);
   }
@@ -145,9 +156,12 @@ void JoinCosts::Locate(JoinTree& join, ClassSet keys) const {
   const double broadcast = may_broadcast ? build.rows * build.bytes * nodes_ : HUGE_VAL;
   const double shuffle = join.keyed ? shuffled(probe) + shuffled(build) : HUGE_VAL;
   join.move_cost = kMovedByte * std::min(broadcast, shuffle);
+  if (shuffle >= broadcast || !on_keys(build)) join.moved |= build.leaves;
   if (shuffle >= broadcast) return;
   join.hashed_on = on_keys(probe) ? probe.hashed_on : on_keys(build) ? build.hashed_on : keys;
-  if (!on_keys(probe)) join.reductions = {};  // A filter does not cross a move between nodes.
+  if (on_keys(probe)) return;
+  join.moved |= probe.leaves;
+  join.reductions = {};
 }
 
 JoinTree JoinCosts::OfGrouping(const JoinTree& input, double groups) {
@@ -158,7 +172,8 @@ JoinTree JoinCosts::OfGrouping(const JoinTree& input, double groups) {
                     .bytes = input.bytes,
                     .shrink = groups / input.rows,
                     .replicated = input.replicated,
-                    .hashed_on = input.hashed_on};
+                    .hashed_on = input.hashed_on,
+                    .moved = input.moved};
   grouping.cost = Recompute(grouping);
   return grouping;
 }

@@ -28,6 +28,7 @@ struct JoinTree {
   double cost = 0;    // With no join filter from above.
   bool replicated = false;
   ClassSet hashed_on = 0;
+  LeafSet moved = 0;  // The leaves below a move between nodes, which no join filter crosses.
 
   bool keyed = false, colocated = false;
   double move_cost = 0;

@@ -60,6 +60,13 @@ std::vector<ColumnId> StoredHashKeys(const Node& node) {
   return StoredHashKeys(node.input(join != nullptr && TracksRightRows(join->kind) ? 1 : 0));
 }
 
+bool Regroups(const Node& node) {
+  const auto* aggregate = node.As<Aggregate>();
+  if (aggregate == nullptr) return false;
+  const ColumnSet stored(StoredHashKeys(node.input()));
+  return stored.empty() || !ColumnSet(aggregate->keys).ContainsAll(stored);
+}
+
 }  // namespace
 
 const KeyColumn& KeyClass::FirstIn(LeafSet set) const {
@@ -72,9 +79,7 @@ bool JoinGraph::StartsAt(const Node& node) {
     return node.Is<Filter, Project>() && StartsAt(node.input()) && !CallsVolatile(node.step) &&
            !ReadsProjection(node);
   }
-  return (join->kind == JoinKind::kInner || join->kind == JoinKind::kLeft ||
-          join->kind == JoinKind::kSemi || join->kind == JoinKind::kAnti) &&
-         !CallsVolatile(node.step);
+  return join->kind != JoinKind::kFull && !CallsVolatile(node.step);
 }
 
 JoinGraph::JoinGraph(NodePtr region) {
@@ -83,7 +88,8 @@ JoinGraph::JoinGraph(NodePtr region) {
 }
 
 LeafSet JoinGraph::AddLeaf(NodePtr node) {
-  leaves.push_back({std::move(node)});
+  ColumnSet columns = node->columns;
+  leaves.push_back({std::move(node), std::move(columns)});
   return Bit(leaves.size() - 1);
 }
 
@@ -99,39 +105,53 @@ LeafSet JoinGraph::Add(NodePtr node, size_t leaves_to_come) {
     return below;
   }
   mentioned_ = mentioned_ | planner::ColumnsRead(node->step);
-  const auto add_terms = [&](const ExprPtr& predicate) {
-    for (ExprPtr& term : Conjuncts(predicate)) terms.push_back({std::move(term)});
-  };
-  if (const auto* filter = node->As<Filter>()) {
-    const LeafSet below = Add(std::move(node->inputs[0]), leaves_to_come);
-    add_terms(filter->predicate);
+  Join* join = node->As<Join>();
+  if (join == nullptr || join->kind == JoinKind::kInner) {
+    const Exprs own = Conjuncts(join != nullptr ? join->condition : node->As<Filter>()->predicate);
+    above_.insert(above_.end(), own.begin(), own.end());
+    LeafSet below = 0;
+    for (size_t i = 0; i < node->inputs.size(); ++i) {
+      below |= Add(std::move(node->inputs[i]), leaves_to_come + node->inputs.size() - 1 - i);
+    }
+    above_.resize(above_.size() - own.size());
+    for (const ExprPtr& term : own) terms.push_back({term});
     return below;
   }
-  const Join& join = *node->As<Join>();
   const LeafSet left = Add(std::move(node->inputs[0]), leaves_to_come + 1);
-  if (join.kind == JoinKind::kInner) {
-    const LeafSet right = Add(std::move(node->inputs[1]), leaves_to_come);
-    add_terms(join.condition);
-    return left | right;
-  }
   const LeafSet right = AddLeaf(std::move(node->inputs[1]));
   Leaf& leaf = leaves.back();
-  leaf.kind = join.kind;
-  leaf.condition = Conjuncts(join.condition);
-  if (join.condition != nullptr && IsHarmless(*join.condition)) {
-    leaf.required = LeavesOf(ColumnSet(*join.condition)) & left;
-  }
-  if (leaf.required == 0) leaf.required = left;
+  leaf.kind = join->kind;
+  leaf.condition = Conjuncts(join->condition);
+  leaf.mark = join->mark;
+  leaf.test = join->test;
+  leaf.reads = planner::ColumnsRead(node->step);
+  if (leaf.kind == JoinKind::kMark) leaf.columns.Add(leaf.mark.id);
+  leaf.required = Required(leaf, left);
   for (size_t i = leaves.size() - 1; i-- > 0;) {
     if (leaf.required & Bit(i)) leaf.required |= leaves[i].required;
   }
   return left | right;
 }
 
+// A join that can fail waits for all of its left input. But as in PostgreSQL, an uncorrelated
+// scalar subquery that a term tests runs as soon as that term's tables are there.
+LeafSet JoinGraph::Required(const Leaf& leaf, LeafSet left) const {
+  const auto harmless = [](const ExprPtr& expr) { return expr == nullptr || IsHarmless(*expr); };
+  if (!std::ranges::all_of(leaf.condition, harmless) || !harmless(leaf.test)) return left;
+  LeafSet required = LeavesOf(leaf.reads) & left;
+  if (leaf.kind == JoinKind::kSingle) {
+    const auto tests = [&](const ExprPtr& term) { return Mentions(*term, leaf.columns); };
+    const auto term = std::ranges::find_if(above_, tests);
+    if (term == above_.end() || !leaf.condition.empty()) return left;
+    required |= LeavesOf(ColumnSet(**term)) & left;
+  }
+  return required != 0 ? required : left;
+}
+
 LeafSet JoinGraph::LeavesOf(const ColumnSet& columns) const {
   LeafSet set = 0;
   for (size_t i = 0; i < leaves.size(); ++i) {
-    if (leaves[i].node->columns.ContainsAny(columns)) set |= Bit(i);
+    if (leaves[i].columns.ContainsAny(columns)) set |= Bit(i);
   }
   return set;
 }
@@ -198,6 +218,7 @@ void JoinGraph::FindKeys() {
     for (size_t other = 0; other < i; ++other) {
       if (leaf.required & Bit(other)) Connect(Bit(other) | Bit(i));
     }
+    leaf.has_equality = leaf.test != nullptr && IsEquality(*leaf.test);
     for (const ExprPtr& term : leaf.condition) {
       const std::optional<EqualitySides> sides = SplitEquality(*term, leaf.node->columns);
       if (!sides || IsConstant(*sides->outside)) continue;
@@ -261,6 +282,7 @@ void JoinGraph::MeasureAttached(Leaf& leaf, Estimator& estimator) {
     if (!IsColumnEquality(*term)) matches *= estimator.Selectivity(*term);
   }
   matched = std::min(matched, matches);
+  leaf.factor = 1;
   if (leaf.kind == JoinKind::kLeft) leaf.factor = matches + (1 - matched);
   if (leaf.kind == JoinKind::kSemi) leaf.factor = matched;
   if (leaf.kind == JoinKind::kAnti) leaf.factor = std::max(1 - matched, kLeastUnmatched);
@@ -275,6 +297,7 @@ void JoinGraph::Measure(Estimator& estimator, const ColumnSet& needed) {
     leaf.bytes = estimator.Bytes(leaf.node->columns & needed);
     leaf.work = Work(*leaf.node);
     leaf.replicated = IsReplicated(*leaf.node);
+    leaf.regroups = !leaf.replicated && AnyNode(*leaf.node, Regroups);
     for (const ColumnId column : StoredHashKeys(*leaf.node)) {
       ClassSet found = 0;
       for (const Leaf::Key& key : leaf.keys) {

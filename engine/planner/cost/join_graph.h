@@ -39,10 +39,14 @@ struct KeyClass {
 
 struct Leaf {
   NodePtr node;
+  ColumnSet columns;  // The node's, and the mark.
   // Other than kInner, it is the right input of a join of this kind, on `condition`. That join can
   // be made with any set that has the `required` leaves.
   JoinKind kind = JoinKind::kInner;
   Exprs condition;
+  Column mark;
+  ExprPtr test;
+  ColumnSet reads;  // By the condition and the test.
   LeafSet required = 0;
   struct Key {
     size_t key_class;
@@ -55,6 +59,7 @@ struct Leaf {
   double bytes = 0;   // Of the columns that are read above it.
   double work = 0;    // The part of its cost that a join filter saves, in nanoseconds.
   bool replicated = false;
+  bool regroups = false;  // It holds a grouping that moves rows.
   ClassSet hashed_on = 0;
   LeafSet neighbours = 0;
 };
@@ -96,6 +101,7 @@ struct JoinGraph {
 
   LeafSet Add(NodePtr node, size_t leaves_to_come);
   LeafSet AddLeaf(NodePtr node);
+  LeafSet Required(const Leaf& leaf, LeafSet left) const;
   size_t ClassOf(ColumnId column);
   bool MergeClasses(const Expr& term);
   void FindKeys();
@@ -104,6 +110,7 @@ struct JoinGraph {
   void Connect(LeafSet set);
 
   ColumnSet mentioned_;  // By the terms and conditions met so far.
+  Exprs above_;          // The terms of the filters and inner joins above the node being added.
   std::vector<CompositeKey> composite_keys_;
 };
 

@@ -4,21 +4,10 @@
 #include <utility>
 
 #include "engine/planner/cost/join_search.h"
-#include "engine/planner/draft/properties.h"
+#include "engine/planner/cost/reduce_right_input.h"
 
 namespace threescore::planner {
 namespace {
-
-constexpr double kReducibleRows = 20'000, kWorthwhileReduction = 0.1;
-
-// The highest plain scan that has every value of `column` that `node` has, NULL aside.
-const Node* PlainSourceOf(const Node& node, ColumnId column) {
-  if (IsPlainScan(node)) return &node;
-  for (const NodePtr& input : node.inputs) {
-    if (input->columns.Contains(column)) return PlainSourceOf(*input, column);
-  }
-  return nullptr;
-}
 
 // Turns the tree that the search chose back into nodes.
 class Assembler {
@@ -31,16 +20,25 @@ class Assembler {
     if (tree.is_grouping()) return early_->Apply(tree.leaves, Assemble(*tree.probe));
     NodePtr probe = Assemble(*tree.probe);
     NodePtr build = Assemble(*tree.build);
-    Exprs condition, after = TakeTerms(tree.leaves);
+    Exprs after = TakeTerms(tree.leaves);
+    Join step{tree.kind};
     if (tree.kind == JoinKind::kInner) {
-      condition = KeyEqualities(tree.probe->leaves, tree.build->leaves);
+      Exprs condition = KeyEqualities(tree.probe->leaves, tree.build->leaves);
       condition.insert(condition.end(), after.begin(), after.end());
+      step.condition = ConditionOf(std::move(condition));
       after.clear();
     } else {
       const JoinTree& attached = TracksRightRows(tree.kind) ? *tree.probe : *tree.build;
-      condition = graph_.leaves[std::countr_zero(attached.leaves)].condition;
+      const Leaf& leaf = graph_.leaves[std::countr_zero(attached.leaves)];
+      step.condition = ConditionOf(leaf.condition);
+      step.mark = leaf.mark;
+      step.test = leaf.test;
     }
-    NodePtr join = MakeJoin(tree.kind, std::move(condition), std::move(probe), std::move(build));
+    NodePtr join = MakeNode(std::move(step), std::move(probe), std::move(build));
+    if (tree.kind == JoinKind::kMark || tree.kind == JoinKind::kSingle) {
+      ReduceRightInput(*join, draft_, estimator_);
+      estimator_.Estimate(*join);
+    }
     join->rows = tree.rows;
     estimator_.NoteJoin(*join);
     return AddFilter(std::move(after), std::move(join));
@@ -94,39 +92,11 @@ class Orderer {
         node->input(0).rows < node->input(1).rows) {
       std::swap(node->inputs[0], node->inputs[1]);
     }
-    if (join != nullptr && (join->kind == JoinKind::kMark || join->kind == JoinKind::kSingle)) {
-      ReduceRightInput(*node);
-    }
     node->Refresh();
     estimator_.Estimate(*node);
   }
 
  private:
-  // These joins always build their right input. If the left has few of its keys, a semi join with a
-  // second scan of the table that they come from keeps the rest out.
-  //
-  //   MarkJoin(a.k = b.k, a, b)  =>  MarkJoin(a.k = b.k, a, SemiJoin(b.k = a2.k, b, a2))
-  void ReduceRightInput(Node& join) {
-    NodePtr& right = join.inputs[1];
-    if (right->rows < kReducibleRows) return;
-    for (const ExprPtr& term : Conjuncts(join.As<Join>()->condition)) {
-      const std::optional<EqualitySides> sides = SplitEquality(*term, right->columns);
-      if (!sides || sides->nulls_equal || sides->outside->kind != ExprKind::kColumn) continue;
-      const ColumnId key = sides->outside->column;
-      const Node* source = PlainSourceOf(join.input(0), key);
-      if (source == nullptr) continue;
-      const double kept = source->rows / estimator_.Distinct(*sides->inside);
-      if (kept > kWorthwhileReduction) continue;
-      Renaming renaming;
-      NodePtr keys = draft_.Clone(*source, renaming);
-      Order(keys, ColumnSet({renaming.at(key)}));
-      right =
-          MakeJoin(JoinKind::kSemi, {Rename(term, renaming)}, std::move(right), std::move(keys));
-      right->rows = std::max(1.0, right->rows * kept);
-      return;
-    }
-  }
-
   void OrderRegion(NodePtr& node, const ColumnSet& wanted, Aggregate* above) {
     JoinGraph graph(std::move(node));
     const ColumnSet needed = wanted | graph.ColumnsRead();

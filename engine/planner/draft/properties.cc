@@ -54,7 +54,11 @@ bool IsHarmless(const Expr& expr) {
   };
   if (expr.kind == ExprKind::kCall && expr.type.id == TypeId::kNumeric) {
     const std::string& name = expr.function->name;
-    if ((name == "+" || name == "-" || name == "*") && bounded(expr)) {
+    const bool safe =
+        name == "+" || name == "-" || name == "*" ||
+        (name == "/" && IsConstant(*expr.arguments[1]) && !expr.arguments[1]->value.is_null() &&
+         expr.arguments[1]->value.numeric() != Numeric());
+    if (safe && bounded(expr)) {
       return AllArguments(expr, IsHarmless);
     }
   }
