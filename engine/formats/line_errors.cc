@@ -70,16 +70,23 @@ void HintAtEncoding(std::string_view line, SqlError& error) {
   }
 }
 
-void HintAtLine(const CopyOptions& options, std::string_view line, SqlError& error) {
+void HintAtLine(const CopyOptions& options, std::string_view line, size_t fields, SqlError& error) {
   const size_t columns = options.columns.size();
   const auto fields_with = [&](char delimiter) {
     return static_cast<size_t>(std::ranges::count(line, delimiter)) + 1;
   };
-  if (columns < 2 || !error.hint().empty()) return;
-  if (line.empty()) error.Hint("The line is empty. Remove empty lines from the data.");
-  if (fields_with(options.delimiter) >= columns) return;
+  if (fields == columns || columns == 0 || !error.hint().empty()) return;
+  if (line.find_first_not_of(' ') == std::string_view::npos) {
+    error.Hint("The line is empty. Remove empty lines from the data.");
+  } else if (fields == columns + 1 && line.ends_with(options.delimiter)) {
+    error.Hint("The line ends with a delimiter, which starts one more field.");
+  } else {
+    error.Hint("The line has {} field{}, for {} column{}.", fields, fields == 1 ? "" : "s", columns,
+               columns == 1 ? "" : "s");
+  }
+  if (fields > columns) return;
   for (const char delimiter : {',', ';', '\t', '|'}) {
-    if (fields_with(delimiter) < columns) continue;
+    if (delimiter == options.delimiter || fields_with(delimiter) < columns) continue;
     const bool needs_csv = delimiter == ',' && options.format != CopyFormat::kCsv;
     error.Hint("The line seems to have another delimiter. Try the option {}.",
                needs_csv           ? "FORMAT csv"
@@ -98,6 +105,10 @@ void HintAtValue(const CopyOptions& options, size_t column, std::string_view val
       error.Hint("The line looks like a header, but only the first line can be one.");
     }
     return;
+  }
+  if (options.format == CopyFormat::kCsv && value == options.null_text &&
+      !options.columns[column].force_not_null) {
+    error.Hint("Within quotes this is not NULL, unless the option FORCE_NULL lists the column.");
   }
   for (const std::string_view null_text : {"", "null", "na", "n/a", "#n/a", "none", "\\N"}) {
     if (value != options.null_text && EqualIgnoringCase(value, null_text)) {

@@ -24,7 +24,7 @@ void MatchHeader(const CopyOptions& options,
                  std::span<const std::optional<std::string_view>> names);
 
 void HintAtEncoding(std::string_view line, SqlError& error);
-void HintAtLine(const CopyOptions& options, std::string_view line, SqlError& error);
+void HintAtLine(const CopyOptions& options, std::string_view line, size_t fields, SqlError& error);
 void HintAtValue(const CopyOptions& options, size_t column, std::string_view value,
                  bool is_first_row, SqlError& error);
 

@@ -88,8 +88,8 @@ class LineRecords final : public Records {
     const uint64_t number = LineNumberAt(index_.FieldEnd(line.last_field), headers_ + row);
     if (!column) return {number, ": " + QuoteForContext(TextOfLine(line))};
     const std::string_view value = ReadTexts(*column, row, 1).values<std::string_view>()[0];
-    HintAtLine(options_, TextOfLine(line), error);
     HintAtValue(options_, *column, value, chunk_.first && row == 0, error);
+    HintAtLine(options_, TextOfLine(line), line.fields(), error);
     return {number,
             fmt::format(", column {}: {}", options_.columns[*column].name, QuoteForContext(value))};
   }
@@ -178,7 +178,7 @@ class LineRecords final : public Records {
     const size_t position = FindInvalidUtf8(line).value_or(index_.FieldEnd(line.last_field));
     Place place{LineNumberAt(position, headers_ + rows)};
     if (is_read) place.rest = ": " + QuoteForContext(text);
-    if (is_read) HintAtLine(options_, text, error);
+    if (is_read && !EndsInQuotes(line)) HintAtLine(options_, text, line.fields(), error);
     if (error.state() == SqlState::kCharacterNotInRepertoire && !is_read)
       HintAtEncoding(text, error);
     fault = {error, std::move(place), short_row_fields_};
@@ -208,11 +208,14 @@ class LineRecords final : public Records {
     if (!fits) throw StrayLineEnd(options_, text_[end]);
   }
 
+  // Whether the text ran out within it.
+  bool IsLast(Line line) const { return index_.FieldEnd(line.last_field) == text_.size(); }
+  bool EndsInQuotes(Line line) const { return index_.ends_in_quotes() && IsLast(line); }
+
   void CheckWhole(Line line) const {
     if (options_.columns.empty() && !TextOfLine(line).empty()) throw ExtraData();
-    if (index_.FieldEnd(line.last_field) < text_.size()) return;
-    if (index_.stopped_early()) throw ExtraData();
-    if (index_.ends_in_quotes()) {
+    if (index_.stopped_early() && IsLast(line)) throw ExtraData();
+    if (EndsInQuotes(line)) {
       throw SqlError(SqlState::kBadCopyFileFormat, "unterminated CSV quoted field");
     }
   }
