@@ -204,8 +204,7 @@ Vector Frame::ComputeJunction(Node& node) {
   Mask nulls;
   for (Node* term : node.arguments) {
     const Vector truths = EvaluateWhere(*term, open, count);
-    open = AndNotMasks(open, RowsThatAre(decisive, truths), rows_);
-    count = CountRows(open, rows_);
+    count = ClearRowsThatAre(decisive, truths, open.get());
     if (count == 0) return ConstantBool(decisive, rows_);
     nulls = OrMasks(nulls, NullRows(truths), rows_);
   }
@@ -223,8 +222,7 @@ Vector Frame::ComputeCase(Node& node) {
     const size_t chosen_count = CountRows(chosen, rows_);
     if (chosen_count == 0) continue;
     branches.push_back(EvaluateBranch(*node.arguments[i + 1], chosen, chosen_count));
-    open = AndNotMasks(open, chosen, rows_);
-    count -= chosen_count;
+    count = ClearWhereEqual(chosen.get(), 1, rows_, open.get());
   }
   if (count > 0) branches.push_back(EvaluateBranch(*node.arguments.back(), open, count));
   return MergeBranches(node.expr->type, std::move(branches), rows_);

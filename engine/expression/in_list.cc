@@ -4,16 +4,42 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "engine/expression/compare.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/float_order.h"
+#include "engine/vector/integer_bitmap.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
+namespace {
+
+constexpr size_t kMaxPackedBytes = 7;
+
+// A short string's bytes and length as one number; one that is no short string's for a longer one.
+// Reads eight bytes.
+int64_t Pack(std::string_view string) {
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, string.data(), sizeof bytes);
+  const uint64_t size = std::min(string.size(), kMaxPackedBytes + 1);
+  const uint64_t kept = (uint64_t{1} << 8 * std::min(size, kMaxPackedBytes)) - 1;
+  return static_cast<int64_t>((bytes & kept) | size << 56);
+}
+
+Vector PackAll(const Vector& strings, bool padded) {
+  Vector packed = Vector::Allocate(Layout::kInt64, strings.size);
+  const auto* in = strings.values<std::string_view>();
+  std::transform(
+      in, in + strings.size, packed.mutable_values<int64_t>(),
+      [=](std::string_view string) { return Pack(padded ? WithoutPadding(string) : string); });
+  return packed;
+}
+
+}  // namespace
 
 // By size: a range, comparisons with every item, a bitmap or a hash set.
 class InList::IntegerSet {
@@ -26,10 +52,8 @@ class InList::IntegerSet {
       hashed_.insert(items_.begin(), items_.end());
       return;
     }
-    // The bit after the last item's stays clear, for all values out of range.
-    bitmap_.resize((Offset(items_.back()) + 1) / 64 + 1);
-    for (const int64_t item : items_)
-      bitmap_[Offset(item) / 64] |= uint64_t{1} << Offset(item) % 64;
+    bitmap_.emplace(IntRange{items_.front(), items_.back()});
+    for (const int64_t item : items_) bitmap_->Add(item);
   }
 
   int scale() const { return scale_; }
@@ -43,13 +67,14 @@ class InList::IntegerSet {
     if (Offset(possible.back()) - Offset(possible.front()) == possible.size() - 1) {
       return InRange(integers, possible.front(), possible.back());
     }
+    if (possible.size() > kComparedItems && bitmap_) {
+      return BoolsFromMask(bitmap_->Contains(integers), rows);
+    }
     Mask found = AllocateArray<uint8_t>(rows);
     VisitInteger(integers.layout, [&]<typename T>(T) {
-      if (possible.size() <= kComparedItems) {
-        CompareEach(integers.values<T>(), rows, possible, found.get());
-      } else {
-        LookUpEach(integers.values<T>(), rows, found.get());
-      }
+      const T* in = integers.values<T>();
+      if (possible.size() <= kComparedItems) return CompareEach(in, rows, possible, found.get());
+      std::transform(in, in + rows, found.get(), [&](T value) { return hashed_.contains(value); });
     });
     return BoolsFromMask(std::move(found), rows);
   }
@@ -71,22 +96,9 @@ class InList::IntegerSet {
     });
   }
 
-  template <typename T>
-  void LookUpEach(const T* in, size_t rows, uint8_t* __restrict out) const {
-    if (bitmap_.empty()) {
-      for (size_t i = 0; i < rows; ++i) out[i] = hashed_.contains(in[i]);
-      return;
-    }
-    const uint64_t outside = Offset(items_.back()) + 1;
-    for (size_t i = 0; i < rows; ++i) {
-      const uint64_t bit = std::min(Offset(in[i]), outside);
-      out[i] = bitmap_[bit / 64] >> bit % 64 & 1;
-    }
-  }
-
   std::vector<int64_t> items_;
   int scale_;
-  std::vector<uint64_t> bitmap_;
+  std::optional<IntegerBitmap> bitmap_;
   absl::flat_hash_set<int64_t> hashed_;
 };
 
@@ -108,7 +120,14 @@ class InList::StringSet {
 InList::InList(Type type, std::vector<Value> items)
     : type_(std::move(type)),
       items_(std::move(items)),
-      has_null_(std::erase_if(items_, std::mem_fn(&Value::is_null)) > 0) {}
+      has_null_(std::erase_if(items_, std::mem_fn(&Value::is_null)) > 0) {
+  if (type_.representation() != Representation::kString) return;
+  const auto is_short = [](const Value& item) { return item.string().size() <= kMaxPackedBytes; };
+  if (!std::ranges::all_of(items_, is_short)) return;
+  const Vector packed = PackAll(Vector::FromValues(type_, items_), type_.id == TypeId::kBpchar);
+  const auto* first = packed.values<int64_t>();
+  integers_ = std::make_unique<IntegerSet>(std::vector(first, first + packed.size), 0);
+}
 
 InList::~InList() = default;
 
@@ -134,7 +153,9 @@ Vector InList::ContainsSlots(const Vector& vector) {
   if (HasBounds(vector)) return IntegersAt(vector.scale).Contains(vector);
 
   const bool is_string = type_.representation() == Representation::kString;
-  const auto unpadded = [padded = type_.id == TypeId::kBpchar](std::string_view string) {
+  const bool padded = type_.id == TypeId::kBpchar;
+  if (is_string && integers_ != nullptr) return integers_->Contains(PackAll(vector, padded));
+  const auto unpadded = [=](std::string_view string) {
     return padded ? WithoutPadding(string) : string;
   };
   const auto sort_key = [&](const Value& value) {

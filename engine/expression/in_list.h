@@ -26,8 +26,8 @@ class InList {
   Type type_;
   std::vector<Value> items_;  // Without NULLs.
   bool has_null_;
-  std::unique_ptr<IntegerSet> integers_;
-  std::unique_ptr<StringSet> strings_;  // For other types than strings, their sort keys.
+  std::unique_ptr<IntegerSet> integers_;  // Also for floats, and for strings that are all short.
+  std::unique_ptr<StringSet> strings_;    // For other types than strings, their sort keys.
 };
 
 }  // namespace threescore

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "engine/types/utf8.h"
 
@@ -101,44 +102,63 @@ bool LikePattern::Matches(std::string_view text) const {
   return matches;
 }
 
-// Keeps only the needle that is rarest in the sample.
-void LikePattern::ChooseNeedle(std::string_view sample, uint32_t* places) {
-  std::vector<size_t> counts;
-  counts.reserve(needles_.size());
+// Puts the needles that are rarest in the sample first.
+void LikePattern::SortNeedles(std::string_view sample, uint32_t* places) {
+  std::vector<std::pair<size_t, std::string>> counted;
+  counted.reserve(needles_.size());
   for (const std::string& needle : needles_) {
-    counts.push_back(search_.list_candidates(sample, needle, places));
+    counted.emplace_back(search_.list_candidates(sample, needle, places), needle);
   }
-  needles_ = {needles_[std::ranges::min_element(counts) - counts.begin()]};
+  std::ranges::sort(counted);
+  for (size_t i = 0; i < counted.size(); ++i) needles_[i] = counted[i].second;
+  needles_sorted_ = true;
+}
+
+// Sets the rows that match, after sieving them by the needles from `first_needle` on.
+void LikePattern::Verify(const std::string_view* texts, std::span<uint32_t> rows,
+                         size_t first_needle, uint8_t* out) const {
+  for (size_t i = first_needle; i < needles_.size(); ++i) {
+    rows = rows.first(search_.sieve(texts, needles_[i], rows.data(), rows.size()));
+  }
+  for (const uint32_t row : rows) out[row] = MatchesSegments(texts[row]);
 }
 
 // Searches the bytes of all rows at once, and verifies only the rows in which a needle may start.
 void LikePattern::SearchBuffer(std::span<const std::string_view> texts, uint8_t* out) {
   const std::string_view buffer(texts.front().begin(), texts.back().end());
-  const auto places = AllocateArray<uint32_t>(kPieceBytes + 1);
-  if (needles_.size() > 1) ChooseNeedle(buffer.substr(0, kPieceBytes), places.get());
+  const auto hits = AllocateArray<uint32_t>(kPieceBytes + 1);
+  if (!needles_sorted_) SortNeedles(buffer.substr(0, kPieceBytes), hits.get());
   const std::string& needle = needles_.front();
-  std::memset(out, 0, texts.size());
-  size_t next_row = 0;
-  const char* verified_end = buffer.data();
+  uint32_t next_row = 0;
+  const char* listed_end = buffer.data();
   for (size_t start = 0; start < buffer.size(); start += kPieceBytes) {
     const std::string_view piece = buffer.substr(start, kPieceBytes + needle.size() - 1);
-    const size_t count = search_.list_candidates(piece, needle, places.get());
-    for (const uint32_t place : std::span(places.get(), count)) {
+    size_t rows = 0;  // Their numbers replace the places.
+    for (const uint32_t place :
+         std::span(hits.get(), search_.list_candidates(piece, needle, hits.get()))) {
       const char* hit = piece.data() + place;
-      if (hit < verified_end) continue;
+      if (hit < listed_end) continue;
       while (texts[next_row].end() <= hit) ++next_row;
-      out[next_row] = MatchesSegments(texts[next_row]);
-      verified_end = texts[next_row++].end();
+      listed_end = texts[next_row].end();
+      hits.get()[rows++] = next_row++;
     }
+    Verify(texts.data(), {hits.get(), rows}, 1, out);
   }
 }
 
 void LikePattern::MatchAll(const Vector& texts, const uint8_t* nulls, uint8_t* out) {
   const std::span strings(texts.values<std::string_view>(), texts.size);
-  if (texts.contiguous && !needles_.empty() && !strings.empty()) return SearchBuffer(strings, out);
-  for (size_t i = 0; i < strings.size(); ++i) {
-    out[i] = (nulls == nullptr || nulls[i] == 0) && Matches(strings[i]);
+  if (needles_.empty() || strings.empty()) {
+    for (size_t i = 0; i < strings.size(); ++i) {
+      out[i] = (nulls == nullptr || nulls[i] == 0) && Matches(strings[i]);
+    }
+    return;
   }
+  std::memset(out, 0, strings.size());
+  if (texts.contiguous) return SearchBuffer(strings, out);
+  std::vector<uint32_t> rows(strings.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  Verify(strings.data(), rows, 0, out);
 }
 
 }  // namespace threescore

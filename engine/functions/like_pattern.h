@@ -34,14 +34,17 @@ class LikePattern {
   static bool RemoveSuffix(const Segment& segment, std::string_view& text);
   bool RemoveThrough(const Segment& segment, std::string_view& text) const;
   bool MatchesSegments(std::string_view text) const;
-  void ChooseNeedle(std::string_view sample, uint32_t* places);
+  void SortNeedles(std::string_view sample, uint32_t* places);
   void SearchBuffer(std::span<const std::string_view> texts, uint8_t* out);
+  void Verify(const std::string_view* texts, std::span<uint32_t> rows, size_t first_needle,
+              uint8_t* out) const;
 
   std::string source_;
   // The first is anchored at the start and the last at the end. Either may be empty.
   std::vector<Segment> segments_;
   bool ends_in_escape_ = false;
   std::vector<std::string> needles_;  // The literal parts of the segments that are not anchored.
+  bool needles_sorted_ = false;
   SubstringSearch search_ = SubstringSearch::ForThisProcessor();
 };
 

@@ -36,6 +36,15 @@ Vector WithNulls(Vector vector, const Mask& nulls) {
   return vector;
 }
 
+size_t ClearRowsThatAre(bool truth, const Vector& booleans, uint8_t* rows) {
+  const size_t size = booleans.size;
+  if (!booleans.constant && booleans.nulls == nullptr) {
+    return ClearWhereEqual(booleans.values<uint8_t>(), truth, size, rows);
+  }
+  const Mask meant = RowsThatAre(truth, booleans);
+  return meant != nullptr ? ClearWhereEqual(meant.get(), 1, size, rows) : CountSet(rows, size);
+}
+
 Vector Not(const Vector& booleans) {
   Vector result =
       BoolsFromMask(NotMask(booleans.values<uint8_t>(), SlotCount(booleans)), booleans.size);

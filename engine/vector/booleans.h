@@ -18,4 +18,7 @@ Vector WithNulls(Vector vector, const Mask& nulls);
 
 Vector Not(const Vector& booleans);
 
+// Clears, in place, the rows in which `booleans` is `truth`, and returns how many are left.
+size_t ClearRowsThatAre(bool truth, const Vector& booleans, uint8_t* rows);
+
 }  // namespace threescore

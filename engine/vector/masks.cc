@@ -51,6 +51,20 @@ size_t CountBytes(const uint8_t* bytes, size_t size, uint8_t value) {
   return count;
 }
 
+size_t ClearRows(const uint8_t* bytes, uint8_t value, size_t size, uint8_t* mask) {
+  const auto unwanted = hn::Set(kBytes, value);
+  size_t count = 0;
+  for (size_t i = 0; i < size; i += hn::Lanes(kBytes)) {
+    const auto left = hn::IfThenZeroElse(hn::Eq(hn::LoadU(kBytes, bytes + i), unwanted),
+                                         hn::LoadU(kBytes, mask + i));
+    hn::StoreU(left, kBytes, mask + i);
+    const auto set = hn::Ne(left, hn::Zero(kBytes));
+    const bool whole = i + hn::Lanes(kBytes) <= size;
+    count += whole ? hn::CountTrue(kBytes, set) : std::popcount(MaskWord(mask + i, size - i));
+  }
+  return count;
+}
+
 void ListRows(const uint8_t* mask, size_t size, uint32_t* rows) {
   for (size_t start = 0; start < size; start += kWordRows) {
     uint64_t word = MaskWord(mask + start, size - start);
@@ -135,12 +149,17 @@ Mask CombineMasks(const uint8_t* a, const uint8_t* b, size_t size, Combine combi
 }  // namespace
 
 HWY_EXPORT(CountBytes);
+HWY_EXPORT(ClearRows);
 HWY_EXPORT(ListRows);
 HWY_EXPORT(CompressValues);
 HWY_EXPORT(LookUp);
 
 size_t CountEqual(const uint8_t* bytes, size_t size, uint8_t value) {
   return HWY_DYNAMIC_DISPATCH(CountBytes)(bytes, size, value);
+}
+
+size_t ClearWhereEqual(const uint8_t* bytes, uint8_t value, size_t size, uint8_t* mask) {
+  return HWY_DYNAMIC_DISPATCH(ClearRows)(bytes, value, size, mask);
 }
 
 Mask FilledMask(size_t size, bool set) {

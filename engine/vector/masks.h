@@ -14,6 +14,9 @@ using Mask = std::shared_ptr<uint8_t>;
 size_t CountEqual(const uint8_t* bytes, size_t size, uint8_t value);
 inline size_t CountSet(const uint8_t* mask, size_t size) { return CountEqual(mask, size, 1); }
 
+// Clears, in place, the rows whose byte is `value`, and returns how many are left.
+size_t ClearWhereEqual(const uint8_t* bytes, uint8_t value, size_t size, uint8_t* mask);
+
 Mask FilledMask(size_t size, bool set);
 Mask NotMask(const uint8_t* mask, size_t size);
 Mask AndMasks(const uint8_t* a, const uint8_t* b, size_t size);

@@ -14,7 +14,8 @@ class StringBuilder {
  public:
   explicit StringBuilder(size_t expected_rows = 0, size_t expected_bytes = 0);
 
-  // Adds to the current row. Throws 54000 when a row passes 1 GB.
+  // Adds to the current row. Throws 54000 when a row passes 1 GB, or all pass both 2 GB and
+  // `expected_bytes`.
   void Append(std::string_view bytes);
   void EndRow() { ends_.push_back(used_); }
   void AddRow(std::string_view bytes) {

@@ -1,5 +1,6 @@
 #include "engine/vector/substring_search.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -80,7 +81,28 @@ size_t ListCandidates(std::string_view text, std::string_view needle, uint32_t* 
   return count;
 }
 
-SubstringSearch Kernels() { return {Find, ListCandidates}; }
+size_t Sieve(const std::string_view* texts, std::string_view needle, uint32_t* rows, size_t count) {
+  const Probe probe(needle);
+  size_t kept = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t row = rows[i];
+    const std::string_view text = texts[row];
+    const size_t places = CountPlaces(text, needle);
+    // Two words, the second ending with the text, serve most texts without a branch on the length.
+    const size_t last = places - std::min(places, kWordBytes);
+    if (needle.size() > kWordBytes && places == 0) continue;  // The probe would pass the slack.
+    uint64_t any =
+        probe.Candidates(text.data(), places) | probe.Candidates(text.data() + last, places);
+    for (size_t start = kWordBytes; start < last && any == 0; start += kWordBytes) {
+      any = probe.Candidates(text.data() + start, kWordBytes);
+    }
+    rows[kept] = row;
+    kept += any != 0;
+  }
+  return kept;
+}
+
+SubstringSearch Kernels() { return {Find, ListCandidates, Sieve}; }
 
 }  // namespace threescore::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -17,6 +17,9 @@ struct SubstringSearch {
   // Lists in order the places where it may start, and returns their number. `places` needs room
   // for one more than the text has bytes.
   size_t (*list_candidates)(std::string_view text, std::string_view needle, uint32_t* places);
+  // Drops, in place, some of the rows that lack it, and returns how many are left.
+  size_t (*sieve)(const std::string_view* texts, std::string_view needle, uint32_t* rows,
+                  size_t count);
 };
 
 }  // namespace threescore

@@ -76,14 +76,16 @@ class ExactSum : public StrictAccumulator {
       for (Int128& sum : wide_) sum *= factor;
       scale_ = values.scale;
     }
+    // Display scales raise the marks afterwards, from what they were.
+    const uint8_t mark = values.display_scales == nullptr ? scale_ + 1 : 0;
     if (groups.few() && HasBounds(values) && batch_magnitude < kInt64Limit) {
-      AddToFewGroups(values, groups, batch_magnitude < kInt32Limit);
+      AddToFewGroups(values, groups, mark, batch_magnitude < kInt32Limit);
     } else if (form_ == Form::kNarrow) {
-      AddToEachGroup(values, groups, narrow_.data());
+      AddToEachGroup(values, groups, mark, narrow_.data());
     } else {
-      AddToEachGroup(values, groups, wide_.data());
+      AddToEachGroup(values, groups, mark, wide_.data());
     }
-    RaiseMarks(values, groups);
+    if (mark == 0) RaiseMarks(values, groups);
   }
 
  private:
@@ -99,8 +101,9 @@ class ExactSum : public StrictAccumulator {
     exact_.resize(form_ == Form::kExact ? groups : 0);
   }
 
-  void AddToFewGroups(const Vector& values, const Groups& groups, bool fits_32_bits) {
+  void AddToFewGroups(const Vector& values, const Groups& groups, uint8_t mark, bool fits_32_bits) {
     const auto emit = [&](size_t group, int64_t total) {
+      if (mark != 0) marks_[group] = mark;
       if (form_ == Form::kNarrow) {
         narrow_[group] += total;
       } else {
@@ -117,18 +120,25 @@ class ExactSum : public StrictAccumulator {
   }
 
   template <typename Sum>
-  static void AddToEachGroup(const Vector& values, const Groups& groups, Sum* sums) {
+  void AddToEachGroup(const Vector& values, const Groups& groups, uint8_t mark, Sum* sums) {
     VisitWide(values.layout, [&]<typename T>(T) {
-      const T* in = values.values<T>();
-      const uint32_t* ids = groups.ids();
-      for (size_t i = 0, rows = values.size; i < rows; ++i) sums[ids[i]] += static_cast<Sum>(in[i]);
+      AddRows(values.values<T>(), groups.ids(), values.size, mark, marks_.data(), sums);
     });
+  }
+
+  template <typename T, typename Sum>
+  static void AddRows(const T* in, const uint32_t* ids, size_t rows, uint8_t mark, uint8_t* marks,
+                      Sum* sums) {
+    for (size_t i = 0; i < rows; ++i) {
+      const uint32_t group = ids[i];
+      sums[group] += static_cast<Sum>(in[i]);
+      if (mark != 0) marks[group] = mark;
+    }
   }
 
   void RaiseMarks(const Vector& values, const Groups& groups) {
     uint8_t* marks = marks_.data();
     const uint8_t* shown = values.display_scales.get();
-    if (shown == nullptr) return MarkGroups(groups, scale_ + 1, marks);
     const auto raise = [=](size_t group, uint8_t scale) {
       marks[group] = std::max<uint8_t>(marks[group], scale + 1);
     };

@@ -128,6 +128,23 @@ TEST_P(OperatorsTest, LikeAgreesWithBacktracking) {
   }
 }
 
+TEST_P(OperatorsTest, LikeFindsSegmentsAnywhereInLongTexts) {
+  const std::string needle = std::string(Pick<size_t>({3, 70}), 'n') + "x";
+  Values texts, expected;
+  for (size_t place = 0; place < 300; ++place) {
+    const bool has = place % 7 != 0;
+    texts.push_back(Text("start" + std::string(place, '-') + (has ? needle : "nx") +
+                         std::string(Below(200), '-')));
+    expected.push_back(Value::Bool(has));
+  }
+  Vector vector = Vector::FromValues(kText, texts);
+  const Vector pattern = Vector::Constant(kText, Text("%start%" + needle + "%"), texts.size());
+  for (const bool contiguous : {true, false}) {
+    vector.contiguous = contiguous;
+    EXPECT_TRUE(Holds(RunOperator("~~", kText, vector, kText, pattern), kBool, expected));
+  }
+}
+
 TEST_P(OperatorsTest, LikeHasEscapesAndFoldsCase) {
   EXPECT_EQ(Outcome("~~", kText, "50%", "%\\%"), "t");
   EXPECT_EQ(Outcome("~~", kText, "ab", "a\\_"), "f");

@@ -2,6 +2,7 @@
 #include "engine/base/serial.h"
 #include "engine/vector/batch.h"
 #include "engine/vector/distribution_hash.h"
+#include "engine/vector/integer_bitmap.h"
 #include "engine/vector/masks.h"
 #include "tests/unit/vector/random_vectors.h"
 
@@ -126,6 +127,23 @@ TEST_P(VectorTest, CompressesEveryWidth) {
     }
     Compress(in.get(), width, mask.get(), rows, out.get());
     ASSERT_EQ(std::string(out.get(), expected.size()), expected);
+  }
+}
+
+TEST_P(VectorTest, BitmapHasExactlyItsMembers) {
+  for (int round = 0; round < kRounds; ++round) {
+    const auto first =
+        Pick<int64_t>({-100, INT32_MIN, INT32_MAX - 50, int64_t{1} << 32, INT64_MIN});
+    IntegerBitmap bitmap({first, first + 100});
+    for (int64_t i = 0; i <= 100; i += 2) bitmap.Add(first + i);
+    Values values = RandomValues(Pick<Type>({kInt2, kInt4, kInt8}), RandomRows());
+    if (OneIn(2)) values.front() = Int(first + static_cast<int64_t>(Below(103)));
+    const Vector integers = Expand(InRandomForm(kInt8, values));
+    const Mask found = bitmap.Contains(integers);
+    for (size_t i = 0; i < integers.size; ++i) {
+      const Int128 offset = WideAt(integers, i) - first;
+      ASSERT_EQ(found.get()[i], offset >= 0 && offset <= 100 && offset % 2 == 0);
+    }
   }
 }
 
