@@ -180,7 +180,7 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
                        });
   // Not as kAny, which would take arrays too.
   for (const TypeId type : {kBool, kInt2, kInt4, kInt8, kOid, kFloat4, kFloat8, kNumeric, kDate,
-                            kTime, kTimestamp, kTimestampTz, kInterval, kUuid, kRecord}) {
+                            kTime, kTimestamp, kTimestampTz, kInterval, kBytea, kUuid, kRecord}) {
     const int traits = IsFloat(type) || type == kTimestampTz || type == kRecord ? kStable : 0;
     AddScalars(registry, {{"||", {kText, type}, kText, JoinAny, traits},
                           {"||", {type, kText}, kText, JoinAny, traits}});

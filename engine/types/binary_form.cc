@@ -85,8 +85,10 @@ void AppendNumeric(const Numeric& numeric, std::string& out) {
   const NumericSign special = numeric.is_nan()     ? kNaN
                               : numeric.sign() < 0 ? kNegativeInfinity
                                                    : kInfinity;
-  const char* const end = numeric.is_finite() ? WriteNumericOfText(text, &out[start])
-                                              : WriteNumericHeader(0, 0, special, 0, &out[start]);
+  const int special_scale = numeric.is_nan() ? 0 : 32;  // Meaningless, but what PostgreSQL sends.
+  const char* const end = numeric.is_finite()
+                              ? WriteNumericOfText(text, &out[start])
+                              : WriteNumericHeader(0, 0, special, special_scale, &out[start]);
   out.resize(end - out.data());
 }
 

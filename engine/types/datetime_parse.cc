@@ -242,12 +242,10 @@ std::optional<int64_t> ValueOf(TypeId type, const Reader& reader, const FormatSe
     const TypeId held = type == TypeId::kDate ? TypeId::kInt4 : TypeId::kInt8;
     return reader.infinity() < 0 ? MinOf(held) : MaxOf(held);
   }
+  Require(type != TypeId::kTime || reader.has_clock());
   const int64_t time = reader.Time();
   const int64_t date = type != TypeId::kTime || reader.has_any_date() ? reader.Date() : 0;
-  if (type == TypeId::kTime) {
-    Require(reader.has_clock());
-    return time;
-  }
+  if (type == TypeId::kTime) return time;
   if (type == TypeId::kDate) return IsDateInRange(date) ? std::optional(date) : std::nullopt;
   Int128 micros = Int128{date} * kMicrosPerDay + time;
   if (type == TypeId::kTimestampTz && micros == static_cast<int64_t>(micros)) {

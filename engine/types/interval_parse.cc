@@ -28,10 +28,9 @@ void AddChecked(T& total, Int128 amount) {
 
 class Sum {
  public:
-  // The fraction of a unit spills into the smaller ones. Each unit may be given once.
+  // The fraction of a unit spills into the smaller ones.
   void Add(TimeUnit unit, Int128 whole, double fraction = 0) {
     Require(unit <= kMillennium && unit != kQuarter);
-    Claim(unit);
     if (unit >= kYear) {
       AddChecked(years_, whole * (MonthsIn(unit) / 12));
       AddChecked(months_, std::llrint(fraction * static_cast<double>(MonthsIn(unit))));
@@ -48,13 +47,7 @@ class Sum {
     }
   }
 
-  void AddClock(Int128 micros) {
-    for (const TimeUnit unit : {kMicrosecond, kMillisecond, kSecond, kMinute, kHour}) Claim(unit);
-    AddChecked(micros_, micros);
-  }
-
   Interval Total(int sign) const {
-    Require(units_given_ != 0);
     const int64_t months = (int64_t{years_} * 12 + months_) * sign;
     if (months != static_cast<int32_t>(months)) ThrowOutOfRange(TypeId::kInterval);
     Interval total{.months = static_cast<int32_t>(months)};
@@ -64,12 +57,6 @@ class Sum {
   }
 
  private:
-  void Claim(TimeUnit unit) {
-    const uint32_t bit = 1U << static_cast<int>(unit);
-    Require((units_given_ & bit) == 0);
-    units_given_ |= bit;
-  }
-
   void AddDays(double days) {
     AddChecked(days_, static_cast<int>(days));
     AddMicros((days - std::trunc(days)) * kMicrosPerDay);
@@ -83,7 +70,6 @@ class Sum {
 
   int32_t years_ = 0, months_ = 0, days_ = 0;
   int64_t micros_ = 0;
-  uint32_t units_given_ = 0;
 };
 
 TimeUnit UnitOfBareNumber(IntervalTypmod typmod) {
@@ -105,6 +91,12 @@ Interval ParseWords(std::string_view lower_text, IntervalTypmod typmod) {
   Sum sum;
   std::optional<TimeUnit> unit = UnitOfBareNumber(typmod);
   bool ago = false;
+  uint32_t units_given = 0;
+  const auto give_once = [&](TimeUnit least, TimeUnit greatest) {
+    const uint32_t units = (2U << static_cast<int>(greatest)) - (1U << static_cast<int>(least));
+    Require((units_given & units) == 0);
+    units_given |= units;
+  };
   for (auto token = tokens.rbegin(); token != tokens.rend(); ++token) {
     std::string_view text = token->text;
     const int sign = token->negative ? -1 : 1;
@@ -113,7 +105,8 @@ Interval ParseWords(std::string_view lower_text, IntervalTypmod typmod) {
       Require(unit || text == "ago");
       ago |= !unit;
     } else if (text.find(':') != std::string_view::npos) {
-      sum.AddClock(Clock::Parse(text, minutes_first).TotalMicros() * sign);
+      sum.Add(kMicrosecond, Clock::Parse(text, minutes_first).TotalMicros() * sign);
+      give_once(kMicrosecond, kHour);
       unit = kDay;
     } else {
       const Int128 whole = DigitsValue(TakeDigits(text));
@@ -123,13 +116,17 @@ Interval ParseWords(std::string_view lower_text, IntervalTypmod typmod) {
         Require(text.empty());
         unit = kMonth;
         sum.Add(kMonth, (whole * 12 + months) * sign);
+        give_once(kMonth, kMonth);
         continue;
       }
       Require(unit.has_value());
-      sum.Add(*unit, whole * sign, ParseFraction(text) * sign);
+      const double fraction = ParseFraction(text);
+      sum.Add(*unit, whole * sign, fraction * sign);
+      give_once(unit == kSecond && fraction != 0 ? kMicrosecond : *unit, *unit);
       if (unit == kHour) unit = kDay;
     }
   }
+  Require(units_given != 0);
   return sum.Total(ago ? -1 : 1);
 }
 
@@ -168,7 +165,6 @@ Interval ParseIso(std::string_view text) {
   Sum sum;
   AddIsoPart(TakeWhile(text, [](char c) { return c != 'T'; }), false, sum);
   if (TakeChar(text, 'T')) AddIsoPart(text, true, sum);
-  sum.Add(kMicrosecond, 0);  // "PT" is valid.
   return sum.Total(1);
 }
 

@@ -121,11 +121,13 @@ Numeric IntegerPower(const Numeric& base, int64_t exponent) {
 
 // Requires base > 0.
 Numeric GeneralPower(const Numeric& base, const Numeric& exponent) {
-  const double natural = Rough(PreciseLn(base, 0) * ToFloat(exponent, BitsFor(0)));
+  // The scale follows from PostgreSQL's estimate, which has about 8 digits.
+  const int estimate_scale = std::min(8 - LnExponent(base), kMaxScale - kGuardDigits);
+  const Numeric estimate = FromFloat(PreciseLn(base, 0), estimate_scale) * exponent;
+  const double natural = Rough(ToFloat(estimate.Round(estimate_scale), BitsFor(0)));
   if (natural >= kMaxNaturalExponent) ThrowNumericOverflow();
   if (natural <= -kMaxNaturalExponent) return {0, kMaxInexactScale};
-  // PostgreSQL estimates with 8 digits.
-  const int digits = static_cast<int>(static_cast<float>(natural * std::numbers::log10e));
+  const int digits = static_cast<int>(natural * std::numbers::log10e);
   const int scale = ResultScale(digits, std::max(base.scale(), exponent.scale()));
   mpf_class logarithm = PreciseLn(base, digits + scale);
   logarithm *= ToFloat(exponent, logarithm.get_prec());
@@ -187,8 +189,7 @@ Numeric Ln(const Numeric& x) {
 
 Numeric Log(const Numeric& base, const Numeric& x) {
   if (base.is_nan() || x.is_nan()) return Numeric::NaN();
-  CheckLogArgument(base.sign());
-  CheckLogArgument(x.sign());
+  CheckLogArgument(std::min(base.sign(), x.sign()));
   if (!x.is_finite()) return base.is_finite() ? x : Numeric::NaN();
   if (!base.is_finite()) return {};
   if (base == One()) ThrowDivisionByZero();

@@ -23,6 +23,7 @@ Numeric Numeric::Parse(std::string_view text) {
   if (whole.empty() && fraction.empty()) ThrowInvalidSyntax(TypeId::kNumeric, text);
   Int128 scale = fraction.size();
   if (TakeChar(rest, 'e') || TakeChar(rest, 'E')) {
+    TakeWhile(rest, IsSpace);
     const bool shrinks = TakeSign(rest);
     const std::string_view exponent = TakeDigits(rest);
     if (exponent.empty()) ThrowInvalidSyntax(TypeId::kNumeric, text);
