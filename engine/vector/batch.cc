@@ -101,21 +101,6 @@ size_t Batch::MemoryBytes() const {
   return bytes;
 }
 
-Batch Concatenate(std::span<const Type> types, std::span<const Batch> parts) {
-  size_t rows = 0;
-  for (const Batch& part : parts) rows += part.rows();
-  Batch result(rows);
-  std::vector<Vector> pieces;
-  for (size_t i = 0; i < types.size(); ++i) {
-    pieces.clear();
-    for (const Batch& part : parts) {
-      if (part.rows() > 0) pieces.push_back(part.column(i));
-    }
-    result.AddColumn(Concatenate(types[i], pieces));
-  }
-  return result;
-}
-
 Batch Detach(const Batch& batch) {
   Batch result(batch.rows());
   for (size_t i = 0; i < batch.width(); ++i) result.AddColumn(Detach(batch.column(i)));

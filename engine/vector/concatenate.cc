@@ -1,9 +1,10 @@
-// Concatenate of transform.h: brings the parts to one form, then copies each once.
+// Concatenate of transform.h and batch.h: brings the parts to one form, then copies each once.
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
 
 #include "engine/vector/access.h"
+#include "engine/vector/batch.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
 
@@ -195,6 +196,15 @@ Vector JoinValues(const Type& type, Parts& parts, size_t rows) {
   }
 }
 
+// Requires parts that have rows.
+Vector Join(const Type& type, Parts& parts, size_t rows) {
+  if (parts.empty()) return Vector::FromValues(type, {});
+  if (parts.size() == 1) return Expand(parts.front());
+  Vector result = JoinValues(type, parts, rows);
+  result.nulls = JoinBytes(parts, rows, &Vector::nulls, 0);
+  return result;
+}
+
 }  // namespace
 
 Vector Concatenate(const Type& type, std::span<const Vector> parts) {
@@ -205,10 +215,22 @@ Vector Concatenate(const Type& type, std::span<const Vector> parts) {
     if (part.size > 0) filled.push_back(part);
     rows += part.size;
   }
-  if (filled.empty()) return Vector::FromValues(type, {});
-  if (filled.size() == 1) return Expand(filled.front());
-  Vector result = JoinValues(type, filled, rows);
-  result.nulls = JoinBytes(filled, rows, &Vector::nulls, 0);
+  return Join(type, filled, rows);
+}
+
+Batch Concatenate(std::span<const Type> types, std::span<const Batch> parts) {
+  size_t rows = 0;
+  for (const Batch& part : parts) rows += part.rows();
+  Batch result(rows);
+  Parts filled;
+  filled.reserve(parts.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    filled.clear();
+    for (const Batch& part : parts) {
+      if (part.rows() > 0) filled.push_back(part.column(i));
+    }
+    result.AddColumn(Join(types[i], filled, rows));
+  }
   return result;
 }
 
