@@ -109,6 +109,7 @@ class Validator {
 
   void CheckPlacement(const Plan& plan) const {
     std::vector<const Placement*> inputs;
+    inputs.reserve(plan.inputs.size());
     for (const PlanPtr& input : plan.inputs) inputs.push_back(&input->placement);
     const std::string_view fault = PlacementFault(plan.step, inputs);
     Require(fault.empty(), fault);

@@ -102,6 +102,7 @@ const JoinSearch::Best* JoinSearch::Exhaustive() {
 
 const JoinSearch::Best* JoinSearch::Greedy() {
   std::vector<const Best*> parts;
+  parts.reserve(graph_.leaves.size());
   for (size_t leaf = 0; leaf < graph_.leaves.size(); ++leaf) parts.push_back(&sets_[leaf]);
   std::unordered_map<LeafSet, Best*> tried;
   while (parts.size() > 1) {

@@ -178,14 +178,26 @@ NodePtr Draft::Clone(const Node& node, Renaming& renaming) {
 std::vector<size_t> Draft::SharedOrder() const {
   std::vector<size_t> order;
   if (shared.empty()) return order;
-  std::vector<bool> seen(shared.size());
-  const std::function<void(const SharedScan&)> visit = [&](const SharedScan& scan) {
-    if (seen[scan.index]) return;
-    seen[scan.index] = true;
-    ForEachSharedScan(*shared[scan.index], visit);
-    order.push_back(scan.index);
+  // Depth first, but with a stack of its own: a chain of CTEs can be any length.
+  enum class State : uint8_t { kNew, kOpen, kListed };
+  std::vector<State> states(shared.size());
+  std::vector<size_t> stack;
+  const auto push_reads = [&](const Node& tree) {
+    const size_t first = stack.size();
+    ForEachSharedScan(tree, [&](const SharedScan& scan) { stack.push_back(scan.index); });
+    std::reverse(stack.begin() + first, stack.end());
   };
-  ForEachSharedScan(*root, visit);
+  push_reads(*root);
+  while (!stack.empty()) {
+    const size_t index = stack.back();
+    if (states[index] == State::kNew) {
+      states[index] = State::kOpen;
+      push_reads(*shared[index]);
+      continue;
+    }
+    stack.pop_back();
+    if (std::exchange(states[index], State::kListed) == State::kOpen) order.push_back(index);
+  }
   return order;
 }
 

@@ -64,6 +64,7 @@ void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning) {
 
 void Placer::Derive(Node& node) const {
   std::vector<const Placement*> inputs;
+  inputs.reserve(node.inputs.size());
   for (const NodePtr& input : node.inputs) inputs.push_back(&input->placement);
   if (const auto* scan = node.As<SharedScan>()) {
     inputs.push_back(&draft_.shared[scan->index]->placement);

@@ -12,7 +12,7 @@ void PruneColumns(Draft& draft);
 // Simplifies every expression. Afterwards there are no parameters.
 void SimplifyExpressions(Draft& draft);
 
-// Copies a shared plan into its readers if it has only one, or is little more than a scan.
+// Copies a shared plan into its readers if it is little more than a scan.
 void InlineSharedPlans(Draft& draft);
 
 // Turns a dependent join into an ordinary one where the correlated terms can move up into it.

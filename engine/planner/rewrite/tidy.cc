@@ -20,6 +20,15 @@ void SimplifyTree(NodePtr& node, const PlannerContext& context, FoldErrors error
   }
 }
 
+// Each CTE of a long chain would make the plan deeper, until the stack ran out.
+constexpr size_t kMaxInlinedDepth = 200;
+
+size_t Depth(const Node& node) {
+  size_t below = 0;
+  for (const NodePtr& input : node.inputs) below = std::max(below, Depth(*input));
+  return below + 1;
+}
+
 void Inline(NodePtr& node, Draft& draft, const std::vector<bool>& inlined) {
   const auto* scan = node->As<SharedScan>();
   if (scan == nullptr || !inlined[scan->index]) {
@@ -87,19 +96,12 @@ void SimplifyExpressions(Draft& draft) {
 
 void InlineSharedPlans(Draft& draft) {
   if (draft.shared.empty()) return;
-  std::vector<size_t> readers(draft.shared.size());
-  draft.ForEachTree([&](NodePtr& tree) {
-    AnyNode(*tree, [&](const Node& node) {
-      if (const auto* scan = node.As<SharedScan>()) ++readers[scan->index];
-      return false;
-    });
-  });
   std::vector<bool> inlined(draft.shared.size());
   for (const size_t index : draft.SharedOrder()) {
     NodePtr& tree = draft.shared[index];
     Inline(tree, draft, inlined);
     // Scanning again is cheaper than buffering, and lets each reader's filters reach the scan.
-    inlined[index] = readers[index] == 1 || IsPlainScan(*tree);
+    inlined[index] = IsPlainScan(*tree) && Depth(*tree) <= kMaxInlinedDepth;
   }
   Inline(draft.root, draft, inlined);
 }
