@@ -91,10 +91,10 @@ size_t Sieve(const std::string_view* texts, std::string_view needle, uint32_t* r
     // Two words, the second ending with the text, serve most texts without a branch on the length.
     const size_t last = places - std::min(places, kWordBytes);
     if (needle.size() > kWordBytes && places == 0) continue;  // The probe would pass the slack.
-    uint64_t any =
-        probe.Candidates(text.data(), places) | probe.Candidates(text.data() + last, places);
+    const char* bytes = text.data();
+    uint64_t any = probe.Candidates(bytes, places) | probe.Candidates(bytes + last, places);
     for (size_t start = kWordBytes; start < last && any == 0; start += kWordBytes) {
-      any = probe.Candidates(text.data() + start, kWordBytes);
+      any = probe.Candidates(bytes + start, kWordBytes);
     }
     rows[kept] = row;
     kept += any != 0;
