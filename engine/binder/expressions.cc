@@ -262,13 +262,4 @@ std::vector<Operand> BindRowItems(Scope& scope, const ast::ExprList& list) {
   return row;
 }
 
-ExprPtr BindCondition(Scope& scope, const Clause& clause, const ast::ExprPtr& syntax) {
-  if (syntax == nullptr) return nullptr;
-  const Clause* const outer = std::exchange(scope.clause, &clause);
-  const Operand condition = BindExpr(scope, *syntax);
-  scope.clause = outer;
-  return CoerceFor(scope.binding, condition, TypeId::kBool,
-                   &clause == &kJoinCondition ? "JOIN/ON" : clause.name);
-}
-
 }  // namespace threescore::binder

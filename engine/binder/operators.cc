@@ -114,17 +114,16 @@ ExprPtr CompareField(Binding& binding, const ast::QualifiedName& name, const Ope
   return result;
 }
 
-// The first pair of fields that is not equal decides.
-ExprPtr OrderRows(Binding& binding, const std::vector<ExprPtr>& comparisons) {
-  std::vector<ExprPtr> branches;
-  for (size_t i = 0; i + 1 < comparisons.size(); ++i) {
-    const ExprPtr left = Once(binding, comparisons[i]->arguments[0]);
-    const ExprPtr right = Once(binding, comparisons[i]->arguments[1]);
-    branches.push_back(MakeNot(IsTrue(MakeCompare(CompareOp::kEqual, left, right))));
-    branches.push_back(MakeCompare(comparisons[i]->op, left, right));
+// The first pair of fields that is not equal decides. Halving keeps a long row's tree shallow.
+ExprPtr OrderRows(std::span<const ExprPtr> fields) {
+  if (fields.size() == 1) return fields[0];
+  const std::span<const ExprPtr> front = fields.first(fields.size() / 2);
+  std::vector<ExprPtr> tie;
+  for (const ExprPtr& field : front) {
+    tie.push_back(MakeCompare(CompareOp::kEqual, field->arguments[0], field->arguments[1]));
   }
-  branches.push_back(comparisons.back());
-  return MakeCase(std::move(branches), TypeId::kBool);
+  tie.push_back(OrderRows(fields.subspan(front.size())));
+  return MakeOr({OrderRows(front), MakeAnd(std::move(tie))});
 }
 
 }  // namespace
@@ -139,8 +138,14 @@ ResolvedOperator ResolveOperator(const Binding& binding, const ast::QualifiedNam
   if (MayBeBuiltIn(name, binding.context.catalog)) {
     best = BestOverloads(Overloads(name.name), operands, /*is_operator=*/true);
   }
+  const std::optional<CompareOp> comparison = ComparisonOf(name.name);
+  // Other functions of arrays unify the element types, but comparisons do not.
+  if (comparison && operands.front().id == TypeId::kArray && operands.back().id == TypeId::kArray &&
+      !SameBaseType(operands.front(), operands.back())) {
+    best.clear();
+  }
   if (best.size() != 1) throw NoOperator(name, operands, !best.empty()).At(name.offset);
-  ResolvedOperator resolved{Instantiate(*best[0], operands), ComparisonOf(name.name)};
+  ResolvedOperator resolved{Instantiate(*best[0], operands), comparison};
   if (!resolved.comparison) resolved.function = &FunctionRegistry::Get().ScalarById(best[0]->id);
   return resolved;
 }
@@ -190,11 +195,12 @@ ExprPtr CompareRows(Binding& binding, const ast::QualifiedName& name, std::span<
   }
   if (op == CompareOp::kEqual) return MakeAnd(std::move(fields));
   if (op == CompareOp::kNotEqual) return MakeOr(std::move(fields));
-  return OrderRows(binding, fields);
-}
-
-ExprPtr IsTrue(ExprPtr condition) {
-  return MakeCoalesce({std::move(condition), MakeBool(false)}, TypeId::kBool);
+  const bool less = op == CompareOp::kLess || op == CompareOp::kLessOrEqual;
+  for (ExprPtr& field : std::span(fields).first(fields.size() - 1)) {
+    const ExprPtr a = Once(binding, field->arguments[0]), b = Once(binding, field->arguments[1]);
+    field = MakeCompare(less ? CompareOp::kLess : CompareOp::kGreater, a, b);
+  }
+  return OrderRows(fields);
 }
 
 }  // namespace threescore::binder

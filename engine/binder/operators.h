@@ -35,7 +35,4 @@ ExprPtr CompareRows(Binding& binding, const ast::QualifiedName& name, std::span<
 // Throws 42601 unless the rows are of one length.
 void CheckRowLengths(size_t left, size_t right, int offset);
 
-// True if the boolean is, and otherwise false.
-ExprPtr IsTrue(ExprPtr condition);
-
 }  // namespace threescore::binder

@@ -25,7 +25,8 @@ const Type& Declared(const Signature& signature, size_t position) {
   return signature.arguments[std::min(position, signature.arguments.size() - 1)];
 }
 
-// What kAnyElement stands for: kUnknown if no argument says, and nullopt if they disagree.
+// What kAnyElement stands for: the widest type that the arguments give it, kUnknown if none does,
+// and nullopt if they disagree.
 std::optional<Type> ElementType(const Signature& signature, std::span<const Type> arguments) {
   Type element;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -33,8 +34,12 @@ std::optional<Type> ElementType(const Signature& signature, std::span<const Type
     if (!IsPolymorphic(declared) || IsUnknown(arguments[i])) continue;
     if (IsAnyArray(declared) && arguments[i].id != TypeId::kArray) return std::nullopt;
     const Type& given = IsAnyArray(declared) ? arguments[i].element() : arguments[i];
-    if (!IsUnknown(element) && !SameBaseType(element, given)) return std::nullopt;
-    element = given.Unconstrained();
+    if (CoercesImplicitly(element, given) &&
+        (IsUnknown(element) || !CoercesImplicitly(given, element))) {
+      element = given.Unconstrained();
+    } else if (!CoercesImplicitly(given, element)) {
+      return std::nullopt;
+    }
   }
   return element;
 }

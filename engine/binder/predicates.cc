@@ -14,6 +14,10 @@ namespace {
 
 ExprPtr NegateIf(bool negate, ExprPtr expr) { return negate ? MakeNot(std::move(expr)) : expr; }
 
+ExprPtr IsTrue(ExprPtr condition) {
+  return MakeCoalesce({std::move(condition), MakeBool(false)}, TypeId::kBool);
+}
+
 bool IsRow(const ast::ExprPtr& syntax) { return syntax->As<ast::Row>() != nullptr; }
 
 // The operator, with errors pointing at `syntax`.
@@ -177,6 +181,29 @@ ExprPtr BindNullTest(Scope& scope, const ast::IsTest& node) {
   return MakeAnd(std::move(tests));
 }
 
+std::vector<ExprPtr> BindTerms(Scope& scope, const ast::Logical& node) {
+  static constexpr std::array kNames = {"AND", "OR", "NOT"};
+  std::vector<ExprPtr> terms;
+  terms.reserve(node.arguments.size());
+  for (const ast::ExprPtr& argument : node.arguments) {
+    terms.push_back(CoerceFor(scope.binding, BindExpr(scope, *argument), TypeId::kBool,
+                              kNames.at(static_cast<size_t>(node.kind))));
+  }
+  return terms;
+}
+
+// Trusts the subqueries of EXISTS and IN, whose joins are much cheaper without a guard.
+bool DeferredCanFail(Binding& binding, const Expr& expr) {
+  return AnyOf(expr, [&](const Expr& node) {
+    const Deferred* deferred = FindDeferred(binding, node);
+    if (deferred == nullptr) return false;
+    if (deferred->join != JoinKind::kMark) return true;
+    return std::ranges::any_of(deferred->arguments, [&](const ExprPtr& test) {
+      return CanFail(*test) || HasDeferred(binding, *test);
+    });
+  });
+}
+
 bool IsNullLiteral(const Operand& operand) {
   return operand.is_unknown() && IsConstant(operand.expr) && operand.expr->value.is_null();
 }
@@ -201,16 +228,34 @@ ExprPtr BindNode(Scope& scope, const ast::Operator& node, const ast::Expr& synta
               : BindOperator(binding, name, left[0], right[0]);
 }
 
+ExprPtr BindCondition(Scope& scope, const Clause& clause, const ast::ExprPtr& syntax) {
+  if (syntax == nullptr) return nullptr;
+  const Clause* const outer = std::exchange(scope.clause, &clause);
+  // The terms of a clause stay free of each other, so that the planner can move them.
+  const auto* terms = syntax->As<ast::Logical>();
+  const Operand condition = terms != nullptr && terms->kind == ast::Logical::Kind::kAnd
+                                ? Operand{MakeAnd(BindTerms(scope, *terms))}
+                                : BindExpr(scope, *syntax);
+  scope.clause = outer;
+  return CoerceFor(scope.binding, condition, TypeId::kBool,
+                   &clause == &kJoinCondition ? "JOIN/ON" : clause.name);
+}
+
 ExprPtr BindNode(Scope& scope, const ast::Logical& node, const ast::Expr& /*syntax*/) {
-  static constexpr std::array kNames = {"AND", "OR", "NOT"};
-  std::vector<ExprPtr> arguments;
-  arguments.reserve(node.arguments.size());
-  for (const ast::ExprPtr& argument : node.arguments) {
-    arguments.push_back(CoerceFor(scope.binding, BindExpr(scope, *argument), TypeId::kBool,
-                                  kNames.at(static_cast<size_t>(node.kind))));
+  const std::vector<ExprPtr> terms = BindTerms(scope, node);
+  if (node.kind == ast::Logical::Kind::kNot) return MakeNot(terms[0]);
+  const bool is_and = node.kind == ast::Logical::Kind::kAnd;
+  const auto combine = is_and ? MakeAnd : MakeOr;
+  std::vector<ExprPtr> kept;
+  for (ExprPtr term : terms) {
+    // Like the rest of a term, its subqueries must not fail on rows that are already decided.
+    if (!kept.empty() && DeferredCanFail(scope.binding, *term)) {
+      kept = {Once(scope.binding, combine(std::move(kept)))};
+      term = MakeCase({NegateIf(is_and, kept[0]), MakeBool(is_and), term}, TypeId::kBool);
+    }
+    kept.push_back(std::move(term));
   }
-  if (node.kind == ast::Logical::Kind::kNot) return MakeNot(arguments[0]);
-  return (node.kind == ast::Logical::Kind::kAnd ? MakeAnd : MakeOr)(std::move(arguments));
+  return combine(std::move(kept));
 }
 
 ExprPtr BindNode(Scope& scope, const ast::IsTest& node, const ast::Expr& /*syntax*/) {

@@ -17,6 +17,8 @@ constexpr size_t kMaxTargets = 1664;
 // An expression of the select list, or one that only ORDER BY, GROUP BY or DISTINCT ON has.
 struct Target : Output {
   std::optional<int> aggregate_offset;  // Of its first aggregate.
+  bool returns_set = false;
+  bool postponed = false;  // Computed after DISTINCT ON.
 };
 
 struct Ordering {
@@ -47,6 +49,7 @@ class SelectBinder {
       PlanGrouping(group_keys, having);
     }
     AddFilter(binding_, plan_, having);
+    if (!select.distinct_on.empty()) PostponeSetCalls(distinct_keys);
     ProjectTargets();
     if (select.distinct) PlanDistinct(distinct_keys, !select.distinct_on.empty());
     return Finish(limit);
@@ -99,7 +102,9 @@ class SelectBinder {
       }
     }
     const size_t mark = binding_.references.size();
+    const ast::Expr* const last_set_call = scope_.last_set_call;
     Target target{{"", BindExpr(scope_, syntax)}};
+    target.returns_set = scope_.last_set_call != last_set_call;
     for (const Reference& reference : binding_.ReferencesSince(mark)) {
       if (reference.is_aggregate && reference.scope == scope_.id && !target.aggregate_offset) {
         target.aggregate_offset = reference.offset;
@@ -269,10 +274,18 @@ class SelectBinder {
     plan_ = grouping.Finish();
   }
 
+  // With ORDER BY, PostgreSQL runs set-returning functions last, unless one of them is a key.
+  void PostponeSetCalls(std::vector<size_t> keys) {
+    for (const Ordering& key : order_) keys.push_back(key.target);
+    const auto returns_set = [&](size_t key) { return targets_[key].returns_set; };
+    if (order_.empty() || std::ranges::any_of(keys, returns_set)) return;
+    for (Target& target : targets_) target.postponed = target.returns_set;
+  }
+
   void ProjectTargets() {
     Projection projection(binding_, *plan_, Projection::Repeats::kGetOwnColumn);
     for (Target& target : targets_) {
-      if (target.value.is_unknown()) continue;
+      if (target.value.is_unknown() || std::exchange(target.postponed, false)) continue;
       target.value.expr = projection.Add(target.value.expr, target.name).Ref();
     }
     plan_ = projection.Finish(plan_);
@@ -300,6 +313,7 @@ class SelectBinder {
     }
     const ExprPtr one = MakeConstant(Value(int64_t{1}), TypeId::kInt8);
     plan_ = binding_.Add(GroupLimit{std::move(keys), SortKeys(), one}, {plan_});
+    ProjectTargets();
   }
 
   bool NeedsRunning(const ExprPtr& count) const {
