@@ -124,7 +124,7 @@ size_t WorkerPool::threads() const { return state_->workers.size(); }
 
 JobGroup::JobGroup(WorkerPool& pool) : pool_(*pool.state_) {}
 
-JobGroup::~JobGroup() {
+void JobGroup::Drain() {
   WorkerPool::State::Lock lock(pool_.mutex);
   while (unfinished_ > 0) pool_.Help(*this, events_, lock);
 }

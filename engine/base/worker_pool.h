@@ -30,8 +30,7 @@ class JobGroup {
   explicit JobGroup(WorkerPool& pool);
   JobGroup(const JobGroup&) = delete;
   JobGroup& operator=(const JobGroup&) = delete;
-  // Waits for all jobs, including those that they submit.
-  ~JobGroup();
+  ~JobGroup() { Drain(); }
 
   // Any thread may submit. `job` must not throw.
   void Submit(std::function<void()> job);
@@ -41,6 +40,8 @@ class JobGroup {
   // Runs this group's jobs, or sleeps, until `done()`. It is asked after every job of the group,
   // and every few milliseconds, without any lock held.
   void HelpUntil(const std::function<bool()>& done);
+  // The same, until all jobs are done, including those that they submit.
+  void Drain();
 
  private:
   friend struct WorkerPool::State;

@@ -1,0 +1,130 @@
+#include "engine/execution/compiler.h"
+
+#include "engine/execution/join/join.h"
+#include "engine/execution/operators/aggregate.h"
+#include "engine/execution/operators/exchange.h"
+#include "engine/execution/operators/limit.h"
+#include "engine/execution/operators/simple_steps.h"
+#include "engine/execution/operators/sort.h"
+#include "engine/execution/scan/scan.h"
+
+namespace threescore {
+
+// Gives the stream of one step, with at least the plan's output columns.
+struct NodeCompiler::StepCompiler {
+  Stream Input(size_t index = 0) const {
+    return compiler.CompileNode(*plan.inputs[index], fragment);
+  }
+
+  template <typename Step>
+  Stream InputThen(void (*add)(const Step&, Stream&, NodeContext&), const Step& step) const {
+    Stream stream = Input();
+    add(step, stream, context);
+    return stream;
+  }
+
+  Stream operator()(const Scan& /*scan*/) const { return ReadTable(plan, context); }
+  Stream operator()(const SystemScan& scan) const { return ReadSystemTable(scan, context); }
+  Stream operator()(const Values& values) const { return ReadValues(values, context); }
+  Stream operator()(const SharedScan& scan) const {
+    return compiler.shared_[scan.index].Read(scan, fragment);
+  }
+  Stream operator()(const Generate& generate) const { return InputThen(AddGenerate, generate); }
+  Stream operator()(const Filter& filter) const { return InputThen(AddFilter, filter); }
+  Stream operator()(const Project& project) const { return InputThen(AddProject, project); }
+  Stream operator()(const Limit& limit) const { return InputThen(AddLimit, limit); }
+  Stream operator()(const Join& /*join*/) const {
+    return AddJoin(
+        plan, [this](const Plan& input) { return compiler.CompileNode(input, fragment); }, context,
+        fragment);
+  }
+  Stream operator()(const Aggregate& /*aggregate*/) const {
+    return AddAggregate(plan, Input(), context, fragment);
+  }
+  Stream operator()(const Sort& sort) const { return AddSort(sort, Input(), context, fragment); }
+  Stream operator()(const GroupLimit& limit) const {
+    return AddGroupLimit(limit, Input(), context, fragment);
+  }
+  Stream operator()(const Write& write) const {
+    return AddWrite(write, Input(), compiler.written_, context, fragment);
+  }
+
+  Stream operator()(const Append& append) const {
+    std::optional<Stream> all;
+    for (size_t i = 0; i < plan.inputs.size(); ++i) {
+      Stream arm = Input(i);
+      arm.Keep(append.sources[i]);
+      arm.Rename(append.columns);
+      if (all) {
+        all->Append(std::move(arm));
+      } else {
+        all = std::move(arm);
+      }
+    }
+    return std::move(all).value();
+  }
+
+  // On a single node the rows are already where they must be. An operator that needs them sorted
+  // into distributions does that between its threads.
+  Stream operator()(const Move& move) const {
+    if (compiler.alone()) return Input();
+    if (move.kind == MoveKind::kTrim) return InputThen(AddTrim, move);
+    return ReceiveRows(plan, compiler.numbers_.at(&plan), context);
+  }
+
+  NodeCompiler& compiler;
+  NodeContext& context;
+  const Plan& plan;
+  Fragment& fragment;
+};
+
+NodeCompiler::NodeCompiler(const Query& query, NodeContext context,
+                           std::deque<PlanCounters>& counters, WrittenFiles& written)
+    : query_(query), context_(std::move(context)), counters_(counters), written_(written) {
+  uint32_t count = 0;
+  ForEachNode(query, [&](const Plan& plan) { numbers_[&plan] = count++; });
+  counters.resize(count);
+  for (const PlanPtr& plan : query.shared) shared_.emplace_back(*plan);
+}
+
+bool NodeCompiler::RunsHere(const Plan& plan) const {
+  return alone() || (plan.placement.kind == Placement::Kind::kSingle) ==
+                        (context_.node == context_.control_node());
+}
+
+Stream NodeCompiler::CompileNode(const Plan& plan, Fragment& fragment) {
+  CHECK(RunsHere(plan));
+  Stream stream = std::visit(StepCompiler{*this, context_, plan, fragment}, plan.step);
+  stream.Keep(IdsOf(plan.output));
+  stream.Count(counters_[numbers_.at(&plan)].rows);
+  return stream;
+}
+
+std::vector<Fragment> NodeCompiler::Compile(const std::shared_ptr<Sink>& result,
+                                            const std::function<void()>& finish) {
+  std::vector<Fragment> fragments(1);
+  // Where there are moves, a shared plan must not wait for its turn: other nodes may need its part.
+  for (size_t i = 0; i < shared_.size(); ++i) {
+    if (!RunsHere(*query_.shared[i])) continue;
+    Fragment& fragment = alone() ? fragments[0] : fragments.emplace_back();
+    shared_[i].Fill(CompileNode(*query_.shared[i], fragment), context_, fragment);
+  }
+  if (RunsHere(*query_.root)) {
+    Stream stream = CompileNode(*query_.root, fragments[0]);
+    stream.Keep(query_.result);
+    std::move(stream).DrainInto(result, fragments[0]);
+    fragments[0].push_back(MakeSerialStage(finish));
+  }
+  if (alone()) return fragments;
+  ForEachNode(query_, [&](const Plan& plan) {
+    const Move* move = plan.As<Move>();
+    if (move == nullptr || move->kind == MoveKind::kTrim || !RunsHere(*plan.inputs[0])) return;
+    const MoveId id = numbers_.at(&plan);
+    Fragment& fragment = fragments.emplace_back();
+    SendRows(plan, id, CompileNode(*plan.inputs[0], fragment), counters_[id].moved_bytes, context_,
+             fragment);
+  });
+  return fragments;
+}
+
+}  // namespace threescore

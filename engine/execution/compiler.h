@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "engine/execution/node_context.h"
+#include "engine/execution/operators/shared_rows.h"
+#include "engine/execution/operators/write.h"
+#include "engine/execution/stream.h"
+
+namespace threescore {
+
+struct PlanCounters {
+  RowCounter rows = 0, moved_bytes = 0;
+};
+
+// Turns the parts of a physical plan that run on one node into fragments. It must outlive them, as
+// must its arguments.
+class NodeCompiler {
+ public:
+  // `counters` gets an entry for each plan node, if it has none yet.
+  NodeCompiler(const Query& query, NodeContext context, std::deque<PlanCounters>& counters,
+               WrittenFiles& written);
+
+  // On the control node, the first fragment puts the query's rows in `result`, then calls `finish`.
+  std::vector<Fragment> Compile(const std::shared_ptr<Sink>& result,
+                                const std::function<void()>& finish);
+
+ private:
+  struct StepCompiler;
+
+  bool alone() const { return context_.transport == nullptr; }
+  bool RunsHere(const Plan& plan) const;
+  Stream CompileNode(const Plan& plan, Fragment& fragment);
+
+  const Query& query_;
+  NodeContext context_;
+  std::deque<PlanCounters>& counters_;
+  WrittenFiles& written_;
+  std::map<const Plan*, uint32_t> numbers_;
+  std::deque<SharedRows> shared_;
+};
+
+}  // namespace threescore

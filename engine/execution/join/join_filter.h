@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/vector/selection.h"
+
+namespace threescore {
+
+// Tells a scan which integer keys a join's build side may have. It never rejects one that is there.
+// Dense keys make an exact bitmap; others a Bloom filter with three bits in one word.
+class JoinFilter {
+ public:
+  // The vectors are not constant and have no NULLs that matter: their slots count as keys.
+  explicit JoinFilter(std::span<const Vector> keys);
+
+  // Of all keys. Empty, with min above max, if there are none.
+  IntRange range() const { return range_; }
+  size_t MemoryBytes() const { return words_.size() * sizeof(uint32_t); }
+
+  Selection Matches(const Vector& column) const;
+
+ private:
+  IntRange range_{1, 0};
+  bool exact_ = true;
+  int shift_ = 0;  // From a hash to a Bloom word.
+  std::vector<uint32_t> words_;
+};
+
+}  // namespace threescore

@@ -1,0 +1,89 @@
+#include "engine/execution/join/join_table.h"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "engine/vector/masks.h"
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+std::vector<Type> TypesOf(std::span<const JoinKeyColumn> keys) {
+  std::vector<Type> types(keys.size());
+  std::ranges::transform(keys, types.begin(), &JoinKeyColumn::type);
+  return types;
+}
+
+}  // namespace
+
+JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
+                     const std::function<void()>& poll)
+    : rows_(std::move(rows)), keys_(TypesOf(keys), static_cast<double>(rows_.rows())) {
+  if (rows_.rows() > INT32_MAX) {
+    throw SqlError(SqlState::kProgramLimitExceeded, "too many rows for one join table")
+        .Detail("The limit is {}.", INT32_MAX);
+  }
+  if (rows_.rows() == 0) return;
+  Batch key_rows(rows_.rows());
+  Mask null_keys;
+  for (const JoinKeyColumn& key : keys) {
+    Vector column = Expand(rows_.column(key.position));
+    if (column.layout <= Layout::kInt64 && !column.dictionary) column.bounds = ExactBounds(column);
+    if (!key.nulls_equal) null_keys = OrMasks(null_keys, column.nulls, column.size);
+    key_rows.AddColumn(std::move(column));
+  }
+  has_null_key_ = null_keys && CountSet(null_keys.get(), rows_.rows()) > 0;
+  Selection linked;
+  if (has_null_key_) {
+    linked = Selection::FromMask(NotMask(null_keys.get(), rows_.rows()), rows_.rows());
+    key_rows = key_rows.Select(linked);
+  }
+
+  const size_t count = key_rows.rows();
+  const auto key_of_row = AllocateArray<int32_t>(count);
+  std::vector<Vector> slices(keys.size());
+  for (size_t offset = 0; offset < count; offset += kBatchRows) {
+    poll();
+    const size_t size = std::min(kBatchRows, count - offset);
+    for (size_t i = 0; i < keys.size(); ++i) slices[i] = Slice(key_rows.column(i), offset, size);
+    const Vector ids = ConvertWidth(keys_.Insert(slices, size).ids, Layout::kInt32);
+    std::copy_n(ids.values<int32_t>(), size, key_of_row.get() + offset);
+  }
+  keys_.Seal();
+  if (keys_.size() == rows_.rows()) return;
+
+  // A counting sort, from the back, so that each key's end turns into its start.
+  starts_.resize(keys_.size() + 1);
+  for (size_t i = 0; i < count; ++i) ++starts_[key_of_row.get()[i]];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  rows_by_key_.resize(count + kReadableRows);
+  const uint32_t* row_numbers = has_null_key_ ? linked.rows() : nullptr;
+  for (size_t i = count; i-- > 0;) {
+    rows_by_key_[--starts_[key_of_row.get()[i]]] = row_numbers != nullptr ? row_numbers[i] : i;
+  }
+}
+
+size_t JoinTable::MemoryBytes() const {
+  return keys_.MemoryBytes() + (starts_.size() + rows_by_key_.size()) * sizeof(uint32_t) +
+         (matched_ ? rows_.rows() : 0);
+}
+
+void JoinTable::TrackMatches() { matched_ = FilledMask(rows_.rows(), false); }
+
+void JoinTable::MarkMatched(std::span<const uint32_t> rows) {
+  uint8_t* matched = matched_.get();
+  for (const uint32_t row : rows) std::atomic_ref(matched[row]).store(1, std::memory_order_relaxed);
+}
+
+bool JoinTable::IsMatched(uint32_t row) const {
+  return std::atomic_ref(matched_.get()[row]).load(std::memory_order_relaxed) != 0;
+}
+
+Selection JoinTable::Rows(bool matched) const {
+  return Selection::FromMask(matched ? matched_ : NotMask(matched_.get(), rows_.rows()),
+                             rows_.rows());
+}
+
+}  // namespace threescore

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/execution/keys/string_interner.h"
+#include "engine/vector/vector.h"
+
+namespace threescore {
+
+// The codes that one KeyCoder gave to the entries of recent dictionaries. One per thread.
+using DictionaryCodes = std::vector<std::pair<std::shared_ptr<const Vector>, Vector>>;
+
+// Turns one key column, of any type and form, into integers that are equal exactly where SQL finds
+// the values equal. Integers stand for themselves; what fits in no integer is numbered as it comes.
+class KeyCoder {
+ public:
+  explicit KeyCoder(Type type) : type_(std::move(type)) {}
+
+  // Gives a plain integer vector with the same NULLs. Unless `add`, nothing changes, so that
+  // threads may share the coder, and a value that was never added gets a code that no added one
+  // has.
+  Vector Encode(const Vector& column, bool add, DictionaryCodes& known);
+
+  // Voids all codes given so far, if that frees memory worth having.
+  void Shrink(DictionaryCodes& known);
+  size_t MemoryBytes() const { return interner_ ? interner_->MemoryBytes() : 0; }
+
+ private:
+  Vector EncodeCoded(const Vector& column, bool add, DictionaryCodes& known);
+  Vector EncodeStrings(const Vector& column, bool add);
+  Vector EncodeNumerics(const Vector& column, bool add);
+  Vector EncodeBySortKey(const Vector& column, bool add);
+  Vector Intern(std::span<const std::string_view> strings, bool add);
+
+  Type type_;
+  std::unique_ptr<StringInterner> interner_;
+  std::optional<int> scale_;  // At which numerics stand for themselves.
+};
+
+}  // namespace threescore

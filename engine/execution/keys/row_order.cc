@@ -1,0 +1,226 @@
+// Every key becomes one or more levels of unsigned digits that sort as its values do. The rows are
+// sorted by the first level with Highway's vectorised quicksort, and only runs that tie look at the
+// next, so that a key which merely breaks ties costs little.
+#include "engine/execution/keys/row_order.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+constexpr size_t kMinRowsForSimdSort = 64;
+// A string's digit is this many bytes above a byte that says how many of them exist.
+constexpr size_t kDigitBytes = 7;
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+// Either a digit of `bits` bits for each row, or a string, which is as many digits as it needs.
+struct Level {
+  std::vector<uint64_t> digits;
+  int bits = 64;
+  std::vector<std::string_view> strings;
+  bool descending = false;  // For strings.
+};
+
+uint64_t StringDigit(std::string_view string, size_t depth) {
+  const std::string_view rest =
+      string.substr(std::min(string.size(), depth * kDigitBytes), kDigitBytes);
+  uint64_t bytes = 0;
+  if (!rest.empty()) std::memcpy(&bytes, rest.data(), rest.size());
+  return __builtin_bswap64(bytes) | rest.size();
+}
+
+uint64_t FloatDigit(double value) {
+  if (std::isnan(value)) return UINT64_MAX;
+  const auto bits = std::bit_cast<uint64_t>(value + 0.0);
+  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+}
+
+class RowSorter {
+ public:
+  RowSorter(size_t rows, const std::function<void()>& poll) : rows_(rows), poll_(poll) {}
+
+  void AddKey(const Vector& column, const OrderKey& key) {
+    if (column.constant) return;
+    const uint8_t* nulls = column.nulls.get();
+    if (nulls != nullptr)
+      AddDigits(1, key.nulls_first, nullptr, [&](size_t row) { return nulls[row]; });
+    const Representation representation = key.type.representation();
+    if (column.dictionary && column.dictionary->size < rows_) {
+      AddRanks(column, key);
+    } else if (representation == Representation::kString) {
+      AddStrings(Flatten(column), key);
+    } else if (column.layout <= Layout::kInt64) {
+      AddIntegers(column, key.descending);
+    } else if (column.layout == Layout::kInt128) {
+      const auto* values = column.values<UInt128>();
+      AddDigits(64, key.descending, nulls,
+                [&](size_t row) { return static_cast<uint64_t>(values[row] >> 64) ^ kSignBit; });
+      AddDigits(64, key.descending, nulls,
+                [&](size_t row) { return static_cast<uint64_t>(values[row]); });
+    } else if (column.layout == Layout::kFloat) {
+      AddDigits(64, key.descending, nulls,
+                [&](size_t row) { return FloatDigit(column.values<double>()[row]); });
+    } else {
+      AddSortKeys(column, key);
+    }
+  }
+
+  Selection Sort(size_t limit) {
+    const auto order = AllocateArray<uint32_t>(rows_);
+    std::iota(order.get(), order.get() + rows_, 0);
+    if (!levels_.empty()) ties_.push_back({0, rows_, 0, 0});
+    while (!ties_.empty()) {
+      poll_();
+      const Tie tie = ties_.back();
+      ties_.pop_back();
+      if (tie.begin < limit) Refine(tie, order.get() + tie.begin);
+    }
+    return {order, std::min(rows_, limit)};
+  }
+
+ private:
+  // Rows that agree on all before this digit of this level.
+  struct Tie {
+    size_t begin, size, level, depth;
+  };
+
+  // Shares the last level's word if there is room.
+  void AddDigits(int bits, bool descending, const uint8_t* nulls, const auto& digit_of) {
+    if (bits == 0) return;
+    if (levels_.empty() || levels_.back().bits + bits > 64)
+      levels_.push_back({std::vector<uint64_t>(rows_), 0});
+    Level& level = levels_.back();
+    level.bits += bits;
+    const uint64_t flip = descending ? UINT64_MAX >> (64 - bits) : 0;
+    for (size_t row = 0; row < rows_; ++row) {
+      const uint64_t digit = nulls != nullptr && nulls[row] != 0 ? 0 : digit_of(row) ^ flip;
+      level.digits[row] = level.digits[row] << (bits % 64) | digit;
+    }
+  }
+
+  void AddIntegers(const Vector& column, bool descending) {
+    const IntRange range = ExactBounds(column);
+    const auto least = static_cast<uint64_t>(range.min);
+    const Vector wide = ConvertWidth(column, Layout::kInt64);
+    AddDigits(static_cast<int>(std::bit_width(range.max - least)), descending, column.nulls.get(),
+              [&](size_t row) { return wide.values<uint64_t>()[row] - least; });
+  }
+
+  // Sorts the dictionary, and the rows by their entries' ranks.
+  void AddRanks(const Vector& column, const OrderKey& key) {
+    const std::vector<std::string_view> entries = Comparable(*column.dictionary, key.type);
+    RowSorter entry_sorter(entries.size(), poll_);
+    entry_sorter.levels_.push_back({.strings = entries});
+    const Selection order = entry_sorter.Sort(SIZE_MAX);
+    std::vector<uint64_t> ranks(entries.size());
+    uint64_t rank = 0;
+    for (size_t i = 1; i < entries.size(); ++i) {
+      if (entries[order.rows()[i]] != entries[order.rows()[i - 1]]) ++rank;
+      ranks[order.rows()[i]] = rank;
+    }
+    VisitInteger(column.layout, [&]<typename T>(T) {
+      AddDigits(static_cast<int>(std::bit_width(rank)), key.descending, column.nulls.get(),
+                [&](size_t row) { return ranks[column.values<T>()[row]]; });
+    });
+  }
+
+  static std::vector<std::string_view> Comparable(const Vector& column, const Type& type) {
+    std::vector<std::string_view> strings(column.size);
+    for (size_t row = 0; row < column.size; ++row) {
+      if (column.IsNull(row)) continue;
+      const std::string_view string = column.values<std::string_view>()[row];
+      strings[row] =
+          type.id == TypeId::kBpchar ? string.substr(0, string.find_last_not_of(' ') + 1) : string;
+    }
+    return strings;
+  }
+
+  void AddStrings(const Vector& column, const OrderKey& key) {
+    levels_.push_back({.strings = Comparable(column, key.type), .descending = key.descending});
+  }
+
+  void AddSortKeys(const Vector& column, const OrderKey& key) {
+    std::vector<std::string>& keys = sort_keys_.emplace_back(rows_);
+    for (size_t row = 0; row < rows_; ++row) {
+      poll_();
+      AppendSortKey(key.type, column.ValueAt(key.type, row), keys[row]);
+    }
+    levels_.push_back({.strings = {keys.begin(), keys.end()}, .descending = key.descending});
+  }
+
+  void Refine(Tie tie, uint32_t* rows) {
+    const Level& level = levels_[tie.level];
+    const uint64_t flip = level.descending ? UINT64_MAX : 0;
+    const auto digit_of = [&](uint32_t row) {
+      return level.strings.empty() ? level.digits[row]
+                                   : StringDigit(level.strings[row], tie.depth) ^ flip;
+    };
+    if (level.bits + std::bit_width(rows_) <= 64) {
+      SortPairs<uint64_t>(tie, rows, static_cast<int>(std::bit_width(rows_)), digit_of);
+    } else {
+      SortPairs<UInt128>(tie, rows, 64, digit_of);
+    }
+  }
+
+  // Sorts words that hold a digit above a row number, and notes the runs that still tie.
+  template <typename Pair>
+  void SortPairs(Tie tie, uint32_t* rows, int row_bits, const auto& digit_of) {
+    const auto buffer = AllocateArray<Pair>(tie.size);
+    Pair* pairs = buffer.get();
+    for (size_t i = 0; i < tie.size; ++i) pairs[i] = Pair{digit_of(rows[i])} << row_bits | rows[i];
+    if (tie.size < kMinRowsForSimdSort) {
+      std::sort(pairs, pairs + tie.size);
+    } else if (!std::is_sorted(pairs, pairs + tie.size)) {
+      using Lane = std::conditional_t<sizeof(Pair) == 8, uint64_t, hwy::uint128_t>;
+      thread_local const hwy::Sorter sorter;
+      sorter(reinterpret_cast<Lane*>(pairs), tie.size, hwy::SortAscending());
+    }
+    const Pair row_mask = (Pair{1} << row_bits) - 1;
+    for (size_t i = 0; i < tie.size; ++i) rows[i] = static_cast<uint32_t>(pairs[i] & row_mask);
+
+    const Level& level = levels_[tie.level];
+    const bool last_level = tie.level + 1 == levels_.size();
+    if (last_level && level.strings.empty()) return;
+    for (size_t begin = 0, end = 1; begin < tie.size; begin = end++) {
+      while (end < tie.size && (pairs[end] ^ pairs[begin]) <= row_mask) ++end;
+      if (end - begin == 1) continue;
+      if (!level.strings.empty() &&
+          level.strings[rows[begin]].size() >= (tie.depth + 1) * kDigitBytes) {
+        ties_.push_back({tie.begin + begin, end - begin, tie.level, tie.depth + 1});
+      } else if (!last_level) {
+        ties_.push_back({tie.begin + begin, end - begin, tie.level + 1, 0});
+      }
+    }
+  }
+
+  size_t rows_;
+  const std::function<void()>& poll_;
+  std::vector<Level> levels_;
+  std::vector<std::vector<std::string>> sort_keys_;
+  std::vector<Tie> ties_;
+};
+
+}  // namespace
+
+Selection SortRows(const Batch& batch, std::span<const OrderKey> keys, size_t limit,
+                   const std::function<void()>& poll) {
+  if (batch.rows() > UINT32_MAX) {
+    throw SqlError(SqlState::kProgramLimitExceeded, "cannot sort more than {} rows on one node",
+                   UINT32_MAX);
+  }
+  RowSorter sorter(batch.rows(), poll);
+  if (batch.rows() > 1) {
+    for (const OrderKey& key : keys) sorter.AddKey(batch.column(key.position), key);
+  }
+  return sorter.Sort(limit);
+}
+
+}  // namespace threescore

@@ -1,0 +1,68 @@
+#include "engine/execution/keys/string_interner.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+
+namespace threescore {
+namespace {
+
+std::vector<uint32_t> TagsOf(std::span<const std::string_view> strings) {
+  std::vector<uint32_t> tags(strings.size());
+  for (size_t i = 0; i < strings.size(); ++i) {
+    // Strings that a join or filter picked lie far apart.
+    constexpr size_t kPrefetchDistance = 16;
+    __builtin_prefetch(strings[std::min(i + kPrefetchDistance, strings.size() - 1)].data());
+    tags[i] = static_cast<uint32_t>(XXH3_64bits(strings[i].data(), strings[i].size()));
+  }
+  return tags;
+}
+
+}  // namespace
+
+void StringInterner::FindTagged(std::span<const std::string_view> strings, const uint32_t* tags,
+                                int32_t* ids) const {
+  if (strings_.empty()) {
+    std::fill_n(ids, strings.size(), kMissingKey);
+    return;
+  }
+  table_.FindTags(tags, strings.size(), ids);
+  for (size_t i = 0; i < strings.size(); ++i) {
+    const auto same = [&](int32_t id) { return strings_[id] == strings[i]; };
+    if (ids[i] != kMissingKey && !same(ids[i])) ids[i] = table_.Find(tags[i], same);
+  }
+}
+
+void StringInterner::Find(std::span<const std::string_view> strings, int32_t* ids) const {
+  FindTagged(strings, TagsOf(strings).data(), ids);
+}
+
+void StringInterner::Add(std::span<const std::string_view> strings, int32_t* ids) {
+  const std::vector<uint32_t> tags = TagsOf(strings);
+  FindTagged(strings, tags.data(), ids);
+  table_.Reserve(size() + std::count(ids, ids + strings.size(), kMissingKey));
+  for (size_t i = 0; i < strings.size(); ++i) {
+    if (ids[i] != kMissingKey) continue;
+    const std::string_view string = strings[i];
+    ids[i] = table_.FindOrAdd(tags[i], [&](int32_t id) { return strings_[id] == string; }, size());
+    if (static_cast<size_t>(ids[i]) < size()) continue;
+    char* copy = static_cast<char*>(arena_.allocate(string.size() + 1, 1));
+    std::ranges::copy(string, copy);
+    strings_.emplace_back(copy, string.size());
+    arena_bytes_ += string.size() + 1;
+  }
+}
+
+size_t StringInterner::MemoryBytes() const {
+  return table_.MemoryBytes() + strings_.capacity() * sizeof(std::string_view) + arena_bytes_;
+}
+
+void StringInterner::Clear() {
+  table_.Clear();
+  strings_.clear();
+  arena_.release();
+  arena_bytes_ = 0;
+}
+
+}  // namespace threescore

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/execution/executor.h"
+#include "engine/execution/fragment.h"
+
+namespace threescore {
+
+class JoinFilter;
+
+// One node's part in one query: what its operators need. It outlives them.
+struct NodeContext {
+  size_t threads() const { return cluster.pool.threads(); }
+  NodeId control_node() const { return cluster.nodes; }
+
+  const Cluster& cluster;
+  const StatementContext& statement;
+  const FragmentRunner& runner;
+  MemoryAccount& memory;
+  Environment environment;
+  NodeId node = 0;
+  Transport* transport = nullptr;  // Null if this is the only node.
+  // By JoinKey::filter. An entry is made while compiling, and set when its join is built.
+  std::map<uint32_t, std::shared_ptr<const JoinFilter>> join_filters;
+};
+
+}  // namespace threescore

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/execution/keys/row_order.h"
+#include "engine/execution/node_context.h"
+#include "engine/execution/stream.h"
+
+namespace threescore {
+
+// Gives a serial stream.
+Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& fragment);
+
+std::vector<OrderKey> ResolveOrder(std::span<const SortKey> keys, std::span<const Column> columns);
+
+}  // namespace threescore

@@ -1,0 +1,181 @@
+#include "engine/execution/scan/pruning.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/execution/join/join_filter.h"
+#include "engine/vector/distribution_hash.h"
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+constexpr size_t kBoundsPerColumn = 4;
+
+struct ColumnComparison {
+  const Expr& column;
+  CompareOp op;
+  const ExprPtr& constant;
+};
+
+std::optional<ColumnComparison> AsColumnComparison(const Expr& expr) {
+  if (expr.kind != ExprKind::kCompare) return std::nullopt;
+  for (const size_t side : {0, 1}) {
+    const ExprPtr& other = expr.arguments[1 - side];
+    if (expr.arguments[side]->kind == ExprKind::kColumn && other->kind == ExprKind::kConstant &&
+        !other->value.is_null()) {
+      return ColumnComparison{*expr.arguments[side], side == 0 ? expr.op : Commute(expr.op), other};
+    }
+  }
+  return std::nullopt;
+}
+
+size_t PlaceOf(const Scan& scan, ColumnId column) {
+  return std::ranges::find(scan.columns, column, &Column::id) - scan.columns.begin();
+}
+
+Vector ZoneFlags(size_t zones, const auto& test) {
+  Vector flags = Vector::Allocate(Layout::kInt8, zones);
+  flags.bounds = {0, 1};
+  for (size_t i = 0; i < zones; ++i) flags.mutable_values<int8_t>()[i] = test(i);
+  return flags;
+}
+
+}  // namespace
+
+const Field& FieldOf(const Scan& scan, size_t column) {
+  const std::vector<Field>& fields = scan.table->shape.fields;
+  const auto field = std::ranges::find(fields, scan.fields[column], &Field::id);
+  CHECK(field != fields.end());
+  return *field;
+}
+
+ZonePruner::ZonePruner(const Scan& scan, const NodeContext& context)
+    : scan_(scan), context_(context), only_distribution_(OnlyDistribution()) {
+  std::vector<ExprPtr> terms = {scan.filter ? MayMatch(scan.filter) : nullptr};
+  for (const JoinFilterUse& use : scan.join_filters) {
+    const auto filter = context.join_filters.find(use.filter);
+    if (filter == context.join_filters.end() || !filter->second) continue;
+    const ExprPtr column = scan.columns[PlaceOf(scan, use.column)].Ref();
+    const IntRange range = filter->second->range();
+    terms.push_back(MakeBool(range.min <= range.max));
+    terms.push_back(MayCompare(*column, CompareOp::kGreaterOrEqual,
+                               MakeConstant(Value(range.min), column->type)));
+    terms.push_back(
+        MayCompare(*column, CompareOp::kLessOrEqual, MakeConstant(Value(range.max), column->type)));
+  }
+  if (bounded_columns_.empty()) return;
+  std::vector<ColumnId> input(bounded_columns_.size() * kBoundsPerColumn);
+  std::iota(input.begin(), input.end(), 0);
+  may_match_.emplace(std::vector{MakeAnd(std::move(terms))}, input, context.environment);
+}
+
+// An expression over zone bounds that is false only if no row of the zone can satisfy `predicate`.
+// Null if nothing can be said.
+ExprPtr ZonePruner::MayMatch(const ExprPtr& predicate) {
+  const std::vector<ExprPtr>& arguments = predicate->arguments;
+  if (predicate->kind == ExprKind::kAnd || predicate->kind == ExprKind::kOr) {
+    std::vector<ExprPtr> terms(arguments.size());
+    std::ranges::transform(arguments, terms.begin(),
+                           [this](const ExprPtr& term) { return MayMatch(term); });
+    if (predicate->kind == ExprKind::kAnd) return MakeAnd(std::move(terms));
+    return std::ranges::count(terms, nullptr) > 0 ? nullptr : MakeOr(std::move(terms));
+  }
+  if (const auto comparison = AsColumnComparison(*predicate)) {
+    return MayCompare(comparison->column, comparison->op, comparison->constant);
+  }
+  if (arguments.empty() || arguments[0]->kind != ExprKind::kColumn) return nullptr;
+  const Expr& column = *arguments[0];
+  if (predicate->kind == ExprKind::kIsNull) return BoundsOf(column).has_nulls;
+  if (predicate->kind != ExprKind::kIn) return nullptr;
+  std::vector<ExprPtr> items(arguments.begin() + 1, arguments.end());
+  std::erase_if(items, [](const ExprPtr& item) { return item->value.is_null(); });
+  if (items.empty()) return nullptr;
+  const auto [least, greatest] =
+      std::ranges::minmax(items, [&](const ExprPtr& a, const ExprPtr& b) {
+        return CompareValues(column.type, a->value, b->value) < 0;
+      });
+  return MakeAnd({MayCompare(column, CompareOp::kGreaterOrEqual, least),
+                  MayCompare(column, CompareOp::kLessOrEqual, greatest)});
+}
+
+ExprPtr ZonePruner::MayCompare(const Expr& column, CompareOp op, const ExprPtr& constant) {
+  const Bounds bounds = BoundsOf(column);
+  switch (op) {
+    case CompareOp::kLess:
+    case CompareOp::kLessOrEqual:
+      return MakeAnd({bounds.has_values, MakeCompare(op, bounds.min, constant)});
+    case CompareOp::kGreater:
+    case CompareOp::kGreaterOrEqual:
+      return MakeAnd({bounds.has_values, MakeCompare(op, bounds.max, constant)});
+    case CompareOp::kEqual:
+    case CompareOp::kNotDistinct:
+      return MakeAnd({bounds.has_values, MakeCompare(CompareOp::kLessOrEqual, bounds.min, constant),
+                      MakeCompare(CompareOp::kGreaterOrEqual, bounds.max, constant)});
+    case CompareOp::kNotEqual:
+      break;
+  }
+  return bounds.has_values;
+}
+
+ZonePruner::Bounds ZonePruner::BoundsOf(const Expr& column) {
+  const size_t place = PlaceOf(scan_, column.column);
+  const size_t index = std::ranges::find(bounded_columns_, place) - bounded_columns_.begin();
+  if (index == bounded_columns_.size()) bounded_columns_.push_back(place);
+  const ColumnId first = index * kBoundsPerColumn;
+  return {MakeColumn(first, column.type), MakeColumn(first + 1, column.type),
+          MakeColumn(first + 2, TypeId::kBool), MakeColumn(first + 3, TypeId::kBool)};
+}
+
+// The distribution that a filter with an equality on each hash key confines the rows to.
+std::optional<size_t> ZonePruner::OnlyDistribution() const {
+  const TableShape& shape = scan_.table->shape;
+  if (shape.distribution != DistributionKind::kHash) return std::nullopt;
+  const std::vector<ExprPtr> terms = Conjuncts(scan_.filter);
+  std::vector<Type> types;
+  std::vector<Vector> keys;
+  for (const FieldId key : shape.hash_keys) {
+    const auto term = std::ranges::find_if(terms, [&](const ExprPtr& candidate) {
+      const auto comparison = AsColumnComparison(*candidate);
+      return comparison && comparison->op == CompareOp::kEqual &&
+             scan_.fields[PlaceOf(scan_, comparison->column.column)] == key;
+    });
+    if (term == terms.end()) return std::nullopt;
+    const Expr& constant = *AsColumnComparison(**term)->constant;
+    types.push_back(constant.type);
+    keys.push_back(Vector::Constant(constant.type, constant.value, 1));
+  }
+  uint8_t distribution = 0;
+  ComputeDistributions(types, keys, {&distribution, 1});
+  return distribution;
+}
+
+std::vector<Zone> ZonePruner::ZonesToRead(const ColumnFile& file) {
+  const std::span<const Zone> zones = file.zones();
+  std::optional<Vector> may_match;
+  if (may_match_ && !zones.empty()) {
+    Batch bounds(zones.size());
+    for (const size_t place : bounded_columns_) {
+      const ZoneMap& map = file.zone_map(FieldOf(scan_, place));
+      bounds.AddColumn(map.min);
+      bounds.AddColumn(map.max);
+      bounds.AddColumn(
+          ZoneFlags(zones.size(), [&](size_t i) { return map.null_counts[i] < zones[i].rows; }));
+      bounds.AddColumn(ZoneFlags(zones.size(), [&](size_t i) { return map.null_counts[i] > 0; }));
+    }
+    may_match = Expand(may_match_->Evaluate(bounds)[0]);
+  }
+  const bool replicated = scan_.table->shape.distribution == DistributionKind::kReplicate;
+  std::vector<Zone> kept;
+  for (size_t i = 0; i < zones.size(); ++i) {
+    const size_t distribution = zones[i].distribution;
+    if (!replicated && NodeOfDistribution(distribution, context_.cluster.nodes) != context_.node)
+      continue;
+    if (only_distribution_.value_or(distribution) != distribution) continue;
+    if (may_match && !may_match->IsNull(i) && may_match->values<int8_t>()[i] == 0) continue;
+    kept.push_back(zones[i]);
+  }
+  return kept;
+}
+
+}  // namespace threescore

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/execution/node_context.h"
+#include "engine/execution/stream.h"
+
+namespace threescore {
+
+// This node's rows of a Scan plan, as the plan's output columns. They point into the column cache.
+Stream ReadTable(const Plan& plan, NodeContext& context);
+
+}  // namespace threescore

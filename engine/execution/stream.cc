@@ -1,0 +1,117 @@
+#include "engine/execution/stream.h"
+
+#include <algorithm>
+
+namespace threescore {
+namespace {
+
+class KeepColumns final : public MappingOperator {
+ public:
+  explicit KeepColumns(std::vector<size_t> positions) : positions_(std::move(positions)) {}
+
+ private:
+  Batch Map(Batch batch) override { return batch.Project(positions_); }
+
+  std::vector<size_t> positions_;
+};
+
+}  // namespace
+
+std::vector<ColumnId> IdsOf(std::span<const Column> columns) {
+  std::vector<ColumnId> ids(columns.size());
+  std::ranges::transform(columns, ids.begin(), &Column::id);
+  return ids;
+}
+
+std::vector<Vector> ColumnsAt(const Batch& batch, std::span<const size_t> positions) {
+  std::vector<Vector> columns;
+  columns.reserve(positions.size());
+  for (const size_t position : positions) columns.push_back(batch.column(position));
+  return columns;
+}
+
+Stream::Stream(std::shared_ptr<Source> source, std::vector<Column> columns, bool serial)
+    : columns_(std::move(columns)) {
+  pipelines_.push_back({.source = std::move(source), .serial = serial});
+}
+
+std::vector<ColumnId> Stream::ids() const { return IdsOf(columns_); }
+
+std::vector<Type> Stream::types() const {
+  std::vector<Type> types(columns_.size());
+  std::ranges::transform(columns_, types.begin(), &Column::type);
+  return types;
+}
+
+size_t Stream::PositionOf(ColumnId column) const {
+  const auto found = std::ranges::find(columns_, column, &Column::id);
+  CHECK(found != columns_.end());
+  return found - columns_.begin();
+}
+
+std::vector<size_t> Stream::PositionsOf(std::span<const ColumnId> columns) const {
+  std::vector<size_t> positions(columns.size());
+  std::ranges::transform(columns, positions.begin(),
+                         [this](ColumnId id) { return PositionOf(id); });
+  return positions;
+}
+
+std::vector<Type> Stream::TypesOf(std::span<const ColumnId> columns) const {
+  std::vector<Type> types;
+  for (const ColumnId column : columns) types.push_back(columns_[PositionOf(column)].type);
+  return types;
+}
+
+void Stream::Then(const OperatorFactory& factory, std::vector<Column> columns) {
+  for (Pipeline& pipeline : pipelines_) pipeline.operators.push_back(factory);
+  columns_ = std::move(columns);
+}
+
+void Stream::Keep(std::span<const ColumnId> columns) {
+  if (std::ranges::equal(columns, columns_, {}, {}, &Column::id)) return;
+  const std::vector<size_t> positions = PositionsOf(columns);
+  std::vector<Column> kept;
+  kept.reserve(positions.size());
+  for (const size_t position : positions) kept.push_back(columns_[position]);
+  Then([positions](const DriverState&) { return std::make_unique<KeepColumns>(positions); },
+       std::move(kept));
+}
+
+void Stream::Rename(std::vector<Column> columns) {
+  for (size_t i = 0; i < columns.size(); ++i) AddAlias(columns_[i].id, columns[i].id);
+  columns_ = std::move(columns);
+}
+
+void Stream::Append(Stream other) {
+  std::ranges::move(other.pipelines_, std::back_inserter(pipelines_));
+  hash_keys_.clear();
+}
+
+void Stream::Count(RowCounter& counter) {
+  for (Pipeline& pipeline : pipelines_) pipeline.Count(counter);
+}
+
+void Stream::DrainInto(const std::shared_ptr<Sink>& sink, Fragment& fragment) && {
+  for (Pipeline& pipeline : pipelines_)
+    fragment.push_back(MakePipelineStage(std::move(pipeline), sink));
+}
+
+void Stream::AddAlias(ColumnId column, ColumnId alias) {
+  for (std::vector<ColumnId>& key : hash_keys_) {
+    if (std::ranges::count(key, column) > 0) key.push_back(alias);
+  }
+}
+
+bool Stream::IsHashedWithin(std::span<const ColumnId> columns) const {
+  return !hash_keys_.empty() && std::ranges::all_of(hash_keys_, [&](const auto& key) {
+    return std::ranges::find_first_of(key, columns) != key.end();
+  });
+}
+
+void Stream::Divide(Division division) {
+  CHECK(!hash_keys_.empty());
+  Division& current = pipelines_[0].source->division;
+  current = std::max(current, division);
+}
+
+}  // namespace threescore
