@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "server/process.h"
+
 namespace threescore::server {
 
 ConnectionThreads::~ConnectionThreads() {
@@ -21,9 +23,15 @@ void ConnectionThreads::Start(std::function<void()> job) {
 }
 
 void ConnectionThreads::Work() {
+  const auto needed = [this] { return closing_ || !waiting_.empty(); };
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
+    if (!changed_.wait_for(lock, kThreadIdleTime, needed)) {
+      lock.unlock();
+      ReleaseThreadHeap();
+      lock.lock();
+      changed_.wait(lock, needed);
+    }
     if (waiting_.empty()) return;
     std::function<void()> job = std::move(waiting_.front());
     waiting_.pop_front();

@@ -11,7 +11,7 @@
 namespace threescore::server {
 
 // Gives each job a thread at once, for as long as it blocks. Threads are reused and last as long as
-// the pool, so their heaps and parser state are set up once.
+// the pool, so that connecting is quick.
 class ConnectionThreads {
  public:
   // Waits for every job.

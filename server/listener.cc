@@ -2,6 +2,8 @@
 // written only by its own thread, with blocking calls, so a query costs no hand-over.
 #include "server/listener.h"
 
+#include <poll.h>
+
 #include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
@@ -19,6 +21,7 @@
 #include "protocol/connection.h"
 #include "server/connection_threads.h"
 #include "server/log.h"
+#include "server/process.h"
 
 namespace threescore::server {
 namespace {
@@ -55,6 +58,8 @@ class Client final : public protocol::Stream {
   }
 
   size_t Read(std::span<char> into) override {
+    pollfd input{.fd = socket_.native_handle(), .events = POLLIN};
+    if (poll(&input, 1, kThreadIdleTime.count()) == 0) ReleaseThreadHeap();
     error_code error;
     size_t count = 0;
     do {

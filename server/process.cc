@@ -22,6 +22,7 @@ void KeepHeapPages(size_t bytes) {
   constexpr long kIdleMilliseconds = 10'000;
   mi_option_set(mi_option_decommit_delay, kIdleMilliseconds);
   mi_option_set(mi_option_segment_decommit_delay, kIdleMilliseconds);
+  mi_option_enable(mi_option_abandoned_page_decommit);
 
   size_t space = bytes + kArenaAlignment;
   void* region = mmap(nullptr, space, PROT_READ | PROT_WRITE,
@@ -59,5 +60,8 @@ void TuneProcess(size_t memory_bytes) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }
+
+// What is still in use stays valid, and the thread's next allocation starts a new heap.
+void ReleaseThreadHeap() { mi_thread_done(); }
 
 }  // namespace threescore::server
