@@ -189,7 +189,8 @@ Numeric Ln(const Numeric& x) {
 
 Numeric Log(const Numeric& base, const Numeric& x) {
   if (base.is_nan() || x.is_nan()) return Numeric::NaN();
-  CheckLogArgument(std::min(base.sign(), x.sign()));
+  CheckLogArgument(base.sign());
+  CheckLogArgument(x.sign());
   if (!x.is_finite()) return base.is_finite() ? x : Numeric::NaN();
   if (!base.is_finite()) return {};
   if (base == One()) ThrowDivisionByZero();
