@@ -1,0 +1,74 @@
+// Whatever the parser lets through, however deep or wide, the later stages answer or refuse.
+#include "engine/parser/parser.h"
+#include "tests/unit/session/session_fixture.h"
+
+namespace threescore {
+namespace {
+
+// Joins `count` copies of `pattern`, with {0} numbered from 1.
+std::string Series(std::string_view pattern, int count, std::string_view separator = "") {
+  std::string text;
+  for (int i = 1; i <= count; ++i) {
+    text.append(i > 1 ? separator : "").append(fmt::format(fmt::runtime(pattern), i));
+  }
+  return text;
+}
+
+std::string Nest(std::string_view open, std::string_view core, std::string_view close, int depth) {
+  return Series(open, depth).append(core).append(Series(close, depth));
+}
+
+class LargeStatementTest : public SessionTest {
+ protected:
+  static constexpr int kDeep = kMaxSyntaxDepth - 10;
+  LargeStatementTest() { EXPECT_EQ(Sql("INSERT INTO t VALUES (1)"), "INSERT 0 1"); }
+};
+
+TEST_F(LargeStatementTest, DeepExpressions) {
+  EXPECT_EQ(Sql("SELECT " + Series("a", kDeep, "+") + " FROM t"), std::to_string(kDeep));
+  EXPECT_EQ(Sql("SELECT " + Series("a", kMaxSyntaxDepth + 1, "+") + " FROM t"), "54001");
+  EXPECT_EQ(Sql("SELECT " + Nest("abs(", "a", ")", kDeep) + " FROM t GROUP BY 1"), "1");
+  EXPECT_EQ(Sql("SELECT " + Nest("CASE WHEN a > 0 THEN ", "a", " END", kDeep) + " FROM t"), "1");
+}
+
+// Each level uses its argument twice, so copying it would double the size each time.
+TEST_F(LargeStatementTest, NestingThatRepeatsItsArgument) {
+  EXPECT_EQ(Sql("SELECT " + Nest("nullif(", "a", ", 0)", 60) + " FROM t"), "1");
+  EXPECT_EQ(Sql("SELECT " + Nest("(", "a", " BETWEEN 1 AND 2)::int", 60) + " FROM t"), "1");
+  EXPECT_EQ(Sql("SELECT " + Nest("CASE ", "a", " WHEN 0 THEN 0 WHEN 1 THEN 1 END", 60) + " FROM t"),
+            "1");
+  EXPECT_EQ(Sql(Nest("SELECT a * a AS a FROM (", "TABLE t", ") s", 60) + " WHERE a > 0"), "1");
+}
+
+TEST_F(LargeStatementTest, DeepQueries) {
+  EXPECT_EQ(Sql(Nest("SELECT a FROM (", "TABLE t", ") s", kDeep)), "1");
+  EXPECT_EQ(Sql(Nest("SELECT max(a) AS a FROM (", "TABLE t", ") s", kDeep)), "1");
+  EXPECT_EQ(Sql(Nest("SELECT (", "TABLE t", ")", kDeep / 2)), "1");
+  EXPECT_EQ(Sql(Series("TABLE t", kDeep, " INTERSECT ")), "54001");
+  EXPECT_EQ(Sql(Nest("SELECT a FROM t WHERE a IN (", "TABLE t", ")", 50)), "1");
+  EXPECT_EQ(Sql("SELECT a FROM t" + Series(" JOIN t t{0} USING (a)", 100)), "1");
+}
+
+TEST_F(LargeStatementTest, LongLists) {
+  EXPECT_EQ(Sql("SELECT a FROM t WHERE a IN (" + Series("{0}", 100'000, ",") + ")"), "1");
+  EXPECT_EQ(Sql("SELECT a FROM t WHERE " + Series("a = {0}", 10'000, " OR ")), "1");
+  EXPECT_EQ(Sql("SELECT a FROM t WHERE " + Series("a <= {0}", 10'000, " AND ")), "1");
+  EXPECT_EQ(Sql("SELECT CASE " + Series("WHEN a = {0} THEN {0} ", 10'000) + "END FROM t"), "1");
+  EXPECT_EQ(Sql("SELECT count(*) FROM (" + Series("TABLE t", 2'000, " UNION ALL ") + ") s"),
+            "2000");
+  EXPECT_EQ(Sql("SELECT count(*) FROM (" + Series("SELECT {0}", 2'000, " UNION ") + ") s"), "2000");
+  EXPECT_EQ(Sql("INSERT INTO t VALUES " + Series("({0})", 100'000, ",")), "INSERT 0 100000");
+}
+
+// These are lists in the text, but chains in a plan.
+TEST_F(LargeStatementTest, ListsThatBecomeDeep) {
+  EXPECT_EQ(Sql("SELECT 1 FROM " + Series("t t{0}", 20'000, ",")), "54001");
+  EXPECT_EQ(Sql("SELECT 1 FROM t WHERE " + Series("EXISTS (TABLE t)", 20'000, " AND ")), "54001");
+  std::string chain = "WITH w0 AS (TABLE t)";
+  for (int i = 1; i <= 20'000; ++i) chain += fmt::format(", w{} AS (TABLE w{})", i, i - 1);
+  EXPECT_EQ(Sql(chain + " TABLE w20000"), "1");
+  EXPECT_EQ(Sql("SELECT " + Series("a", 2'000, ",") + " FROM t"), "54011");
+}
+
+}  // namespace
+}  // namespace threescore
