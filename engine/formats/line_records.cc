@@ -65,6 +65,7 @@ class LineRecords final : public Records {
         index_.last_fields().empty() ? 0 : index_.FieldEnd(index_.last_fields().back()) + 1;
     const bool lacks_header = chunk_.first && options.header == CopyHeader::kMatch && text_.empty();
     if (!bad_marker && (whole_lines_end < text_.size() || lacks_header)) {
+      if (!is_csv_) DropLoneBackslash();
       line_end.copy(TextOf(chunk_).data() + text_.size(), line_end.size());
       index_.EndLine(line_end.size());
     }
@@ -141,6 +142,14 @@ class LineRecords final : public Records {
       return rest.starts_with(line_end_) ? std::nullopt : std::optional(BadEndMarker(rest));
     }
     return std::nullopt;
+  }
+
+  // At the very end of the data a backslash escapes nothing.
+  void DropLoneBackslash() {
+    const size_t backslashes = text_.size() - (text_.find_last_not_of('\\') + 1);
+    if (backslashes % 2 == 0) return;
+    text_.remove_suffix(1);
+    index_ = LineIndex(options_, text_);
   }
 
   void WalkLines() {

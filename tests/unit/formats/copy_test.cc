@@ -86,6 +86,7 @@ TEST(CopyFrom, ReadsText) {
       {"", "1\t\\t\\n\\\\\\101\\x41\\xz\\q\\\t\\\nz\n", "1|\t\n\\AAxzq\t\nz/"},
       {"", "1\t\\\\N\n2\t\\303\\251\n3\ta\\", "1|\\N/2|é/3|a/"},
       {"", "1\ta\n\\.\nignored \xff", "1|a/"},
+      {"", "1\t\\N\\", "1|NULL/"},
       {"", "1\ta\\.\n2\tb\n", "1|a/"},
       {"", "1\ta\\\\.\n", "1|a\\./"},
       {"(DELIMITER '|', NULL 'x', HEADER)", "any\n1|x\n2|\\x\n", "1|NULL/2|x/"},
