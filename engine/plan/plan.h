@@ -37,8 +37,11 @@ struct SortKey {
 struct JoinFilterUse {
   uint32_t filter = 0;  // A JoinKey::filter.
   ColumnId column = 0;
+  // The rows are grouped on the way to the join, so the scan must drop all of a key's rows or none:
+  // what is computed from part of a group could raise an error.
+  bool whole_groups = false;
 
-  static auto Fields(auto& self) { return std::tie(self.filter, self.column); }
+  static auto Fields(auto& self) { return std::tie(self.filter, self.column, self.whole_groups); }
 };
 
 // No input. Reads a stored table.

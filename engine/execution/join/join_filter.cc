@@ -26,18 +26,6 @@ uint32_t BloomBits(uint32_t hash) {
   return 1U << (mixed >> 27) | 1U << (mixed >> 22 & 31) | 1U << (mixed >> 17 & 31);
 }
 
-// `bitmap` has a clear bit at `span + 1`, where all that is out of range lands.
-template <typename T>
-void TestBitmap(const T* keys, size_t rows, const uint32_t* bitmap, int64_t first, uint32_t span,
-                uint8_t* out) {
-  using Offset = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
-  ForEachRow(rows, [=](size_t i) {
-    const Offset offset = static_cast<Offset>(keys[i]) - static_cast<Offset>(first);
-    const auto bit = static_cast<uint32_t>(std::min<Offset>(offset, span + 1));
-    out[i] = bitmap[bit >> 5] >> (bit & 31) & 1;
-  });
-}
-
 }  // namespace
 
 JoinFilter::JoinFilter(std::span<const Vector> keys) {
@@ -51,44 +39,46 @@ JoinFilter::JoinFilter(std::span<const Vector> keys) {
     count += part.size;
   }
   if (count == 0) return;
-  const auto first = static_cast<uint64_t>(range_.min);
-  const uint64_t span = range_.max - first;
-  exact_ = span < std::clamp(count * kMaxBitmapBitsPerKey, kSmallBitmapBits, kMaxBitmapBits);
-  words_.resize(exact_ ? (span + 1) / 32 + 1 : std::bit_ceil(count / kBloomKeysPerWord + 16));
+  const uint64_t span = range_.max - static_cast<uint64_t>(range_.min);
+  if (span < std::clamp(count * kMaxBitmapBitsPerKey, kSmallBitmapBits, kMaxBitmapBits)) {
+    exact_.emplace(range_);
+    for (const Vector& part : keys) exact_->Add(part);
+    return;
+  }
+  words_.resize(std::bit_ceil(count / kBloomKeysPerWord + 16));
   shift_ = 32 - std::countr_zero(words_.size());
-  uint32_t* words = words_.data();
   for (const Vector& part : keys) {
     VisitInteger(part.layout, [&]<typename T>(T) {
-      const std::span values(part.values<T>(), part.size);
-      if (exact_) {
-        for (const int64_t key : values) words[(key - first) >> 5] |= 1U << ((key - first) & 31);
-      } else {
-        for (const int64_t key : values)
-          words[BloomHash(key) >> shift_] |= BloomBits(BloomHash(key));
+      for (const int64_t key : std::span(part.values<T>(), part.size)) {
+        words_[BloomHash(key) >> shift_] |= BloomBits(BloomHash(key));
       }
     });
   }
 }
 
-Selection JoinFilter::Matches(const Vector& column) const {
-  if (words_.empty()) return {};
-  // Offsets are taken in 32 bits unless the keys are wide, so both sides must then fit in them.
-  const bool wide = range_.min < INT32_MIN || range_.max > INT32_MAX;
-  const Vector keys = wide ? ConvertWidth(Expand(column), Layout::kInt64) : Expand(column);
-  const Mask mask = AllocateArray<uint8_t>(keys.size);
+Mask JoinFilter::MayContain(const Vector& keys) const {
+  if (exact_) return exact_->Contains(keys);
+  // Only the fetching of words is scalar.
+  const auto hashes = AllocateArray<uint32_t>(keys.size);
+  const auto words = AllocateArray<uint32_t>(keys.size);
+  uint32_t* hash = hashes.get();
+  uint32_t* word = words.get();
   VisitInteger(keys.layout, [&]<typename T>(T) {
-    if (exact_) {
-      TestBitmap(keys.values<T>(), keys.size, words_.data(), range_.min, range_.max - range_.min,
-                 mask.get());
-      return;
-    }
-    ForEachRow(keys.size, [in = keys.values<T>(), words = words_.data(), shift = shift_,
-                           out = mask.get()](size_t i) {
-      const uint32_t hash = BloomHash(in[i]);
-      out[i] = (BloomBits(hash) & ~words[hash >> shift]) == 0;
-    });
+    ForEachRow(keys.size, [=, in = keys.values<T>()](size_t i) { hash[i] = BloomHash(in[i]); });
   });
-  return Selection::FromMask(AndNotMasks(mask, keys.nulls, keys.size), keys.size);
+  ForEachRow(keys.size, [=, bloom = words_.data(), shift = shift_](size_t i) {
+    word[i] = bloom[hash[i] >> shift];
+  });
+  Mask found = AllocateArray<uint8_t>(keys.size);
+  ForEachRow(keys.size,
+             [=, out = found.get()](size_t i) { out[i] = (BloomBits(hash[i]) & ~word[i]) == 0; });
+  return found;
+}
+
+Selection JoinFilter::Matches(const Vector& column) const {
+  if (range_.min > range_.max) return {};
+  const Vector keys = Expand(column);
+  return Selection::FromMask(AndNotMasks(MayContain(keys), keys.nulls, keys.size), keys.size);
 }
 
 }  // namespace threescore

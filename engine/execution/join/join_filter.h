@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "engine/vector/integer_bitmap.h"
 #include "engine/vector/selection.h"
 
 namespace threescore {
@@ -16,13 +18,17 @@ class JoinFilter {
 
   // Of all keys. Empty, with min above max, if there are none.
   IntRange range() const { return range_; }
-  size_t MemoryBytes() const { return words_.size() * sizeof(uint32_t); }
+  size_t MemoryBytes() const {
+    return exact_ ? exact_->MemoryBytes() : words_.size() * sizeof(uint32_t);
+  }
 
   Selection Matches(const Vector& column) const;
 
  private:
+  Mask MayContain(const Vector& keys) const;
+
   IntRange range_{1, 0};
-  bool exact_ = true;
+  std::optional<IntegerBitmap> exact_;
   int shift_ = 0;  // From a hash to a Bloom word.
   std::vector<uint32_t> words_;
 };

@@ -1,9 +1,9 @@
 #include "engine/execution/keys/key_coder.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
+#include "engine/types/utf8.h"
+#include "engine/vector/float_order.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/selection.h"
 #include "engine/vector/transform.h"
@@ -25,11 +25,8 @@ bool IsSmall(Int128 integer) {
 
 Vector EncodeFloats(const Vector& column) {
   Vector codes = Vector::Allocate(Layout::kInt64, column.size);
-  ForEachRow(column.size,
-             [in = column.values<double>(), out = codes.mutable_values<int64_t>()](size_t i) {
-               // Adding zero turns -0 into 0.
-               out[i] = std::isnan(in[i]) ? INT64_MAX : std::bit_cast<int64_t>(in[i] + 0.0);
-             });
+  ForEachRow(column.size, [in = column.values<double>(), out = codes.mutable_values<int64_t>()](
+                              size_t i) { out[i] = FloatOrderKey(in[i]); });
   return codes;
 }
 
@@ -94,8 +91,7 @@ Vector KeyCoder::EncodeStrings(const Vector& column, bool add) {
   const std::span strings(column.values<std::string_view>(), column.size);
   if (type_.id != TypeId::kBpchar) return Intern(strings, add);
   std::vector<std::string_view> trimmed(strings.begin(), strings.end());
-  for (std::string_view& string : trimmed)
-    string = string.substr(0, string.find_last_not_of(' ') + 1);
+  for (std::string_view& string : trimmed) string = WithoutPadding(string);
   return Intern(trimmed, add);
 }
 

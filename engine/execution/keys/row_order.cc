@@ -7,10 +7,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstring>
 #include <numeric>
 
+#include "engine/types/utf8.h"
+#include "engine/vector/float_order.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -37,12 +38,6 @@ uint64_t StringDigit(std::string_view string, size_t depth) {
   return __builtin_bswap64(bytes) | rest.size();
 }
 
-uint64_t FloatDigit(double value) {
-  if (std::isnan(value)) return UINT64_MAX;
-  const auto bits = std::bit_cast<uint64_t>(value + 0.0);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-}
-
 class RowSorter {
  public:
   RowSorter(size_t rows, const std::function<void()>& poll) : rows_(rows), poll_(poll) {}
@@ -67,7 +62,7 @@ class RowSorter {
                 [&](size_t row) { return static_cast<uint64_t>(values[row]); });
     } else if (column.layout == Layout::kFloat) {
       AddDigits(64, key.descending, nulls,
-                [&](size_t row) { return FloatDigit(column.values<double>()[row]); });
+                [&](size_t row) { return FloatOrderKey(column.values<double>()[row]) ^ kSignBit; });
     } else {
       AddSortKeys(column, key);
     }
@@ -137,8 +132,7 @@ class RowSorter {
     for (size_t row = 0; row < column.size; ++row) {
       if (column.IsNull(row)) continue;
       const std::string_view string = column.values<std::string_view>()[row];
-      strings[row] =
-          type.id == TypeId::kBpchar ? string.substr(0, string.find_last_not_of(' ') + 1) : string;
+      strings[row] = type.id == TypeId::kBpchar ? WithoutPadding(string) : string;
     }
     return strings;
   }

@@ -25,7 +25,7 @@ ScanFilter::ScanFilter(const Scan& scan, const NodeContext& context) {
   for (const JoinFilterUse& use : scan.join_filters) {
     const auto filter = context.join_filters.find(use.filter);
     if (filter == context.join_filters.end() || !filter->second) continue;
-    tests_.push_back({filter->second.get(), ids.size()});
+    tests_.push_back({filter->second.get(), ids.size(), !use.whole_groups});
     ids.push_back(use.column);
   }
   for (const ColumnId id : ids) {
@@ -67,7 +67,7 @@ void ScanFilter::Review() {
   });
   for (Test& test : tests_) {
     if (test.rest_batches > 0) continue;
-    if (test.join_filter != nullptr && test.rows_out > test.rows_in * kMaxUsefulPassRate) {
+    if (test.may_rest && test.rows_out > test.rows_in * kMaxUsefulPassRate) {
       test.rest_batches = kRestBatches;
     }
     // The past fades, since data may be clustered.

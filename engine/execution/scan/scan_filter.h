@@ -24,6 +24,7 @@ class ScanFilter {
   struct Test {
     const JoinFilter* join_filter = nullptr;  // Null for the scan's own filter.
     size_t input = 0;
+    bool may_rest = false;
     double rows_in = 0, rows_out = 0, nanoseconds = 0;
     size_t rest_batches = 0;
   };

@@ -57,19 +57,22 @@ class Planter {
     const bool whole = IsWholeTable(build);
     if (whole && built.domain >= kCoveringShare * domain) return;
     kept_.push_back(std::min(built.distinct, build.rows) / std::max(domain, built.domain));
-    if (Follow(join.input(0), ColumnSet({key.left}))) key.filter = kept_.size() - 1;
+    if (Follow(join.input(0), ColumnSet({key.left}), false)) key.filter = kept_.size() - 1;
   }
 
   // All of `columns` hold the key. Returns whether a scan was reached.
-  bool Follow(Node& node, ColumnSet columns) {
+  bool Follow(Node& node, ColumnSet columns, bool grouped) {
     columns = columns & node.columns;
     if (columns.empty() || CallsVolatile(node.step)) return false;
     if (auto* scan = node.As<Scan>()) {
-      scan->join_filters.push_back({static_cast<uint32_t>(kept_.size() - 1), *columns.begin()});
+      scan->join_filters.push_back(
+          {static_cast<uint32_t>(kept_.size() - 1), *columns.begin(), grouped});
       return true;
     }
-    if (const auto* join = node.As<Join>()) return FollowJoin(node, *join, std::move(columns));
-    if (const auto* append = node.As<Append>()) return FollowAppend(node, *append, columns);
+    if (const auto* join = node.As<Join>())
+      return FollowJoin(node, *join, std::move(columns), grouped);
+    if (const auto* append = node.As<Append>())
+      return FollowAppend(node, *append, columns, grouped);
     if (const auto* project = node.As<Project>()) {
       for (size_t i = 0; i < project->columns.size(); ++i) {
         if (columns.Contains(project->columns[i].id) &&
@@ -81,10 +84,11 @@ class Planter {
     if (const auto* limit = node.As<GroupLimit>()) columns = columns & ColumnSet(limit->keys);
     const bool passes = node.Is<Filter, Project, Generate, Aggregate, GroupLimit, Sort>() ||
                         (node.Is<Move>() && draft_.context.nodes == 1);
-    return passes && Follow(node.input(), std::move(columns));
+    return passes &&
+           Follow(node.input(), std::move(columns), grouped || node.Is<Aggregate, GroupLimit>());
   }
 
-  bool FollowJoin(Node& node, const Join& join, ColumnSet columns) {
+  bool FollowJoin(Node& node, const Join& join, ColumnSet columns, bool grouped) {
     const bool both = join.kind == JoinKind::kInner || join.kind == JoinKind::kSemi ||
                       join.kind == JoinKind::kRightSemi;
     for (const JoinKey& key : join.keys) {
@@ -95,17 +99,17 @@ class Planter {
     bool reached = false;
     for (size_t side = 0; side < 2; ++side) {
       if (both || HoldsRowsOf(join.kind, side))
-        reached = Follow(node.input(side), columns) || reached;
+        reached = Follow(node.input(side), columns, grouped) || reached;
     }
     return reached;
   }
 
-  bool FollowAppend(Node& node, const Append& append, const ColumnSet& columns) {
+  bool FollowAppend(Node& node, const Append& append, const ColumnSet& columns, bool grouped) {
     const size_t place =
         std::ranges::find(append.columns, *columns.begin(), &Column::id) - append.columns.begin();
     bool reached = false;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      reached = Follow(node.input(i), ColumnSet({append.sources[i][place]})) || reached;
+      reached = Follow(node.input(i), ColumnSet({append.sources[i][place]}), grouped) || reached;
     }
     return reached;
   }
