@@ -20,6 +20,8 @@ struct Reference {
   ExprPtr column;  // A node of its own, so that a later error can find the offset.
   int offset = -1;
   bool is_aggregate = false;
+  // The scope of the outermost common table whose query has it.
+  ScopeId written_in = UINT32_MAX;
 };
 
 // A part of an expression that needs a plan step of its own. Until Attach() adds that step, the

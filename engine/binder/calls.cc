@@ -83,11 +83,21 @@ void RefuseAggregateSyntax(const ast::FunctionCall& call, int offset) {
       .At(offset);
 }
 
-// An aggregate belongs to the innermost query that its arguments refer to.
-Scope& OwnerOfAggregate(Scope& scope, std::span<const Reference> references) {
-  if (references.empty()) return scope;
-  const ScopeId id = std::ranges::max(references, {}, &Reference::scope).scope;
+// An aggregate belongs to the innermost query that its arguments refer to. What a common table
+// from outside the call refers to does not count.
+Scope& OwnerOfAggregate(Scope& scope, std::span<const Reference> references, int offset) {
+  std::optional<ScopeId> innermost;
   for (const Reference& reference : references) {
+    if (reference.written_in > scope.id)
+      innermost = std::max(innermost.value_or(0), reference.scope);
+  }
+  const ScopeId id = innermost.value_or(scope.id);
+  for (const Reference& reference : references) {
+    if (reference.written_in < scope.id && reference.written_in > id) {
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "outer-level aggregate cannot use a nested CTE")
+          .At(offset);
+    }
     if (reference.is_aggregate && reference.scope == id) {
       throw SqlError(SqlState::kGroupingError, "aggregate function calls cannot be nested")
           .At(reference.offset);
@@ -109,7 +119,7 @@ bool SameAggregate(Binding& binding, const PendingAggregate& a, const PendingAgg
 // The references from `mark` on are those of the arguments and the filter.
 ExprPtr AddAggregate(Scope& scope, PendingAggregate aggregate, size_t mark, int offset) {
   Binding& binding = scope.binding;
-  Scope& owner = OwnerOfAggregate(scope, binding.ReferencesSince(mark));
+  Scope& owner = OwnerOfAggregate(scope, binding.ReferencesSince(mark), offset);
   if (!owner.clause->allows_aggregates) {
     throw SqlError(SqlState::kGroupingError, "aggregate functions are not allowed in {}",
                    owner.clause->name)

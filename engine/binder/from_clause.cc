@@ -35,7 +35,11 @@ BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::Alias& 
   for (const Scope* outer = &scope; outer != nullptr; outer = outer->parent) {
     CommonTable* common = outer->common_table;
     if (common != nullptr && common->syntax->alias.name == name && node.name.schema.empty()) {
+      const size_t mark = binding.references.size();
       Source source = ReadCommonTable(binding, *common);
+      for (Reference& reference : std::span(binding.references).subspan(mark)) {
+        reference.written_in = std::min(reference.written_in, outer->id);
+      }
       return Enter(scope, source.plan, {name, std::move(source.columns)}, alias);
     }
   }
