@@ -13,6 +13,7 @@
 #include "engine/types/utf8.h"
 #include "engine/vector/float_order.h"
 #include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -170,7 +171,9 @@ class RowSorter {
     const auto buffer = AllocateArray<Pair>(tie.size);
     Pair* pairs = buffer.get();
     for (size_t i = 0; i < tie.size; ++i) pairs[i] = Pair{digit_of(rows[i])} << row_bits | rows[i];
-    if (tie.size < kMinRowsForSimdSort) {
+    // Without SIMD, Highway aborts rather than sort 128-bit keys.
+    if (tie.size < kMinRowsForSimdSort ||
+        (sizeof(Pair) > 8 && ChosenSimdLevel() == SimdLevel::kBaseline)) {
       std::sort(pairs, pairs + tie.size);
     } else if (!std::is_sorted(pairs, pairs + tie.size)) {
       using Lane = std::conditional_t<sizeof(Pair) == 8, uint64_t, hwy::uint128_t>;

@@ -1,0 +1,152 @@
+#include <map>
+#include <numeric>
+
+#include "engine/execution/join/join_filter.h"
+#include "engine/execution/keys/key_table.h"
+#include "engine/execution/keys/row_order.h"
+#include "tests/unit/vector/random_vectors.h"
+
+namespace threescore {
+namespace {
+
+class KeysTest : public RandomVectorTest {
+ protected:
+  // Columns in random forms, and each row as bytes that are equal if the rows are.
+  struct Rows {
+    std::vector<Values> values;
+    std::vector<Vector> columns;
+    std::vector<std::string> keys;
+  };
+
+  std::vector<Type> RandomTypes() {
+    std::vector<Type> types(1 + Below(3));
+    for (Type& type : types) type = Pick(SampleTypes());
+    return types;
+  }
+
+  Rows MakeRows(const std::vector<Type>& types, std::vector<Values> values) {
+    Rows rows{std::move(values)};
+    rows.keys.resize(rows.values[0].size());
+    for (size_t c = 0; c < types.size(); ++c) {
+      rows.columns.push_back(InRandomForm(types[c], rows.values[c]));
+      for (size_t i = 0; i < rows.keys.size(); ++i)
+        AppendSortKey(types[c], rows.values[c][i], rows.keys[i]);
+    }
+    return rows;
+  }
+
+  Rows FreshRows(const std::vector<Type>& types) {
+    const size_t size = RandomRows();
+    std::vector<Values> values(types.size());
+    for (size_t c = 0; c < types.size(); ++c) values[c] = RandomValues(types[c], size);
+    return MakeRows(types, std::move(values));
+  }
+
+  // Runs of integers that mostly ascend, as a clustered key's do.
+  Rows ClusteredRows(int64_t& next, int64_t stride) {
+    Values values(RandomRows());
+    if (OneIn(4)) next -= stride * static_cast<int64_t>(Below(100));
+    for (Value& value : values) value = Int(OneIn(3) ? next += stride : next);
+    return MakeRows({TypeId::kInt8}, {std::move(values)});
+  }
+
+  static void InsertAndCheck(KeyTable& table, const Rows& rows,
+                             std::map<std::string, int64_t>& known) {
+    const KeyTable::Inserted inserted = table.Insert(rows.columns, rows.keys.size());
+    std::vector<uint32_t> first_rows;
+    for (size_t i = 0; i < rows.keys.size(); ++i) {
+      const auto [entry, added] = known.emplace(rows.keys[i], known.size());
+      if (added) first_rows.push_back(i);
+      ASSERT_EQ(IntegerAt(inserted.ids, i), entry->second);
+    }
+    ASSERT_TRUE(std::ranges::equal(first_rows,
+                                   std::span(inserted.new_keys.rows(), inserted.new_keys.size())));
+  }
+
+  static void FindAndCheck(const KeyTable& table, const Rows& rows,
+                           const std::map<std::string, int64_t>& known) {
+    KeyTable::Finder finder;
+    const Vector ids = table.Find(rows.columns, rows.keys.size(), finder);
+    for (size_t i = 0; i < rows.keys.size(); ++i) {
+      const auto entry = known.find(rows.keys[i]);
+      ASSERT_EQ(IntegerAt(ids, i), entry == known.end() ? kMissingKey : entry->second);
+    }
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Targets, KeysTest, KeysTest::Targets());
+
+TEST_P(KeysTest, KeysAreNumberedInOrderOfArrivalWhateverTheirForm) {
+  for (int round = 0; round < 150; ++round) {
+    const std::vector<Type> types = RandomTypes();
+    KeyTable table(types, static_cast<double>(Below(1000)));
+    for (int use = 0; use < 2; ++use, table.Clear()) {
+      std::map<std::string, int64_t> known;
+      const Rows first = FreshRows(types);
+      for (const Rows& rows :
+           {first, FreshRows(types), MakeRows(types, first.values), FreshRows(types)}) {
+        ASSERT_NO_FATAL_FAILURE(InsertAndCheck(table, rows, known));
+      }
+      table.Seal();
+      ASSERT_NO_FATAL_FAILURE(FindAndCheck(table, MakeRows(types, first.values), known));
+      ASSERT_NO_FATAL_FAILURE(FindAndCheck(table, FreshRows(types), known));
+    }
+  }
+}
+
+TEST_P(KeysTest, ClusteredKeysSurviveEveryChangeOfIndex) {
+  for (int round = 0; round < 60; ++round) {
+    const auto stride = Pick<int64_t>({1, 50, 100'000, int64_t{1} << 40});
+    int64_t next = -stride * static_cast<int64_t>(Below(500));
+    KeyTable table(std::vector<Type>{TypeId::kInt8}, 0);
+    std::map<std::string, int64_t> known;
+    for (size_t batch = Below(30); batch-- > 0;) {
+      ASSERT_NO_FATAL_FAILURE(InsertAndCheck(table, ClusteredRows(next, stride), known));
+    }
+    table.Seal();
+    next -= 40 * stride;
+    ASSERT_NO_FATAL_FAILURE(FindAndCheck(table, ClusteredRows(next, stride), known));
+  }
+}
+
+TEST_P(KeysTest, RowsSortStablyInSqlOrder) {
+  for (int round = 0; round < 400; ++round) {
+    const std::vector<Type> types = RandomTypes();
+    const Rows rows = FreshRows(types);
+    std::vector<OrderKey> keys(types.size());
+    for (size_t c = 0; c < types.size(); ++c) keys[c] = {c, types[c], OneIn(2), OneIn(2)};
+    std::vector<uint32_t> expected(rows.keys.size());
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::sort(expected, [&](uint32_t a, uint32_t b) {
+      for (const OrderKey& key : keys) {
+        const Value& left = rows.values[key.position][a];
+        const Value& right = rows.values[key.position][b];
+        if (left.is_null() != right.is_null()) return left.is_null() == key.nulls_first;
+        if (const int order = CompareValues(key.type, left, right))
+          return (order < 0) != key.descending;
+      }
+      return a < b;
+    });
+    const size_t limit = OneIn(2) ? SIZE_MAX : 1 + Below(expected.size());
+    const Selection order = SortRows(Batch(expected.size(), rows.columns), keys, limit, [] {});
+    expected.resize(std::min(limit, expected.size()));
+    ASSERT_EQ(std::vector(order.rows(), order.rows() + order.size()), expected);
+  }
+}
+
+TEST_P(KeysTest, JoinFilterKeepsEveryBuildKeyAndRejectsMostOthers) {
+  for (const int64_t stride : {int64_t{2}, int64_t{1} << 20, int64_t{1} << 45}) {
+    Values built;
+    Values absent;
+    for (int64_t i = -500; i < 500; ++i) {
+      built.push_back(Int(i * stride));
+      absent.push_back(Int(i * stride + 1));
+    }
+    const JoinFilter filter(std::vector{Expand(InRandomForm(TypeId::kInt8, built))});
+    EXPECT_EQ(filter.Matches(InRandomForm(TypeId::kInt8, built)).size(), built.size());
+    EXPECT_LT(filter.Matches(InRandomForm(TypeId::kInt8, absent)).size(), absent.size() / 20);
+    EXPECT_EQ(filter.Matches(Vector::Constant(TypeId::kInt8, Value(), 5)).size(), 0U);
+  }
+}
+
+}  // namespace
+}  // namespace threescore
