@@ -149,7 +149,11 @@ class RandomVectorTest : public testing::TestWithParam<int64_t> {
     bool non_negative, odd;
   };
 
-  static void Restrict(int64_t target) { hwy::SetSupportedTargetsForTest(target); }
+  // Like a processor whose best target this is; 0 lifts that. Lesser targets have higher bits.
+  static void Restrict(int64_t target) {
+    hwy::SetSupportedTargetsForTest(0);
+    hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & -target);
+  }
 
   int64_t RandomInteger(int bits, const Style& style) {
     const int64_t max = INT64_MAX >> (63 - bits);
