@@ -47,6 +47,8 @@ BoundStatement BindQuery(const ast::Query& query, const BindContext& context) {
 }
 
 BoundStatement BindInsert(const ast::Insert& insert, const BindContext& context) {
+  if (!insert.returning.empty()) throw NotSupported("RETURNING");
+  if (insert.overriding != ast::Overriding::kNone) throw NotSupported("OVERRIDING");
   Binding binding(context);
   const binder::InsertedRows inserted = BindInsertedRows(binding, insert);
   return WriteResultTo(inserted.table, Finish(binding, inserted.rows));

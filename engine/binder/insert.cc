@@ -78,7 +78,7 @@ class InsertBinder {
     const ast::Query& query = *insert_.source;
     const auto* values = query.As<ast::Values>();
     if (values != nullptr && query.with.empty() && query.order_by.empty() &&
-        query.limit == nullptr && query.offset == nullptr) {
+        query.limit == nullptr && query.offset == nullptr && query.locking.empty()) {
       return BindRows(values->rows);
     }
     BoundQuery source = BindOpenQuery(binding_, with_.scope(), query);

@@ -75,6 +75,7 @@ void Define(Binding& binding, CommonTable& table) {
 }  // namespace
 
 BoundQuery BindOpenQuery(Binding& binding, Scope* outer, const ast::Query& query) {
+  if (!query.locking.empty()) throw NotSupported("FOR UPDATE or FOR SHARE");
   const Binding::Nesting nesting(binding);
   const size_t mark = binding.references.size();
   const ScopeId first_scope = binding.next_scope;

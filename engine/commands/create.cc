@@ -160,8 +160,8 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
   session.RequireWritable("CREATE TABLE");
   if (IsSkipped(create.name, create.if_not_exists, context)) return Done("CREATE TABLE");
   std::vector<Field> columns;
-  columns.reserve(create.columns.size());
-  for (const ast::ColumnDefinition& column : create.columns) {
+  for (const auto& element : create.elements) {
+    const auto& column = std::get<ast::ColumnDefinition>(element);
     columns.push_back({static_cast<FieldId>(columns.size() + 1), column.name,
                        BindTypeName(column.type, context.catalog()), column.not_null});
   }

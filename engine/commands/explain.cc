@@ -57,6 +57,7 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze
     if (analyze) context.session.RequireWritable("INSERT");
     return BindInsert(*insert, context.binding());
   }
+  if (statement.As<ast::Query>() == nullptr) throw NotSupported("UPDATE, DELETE or MERGE");
   return BindQuery(std::get<ast::Query>(statement.node), context.binding());
 }
 

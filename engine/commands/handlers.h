@@ -8,6 +8,10 @@ namespace threescore::commands {
 // query_commands.cc
 CommandPtr Start(const ast::Query& query, CommandContext& context);
 CommandPtr Start(const ast::Insert& insert, CommandContext& context);
+// modify_commands.cc
+CommandPtr Start(const ast::Update& update, CommandContext& context);
+CommandPtr Start(const ast::Delete& deletion, CommandContext& context);
+CommandPtr Start(const ast::Merge& merge, CommandContext& context);
 // explain.cc
 CommandPtr Start(const ast::Explain& explain, CommandContext& context);
 std::vector<ResultColumn> ColumnsOf(const ast::Explain& explain);
@@ -28,6 +32,14 @@ std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create
 // drop.cc
 CommandPtr Start(const ast::Drop& drop, CommandContext& context);
 CommandPtr Start(const ast::Truncate& truncate, CommandContext& context);
+// alter.cc
+CommandPtr Start(const ast::Alter& alter, CommandContext& context);
+// comment.cc
+CommandPtr Start(const ast::Comment& comment, CommandContext& context);
+// sequence_commands.cc
+CommandPtr Start(const ast::CreateSequence& create, CommandContext& context);
+// lock_commands.cc
+CommandPtr Start(const ast::LockTable& lock, CommandContext& context);
 // upkeep_commands.cc
 CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context);
 CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context);

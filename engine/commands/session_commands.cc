@@ -87,6 +87,8 @@ CommandPtr Start(const ast::Show& show, CommandContext& context) {
 CommandPtr Start(const ast::Transaction& control, CommandContext& context) {
   using enum ast::Transaction::Kind;
   SessionContext& session = context.session;
+  if (!control.savepoint.empty()) throw NotSupported("SAVEPOINT");
+  if (control.chain) throw NotSupported("AND CHAIN");
   if (control.kind == kCommit || control.kind == kRollback) {
     return EndTransaction(control.kind == kCommit, session);
   }

@@ -22,11 +22,62 @@ struct Option {
   int offset = -1;
 };
 
+// OVERRIDING SYSTEM VALUE or USER VALUE, which concern identity columns.
+enum class Overriding : uint8_t { kNone, kUserValue, kSystemValue };
+
 struct Insert {
   std::vector<CommonTable> with;
   QualifiedName table;
+  std::string alias;  // Or "".
   std::vector<Name> columns;
+  Overriding overriding = Overriding::kNone;
   QueryPtr source;  // Null for DEFAULT VALUES.
+  std::vector<SelectItem> returning;
+};
+
+// SET (a, b) = (1, 2) arrives as two.
+struct Assignment {
+  Name column;
+  ExprPtr value;  // May be Default.
+};
+
+struct Update {
+  std::vector<CommonTable> with;
+  QualifiedName table;
+  std::string alias;  // Or "".
+  std::vector<Assignment> assignments;
+  std::vector<FromItemPtr> from;
+  ExprPtr where;  // Or null.
+  std::vector<SelectItem> returning;
+};
+
+struct Delete {
+  std::vector<CommonTable> with;
+  QualifiedName table;
+  std::string alias;              // Or "".
+  std::vector<FromItemPtr> from;  // USING
+  ExprPtr where;                  // Or null.
+  std::vector<SelectItem> returning;
+};
+
+struct Merge {
+  struct When {
+    enum class Action : uint8_t { kNothing, kInsert, kUpdate, kDelete };
+    bool matched = false;
+    ExprPtr condition;  // Or null.
+    Action action = Action::kNothing;
+    std::vector<Assignment> assignments;  // For kUpdate.
+    // For kInsert. DEFAULT VALUES has no values.
+    std::vector<Name> columns;
+    Overriding overriding = Overriding::kNone;
+    ExprList values;
+  };
+  std::vector<CommonTable> with;
+  QualifiedName table;
+  std::string alias;  // Or "".
+  FromItemPtr source;
+  ExprPtr condition;
+  std::vector<When> whens;
 };
 
 struct Copy {
@@ -60,24 +111,52 @@ struct Distribution {
   int offset = -1;                   // -1 if the statement names no distribution.
 };
 
+struct Check {
+  std::string name;  // Or "".
+  ExprPtr condition;
+};
+
+// What CREATE SEQUENCE and an identity column can say. The options are increment, minvalue,
+// maxvalue, start, cache and cycle; NO MINVALUE and NO MAXVALUE have no value.
+struct SequenceOptions {
+  std::optional<TypeName> type;
+  std::vector<Option> options;
+};
+
 struct ColumnDefinition {
+  enum class Generated : uint8_t { kNo, kIdentityAlways, kIdentityByDefault, kStored };
   std::string name;
   TypeName type;
   bool not_null = false;
   int offset = -1;
+  bool says_null = false;  // NULL is written out.
+  Generated generated = Generated::kNo;
+  ExprPtr value;             // The default, or the expression of kStored; or null.
+  SequenceOptions identity;  // For an identity column.
+  std::vector<Check> checks;
 };
+
+// LIKE table. What it can include besides these flags does not exist.
+struct TableLike {
+  QualifiedName table;
+  bool comments = false, constraints = false, defaults = false, generated = false, identity = false;
+};
+
+enum class OnCommit : uint8_t { kUnstated, kPreserveRows, kDeleteRows, kDrop };
 
 struct CreateTable {
   QualifiedName name;
-  bool if_not_exists = false;
-  std::vector<ColumnDefinition> columns;
+  bool if_not_exists = false, temporary = false;
+  OnCommit on_commit = OnCommit::kUnstated;
+  std::vector<std::variant<ColumnDefinition, Check, TableLike>> elements;
   Distribution distribution;
 };
 
 // Also SELECT INTO.
 struct CreateTableAs {
   QualifiedName name;
-  bool if_not_exists = false;
+  bool if_not_exists = false, temporary = false;
+  OnCommit on_commit = OnCommit::kUnstated;
   std::vector<std::string> columns;  // New names for the query's first columns.
   Distribution distribution;
   QueryPtr query;
@@ -89,17 +168,80 @@ struct CreateView {
   bool or_replace = false;
   std::vector<std::string> columns;
   QueryPtr query;
+  bool temporary = false;
 };
 
+struct CreateSequence {
+  QualifiedName name;
+  bool if_not_exists = false, temporary = false;
+  SequenceOptions options;
+};
+
+enum class ObjectKind : uint8_t { kSchema, kTable, kView, kSequence };
+
 struct Drop {
-  enum class Kind : uint8_t { kSchema, kTable, kView };
+  using Kind = ObjectKind;
   Kind kind = Kind::kTable;
   std::vector<QualifiedName> names;  // A schema's is in `name`.
   bool if_exists = false, cascade = false;
 };
 
+// ALTER TABLE, VIEW, SEQUENCE and SCHEMA.
+struct Alter {
+  struct Action {
+    enum class Kind : uint8_t {
+      kRename,            // new_name
+      kSetSchema,         // new_name
+      kRenameColumn,      // name, new_name
+      kRenameConstraint,  // name, new_name
+      kAddColumn,         // column, lenient
+      kDropColumn,        // name, lenient, cascade
+      kSetType,           // name, column.type, value (USING, or null)
+      kSetNotNull,        // name
+      kDropNotNull,       // name
+      kSetDefault,        // name, value (null for DROP DEFAULT)
+      kAddCheck,          // name (or ""), value
+      kDropConstraint,    // name, lenient
+    };
+    Kind kind = Kind::kRename;
+    std::string name, new_name;
+    ColumnDefinition column;
+    ExprPtr value;
+    bool lenient = false;  // IF EXISTS or IF NOT EXISTS.
+    bool cascade = false;
+  };
+  ObjectKind kind = ObjectKind::kTable;
+  QualifiedName name;  // A schema's is in `name`.
+  bool if_exists = false;
+  std::vector<Action> actions;
+};
+
+struct Comment {
+  ObjectKind kind = ObjectKind::kTable;  // kTable for a column of any relation.
+  QualifiedName name;                    // A schema's is in `name`.
+  std::string column;                    // Or "".
+  std::string text;                      // "" removes the comment.
+};
+
 struct Truncate {
   std::vector<QualifiedName> tables;
+  bool restart_identity = false;
+};
+
+struct LockTable {
+  enum class Mode : uint8_t {
+    kAccessShare,
+    kRowShare,
+    kRowExclusive,
+    kShareUpdateExclusive,
+    kShare,
+    kShareRowExclusive,
+    kExclusive,
+    kAccessExclusive,
+  };
+  std::vector<QualifiedName> tables;
+  Mode mode = Mode::kAccessExclusive;
+  bool no_wait = false;
 };
 
 // SET and RESET. SET TIME ZONE, SCHEMA and NAMES arrive under their settings' names.
@@ -121,6 +263,9 @@ struct Transaction {
     kStart,
     kCommit,
     kRollback,
+    kSavepoint,
+    kRelease,
+    kRollbackTo,
     kSetTransaction,
     kSetSessionCharacteristics,
   };
@@ -128,13 +273,15 @@ struct Transaction {
   // transaction_isolation ("read committed", ...), transaction_read_only and
   // transaction_deferrable ("0" or "1").
   std::vector<Option> options;
+  std::string savepoint;
+  bool chain = false;  // AND CHAIN
 };
 
 struct Statement;
 
 struct Explain {
   std::vector<Option> options;
-  std::shared_ptr<const Statement> statement;  // A Query, Insert or CreateTableAs.
+  std::shared_ptr<const Statement> statement;  // One that has a plan.
 };
 
 // VACUUM and ANALYZE.
@@ -170,9 +317,10 @@ struct Rejected {
 
 struct Statement {
   using Node =
-      std::variant<Query, Insert, Copy, CreateDatabase, DropDatabase, CreateSchema, CreateTable,
-                   CreateTableAs, CreateView, Drop, Truncate, Set, Show, Transaction, Explain,
-                   Vacuum, Deallocate, Discard, ShowSpaceUsed, Rejected>;
+      std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase, DropDatabase,
+                   CreateSchema, CreateTable, CreateTableAs, CreateView, CreateSequence, Drop,
+                   Alter, Comment, Truncate, LockTable, Set, Show, Transaction, Explain, Vacuum,
+                   Deallocate, Discard, ShowSpaceUsed, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

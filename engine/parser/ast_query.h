@@ -106,18 +106,31 @@ struct CommonTable {
   static auto Fields(auto& s) { return std::tie(s.alias, s.materialized, s.query, s.offset); }
 };
 
+// FOR UPDATE and its weaker forms.
+struct RowLocking {
+  enum class Strength : uint8_t { kKeyShare, kShare, kNoKeyUpdate, kUpdate };
+  enum class Wait : uint8_t { kBlock, kSkipLocked, kNoWait };
+  Strength strength = Strength::kUpdate;
+  Wait wait = Wait::kBlock;
+  std::vector<QualifiedName> of;  // Empty for all of FROM.
+  static auto Fields(auto& s) { return std::tie(s.strength, s.wait, s.of); }
+};
+
 struct Query {
   using Body = std::variant<Select, Values, SetOperation>;
   std::vector<CommonTable> with;
   Body body;
   std::vector<SortKey> order_by;
   ExprPtr limit, offset;  // Or null. FETCH FIRST is a limit, and LIMIT ALL a NULL literal.
+  std::vector<RowLocking> locking;
 
   template <typename T>
   const T* As() const {
     return std::get_if<T>(&body);
   }
-  static auto Fields(auto& s) { return std::tie(s.with, s.body, s.order_by, s.limit, s.offset); }
+  static auto Fields(auto& s) {
+    return std::tie(s.with, s.body, s.order_by, s.limit, s.offset, s.locking);
+  }
 };
 
 // The bytes follow the fields and alternatives above, so changing those changes a stored format.

@@ -34,7 +34,6 @@ ast::Query Converter::Query(const SelectStmt& select) {
     throw SqlError(SqlState::kSyntaxError, "SELECT ... INTO is not allowed here")
         .At(At(select.intoClause->rel->location));
   }
-  Refuse(select.lockingClause != nullptr, "FOR UPDATE or FOR SHARE");
   Refuse(select.limitOption == kLimitWithTies, "FETCH ... WITH TIES");
   ast::Query query{.with = With(select.withClause)};
   if (select.op != SETOP_NONE) {
@@ -48,7 +47,32 @@ ast::Query Converter::Query(const SelectStmt& select) {
   query.order_by = SortKeys(select.sortClause);
   query.limit = Expression(select.limitCount);
   query.offset = Expression(select.limitOffset);
+  for (const LockingClause* clause : Items<LockingClause>(select.lockingClause)) {
+    query.locking.push_back(Convert(*clause));
+  }
   return query;
+}
+
+ast::RowLocking Converter::Convert(const LockingClause& clause) const {
+  ast::RowLocking result{static_cast<ast::RowLocking::Strength>(clause.strength - LCS_FORKEYSHARE),
+                         static_cast<ast::RowLocking::Wait>(clause.waitPolicy)};
+  for (const RangeVar* table : Items<RangeVar>(clause.lockedRels))
+    result.of.push_back(Name(*table));
+  return result;
+}
+
+std::vector<ast::SelectItem> Converter::SelectItems(const List* list) {
+  std::vector<ast::SelectItem> items;
+  for (const ResTarget* item : Items<ResTarget>(list)) {
+    items.push_back({Expression(item->val), item->name == nullptr ? "" : item->name});
+  }
+  return items;
+}
+
+std::vector<ast::FromItemPtr> Converter::FromItems(const List* list) {
+  std::vector<ast::FromItemPtr> items;
+  for (const Node* item : Items(list)) items.push_back(FromItem(item));
+  return items;
 }
 
 // GROUP BY DISTINCT needs no field: it only removes repeated grouping sets.
@@ -58,10 +82,8 @@ ast::Select Converter::Select(const SelectStmt& select) {
   if (result.distinct && linitial(select.distinctClause) != nullptr) {
     result.distinct_on = Expressions(select.distinctClause);
   }
-  for (const ResTarget* item : Items<ResTarget>(select.targetList)) {
-    result.items.push_back({Expression(item->val), item->name == nullptr ? "" : item->name});
-  }
-  for (const Node* item : Items(select.fromClause)) result.from.push_back(FromItem(item));
+  result.items = SelectItems(select.targetList);
+  result.from = FromItems(select.fromClause);
   result.where = Expression(select.whereClause);
   result.grouped = select.groupClause != nullptr;
   AddGroupKeys(select.groupClause, result.group_by);

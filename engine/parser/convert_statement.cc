@@ -1,4 +1,4 @@
-// Converter: the statements other than CREATE TABLE.
+// Converter: the table of statements, and those that have no file of their own.
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -41,6 +41,10 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
   static constexpr std::pair<NodeTag, Method> kConverters[] = {
       {T_SelectStmt, &Converter::StatementOf<SelectStmt>},
       {T_InsertStmt, &Converter::StatementOf<InsertStmt>},
+      {T_UpdateStmt, &Converter::StatementOf<UpdateStmt>},
+      {T_DeleteStmt, &Converter::StatementOf<DeleteStmt>},
+      {T_MergeStmt, &Converter::StatementOf<MergeStmt>},
+      {T_LockStmt, &Converter::StatementOf<LockStmt>},
       {T_CopyStmt, &Converter::StatementOf<CopyStmt>},
       {T_CreatedbStmt, &Converter::StatementOf<CreatedbStmt>},
       {T_DropdbStmt, &Converter::StatementOf<DropdbStmt>},
@@ -62,10 +66,6 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
   for (const auto& [tag, convert] : kConverters) {
     if (tag == nodeTag(node)) return (this->*convert)(node);
   }
-  // These may begin with WITH.
-  Refuse(IsA(node, UpdateStmt), "UPDATE");
-  Refuse(IsA(node, DeleteStmt), "DELETE");
-  Refuse(IsA(node, MergeStmt), "MERGE");
   throw NotSupported(StatementName());
 }
 
@@ -118,20 +118,6 @@ ast::Statement::Node Converter::Convert(const SelectStmt& select) {
   handled_into_ = first->intoClause;
   if (handled_into_ == nullptr) return Query(select);
   return CreateTableAs(*handled_into_, &NodeAs<Node>(&select));
-}
-
-// The table's alias needs no field: only the clauses refused here could use it.
-ast::Insert Converter::Convert(const InsertStmt& insert) {
-  Refuse(insert.onConflictClause != nullptr, "ON CONFLICT");
-  Refuse(insert.returningList != nullptr, "RETURNING");
-  Refuse(insert.override != OVERRIDING_NOT_SET, "OVERRIDING");
-  ast::Insert result{.with = With(insert.withClause), .table = Name(*insert.relation)};
-  for (const ResTarget* column : Items<ResTarget>(insert.cols)) {
-    Refuse(column->indirection != nullptr, "inserting into a part of a column", column->location);
-    result.columns.push_back({column->name, At(column->location)});
-  }
-  if (insert.selectStmt != nullptr) result.source = Subquery(insert.selectStmt);
-  return result;
 }
 
 ast::Copy Converter::Convert(const CopyStmt& copy) {
@@ -214,11 +200,21 @@ ast::Statement::Node Converter::Convert(const VariableSetStmt& set) const {
 
 ast::Transaction Converter::Convert(const TransactionStmt& transaction) const {
   using enum ast::Transaction::Kind;
-  constexpr std::array kKinds = {kBegin, kStart, kCommit, kRollback};
-  Refuse(transaction.savepoint_name != nullptr, "SAVEPOINT");
+  constexpr std::array kKinds = {kBegin,     kStart,   kCommit,    kRollback,
+                                 kSavepoint, kRelease, kRollbackTo};
   Refuse(transaction.gid != nullptr, "a prepared transaction");
-  Refuse(transaction.chain, "AND CHAIN");
-  return {kKinds.at(transaction.kind), Options(transaction.options)};
+  return {kKinds.at(transaction.kind), Options(transaction.options),
+          transaction.savepoint_name == nullptr ? "" : transaction.savepoint_name,
+          transaction.chain};
+}
+
+// PostgreSQL numbers the modes in the same order, from 1.
+ast::LockTable Converter::Convert(const LockStmt& lock) const {
+  ast::LockTable result{.mode = static_cast<ast::LockTable::Mode>(lock.mode - 1),
+                        .no_wait = lock.nowait};
+  for (const RangeVar* table : Items<RangeVar>(lock.relations))
+    result.tables.push_back(Name(*table));
+  return result;
 }
 
 ast::Explain Converter::Convert(const ExplainStmt& explain) {

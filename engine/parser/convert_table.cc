@@ -80,7 +80,7 @@ ast::CreateTable Converter::Convert(const CreateStmt& create) {
       const auto& constraint = NodeAs<Constraint>(element);
       throw NotSupported(ConstraintName(constraint)).At(At(constraint.location));
     }
-    result.columns.push_back(Column(NodeAs<ColumnDef>(element), result.name.name));
+    result.elements.emplace_back(Column(NodeAs<ColumnDef>(element), result.name.name));
   }
   return result;
 }

@@ -72,12 +72,26 @@ class Converter {
   ast::QueryPtr Subquery(const Node* node);
   ast::Query Query(const SelectStmt& select);
   ast::Select Select(const SelectStmt& select);
+  std::vector<ast::SelectItem> SelectItems(const List* list);
+  std::vector<ast::FromItemPtr> FromItems(const List* list);
+  ast::RowLocking Convert(const LockingClause& clause) const;
   void AddGroupKeys(const List* list, ast::ExprList& keys);
   ast::SetOperation SetOperation(const SelectStmt& select);
   std::vector<ast::CommonTable> With(const WithClause* with);
   ast::FromItemPtr FromItem(const Node* node);
   ast::FromItem FromItem(const RangeFunction& range);
   ast::FromItem FromItem(const JoinExpr& join);
+
+  // convert_write.cc
+  ast::Insert Convert(const InsertStmt& insert);
+  ast::Update Convert(const UpdateStmt& update);
+  ast::Delete Convert(const DeleteStmt& deletion);
+  ast::Merge Convert(const MergeStmt& merge);
+  ast::Merge::When Convert(const MergeWhenClause& when);
+  ast::Name TargetColumn(const ResTarget& column) const;
+  std::vector<ast::Name> TargetColumns(const List* columns) const;
+  std::vector<ast::Assignment> Assignments(const List* targets);
+  ast::ExprPtr RowFilter(const Node* where);
 
   // convert_table.cc
   ast::CreateTable Convert(const CreateStmt& create);
@@ -93,7 +107,6 @@ class Converter {
   std::vector<ast::Option> Options(const List* options) const;
   std::string OptionValue(const Node* value) const;
   ast::Statement::Node Convert(const SelectStmt& select);
-  ast::Insert Convert(const InsertStmt& insert);
   ast::Copy Convert(const CopyStmt& copy);
   ast::CreateDatabase Convert(const CreatedbStmt& create) const;
   ast::DropDatabase Convert(const DropdbStmt& drop) const;
@@ -104,6 +117,7 @@ class Converter {
   ast::Statement::Node Convert(const VariableSetStmt& set) const;
   ast::Show Convert(const VariableShowStmt& show) const { return {show.name}; }
   ast::Transaction Convert(const TransactionStmt& transaction) const;
+  ast::LockTable Convert(const LockStmt& lock) const;
   ast::Explain Convert(const ExplainStmt& explain);
   ast::Vacuum Convert(const VacuumStmt& vacuum) const;
   ast::Deallocate Convert(const DeallocateStmt& deallocate) const;

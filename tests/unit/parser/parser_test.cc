@@ -165,10 +165,42 @@ TEST(Parser, InsertAndCopy) {
   EXPECT_EQ(to.options.at(1).value, std::nullopt);
 }
 
+TEST(Parser, UpdateDeleteAndMerge) {
+  const auto update =
+      ParseOne<Update>("UPDATE t x SET (a, b) = (1, 2) FROM u WHERE c RETURNING d e");
+  EXPECT_EQ(update.alias + update.assignments.at(1).column.name +
+                Text(update.assignments[1].value) + Text(update.where) +
+                update.returning.at(0).alias,
+            "xb2ce");
+  EXPECT_EQ(StateOf("UPDATE t SET (a, b) = (1, 2, 3)"), "42601");
+  EXPECT_EQ(ParseOne<Delete>("DELETE FROM t USING u, v").from.size(), 2);
+  const auto merge = ParseOne<Merge>(
+      "MERGE INTO t USING u ON c WHEN MATCHED AND d THEN DELETE WHEN MATCHED THEN UPDATE SET a = 1 "
+      "WHEN NOT MATCHED THEN INSERT (a) OVERRIDING USER VALUE VALUES (2)");
+  EXPECT_TRUE(merge.whens.at(0).matched && merge.whens[0].action == Merge::When::Action::kDelete);
+  EXPECT_EQ(Text(merge.whens[0].condition) + Text(merge.whens.at(1).assignments.at(0).value) +
+                Text(merge.whens.at(2).values.at(0)) + merge.whens[2].columns.at(0).name,
+            "d12a");
+  EXPECT_EQ(merge.whens[2].overriding, Overriding::kUserValue);
+}
+
+TEST(Parser, LocksAndSavepoints) {
+  const auto lock = ParseOne<LockTable>("LOCK t IN SHARE MODE NOWAIT");
+  EXPECT_TRUE(lock.mode == LockTable::Mode::kShare && lock.no_wait);
+  const RowLocking rows = ParseOne<Query>("SELECT FROM t FOR SHARE OF t NOWAIT").locking.at(0);
+  EXPECT_EQ(rows.strength, RowLocking::Strength::kShare);
+  EXPECT_EQ(rows.wait, RowLocking::Wait::kNoWait);
+  const auto back = ParseOne<Transaction>("ROLLBACK TO s");
+  EXPECT_TRUE(back.kind == Transaction::Kind::kRollbackTo && back.savepoint == "s");
+  EXPECT_TRUE(ParseOne<Transaction>("COMMIT AND CHAIN").chain);
+}
+
 TEST(Parser, Definitions) {
   const auto table = ParseOne<CreateTable>("CREATE TABLE IF NOT EXISTS t (a int NOT NULL, b text)");
-  EXPECT_TRUE(table.if_not_exists && table.columns.at(0).not_null && !table.columns.at(1).not_null);
-  EXPECT_EQ(table.columns[0].type.name.name, "int4");
+  const auto& column = std::get<ColumnDefinition>(table.elements.at(0));
+  EXPECT_TRUE(table.if_not_exists && column.not_null);
+  EXPECT_FALSE(std::get<ColumnDefinition>(table.elements.at(1)).not_null);
+  EXPECT_EQ(column.type.name.name, "int4");
   const auto as =
       ParseOne<CreateTableAs>("CREATE TABLE IF NOT EXISTS t (a) AS SELECT WITH NO DATA");
   EXPECT_TRUE(as.if_not_exists && !as.with_data);
@@ -223,17 +255,13 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"SELECT GROUP BY ROLLUP (a)", "ROLLUP"},
       {"SELECT ORDER BY a FETCH FIRST 1 ROW WITH TIES", "WITH TIES"},
       {"SELECT ORDER BY a USING ~<~", "USING"},
-      {"SELECT FROM t FOR UPDATE", "FOR UPDATE"},
       {"SELECT FROM t TABLESAMPLE system (1)", "TABLESAMPLE"},
       {"SELECT FROM f() AS (a int)", "column definition list"},
       {"SELECT FROM ROWS FROM (f(), g())", "ROWS FROM"},
       {"SELECT FROM a JOIN b USING (k) AS u", "USING"},
       {"WITH RECURSIVE w AS (SELECT) SELECT", "RECURSIVE"},
       {"WITH w AS (DELETE FROM t) SELECT", "data-modifying"},
-      {"WITH w AS (SELECT) UPDATE t SET a = 1", "UPDATE"},
-      {"INSERT INTO t VALUES (1) RETURNING a", "RETURNING"},
       {"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING", "ON CONFLICT"},
-      {"INSERT INTO t OVERRIDING USER VALUE VALUES (1)", "OVERRIDING"},
       {"COPY t FROM STDIN WHERE a", "WHERE"},
       {"COPY t FROM PROGRAM 'true'", "PROGRAM"},
       {"CREATE TEMP TABLE t ()", "TEMPORARY"},
@@ -253,9 +281,6 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"CREATE SCHEMA s AUTHORIZATION u", "AUTHORIZATION"},
       {"/* why */ create unique index ON t (a)", "CREATE UNIQUE INDEX is"},
       {"DROP SEQUENCE s", "DROP SEQUENCE is"},
-      {"EXPLAIN DELETE FROM t", "DELETE"},
-      {"ROLLBACK TO s", "SAVEPOINT"},
-      {"COMMIT AND CHAIN", "CHAIN"},
       {"CALL pdw_showspaceused('t')", "CALL"},
   };
   for (const auto& [sql, feature] : cases) {

@@ -18,7 +18,7 @@ TEST(Synapse, CreateTableAsTyped) {
       "CREATE TABLE [dbo] .FactRide (RideID INT NOT NULL, Dock VARCHAR (40) NOT NULL, Fare DECIMAL"
       " (7,2)) WITH (CLUSTERED COLUMNSTORE INDEX, DISTRIBUTION = HASH (RideID))");
   EXPECT_EQ(table.name.schema + '.' + table.name.name, "dbo.factride");
-  EXPECT_EQ(table.columns.size(), 3);
+  EXPECT_EQ(table.elements.size(), 3);
   EXPECT_EQ(table.distribution.kind, Distribution::Kind::kHash);
   EXPECT_THAT(table.distribution.columns, ElementsAre("rideid"));
 }
@@ -64,10 +64,11 @@ TEST(Synapse, BracketedNames) {
   const auto table = ParseOne<CreateTable>(
       "CREATE TABLE [T] ([Order] [int], [a]]'b\"--;] [char](3), [2031] [varchar] (4), [int] int "
       "[])");
-  EXPECT_EQ(table.columns.at(0).name + ' ' + table.columns[0].type.name.name, "order int4");
-  EXPECT_EQ(table.columns.at(1).name + ' ' + table.columns[1].type.name.name, "a]'b\"--; bpchar");
-  EXPECT_EQ(table.columns.at(2).name + ' ' + table.columns[2].type.name.name, "2031 varchar");
-  EXPECT_TRUE(table.columns.at(3).type.is_array);
+  const auto column = [&](size_t i) { return std::get<ColumnDefinition>(table.elements.at(i)); };
+  EXPECT_EQ(column(0).name + ' ' + column(0).type.name.name, "order int4");
+  EXPECT_EQ(column(1).name + ' ' + column(1).type.name.name, "a]'b\"--; bpchar");
+  EXPECT_EQ(column(2).name + ' ' + column(2).type.name.name, "2031 varchar");
+  EXPECT_TRUE(column(3).type.is_array);
 }
 
 TEST(Synapse, LeavesArraysAndStringsAlone) {
