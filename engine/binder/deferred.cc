@@ -164,10 +164,7 @@ class Attacher {
               .condition = guard,
               .dependent = RefersTo(deferred.references, *plan_)};
     if (join.kind == JoinKind::kMark) join.mark = deferred.column;
-    if (!deferred.arguments.empty()) {
-      const ExprPtr& test = deferred.arguments[0];
-      join.test = CanFail(*test) ? Guarded(guard, test) : test;
-    }
+    if (!deferred.arguments.empty()) join.test = deferred.arguments[0];
     plan_ = binding_.Add(std::move(join), {plan_, deferred.plan});
   }
 

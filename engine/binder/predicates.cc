@@ -192,12 +192,28 @@ std::vector<ExprPtr> BindTerms(Scope& scope, const ast::Logical& node) {
   return terms;
 }
 
-// Trusts the subqueries of EXISTS and IN, whose joins are much cheaper without a guard.
+// Errs towards yes. The planner drops a guard that proves idle.
+bool PlanCanFail(const Plan& plan) {
+  std::vector<ExprPtr> exprs;
+  if (const auto* filter = plan.As<Filter>()) {
+    exprs = {filter->predicate};
+  } else if (const auto* project = plan.As<Project>()) {
+    exprs = project->exprs;
+  } else if (const auto* join = plan.As<Join>();
+             join != nullptr && join->kind != JoinKind::kSingle) {
+    exprs = Conjuncts(MakeAnd({join->condition, join->test}));
+  } else if (plan.As<Scan>() == nullptr && plan.As<Aggregate>() == nullptr) {
+    return true;
+  }
+  return std::ranges::any_of(exprs, [](const ExprPtr& expr) { return CanFail(*expr); }) ||
+         std::ranges::any_of(plan.inputs, [](const PlanPtr& input) { return PlanCanFail(*input); });
+}
+
 bool DeferredCanFail(Binding& binding, const Expr& expr) {
   return AnyOf(expr, [&](const Expr& node) {
     const Deferred* deferred = FindDeferred(binding, node);
     if (deferred == nullptr) return false;
-    if (deferred->join != JoinKind::kMark) return true;
+    if (deferred->join != JoinKind::kMark || PlanCanFail(*deferred->plan)) return true;
     return std::ranges::any_of(deferred->arguments, [&](const ExprPtr& test) {
       return CanFail(*test) || HasDeferred(binding, *test);
     });

@@ -14,9 +14,9 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   InlineSharedPlans(draft);
 
   LiftCorrelations(draft);
-  do {
-    PushPredicates(draft);
-  } while (PushDomains(draft));
+  PushPredicates(draft);
+  for (bool nested = false; PushDomains(draft, nested); nested = true) PushPredicates(draft);
+  if (SplitNullableMarks(draft)) PushPredicates(draft);
   FilterSharedPlans(draft);
   RemoveUnseenSorts(draft);
   PostponeProjections(draft);

@@ -30,6 +30,22 @@ std::optional<size_t> PlaceOf(const std::vector<Column>& columns, ColumnId id) {
 
 bool AtMostOne(const ExprPtr& count) { return ConstantCount(count).value_or(2) <= 1; }
 
+// Whether the call succeeds whenever its arguments do.
+bool IsSafeCall(const Expr& call) {
+  if (!call.function->can_fail) return true;
+  if (call.arguments.empty()) return false;
+  const std::string& name = call.function->name;
+  const Expr& last = *call.arguments.back();
+  const bool known = IsConstant(last) && !last.value.is_null();
+  const bool divides = name == "/" || name == "%";
+  if (call.type.id == TypeId::kNumeric) {
+    return name == "+" || name == "-" || name == "*" ||
+           (divides && known && last.value.numeric() != Numeric());
+  }
+  return (divides || name == "substring" || name == "substr") && known && IsInteger(last.type.id) &&
+         last.value.integer() > 0;
+}
+
 }  // namespace
 
 bool IsConstant(const Expr& expr) { return expr.kind == ExprKind::kConstant; }
@@ -45,26 +61,30 @@ std::optional<uint64_t> ConstantCount(const ExprPtr& expr) {
   return expr->value.integer();
 }
 
-bool IsHarmless(const Expr& expr) {
-  // Declared precisions leave sums and products far below numeric's 131,072 digits.
-  const auto bounded = [](const Expr& part) {
-    return !AnyOf(part, [](const Expr& leaf) {
-      return leaf.kind == ExprKind::kColumn && !EqualMeansIdentical(leaf.type);
-    });
-  };
-  if (expr.kind == ExprKind::kCall && expr.type.id == TypeId::kNumeric) {
-    const std::string& name = expr.function->name;
-    const bool safe =
-        name == "+" || name == "-" || name == "*" ||
-        (name == "/" && IsConstant(*expr.arguments[1]) && !expr.arguments[1]->value.is_null() &&
-         expr.arguments[1]->value.numeric() != Numeric());
-    if (safe && bounded(expr)) {
-      return AllArguments(expr, IsHarmless);
-    }
-  }
-  if (expr.kind == ExprKind::kCall) return !CanFail(expr) && !IsVolatile(expr);
-  return AllArguments(expr, IsHarmless);
+bool MayFail(const Expr& expr) {
+  if (expr.kind == ExprKind::kCall && !IsSafeCall(expr)) return CanFail(expr);
+  return AnyArgument(expr, MayFail);
 }
+
+bool StepMayFail(const Node& node) {
+  if (node.inputs.empty() || node.Is<Limit, GroupLimit>()) return false;
+  const auto* join = node.As<Join>();
+  if (join != nullptr && join->kind == JoinKind::kSingle && !MatchesAtMostOnce(node)) return true;
+  // The third argument of a series is its step, which must not be zero.
+  const auto* generate = node.As<Generate>();
+  bool fails = generate != nullptr && generate->arguments.size() > 2;
+  ForEachExpr(node.step, [&](const ExprPtr& expr) { fails = fails || MayFail(*expr); });
+  return fails;
+}
+
+void PutFailingLast(Exprs& terms) {
+  Exprs safe, failing;
+  for (ExprPtr& term : terms) (MayFail(*term) ? failing : safe).push_back(std::move(term));
+  terms = std::move(safe);
+  terms.insert(terms.end(), failing.begin(), failing.end());
+}
+
+bool IsHarmless(const Expr& expr) { return !MayFail(expr) && !IsVolatile(expr); }
 
 bool Mentions(const Expr& expr, const ColumnSet& columns) {
   if (expr.kind == ExprKind::kColumn) return columns.Contains(expr.column);
@@ -82,6 +102,15 @@ bool Mentions(const Node& node, const ColumnSet& columns) {
       return part.kind == ExprKind::kColumn && columns.Contains(part.column);
     });
   });
+}
+
+ColumnSet OuterColumns(const Node& join) {
+  ColumnSet outer;
+  AnyNode(join.input(1), [&](const Node& inner) {
+    outer = outer | (ColumnsRead(inner.step) & join.input(0).columns);
+    return false;
+  });
+  return outer;
 }
 
 bool IsEquality(const Expr& expr) {

@@ -13,6 +13,13 @@ bool IsNeverTrue(const Expr& expr);
 // The value of a bigint constant that is neither NULL nor negative.
 std::optional<uint64_t> ConstantCount(const ExprPtr& expr);
 
+// Like CanFail, but it looks at constant arguments, and takes no numeric to outgrow its 131,072
+// digits by plain arithmetic.
+bool MayFail(const Expr& expr);
+// Whether the step itself may raise an error on some row of its inputs.
+bool StepMayFail(const Node& node);
+// Puts the terms that may fail after the others, which may spare them some rows.
+void PutFailingLast(Exprs& terms);
 // Whether it may be computed for rows that the query would not have computed it for.
 bool IsHarmless(const Expr& expr);
 
@@ -20,6 +27,8 @@ bool Mentions(const Expr& expr, const ColumnSet& columns);
 bool MentionsOnly(const Expr& expr, const ColumnSet& columns);
 // Whether an expression of `node` or of one below it does.
 bool Mentions(const Node& node, const ColumnSet& columns);
+// The columns of a join's left input that its right input refers to.
+ColumnSet OuterColumns(const Node& join);
 
 // `a = b` or `a IS NOT DISTINCT FROM b`.
 bool IsEquality(const Expr& expr);

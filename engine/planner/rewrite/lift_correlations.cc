@@ -6,8 +6,8 @@
 //   DependentJoin(t, Sum(Filter(s.k = t.k, s)))      =>  LeftJoin(s.k = t.k, t, Sum by s.k(s))
 //   DependentJoin(t, Project(e, x))                  =>  Project(e, DependentJoin(t, x))
 //
-// A term is not lifted past a step that can fail, since that step would then see rows that no
-// outer row asks for. What is left dependent goes to PushDomains.
+// A subquery that may fail would then see rows that no outer row asks for, so it is left dependent,
+// or made so. What is dependent goes to PushDomains.
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -15,6 +15,7 @@
 #include "engine/planner/draft/properties.h"
 #include "engine/planner/rewrite/empty_group.h"
 #include "engine/planner/rewrite/rules.h"
+#include "engine/planner/rewrite/shield.h"
 
 namespace threescore::planner {
 namespace {
@@ -118,6 +119,7 @@ class Lifter {
 };
 
 void AddToCondition(Join& join, Exprs terms) {
+  PutFailingLast(terms);
   terms.insert(terms.begin(), join.condition);
   join.condition = ConditionOf(Conjuncts(MakeAnd(std::move(terms))));
 }
@@ -179,7 +181,40 @@ bool IsIdleForExists(const Node& node) {
   return node.Is<Sort>() || (aggregate != nullptr && !aggregate->keys.empty());
 }
 
-void Decorrelate(NodePtr& node, Draft& draft) {
+// Whether the right input may fail when it is computed for all outer values. A correlated term does
+// not count, since it goes to the join, except for the side that becomes the right input's key.
+bool MayFailUnasked(const Node& join) {
+  return AnyNode(join.input(1), [&](const Node& node) {
+    const auto* filter = node.As<Filter>();
+    if (filter == nullptr) return StepMayFail(node);
+    return std::ranges::any_of(Conjuncts(filter->predicate), [&](const ExprPtr& term) {
+      if (!Mentions(*term, join.input(0).columns)) return MayFail(*term);
+      const std::optional<EqualitySides> sides = SplitEquality(*term, node.columns);
+      return sides && MayFail(*sides->inside);
+    });
+  });
+}
+
+// Whether it is a term of a filter that PostgreSQL too runs as a semi or anti join: an uncorrelated
+// IN, or a plain EXISTS or NOT EXISTS. Its filters then belong to its own tables, as in any join.
+bool IsJoinInDisguise(const Node& node, const Exprs& terms) {
+  const Join& join = *node.As<Join>();
+  if (join.kind != JoinKind::kMark || join.condition != nullptr) return false;
+  const bool exists = join.test == nullptr;
+  const bool is_term = std::ranges::any_of(terms, [&](const ExprPtr& term) {
+    const Expr& mark = exists && term->kind == ExprKind::kNot ? *term->arguments[0] : *term;
+    return mark.kind == ExprKind::kColumn && mark.column == join.mark.id;
+  });
+  const auto is_grouped = [](const Node& below) {
+    return below.Is<Aggregate, Limit, GroupLimit>() && !IsIdleForExists(below);
+  };
+  const Node* top = &node.input(1);
+  while (top->Is<Filter, Project>()) top = &top->input();
+  return is_term && (!join.dependent || (exists && !is_grouped(*top)));
+}
+
+// `terms` are those of the filter above.
+void Decorrelate(NodePtr& node, const Exprs& terms, Draft& draft) {
   Join& join = *node->As<Join>();
   const ColumnSet& outer = node->input(0).columns;
   NodePtr& right = node->inputs[1];
@@ -200,11 +235,21 @@ void Decorrelate(NodePtr& node, Draft& draft) {
   if (hoistable &&
       ((attaches && right->Is<Project>()) || (inner && right->Is<Project, Filter, Generate>()))) {
     Exprs above = inner ? Conjuncts(std::exchange(join.condition, nullptr)) : Exprs();
+    // A term that takes in the projection must not carry it back down to the right input.
+    ColumnSet keys = OuterColumns(*node);
+    if (keys.empty() && join.condition == nullptr) keys = outer;
+    if (attaches && !keys.empty()) {
+      ForEachExpr(right->step, [&](ExprPtr& expr) { expr = TieToOuterRow(expr, keys, draft); });
+    }
     if (!inner) Guard(*right->As<Project>(), join.condition);
     Hoist(node);
-    Decorrelate(node->inputs[0], draft);
+    Decorrelate(node->inputs[0], terms, draft);
     node->Refresh();
     node = AddFilter(std::move(above), std::move(node));
+    return;
+  }
+  if (MayFailUnasked(*node) && !IsJoinInDisguise(*node, terms)) {
+    join.dependent = true;
     return;
   }
   if (Mentions(*right, outer) && LiftUngroupedAggregate(node, draft)) return;
@@ -214,22 +259,61 @@ void Decorrelate(NodePtr& node, Draft& draft) {
   join.dependent = false;
 }
 
-// CASE WHEN p THEN (SELECT sum(x) / count(*) FROM s) END must divide only where p holds, so its
-// projection is hoisted though nothing is correlated.
-bool NeedsGuard(const Node& node) {
+// CASE WHEN p THEN (SELECT sum(x) / count(*) FROM s) END must divide only where p holds. Hoisting
+// the projection sees to that, and costs less than a gate unless that can be had from a plain scan.
+bool IsWorthHoisting(const Node& node, const Exprs& terms) {
   const Join& join = *node.As<Join>();
-  const auto* project = node.input(1).As<Project>();
-  return join.kind == JoinKind::kSingle && join.condition != nullptr && project != nullptr &&
-         !CallsVolatile(node.input(1).step) &&
-         std::ranges::any_of(project->exprs, [](const ExprPtr& expr) { return CanFail(*expr); });
+  const Node& right = node.input(1);
+  if (join.kind != JoinKind::kSingle || !right.Is<Project>() || CallsVolatile(right.step) ||
+      !StepMayFail(right)) {
+    return false;
+  }
+  return join.condition != nullptr ||
+         (!IsPlainScan(node.input(0)) && !Mentions(*MakeAnd(terms), right.columns));
 }
 
-void LiftTree(NodePtr& node, Draft& draft) {
+// A mark's condition is still only its guard, which is of no use if nothing may fail.
+void DropIdleGuard(Node& node) {
+  Join& join = *node.As<Join>();
+  if (join.kind != JoinKind::kMark || join.condition == nullptr) return;
+  if ((join.test == nullptr || !MayFail(*join.test)) && !AnyNode(node.input(1), StepMayFail)) {
+    join.condition = nullptr;
+  }
+}
+
+// A term such as 1 / (SELECT sum(x) ...) > 0 must not sink to the groups that no row asks for.
+void TieTermsToOuterRows(Node& node, Draft& draft) {
+  Exprs terms = Conjuncts(node.As<Filter>()->predicate);
+  for (const Node* below = &node.input(); below->Is<Join, Project>(); below = &below->input()) {
+    const auto* join = below->As<Join>();
+    if (join == nullptr || join->kind != JoinKind::kSingle || !join->dependent) continue;
+    const ColumnSet keys = OuterColumns(*below), &results = below->input(1).columns;
+    if (keys.empty()) continue;
+    for (ExprPtr& term : terms) {
+      term = ChangeSides(term, [&](const ExprPtr& side) {
+        return MentionsOnly(*side, results) ? TieToOuterRow(side, keys, draft) : side;
+      });
+    }
+  }
+  node.As<Filter>()->predicate = MakeAnd(std::move(terms));
+}
+
+void LiftTree(NodePtr& node, const Exprs& terms, Draft& draft) {
   draft.context.cancellation.Check();
-  for (NodePtr& input : node->inputs) LiftTree(input, draft);
-  if (const auto* join = node->As<Join>();
-      join != nullptr && (join->dependent || NeedsGuard(*node))) {
-    Decorrelate(node, draft);
+  if (const auto* filter = node->As<Filter>()) {
+    if (MayFail(*filter->predicate)) TieTermsToOuterRows(*node, draft);
+    LiftTree(node->inputs[0], Conjuncts(filter->predicate), draft);
+  } else {
+    for (NodePtr& input : node->inputs) LiftTree(input, terms, draft);
+  }
+  if (auto* join = node->As<Join>()) {
+    DropIdleGuard(*node);
+    if (join->dependent || IsWorthHoisting(*node, terms)) {
+      Decorrelate(node, terms, draft);
+    } else if (join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark) {
+      const bool always_runs = join->condition == nullptr && HasExactlyOneRow(node->input(0));
+      join->dependent = !always_runs && MayFailUnasked(*node) && !IsJoinInDisguise(*node, terms);
+    }
   }
   node->Refresh();
 }
@@ -237,7 +321,7 @@ void LiftTree(NodePtr& node, Draft& draft) {
 }  // namespace
 
 void LiftCorrelations(Draft& draft) {
-  draft.ForEachTree([&](NodePtr& tree) { LiftTree(tree, draft); });
+  draft.ForEachTree([&](NodePtr& tree) { LiftTree(tree, {}, draft); });
 }
 
 }  // namespace threescore::planner

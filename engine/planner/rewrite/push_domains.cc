@@ -11,6 +11,8 @@
 #include "engine/planner/draft/properties.h"
 #include "engine/planner/rewrite/empty_group.h"
 #include "engine/planner/rewrite/rules.h"
+#include "engine/planner/rewrite/sharing.h"
+#include "engine/planner/rewrite/shield.h"
 
 namespace threescore::planner {
 namespace {
@@ -30,7 +32,7 @@ class DomainPusher {
       keys_.push_back(draft.Compute(Spelling(draft.Ref(id)), spellings));
     }
     left = AddProject(std::move(spellings), std::move(left));
-    if (!IsPlainScan(*left)) left = Share(std::move(left));
+    MakeRereadable(left, draft);
     source_ = left.get();
   }
 
@@ -71,17 +73,6 @@ class DomainPusher {
     }
     const auto& bytes = FunctionRegistry::Get().Scalar("octet_length", {TypeId::kBpchar});
     return MakeCall(bytes, {value}, bytes.result);
-  }
-
-  NodePtr Share(NodePtr tree) {
-    Renaming renaming;
-    draft_.shared.push_back(draft_.Clone(*tree, renaming));
-    SharedScan scan{draft_.shared.size() - 1};
-    for (const ColumnId id : tree->columns) {
-      scan.columns.push_back(draft_.column(id));
-      scan.sources.push_back(renaming.at(id));
-    }
-    return MakeNode(std::move(scan));
   }
 
   NodePtr NewDomain(Holders& holders) {
@@ -231,19 +222,33 @@ Exprs GuardTerms(const Node& node) {
   return terms;
 }
 
-bool PushInTree(Node& node, Draft& draft) {
+// The left columns that terms compare with the subquery's result.
+ColumnSet TestedColumns(const Node& node, Exprs terms) {
+  const Join& join = *node.As<Join>();
+  ColumnSet results = node.input(1).columns, tested;
+  if (join.kind == JoinKind::kMark) results.Add(join.mark.id);
+  for (const ExprPtr& term : Conjuncts(join.condition)) terms.push_back(term);
+  for (const ExprPtr& term : terms) {
+    if (Mentions(*term, results)) tested = tested | ColumnSet(*MakeAnd({term, join.test}));
+  }
+  return tested & node.input(0).columns;
+}
+
+// `above` are the terms of a filter directly above `node`.
+bool PushInTree(Node& node, const Exprs& above, bool nested, Draft& draft) {
+  const auto* filter = node.As<Filter>();
+  const Exprs own = filter != nullptr ? Conjuncts(filter->predicate) : Exprs();
   Join* join = node.As<Join>();
   const bool dependent = join != nullptr && join->dependent;
   bool found = dependent;
   for (size_t i = 0; i < (dependent ? 1 : node.inputs.size()); ++i) {
-    found = PushInTree(node.input(i), draft) || found;
+    found = PushInTree(node.input(i), own, nested, draft) || found;
   }
   if (dependent) {
-    ColumnSet mentioned;
-    AnyNode(node.input(1), [&](const Node& inner) {
-      mentioned = mentioned | (ColumnsRead(inner.step) & node.input(0).columns);
-      return false;
-    });
+    ColumnSet mentioned = OuterColumns(node);
+    // A nested subquery waits for all of its left input, which has the outer one's gate or domain.
+    ShieldSubquery(node, GuardTerms(node), nested ? ColumnSet() : TestedColumns(node, above),
+                   draft);
     if (!mentioned.empty()) {
       DomainPusher pusher(draft, node.inputs[0], std::move(mentioned), GuardTerms(node));
       Exprs terms = pusher.SameValue(pusher.keys(), pusher.Push(node.inputs[1]));
@@ -258,9 +263,9 @@ bool PushInTree(Node& node, Draft& draft) {
 
 }  // namespace
 
-bool PushDomains(Draft& draft) {
+bool PushDomains(Draft& draft, bool nested) {
   bool found = false;
-  draft.ForEachTree([&](NodePtr& tree) { found = PushInTree(*tree, draft) || found; });
+  draft.ForEachTree([&](NodePtr& tree) { found = PushInTree(*tree, {}, nested, draft) || found; });
   return found;
 }
 

@@ -15,7 +15,8 @@ void SimplifyExpressions(Draft& draft);
 // Copies a shared plan into its readers if it is little more than a scan.
 void InlineSharedPlans(Draft& draft);
 
-// Turns a dependent join into an ordinary one where the correlated terms can move up into it.
+// Turns a dependent join into an ordinary one where the correlated terms can move up into it. The
+// join of a subquery that may fail becomes dependent, even if nothing in it is correlated.
 void LiftCorrelations(Draft& draft);
 
 // Moves each term of a filter or join condition as far down as it can go, with those that it
@@ -24,8 +25,12 @@ void LiftCorrelations(Draft& draft);
 void PushPredicates(Draft& draft);
 
 // Turns the outermost dependent joins into ordinary ones, whatever their shape. Returns false if
-// there were none.
-bool PushDomains(Draft& draft);
+// there were none. They are `nested` in other subqueries if it has run before.
+bool PushDomains(Draft& draft, bool nested);
+
+// Splits each mark join that would compare rows in pairs because its equalities can be NULL.
+// Returns false if there were none.
+bool SplitNullableMarks(Draft& draft);
 
 // Lets a shared plan drop the rows that the filters of all its readers would.
 void FilterSharedPlans(Draft& draft);
