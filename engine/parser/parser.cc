@@ -20,6 +20,27 @@ constexpr size_t kLongTextBytes = size_t{64} << 10;
 constexpr size_t kStackBytesPerTextByte = 32;
 constexpr size_t kBaseStackBytes = size_t{8} << 20;
 
+// PostgreSQL's lexer reads a run of operator characters again for each token or comment in it, and
+// cannot be cancelled meanwhile.
+void RefuseLongOperatorRuns(std::string_view text) {
+  constexpr size_t kMaxRun = 1000;
+  constexpr std::string_view kOperatorCharacters = "~!@#^&|`?+-*/%<>=";
+  std::optional<std::vector<Token>> tokens;
+  for (size_t at = kMaxRun; at < text.size(); at += kMaxRun) {
+    const size_t begin = text.find_last_not_of(kOperatorCharacters, at) + 1;
+    at = std::min(text.size(), text.find_first_not_of(kOperatorCharacters, at));
+    if (at <= begin + kMaxRun) continue;
+    if (!tokens) tokens = Tokenize(text);
+    const auto token = std::ranges::upper_bound(*tokens, static_cast<int>(begin), {}, &Token::end);
+    const bool quoted = token != tokens->end() && token->offset < static_cast<int>(begin) &&
+                        token->kind == Token::Kind::kString;
+    if (quoted) continue;
+    throw SqlError(SqlState::kProgramLimitExceeded, "more than {} operator characters in a row",
+                   kMaxRun)
+        .At(static_cast<int>(begin));
+  }
+}
+
 // The error as if the grammar had read the typed text.
 SqlError AsTyped(const SqlError& error, const Source& source) {
   constexpr std::string_view kNear = "syntax error at or near ";
@@ -98,6 +119,7 @@ std::vector<ast::Statement> Parse(std::string_view text) {
                    "invalid byte sequence for encoding \"UTF8\": 0x00");
   }
   if (text.size() < kLongTextBytes) return ParseOnThisStack(text);
+  RefuseLongOperatorRuns(text);
   std::vector<ast::Statement> statements;
   RunOnLargeStack(kBaseStackBytes + text.size() * kStackBytesPerTextByte,
                   [&] { statements = ParseOnThisStack(text); });

@@ -40,6 +40,12 @@ TEST_F(LargeStatementTest, NestingThatRepeatsItsArgument) {
   EXPECT_EQ(Sql(Nest("SELECT a * a AS a FROM (", "TABLE t", ") s", 60) + " WHERE a > 0"), "1");
 }
 
+TEST_F(LargeStatementTest, LongRunsOfOperatorCharacters) {
+  const std::string run = Series("/**/", 100'000);
+  EXPECT_EQ(Sql("SELECT 1 " + run), "54000");
+  EXPECT_EQ(Sql("SELECT length('" + run + "')"), "400000");
+}
+
 TEST_F(LargeStatementTest, DeepQueries) {
   EXPECT_EQ(Sql(Nest("SELECT a FROM (", "TABLE t", ") s", kDeep)), "1");
   EXPECT_EQ(Sql(Nest("SELECT max(a) AS a FROM (", "TABLE t", ") s", kDeep)), "1");
