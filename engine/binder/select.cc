@@ -227,6 +227,7 @@ class SelectBinder {
     }
     scope_.clause = &kSelectList;
     std::vector<size_t> keys;
+    keys.reserve(shown_);
     for (size_t i = 0; i < shown_; ++i) keys.push_back(AsKey(i, targets_[i].value.offset()));
     return keys;
   }
