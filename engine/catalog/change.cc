@@ -1,5 +1,7 @@
 #include "engine/catalog/change.h"
 
+#include <optional>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace threescore {
@@ -136,6 +138,37 @@ void Apply(const change::AddFiles& change, Database& database, FileList&) {
   database.relations.Put(std::move(relation));
 }
 
+void Apply(const change::DeleteRows& change, Database& database, FileList& retired) {
+  Relation relation = StillThere(database, change.table, change.table_name);
+  std::unordered_map<std::string_view, const RowSet*> pending;
+  for (const FileRows& entry : change.rows) pending[entry.file] = &entry.rows;
+  const auto conflict = [&] {
+    return Conflict(fmt::format("updated or deleted the same rows of \"{}\"", relation.name));
+  };
+
+  auto table = std::make_shared<TableVersion>(TableVersion{relation.table->shape});
+  FileList emptied;
+  for (const auto& file : relation.table->files) {
+    std::optional<RowSet> deleted;
+    if (const RowSet* before = relation.table->DeletedIn(*file)) deleted = *before;
+    if (const auto more = pending.extract(file->name)) {
+      if (deleted && deleted->Intersects(*more.mapped())) throw conflict();
+      deleted = deleted ? deleted->Union(*more.mapped()) : *more.mapped();
+    }
+    if (deleted && deleted->size() == file->rows) {
+      emptied.push_back(file);
+      continue;
+    }
+    table->files.push_back(file);
+    if (deleted) table->deleted.push_back({file->name, *deleted});
+  }
+  if (!pending.empty()) throw conflict();
+  std::ranges::sort(table->deleted, {}, &FileRows::file);
+  relation.table = std::move(table);
+  database.relations.Put(std::move(relation));
+  retired.insert(retired.end(), emptied.begin(), emptied.end());
+}
+
 void Apply(const change::Truncate& change, Database& database, FileList& retired) {
   Relation relation = StillThere(database, change.table.oid, change.table.name);
   // Otherwise two reloads that overlap would both leave their rows.
@@ -146,6 +179,12 @@ void Apply(const change::Truncate& change, Database& database, FileList& retired
   const std::unordered_set<FileList::value_type> removed(seen.begin(), seen.end());
   auto table = std::make_shared<TableVersion>(*relation.table);
   std::erase_if(table->files, [&](const auto& file) { return removed.contains(file); });
+  table->deleted.clear();
+  for (const auto& file : table->files) {
+    const RowSet* deleted = relation.table->DeletedIn(*file);
+    if (deleted != nullptr) table->deleted.push_back({file->name, *deleted});
+  }
+  std::ranges::sort(table->deleted, {}, &FileRows::file);
   if (change.must_empty && !table->files.empty()) {
     throw Conflict(fmt::format("added rows to \"{}\"", relation.name));
   }

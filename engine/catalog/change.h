@@ -57,6 +57,15 @@ struct AddFiles {
   FileList files;
 };
 
+// Conflicts if one of the rows is deleted already, or if its file is gone. A file that is left with
+// no rows is dropped.
+struct DeleteRows {
+  Oid database = 0;
+  Oid table = 0;
+  std::string table_name;
+  std::vector<FileRows> rows;  // Each file once.
+};
+
 // Removes only the files that its statement saw: rows that others add meanwhile stay, as if they
 // had waited for it.
 struct Truncate {
@@ -67,10 +76,10 @@ struct Truncate {
 
 }  // namespace change
 
-using Change =
-    std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
-                 change::CreateSchema, change::DropSchema, change::CreateRelation,
-                 change::ReplaceView, change::DropRelations, change::AddFiles, change::Truncate>;
+using Change = std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
+                            change::CreateSchema, change::DropSchema, change::CreateRelation,
+                            change::ReplaceView, change::DropRelations, change::AddFiles,
+                            change::DeleteRows, change::Truncate>;
 
 // Adds the files that `catalog` no longer holds to `retired`. Throws, changing nothing, if a name
 // is taken (42P04, 42P06, 42P07) or if it conflicts with what another transaction did (40001).

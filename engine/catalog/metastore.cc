@@ -23,6 +23,8 @@ constexpr std::string_view kTables = R"(
   CREATE TABLE file (
     id INTEGER PRIMARY KEY, relation INTEGER NOT NULL REFERENCES relation ON DELETE CASCADE,
     name BLOB NOT NULL, body BLOB NOT NULL, UNIQUE (relation, name));
+  CREATE TABLE deleted_rows (
+    file INTEGER PRIMARY KEY REFERENCES file ON DELETE CASCADE, body BLOB NOT NULL);
 )";
 
 struct StoredRelation {
@@ -102,6 +104,27 @@ void Store(const change::AddFiles& change, Sqlite& sqlite) {
   }
 }
 
+void Store(const change::DeleteRows& change, Sqlite& sqlite) {
+  for (const FileRows& entry : change.rows) {
+    int64_t id = 0;
+    uint64_t file_rows = 0;
+    RowSet deleted = entry.rows;
+    sqlite.Run("SELECT id, body FROM file WHERE relation = ? AND name = ?",
+               {change.table, entry.file}, [&](const Sqlite::Row& row) {
+                 id = row.Integer(0);
+                 file_rows = Decode<DataFile>(row.Bytes(1)).rows;
+               });
+    sqlite.Run("SELECT body FROM deleted_rows WHERE file = ?", {id}, [&](const Sqlite::Row& row) {
+      deleted = deleted.Union(Decode<RowSet>(row.Bytes(0)));
+    });
+    if (deleted.size() == file_rows) {
+      sqlite.Run("DELETE FROM file WHERE id = ?", {id});
+    } else {
+      sqlite.Run("REPLACE INTO deleted_rows VALUES (?, ?)", {id, Encode(deleted)});
+    }
+  }
+}
+
 void Store(const change::Truncate& change, Sqlite& sqlite) {
   for (const auto& file : change.table.table->files) {
     sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ?", {change.table.oid, file->name});
@@ -156,6 +179,13 @@ std::vector<Change> Metastore::Load(const Database& blank,
     files[row.Integer(0)].push_back(adopt(Decode<DataFile>(row.Bytes(1))));
   });
 
+  std::unordered_map<Oid, std::vector<FileRows>> deleted;
+  sqlite_.Run("SELECT relation, name, deleted_rows.body FROM deleted_rows JOIN file ON id = file",
+              {}, [&](const Row& row) {
+                deleted[row.Integer(0)].push_back(
+                    {std::string(row.Bytes(1)), Decode<RowSet>(row.Bytes(2))});
+              });
+
   // A view may read younger relations, so views get their dependencies once all exist.
   std::vector<Change> later;
   sqlite_.Run("SELECT database, body FROM relation", {}, [&](const Row& row) {
@@ -166,6 +196,8 @@ std::vector<Change> Metastore::Load(const Database& blank,
           {relation.oid, relation.name, relation.columns, distribution, std::move(hash_keys)}});
       later.emplace_back(
           change::AddFiles{database, relation.oid, relation.name, std::move(files[relation.oid])});
+      later.emplace_back(change::DeleteRows{database, relation.oid, relation.name,
+                                            std::move(deleted[relation.oid])});
     } else {
       later.emplace_back(change::ReplaceView{database, relation, relation.definition});
       relation.dependencies.clear();

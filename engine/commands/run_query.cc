@@ -47,7 +47,8 @@ uint64_t RunWrite(Query physical, const TableShape& table, const CommandContext&
   while (const std::optional<Batch> batch = execution->Next()) {
     for (size_t row = 0; row < batch->rows(); ++row) {
       const Value bytes = batch->column(0).ValueAt(TypeId::kBytea, row);
-      files.push_back(ByteReader(bytes.string()).Read<DataFile>());
+      std::ranges::move(ByteReader(bytes.string()).Read<WriteReport>().files,
+                        std::back_inserter(files));
     }
   }
   if (counts != nullptr) *counts = execution->Counts();

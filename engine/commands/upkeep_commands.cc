@@ -54,12 +54,16 @@ std::vector<ResultColumn> ColumnsOf(const ast::ShowSpaceUsed&) {
 CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context) {
   const Relation& relation = context.GetRelation(show.table);
   RequireUserTable(relation);
-  // Distributions share files, so each is given the share of its rows.
+  // Distributions share files, so each is given the share of its rows, deleted ones too.
   std::array<int64_t, kDistributions> counts{}, bytes{};
   for (const auto& file : relation.table->files) {
+    const RowSet* deleted = relation.table->DeletedIn(*file);
+    uint32_t first = 0;
     for (size_t i = 0; i < kDistributions; ++i) {
       const uint32_t count = file->distribution_rows[i];
       counts[i] += count;
+      if (deleted != nullptr) counts[i] -= static_cast<int64_t>(deleted->CountIn(first, count));
+      first += count;
       if (count > 0) bytes[i] += static_cast<int64_t>(Int128{file->bytes} * count / file->rows);
     }
   }

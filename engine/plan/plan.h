@@ -44,11 +44,11 @@ struct JoinFilterUse {
   static auto Fields(auto& self) { return std::tie(self.filter, self.column, self.whole_groups); }
 };
 
-// No input. Reads a stored table.
+// No input. Reads the live rows of a stored table.
 struct Scan {
   std::shared_ptr<const TableVersion> table;
   std::vector<Column> columns;
-  std::vector<FieldId> fields;  // One per column.
+  std::vector<FieldId> fields;  // One per column. May be kRowIdField.
   ExprPtr filter;               // Physical; may be null.
   std::vector<JoinFilterUse> join_filters;
 
@@ -233,14 +233,31 @@ struct Move {
   static auto Fields(auto& self) { return std::tie(self.kind, self.keys, self.order); }
 };
 
-// Writes its input, which must not be replicated, to new files. Any node can write any
-// distribution. Gives one row for each file, whose `column` is the serialised DataFile, as bytea.
+// Changes a table. For each input row it deletes the row with the id `deleted`, and writes
+// `sources` to a new file; an update does both. The input must not be replicated. Any node can
+// write any distribution. Each node gives one row, whose `column` is a serialised WriteReport, as
+// bytea.
 struct Write {
   std::shared_ptr<const TableVersion> table;
-  std::vector<ColumnId> sources;  // One per field, of its exact type.
+  std::vector<ColumnId> sources;  // One per field, of its exact type; none if it only deletes.
   Column column;
+  std::optional<ColumnId> deleted;   // A kRowIdField of `table`. NULL deletes nothing.
+  std::optional<ColumnId> inserted;  // A boolean. If set, a row is written only where it is true.
 
-  static auto Fields(auto& self) { return std::tie(self.table, self.sources, self.column); }
+  static auto Fields(auto& self) {
+    return std::tie(self.table, self.sources, self.column, self.deleted, self.inserted);
+  }
+};
+
+struct WriteReport {
+  std::vector<DataFile> files;
+  std::vector<FileRows> deleted;  // A file may come several times.
+  uint64_t rows = 0;              // Of the input.
+  uint64_t deletions = 0;         // Those of them that had a row id, repeated or not.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.files, self.deleted, self.rows, self.deletions);
+  }
 };
 
 // Where a node's rows are.

@@ -1,1 +1,1 @@
-threescore_folder(USES vector LIBRARIES zstd)
+threescore_folder(USES vector LIBRARIES zstd roaring)

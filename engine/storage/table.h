@@ -8,12 +8,16 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/storage/row_set.h"
 #include "engine/vector/batch.h"
 
 namespace threescore {
 
 // Names a column within its table, for good: files know no column names. From 1, like attnum.
 using FieldId = uint32_t;
+// A bigint that a scan can read like a field: the row's place among all rows of the table's files,
+// deleted or not. So it names a row only within one version of the table.
+inline constexpr FieldId kRowIdField = UINT32_MAX;
 
 struct Field {
   FieldId id = 0;
@@ -33,6 +37,8 @@ struct TableShape {
   DistributionKind distribution = DistributionKind::kRoundRobin;
   std::vector<FieldId> hash_keys;
 
+  // Requires the id of a field, or kRowIdField.
+  const Field& FieldById(FieldId id) const;
   static auto Fields(auto& self) {
     return std::tie(self.oid, self.name, self.fields, self.distribution, self.hash_keys);
   }
@@ -50,6 +56,13 @@ struct DataFile {
 };
 using FileList = std::vector<std::shared_ptr<const DataFile>>;
 
+struct FileRows {
+  std::string file;  // Its name.
+  RowSet rows;
+
+  static auto Fields(auto& self) { return std::tie(self.file, self.rows); }
+};
+
 struct FieldStatistics {
   double nulls = 0;
   double distinct = 0;       // Without NULL.
@@ -57,7 +70,7 @@ struct FieldStatistics {
   Value min, max;            // NULL if unknown. For estimates only.
 };
 
-// Gathered as the files were written.
+// Gathered as the files were written. The counts are scaled down for the rows deleted since.
 struct TableStatistics {
   double rows = 0;
   std::vector<FieldStatistics> fields;  // In the order of TableShape::fields.
@@ -68,8 +81,16 @@ struct TableStatistics {
 struct TableVersion {
   TableShape shape;
   FileList files;
+  // Sorted by name, for the files that have deleted rows. Each has a live row too.
+  std::vector<FileRows> deleted;
 
-  static auto Fields(auto& self) { return std::tie(self.shape, self.files); }
+  // Null if there are none.
+  const RowSet* DeletedIn(const DataFile& file) const;
+  uint64_t LiveRows() const;
+  // The row id of each file's first row, and then the first id that is not in use.
+  std::vector<int64_t> FirstRowIds() const;
+
+  static auto Fields(auto& self) { return std::tie(self.shape, self.files, self.deleted); }
 };
 
 }  // namespace threescore

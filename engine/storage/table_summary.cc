@@ -53,6 +53,15 @@ double EstimateDistinct(const Type& type, const ColumnTotals& totals, double val
   return std::min(estimate, most);
 }
 
+void ScaleToLiveRows(TableStatistics& statistics, double live_rows) {
+  if (live_rows == statistics.rows) return;
+  for (FieldStatistics& field : statistics.fields) {
+    field.nulls *= live_rows / statistics.rows;
+    field.distinct = std::min(field.distinct, live_rows - field.nulls);
+  }
+  statistics.rows = live_rows;
+}
+
 }  // namespace
 
 bool TableSummary::IsStartOf(const TableVersion& table) const {
@@ -137,6 +146,7 @@ StatisticsHistory::StatisticsHistory(const StatisticsHistory* previous,
                                     : std::make_shared<TableSummary>(*summaries_.back());
   summary->Extend(*table, open);
   statistics_ = summary->Statistics(table->shape);
+  ScaleToLiveRows(statistics_, static_cast<double>(table->LiveRows()));
 
   const size_t count = summaries_.size();
   if (count >= 2 &&

@@ -110,10 +110,8 @@ void FillClasses(const CatalogView& catalog, SystemRows& rows) {
     const bool view = AppearsAsView(relation);
     uint64_t row_count = 0, bytes = 0;
     if (stored) {
-      for (const auto& file : relation.table->files) {
-        row_count += file->rows;
-        bytes += file->bytes;
-      }
+      row_count = relation.table->LiveRows();
+      for (const auto& file : relation.table->files) bytes += file->bytes;
     }
     rows.Add({{"oid", relation.oid},
               {"relname", relation.name},

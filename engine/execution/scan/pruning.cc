@@ -43,13 +43,6 @@ Vector ZoneFlags(size_t zones, const auto& test) {
 
 }  // namespace
 
-const Field& FieldOf(const Scan& scan, size_t column) {
-  const std::vector<Field>& fields = scan.table->shape.fields;
-  const auto field = std::ranges::find(fields, scan.fields[column], &Field::id);
-  CHECK(field != fields.end());
-  return *field;
-}
-
 ZonePruner::ZonePruner(const Scan& scan, const NodeContext& context)
     : scan_(scan), context_(context), only_distribution_(OnlyDistribution()) {
   std::vector<ExprPtr> terms = {scan.filter ? MayMatch(scan.filter) : nullptr};
@@ -120,6 +113,10 @@ ExprPtr ZonePruner::MayCompare(const Expr& column, CompareOp op, const ExprPtr& 
 
 ZonePruner::Bounds ZonePruner::BoundsOf(const Expr& column) {
   const size_t place = PlaceOf(scan_, column.column);
+  if (scan_.fields[place] == kRowIdField) {
+    const ExprPtr unknown = MakeConstant(Value(), column.type);
+    return {unknown, unknown, MakeBool(true), MakeBool(false)};
+  }
   const size_t index = std::ranges::find(bounded_columns_, place) - bounded_columns_.begin();
   if (index == bounded_columns_.size()) bounded_columns_.push_back(place);
   const ColumnId first = index * kBoundsPerColumn;
@@ -156,7 +153,7 @@ std::vector<Zone> ZonePruner::ZonesToRead(const ColumnFile& file) {
   if (may_match_ && !zones.empty()) {
     Batch bounds(zones.size());
     for (const size_t place : bounded_columns_) {
-      const ZoneMap& map = file.zone_map(FieldOf(scan_, place));
+      const ZoneMap& map = file.zone_map(scan_.table->shape.FieldById(scan_.fields[place]));
       bounds.AddColumn(map.min);
       bounds.AddColumn(map.max);
       bounds.AddColumn(

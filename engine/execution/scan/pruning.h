@@ -36,6 +36,4 @@ class ZonePruner {
   std::optional<size_t> only_distribution_;
 };
 
-const Field& FieldOf(const Scan& scan, size_t column);
-
 }  // namespace threescore

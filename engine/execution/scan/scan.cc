@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "engine/execution/scan/pruning.h"
 #include "engine/execution/scan/scan_filter.h"
@@ -18,10 +19,51 @@ constexpr size_t kSmallTableRows = 2 * kBatchRows;
 // selective filter leaves goes on in fewer, fuller batches.
 constexpr size_t kSparseRows = kBatchRows / 8;
 
+struct OpenFile {
+  std::shared_ptr<const ColumnFile> columns;
+  const RowSet* deleted;  // Or null.
+  int64_t first_row_id;
+  std::vector<uint32_t> block_starts;  // Row numbers. Only if deleted rows or row ids need them.
+};
+
+std::vector<uint32_t> BlockStarts(const ColumnFile& file) {
+  std::vector<uint32_t> starts;
+  uint32_t row = 0;
+  for (const Zone& zone : file.zones()) {
+    if (zone.block == starts.size()) starts.push_back(row);
+    row += zone.rows;
+  }
+  return starts;
+}
+
+Vector RowIds(int64_t first, size_t rows) {
+  const IntRange bounds{first, first + static_cast<int64_t>(rows) - 1};
+  Vector ids = Vector::Allocate(NarrowestLayout(bounds), rows);
+  ids.bounds = bounds;
+  VisitInteger(ids.layout, [&]<typename T>(T) {
+    ForEachRow(rows, [out = ids.mutable_values<T>(), first](size_t i) {
+      out[i] = static_cast<T>(first + static_cast<int64_t>(i));
+    });
+  });
+  return ids;
+}
+
 // At most kBatchRows rows of one block.
 struct Range {
-  const ColumnFile* file;
+  const OpenFile* file;
   Zone zone;
+
+  // Nullopt if no row is deleted.
+  std::optional<Selection> LiveRows() const {
+    if (file->deleted == nullptr) return std::nullopt;
+    const uint32_t first = file->block_starts[zone.block] + zone.offset;
+    const uint64_t deleted = file->deleted->CountIn(first, zone.rows);
+    if (deleted == 0) return std::nullopt;
+    if (deleted == zone.rows) return Selection();
+    const auto mask = AllocateArray<uint8_t>(zone.rows);
+    file->deleted->MaskOut(first, {mask.get(), zone.rows});
+    return Selection::FromMask(mask, zone.rows);
+  }
 
   bool SameBlock(const Range& other) const {
     return file == other.file && zone.block == other.zone.block;
@@ -35,18 +77,23 @@ class ScanSource final : public Source {
       outputs.push_back(std::ranges::find(scan.columns, column.id, &Column::id) -
                         scan.columns.begin());
     }
-    for (size_t place = 0; place < scan.columns.size(); ++place)
-      fields.push_back(&FieldOf(scan, place));
+    for (const FieldId id : scan.fields) fields.push_back(&scan.table->shape.FieldById(id));
   }
 
   size_t Open() override {
     ZonePruner pruner(scan, context);
     size_t rows = 0;
+    int64_t first_row_id = 0;
+    const bool reads_row_ids = std::ranges::count(scan.fields, kRowIdField) > 0;
     for (const auto& data_file : scan.table->files) {
       context.runner.CheckRunning();
-      files_.push_back(context.cluster.storage.Open(*data_file));
-      for (const Zone& zone : pruner.ZonesToRead(*files_.back())) {
-        AddRange({files_.back().get(), zone});
+      OpenFile& file =
+          files_.emplace_back(OpenFile{context.cluster.storage.Open(*data_file),
+                                       scan.table->DeletedIn(*data_file), first_row_id});
+      first_row_id += static_cast<int64_t>(data_file->rows);
+      if (reads_row_ids || file.deleted != nullptr) file.block_starts = BlockStarts(*file.columns);
+      for (const Zone& zone : pruner.ZonesToRead(*file.columns)) {
+        AddRange({&file, zone});
         rows += zone.rows;
       }
     }
@@ -97,7 +144,7 @@ class ScanSource final : public Source {
     return a.SameBlock(b) && (division == Division::kAny || same_distribution);
   }
 
-  std::vector<std::shared_ptr<const ColumnFile>> files_;
+  std::deque<OpenFile> files_;
   std::vector<Range> ranges_;
   std::vector<size_t> morsel_starts_;
   std::atomic<size_t> next_morsel_ = 0;
@@ -136,8 +183,9 @@ class ScanReader final : public Reader {
       current_ = &morsel_.front();
       morsel_ = morsel_.subspan(1);
       const Zone zone = current_->zone;
-      const std::optional<Selection> kept =
-          filter_.Matches(Columns(filter_.inputs(), zone.offset, zone.rows));
+      std::optional<Selection> kept = current_->LiveRows();
+      if (kept && kept->size() == 0) continue;
+      kept = filter_.Matches(Columns(filter_.inputs(), zone.offset, zone.rows), std::move(kept));
       if (!kept || kept->size() >= kSparseRows) {
         dense_ = Columns(source_.outputs, zone.offset, zone.rows);
         if (kept) dense_ = dense_->Select(*kept);
@@ -158,8 +206,15 @@ class ScanReader final : public Reader {
     std::vector<Vector> columns;
     columns.reserve(places.size());
     for (const size_t place : places) {
-      if (!block_[place])
-        block_[place] = current_->file->Read(current_->zone.block, *source_.fields[place]);
+      const OpenFile& file = *current_->file;
+      const size_t block = current_->zone.block;
+      const Field& field = *source_.fields[place];
+      if (field.id == kRowIdField) {
+        const size_t first = file.block_starts[block] + offset;
+        columns.push_back(RowIds(file.first_row_id + static_cast<int64_t>(first), rows));
+        continue;
+      }
+      if (!block_[place]) block_[place] = file.columns->Read(block, field);
       columns.push_back(Slice(*block_[place], offset, rows));
     }
     return {rows, std::move(columns)};

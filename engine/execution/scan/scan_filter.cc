@@ -33,9 +33,8 @@ ScanFilter::ScanFilter(const Scan& scan, const NodeContext& context) {
   }
 }
 
-std::optional<Selection> ScanFilter::Matches(const Batch& batch) {
+std::optional<Selection> ScanFilter::Matches(const Batch& batch, std::optional<Selection> kept) {
   if (++batches_ % kBatchesPerReview == 0) Review();
-  std::optional<Selection> kept;
   for (Test& test : tests_) {
     if (test.rest_batches > 0) {
       --test.rest_batches;

@@ -17,8 +17,8 @@ class ScanFilter {
 
   // The places in Scan::columns of the columns that Matches reads, in the order that it wants.
   const std::vector<size_t>& inputs() const { return inputs_; }
-  // Nullopt if all rows pass.
-  std::optional<Selection> Matches(const Batch& batch);
+  // Those of the rows `kept` that pass; no test sees the others. Nullopt stands for all rows.
+  std::optional<Selection> Matches(const Batch& batch, std::optional<Selection> kept);
 
  private:
   struct Test {

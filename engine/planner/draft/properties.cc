@@ -175,7 +175,7 @@ bool RejectsNulls(const Expr& predicate, const ColumnSet& columns) {
 bool NeverNull(const Node& node, ColumnId column) {
   if (const auto* scan = node.As<Scan>()) {
     const FieldId field = scan->fields[PlaceOf(scan->columns, column).value()];
-    return std::ranges::find(scan->table->shape.fields, field, &Field::id)->not_null;
+    return scan->table->shape.FieldById(field).not_null;
   }
   if (const auto* values = node.As<Values>()) {
     const size_t place = PlaceOf(values->columns, column).value();

@@ -62,6 +62,8 @@ void VisitListed(auto& step, const auto& visit) {
     ordered(move->order);
   } else if (auto* write = std::get_if<Write>(&step)) {
     all(write->sources);
+    if (write->deleted) visit(*write->deleted);
+    if (write->inserted) visit(*write->inserted);
   }
 }
 

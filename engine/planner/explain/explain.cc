@@ -107,7 +107,11 @@ class StepText {
     return std::string(kMoveNames[static_cast<size_t>(move.kind)]) +
            Attribute("on", exprs_.Names(move.keys)) + Attribute("merge", Order(move.order));
   }
-  std::string operator()(const Write& write) const { return "Write " + write.table->shape.name; }
+  std::string operator()(const Write& write) const {
+    const std::string& table = write.table->shape.name;
+    if (!write.deleted) return "Write " + table;
+    return (write.inserted ? "Merge " : write.sources.empty() ? "Delete " : "Update ") + table;
+  }
 
  private:
   std::string Text(const ExprPtr& expr) const { return expr == nullptr ? "" : exprs_.Text(*expr); }

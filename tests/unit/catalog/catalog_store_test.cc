@@ -56,9 +56,14 @@ class CatalogStoreTest : public testing::Test {
     Commit(change::CreateRelation{kDatabase, relation});
     return relation.oid;
   }
-  Change AddFile(Oid table, const std::string& name) {
+  Change AddFile(Oid table, const std::string& name, uint64_t rows = 1) {
     std::ofstream(data_ / "files" / name) << "rows";
-    return change::AddFiles{kDatabase, table, "t", {store_->files().Adopt({name, 1, 4})}};
+    return change::AddFiles{kDatabase, table, "t", {store_->files().Adopt({name, rows, 4})}};
+  }
+  static Change Delete(Oid table, const std::string& file, const std::vector<uint32_t>& rows) {
+    RowSet::Builder builder;
+    builder.Add(rows);
+    return change::DeleteRows{kDatabase, table, "t", {{file, std::move(builder).Finish()}}};
   }
 
   std::optional<Relation> Find(const std::string& name) const {
@@ -101,6 +106,26 @@ TEST_F(CatalogStoreTest, KeepsEverythingOverARestart) {
   EXPECT_THAT(*store_->Snapshot()->databases.Find(kDatabase)->dependents.Find(table),
               ElementsAre(view.oid));
   EXPECT_GT(store_->NewOid(), table);
+}
+
+TEST_F(CatalogStoreTest, KeepsDeletesAndDropsAFileThatHasNoRowsLeft) {
+  const Oid table = Create(NewTable("t"));
+  Commit(AddFile(table, "z", 3));
+  Commit(AddFile(table, "a", 3));
+  Commit(Delete(table, "z", {0}));
+  Commit(Delete(table, "a", {1}));
+  Commit(Delete(table, "z", {2}));
+  Restart();
+  EXPECT_EQ(Find("t")->table->LiveRows(), 3U);
+  EXPECT_EQ(StateOf([&] { Commit(Delete(table, "z", {1, 2})); }), "40001");
+  Commit(Delete(table, "z", {1}));
+  EXPECT_THAT(StoredFiles(), ElementsAre("a"));
+  EXPECT_EQ(StateOf([&] { Commit(Delete(table, "z", {1})); }), "40001");
+  Restart();
+  EXPECT_THAT(FilesOf("t"), ElementsAre("a"));
+  EXPECT_EQ(Find("t")->table->LiveRows(), 2U);
+  Commit(change::Truncate{kDatabase, *Find("t")});
+  EXPECT_EQ(Find("t")->table->LiveRows(), 0U);
 }
 
 TEST_F(CatalogStoreTest, RefusesASecondServer) {
