@@ -70,8 +70,11 @@ Mask JoinFilter::MayContain(const Vector& keys) const {
     word[i] = bloom[hash[i] >> shift];
   });
   Mask found = AllocateArray<uint8_t>(keys.size);
-  ForEachRow(keys.size,
-             [=, out = found.get()](size_t i) { out[i] = (BloomBits(hash[i]) & ~word[i]) == 0; });
+  VisitInteger(keys.layout, [&]<typename T>(T) {
+    ForEachRow(keys.size, [=, in = keys.values<T>(), range = range_, out = found.get()](size_t i) {
+      out[i] = ((BloomBits(hash[i]) & ~word[i]) == 0) & (in[i] >= range.min) & (in[i] <= range.max);
+    });
+  });
   return found;
 }
 

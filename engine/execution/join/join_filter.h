@@ -22,6 +22,7 @@ class JoinFilter {
     return exact_ ? exact_->MemoryBytes() : words_.size() * sizeof(uint32_t);
   }
 
+  // Passes no key outside range(), so that skipping zones by it never splits the rows of one key.
   Selection Matches(const Vector& column) const;
 
  private:

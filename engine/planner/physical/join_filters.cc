@@ -3,6 +3,7 @@
 // sides of inner and semi joins, below grouping keys, into each arm of a union; never past a limit,
 // into a shared plan, or into a side that may be padded with NULLs.
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "engine/planner/draft/properties.h"
@@ -58,6 +59,7 @@ class Planter {
     if (whole && built.domain >= kCoveringShare * domain) return;
     kept_.push_back(std::min(built.distinct, build.rows) / std::max(domain, built.domain));
     if (Follow(join.input(0), ColumnSet({key.left}), false)) key.filter = kept_.size() - 1;
+    for (const auto& [scan, use] : std::exchange(uses_, {})) scan->join_filters.push_back(use);
   }
 
   // All of `columns` hold the key. Returns whether a scan was reached.
@@ -65,8 +67,7 @@ class Planter {
     columns = columns & node.columns;
     if (columns.empty() || CallsVolatile(node.step)) return false;
     if (auto* scan = node.As<Scan>()) {
-      scan->join_filters.push_back(
-          {static_cast<uint32_t>(kept_.size() - 1), *columns.begin(), grouped});
+      uses_.push_back({scan, {static_cast<uint32_t>(kept_.size() - 1), *columns.begin(), grouped}});
       return true;
     }
     if (const auto* join = node.As<Join>())
@@ -107,16 +108,21 @@ class Planter {
   bool FollowAppend(Node& node, const Append& append, const ColumnSet& columns, bool grouped) {
     const size_t place =
         std::ranges::find(append.columns, *columns.begin(), &Column::id) - append.columns.begin();
-    bool reached = false;
+    const size_t earlier_uses = uses_.size();
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      reached = Follow(node.input(i), ColumnSet({append.sources[i][place]}), grouped) || reached;
+      if (!Follow(node.input(i), ColumnSet({append.sources[i][place]}), grouped) && grouped) {
+        // This arm would keep its part of each group that the others drop.
+        uses_.resize(earlier_uses);
+        break;
+      }
     }
-    return reached;
+    return uses_.size() > earlier_uses;
   }
 
   const Draft& draft_;
   Estimator& estimator_;
   std::vector<double> kept_;  // By filter: the fraction of rows that it is expected to keep.
+  std::vector<std::pair<Scan*, JoinFilterUse>> uses_;  // Of the filter being planted.
 };
 
 }  // namespace
