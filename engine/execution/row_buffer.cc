@@ -11,13 +11,6 @@ namespace {
 // Fewer rows than this are grouped sooner by one thread than they are sorted into distributions.
 constexpr size_t kMinRowsToPartition = 4 * kBatchRows;
 
-std::vector<Batch> BatchesOf(std::vector<RowBuffer::Entry> entries) {
-  std::vector<Batch> batches;
-  batches.reserve(entries.size());
-  for (RowBuffer::Entry& entry : entries) batches.push_back(std::move(entry.batch));
-  return batches;
-}
-
 class BatchSource final : public Source {
  public:
   explicit BatchSource(std::function<std::vector<Batch>()> produce)
@@ -65,7 +58,7 @@ class RepartitionSource final : public Source {
   size_t Load(std::shared_ptr<RowBuffer> buffer) {
     buffer_ = std::move(buffer);
     const bool few = buffer_->rows() < kMinRowsToPartition && division == Division::kAny;
-    unsorted_ = BatchesOf(buffer_->Take());
+    unsorted_ = buffer_->TakeBatches();
     parts_ = few ? 1 : kDistributions;
     if (!few) sorted_.resize(unsorted_.size());
     return sorted_.size();
@@ -148,8 +141,10 @@ std::vector<RowBuffer::Entry> RowBuffer::Take() {
   return entries;
 }
 
-Batch RowBuffer::TakeAsOne(std::span<const Type> types) {
-  return Concatenate(types, BatchesOf(Take()));
+std::vector<Batch> RowBuffer::TakeBatches() {
+  std::vector<Batch> batches;
+  for (Entry& entry : Take()) batches.push_back(std::move(entry.batch));
+  return batches;
 }
 
 std::shared_ptr<RowBuffer> Buffer(Stream stream, NodeContext& context, Fragment& fragment) {
@@ -166,8 +161,7 @@ Stream Gather(Stream stream, NodeContext& context, Fragment& fragment) {
   if (stream.serial()) return stream;
   std::vector<Column> columns = stream.columns();
   const auto buffer = Buffer(std::move(stream), context, fragment);
-  return {MakeBatchSource([buffer] { return BatchesOf(buffer->Take()); }), std::move(columns),
-          true};
+  return {MakeBatchSource([buffer] { return buffer->TakeBatches(); }), std::move(columns), true};
 }
 
 Stream BringKeysTogether(Stream stream, std::span<const ColumnId> keys, NodeContext& context,

@@ -25,7 +25,7 @@ class RowBuffer final : public Sink {
   // These require that all pipelines into it are done. A serial stream's order is kept.
   size_t rows() const;
   std::vector<Entry> Take();
-  Batch TakeAsOne(std::span<const Type> types);
+  std::vector<Batch> TakeBatches();
 
  private:
   struct Share {

@@ -4,6 +4,7 @@
 
 #include "engine/execution/keys/key_table.h"
 #include "engine/execution/operators/sort.h"
+#include "engine/execution/row_buffer.h"
 #include "engine/expression/evaluator.h"
 #include "engine/vector/transform.h"
 
@@ -58,6 +59,11 @@ class GroupLimitOperator final : public MappingOperator {
         bounds_(std::vector{OrNull(limit.count), OrNull(limit.offset)}, input, context.environment),
         memory_(context.memory) {}
 
+  void EndDistribution() override {
+    groups_.Clear();
+    states_.clear();
+  }
+
  private:
   struct Group {
     RowWindow window;
@@ -105,7 +111,8 @@ void AddLimit(const Limit& limit, Stream& stream, NodeContext& context) {
 
 Stream AddGroupLimit(const GroupLimit& limit, Stream stream, NodeContext& context,
                      Fragment& fragment) {
-  Stream sorted = AddSort({limit.order}, std::move(stream), context, fragment);
+  Stream sorted = BringKeysTogether(std::move(stream), limit.keys, context, fragment);
+  AddSortWithinDistributions(limit.order, sorted, context);
   sorted.Then([&, input = sorted.ids(), positions = sorted.PositionsOf(limit.keys),
                types = sorted.TypesOf(limit.keys)](const DriverState&) {
     return std::make_unique<GroupLimitOperator>(limit, input, positions, types, context);

@@ -28,7 +28,7 @@ void SharedRows::Fill(Stream stream, NodeContext& context, Fragment& fragment) {
   serial_ = stream.serial() && plan_.estimated_rows <= kBatchRows;
   buffer_ = Buffer(std::move(stream), context, fragment);
   fragment.push_back(MakeSerialStage([this] {
-    for (RowBuffer::Entry& entry : buffer_->Take()) batches_.push_back(std::move(entry.batch));
+    batches_ = buffer_->TakeBatches();
     const std::scoped_lock lock(mutex_);
     ready_ = true;
     for (const Waker& wake : waiting_) wake();

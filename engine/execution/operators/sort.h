@@ -9,6 +9,10 @@ namespace threescore {
 // Gives a serial stream.
 Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& fragment);
 
+// Sorts the rows that each driver gets between the ends of distributions.
+void AddSortWithinDistributions(std::span<const SortKey> keys, Stream& stream,
+                                NodeContext& context);
+
 std::vector<OrderKey> ResolveOrder(std::span<const SortKey> keys, std::span<const Column> columns);
 
 }  // namespace threescore
