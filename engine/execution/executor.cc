@@ -1,5 +1,6 @@
 #include "engine/execution/executor.h"
 
+#include <algorithm>
 #include <deque>
 #include <mutex>
 
@@ -8,6 +9,9 @@
 namespace threescore {
 namespace {
 
+// However few its rows, a batch may keep the strings of a full one alive.
+constexpr size_t kMaxWaitingBatches = 64;
+
 // The rows that wait for the client.
 class ResultQueue final : public Sink {
  public:
@@ -15,7 +19,7 @@ class ResultQueue final : public Sink {
 
   void Consume(Batch batch, size_t /*driver*/, const DriverState& /*state*/) override {
     batch.Materialize();
-    const size_t bytes = batch.MemoryBytes() + sizeof(Batch);
+    const size_t bytes = std::max(batch.MemoryBytes(), limit_bytes_ / kMaxWaitingBatches + 1);
     const std::scoped_lock lock(mutex_);
     batches_.emplace_back(std::move(batch), bytes);
     bytes_ += bytes;

@@ -10,6 +10,10 @@ namespace {
 
 // Fewer rows than this are grouped sooner by one thread than they are sorted into distributions.
 constexpr size_t kMinRowsToPartition = 4 * kBatchRows;
+constexpr size_t kColumnOverheadBytes = sizeof(Vector) + kBufferSlackBytes;
+constexpr size_t kSparseBatchRows = kBatchRows / 8;
+// A batch for each distribution is the usual case, and not worth copying.
+constexpr size_t kUndetachedBatches = kDistributions;
 
 class BatchSource final : public Source {
  public:
@@ -114,14 +118,32 @@ class RepartitionSource final : public Source {
 
 }  // namespace
 
+bool ShouldDetach(size_t rows, size_t held_batches) {
+  return rows < kSparseBatchRows && held_batches >= kUndetachedBatches;
+}
+
+Batch ConcatenateIfRoom(std::span<const Type> types, std::span<const Batch> parts,
+                        MemoryAccount& memory) {
+  size_t bytes = 0;
+  for (const Batch& part : parts) {
+    for (size_t i = 0; i < part.width(); ++i)
+      bytes += part.rows() * LayoutBytes(part.column(i).layout);
+  }
+  MemoryReservation copy(memory);
+  copy.Resize(bytes);
+  return Concatenate(types, parts);
+}
+
 RowBuffer::RowBuffer(NodeContext& context) {
   for (size_t i = 0; i < context.threads(); ++i) shares_.emplace_back(context.memory);
 }
 
 void RowBuffer::Consume(Batch batch, size_t driver, const DriverState& state) {
+  Share& share = shares_[driver];
   batch.Materialize();
-  shares_[driver].memory.Grow(batch.MemoryBytes() + sizeof(Entry));
-  shares_[driver].entries.push_back({std::move(batch), state.distribution});
+  share.memory.Grow(batch.MemoryBytes() + sizeof(Entry) + batch.width() * kColumnOverheadBytes);
+  if (ShouldDetach(batch.rows(), share.entries.size())) batch = Detach(batch);
+  share.entries.push_back({std::move(batch), state.distribution});
 }
 
 size_t RowBuffer::rows() const {

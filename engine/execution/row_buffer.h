@@ -10,6 +10,14 @@
 
 namespace threescore {
 
+// A few rows that a filter left may keep the strings of their whole batch alive, though only their
+// own are charged. Says whether to Detach them, for a holder that has `held_batches` already.
+bool ShouldDetach(size_t rows, size_t held_batches);
+
+// Concatenates, unless there is no memory for the copy: then it throws 53200.
+Batch ConcatenateIfRoom(std::span<const Type> types, std::span<const Batch> parts,
+                        MemoryAccount& memory);
+
 // Keeps all that it is given, charged to the query.
 class RowBuffer final : public Sink {
  public:

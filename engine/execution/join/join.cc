@@ -57,7 +57,7 @@ class JoinBuilder {
   void RunJob(size_t job) {
     for (size_t end = one_job_ ? memory_.size() : job + 1; job < end; ++job) {
       memory_[job].Resize(job < filters_.size() ? BuildFilter(filters_[job])
-                                                : BuildTable(job - filters_.size()));
+                                                : BuildTable(job - filters_.size(), memory_[job]));
     }
   }
 
@@ -74,12 +74,14 @@ class JoinBuilder {
     return (*job.result)->MemoryBytes();
   }
 
-  size_t BuildTable(size_t part) {
+  size_t BuildTable(size_t part, MemoryReservation& memory) {
     if (parts_[part].empty()) return 0;
-    Batch rows = Concatenate(types_, std::exchange(parts_[part], {}));
+    Batch rows = ConcatenateIfRoom(types_, std::exchange(parts_[part], {}), context_.memory);
     auto& table = built_->tables[part];
-    table = std::make_unique<JoinTable>(std::move(rows), keys_,
-                                        [this] { context_.runner.CheckRunning(); });
+    table = std::make_unique<JoinTable>(std::move(rows), keys_, [&](size_t bytes) {
+      context_.runner.CheckRunning();
+      memory.Resize(bytes);
+    });
     if (TracksBuildMatches(built_->join.kind)) table->TrackMatches();
     return table->MemoryBytes();
   }

@@ -10,6 +10,9 @@
 namespace threescore {
 namespace {
 
+// About what a key takes with its index, which keys that ascend get only when all are in.
+constexpr size_t kIndexedKeyBytes = 20;
+
 std::vector<Type> TypesOf(std::span<const JoinKeyColumn> keys) {
   std::vector<Type> types(keys.size());
   std::ranges::transform(keys, types.begin(), &JoinKeyColumn::type);
@@ -19,7 +22,7 @@ std::vector<Type> TypesOf(std::span<const JoinKeyColumn> keys) {
 }  // namespace
 
 JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
-                     const std::function<void()>& poll)
+                     const std::function<void(size_t)>& poll)
     : rows_(std::move(rows)), keys_(TypesOf(keys), static_cast<double>(rows_.rows())) {
   if (rows_.rows() > INT32_MAX) {
     throw SqlError(SqlState::kProgramLimitExceeded, "too many rows for one join table")
@@ -42,10 +45,12 @@ JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
   }
 
   const size_t count = key_rows.rows();
+  const size_t list_bytes = count * sizeof(int32_t);
+  poll(list_bytes);
   const auto key_of_row = AllocateArray<int32_t>(count);
   std::vector<Vector> slices(keys.size());
   for (size_t offset = 0; offset < count; offset += kBatchRows) {
-    poll();
+    poll(list_bytes + std::max(keys_.MemoryBytes(), keys_.size() * kIndexedKeyBytes));
     const size_t size = std::min(kBatchRows, count - offset);
     for (size_t i = 0; i < keys.size(); ++i) slices[i] = Slice(key_rows.column(i), offset, size);
     const Vector ids = ConvertWidth(keys_.Insert(slices, size).ids, Layout::kInt32);
@@ -55,6 +60,7 @@ JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
   if (keys_.size() == rows_.rows()) return;
 
   // A counting sort, from the back, so that each key's end turns into its start.
+  poll(2 * list_bytes + keys_.MemoryBytes() + keys_.size() * sizeof(uint32_t));
   starts_.resize(keys_.size() + 1);
   for (size_t i = 0; i < count; ++i) ++starts_[key_of_row.get()[i]];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());

@@ -18,8 +18,9 @@ struct JoinKeyColumn {
 // matches. Threads share it.
 class JoinTable {
  public:
-  // `poll` is called now and then.
-  JoinTable(Batch rows, std::span<const JoinKeyColumn> keys, const std::function<void()>& poll);
+  // `poll` is called now and then, with the bytes that the next part of the work needs in all.
+  JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
+            const std::function<void(size_t)>& poll);
 
   const Batch& rows() const { return rows_; }
   // Whether some row can match nothing because its key is NULL.

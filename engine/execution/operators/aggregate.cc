@@ -124,7 +124,8 @@ class AggregateOperator final : public Operator {
     if (const size_t added = inserted.new_keys.size(); added > 0) {
       Batch keys = batch.Project(shape_->keys);
       if (added < batch.rows()) keys = keys.Select(inserted.new_keys);
-      if (added * kDetachBelowOneIn < batch.rows()) keys = Detach(keys);
+      if (added * kDetachBelowOneIn < batch.rows() || ShouldDetach(added, keys_.size()))
+        keys = Detach(keys);
       keys.Materialize();
       key_bytes_ += keys.MemoryBytes();
       keys_.push_back(std::move(keys));

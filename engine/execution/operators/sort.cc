@@ -57,7 +57,8 @@ class RangeSorter {
 
   void SortRange(size_t range) {
     std::vector<Batch> parts = borders_.empty() ? std::move(input_) : RowsInRange(range);
-    sorted_[range] = Sorted(Concatenate(types_, std::exchange(parts, {})), keys_, limit_, context_);
+    sorted_[range] = Sorted(ConcatenateIfRoom(types_, std::exchange(parts, {}), context_.memory),
+                            keys_, limit_, context_);
   }
 
   std::vector<Batch> TakeSorted() {
@@ -117,10 +118,11 @@ class SortEachDistribution final : public Operator {
   void Consume(Batch batch) override {
     if (held_.empty()) memory_.Resize(0);
     memory_.Grow(batch.MemoryBytes());
-    held_.push_back(std::move(batch));
+    held_.push_back(ShouldDetach(batch.rows(), held_.size()) ? Detach(batch) : std::move(batch));
   }
   void EndDistribution() override {
-    output_.Reset(Sorted(Concatenate(types_, std::exchange(held_, {})), keys_, SIZE_MAX, context_));
+    const Batch rows = ConcatenateIfRoom(types_, std::exchange(held_, {}), context_.memory);
+    output_.Reset(Sorted(rows, keys_, SIZE_MAX, context_));
   }
   void EndInput() override { EndDistribution(); }
   std::optional<Batch> Produce() override { return output_.Next(); }
@@ -154,8 +156,8 @@ class TopRowsOperator final : public Operator {
     }
     if (batch.rows() > limit_) batch = Sorted(batch, keys_, limit_, context_);
     held_rows_ += batch.rows();
+    memory_.Grow(batch.MemoryBytes());
     held_.push_back(Detach(batch));
-    memory_.Grow(held_.back().MemoryBytes());
     if (held_rows_ >= (cutoff_ ? 2 : 1) * limit_) Cut();
   }
   void EndInput() override { output_.Reset(Concatenate(types_, held_)); }
