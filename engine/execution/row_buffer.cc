@@ -10,13 +10,10 @@ namespace {
 
 // Fewer rows than this are grouped sooner by one thread than they are sorted into distributions.
 constexpr size_t kMinRowsToPartition = 4 * kBatchRows;
-
-std::vector<Batch> BatchesOf(std::vector<RowBuffer::Entry> entries) {
-  std::vector<Batch> batches;
-  batches.reserve(entries.size());
-  for (RowBuffer::Entry& entry : entries) batches.push_back(std::move(entry.batch));
-  return batches;
-}
+constexpr size_t kColumnOverheadBytes = sizeof(Vector) + kBufferSlackBytes;
+constexpr size_t kSparseBatchRows = kBatchRows / 8;
+// A batch for each distribution is the usual case, and not worth copying.
+constexpr size_t kUndetachedBatches = kDistributions;
 
 class BatchSource final : public Source {
  public:
@@ -65,7 +62,7 @@ class RepartitionSource final : public Source {
   size_t Load(std::shared_ptr<RowBuffer> buffer) {
     buffer_ = std::move(buffer);
     const bool few = buffer_->rows() < kMinRowsToPartition && division == Division::kAny;
-    unsorted_ = BatchesOf(buffer_->Take());
+    unsorted_ = buffer_->TakeBatches();
     parts_ = few ? 1 : kDistributions;
     if (!few) sorted_.resize(unsorted_.size());
     return sorted_.size();
@@ -121,14 +118,32 @@ class RepartitionSource final : public Source {
 
 }  // namespace
 
+bool ShouldDetach(size_t rows, size_t held_batches) {
+  return rows < kSparseBatchRows && held_batches >= kUndetachedBatches;
+}
+
+Batch ConcatenateIfRoom(std::span<const Type> types, std::span<const Batch> parts,
+                        MemoryAccount& memory) {
+  size_t bytes = 0;
+  for (const Batch& part : parts) {
+    for (size_t i = 0; i < part.width(); ++i)
+      bytes += part.rows() * LayoutBytes(part.column(i).layout);
+  }
+  MemoryReservation copy(memory);
+  copy.Resize(bytes);
+  return Concatenate(types, parts);
+}
+
 RowBuffer::RowBuffer(NodeContext& context) {
   for (size_t i = 0; i < context.threads(); ++i) shares_.emplace_back(context.memory);
 }
 
 void RowBuffer::Consume(Batch batch, size_t driver, const DriverState& state) {
+  Share& share = shares_[driver];
   batch.Materialize();
-  shares_[driver].memory.Grow(batch.MemoryBytes() + sizeof(Entry));
-  shares_[driver].entries.push_back({std::move(batch), state.distribution});
+  share.memory.Grow(batch.MemoryBytes() + sizeof(Entry) + batch.width() * kColumnOverheadBytes);
+  if (ShouldDetach(batch.rows(), share.entries.size())) batch = Detach(batch);
+  share.entries.push_back({std::move(batch), state.distribution});
 }
 
 size_t RowBuffer::rows() const {
@@ -148,8 +163,10 @@ std::vector<RowBuffer::Entry> RowBuffer::Take() {
   return entries;
 }
 
-Batch RowBuffer::TakeAsOne(std::span<const Type> types) {
-  return Concatenate(types, BatchesOf(Take()));
+std::vector<Batch> RowBuffer::TakeBatches() {
+  std::vector<Batch> batches;
+  for (Entry& entry : Take()) batches.push_back(std::move(entry.batch));
+  return batches;
 }
 
 std::shared_ptr<RowBuffer> Buffer(Stream stream, NodeContext& context, Fragment& fragment) {
@@ -166,8 +183,7 @@ Stream Gather(Stream stream, NodeContext& context, Fragment& fragment) {
   if (stream.serial()) return stream;
   std::vector<Column> columns = stream.columns();
   const auto buffer = Buffer(std::move(stream), context, fragment);
-  return {MakeBatchSource([buffer] { return BatchesOf(buffer->Take()); }), std::move(columns),
-          true};
+  return {MakeBatchSource([buffer] { return buffer->TakeBatches(); }), std::move(columns), true};
 }
 
 Stream BringKeysTogether(Stream stream, std::span<const ColumnId> keys, NodeContext& context,
