@@ -2,6 +2,7 @@
 // CurrentError then puts into words.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -102,6 +103,8 @@ class Session {
 
   // 'I', 'T' or 'E'.
   virtual char transaction_status() const = 0;
+  // How long the client may now stay silent before it is disconnected; 0 for ever.
+  virtual std::chrono::milliseconds idle_limit() const = 0;
   virtual NamedValues TakeChangedSettings() = 0;
   virtual CancelKey cancel_key() const = 0;
 };

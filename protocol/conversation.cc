@@ -152,6 +152,12 @@ class Conversation {
   void SayReady() {
     out_.ReadyForQuery(session_.transaction_status());
     out_.Flush();
+    const std::chrono::milliseconds limit = session_.idle_limit();
+    if (limit.count() == 0 || in_.Await(limit)) return;
+    throw session_.transaction_status() == 'I'
+        ? Error::Fatal(kIdleSessionTimeout, "terminating connection due to idle-session timeout")
+        : Error::Fatal(kIdleInTransactionTimeout,
+                       "terminating connection due to idle-in-transaction timeout");
   }
 
   void Query(Fields fields) {

@@ -12,10 +12,12 @@ namespace threescore::protocol {
 inline constexpr std::string_view kProtocolViolation = "08P01";
 inline constexpr std::string_view kFeatureNotSupported = "0A000";
 inline constexpr std::string_view kInvalidParameterValue = "22023";
+inline constexpr std::string_view kIdleInTransactionTimeout = "25P03";
 inline constexpr std::string_view kInvalidAuthorization = "28000";
 inline constexpr std::string_view kInvalidPassword = "28P01";
 inline constexpr std::string_view kProgramLimitExceeded = "54000";
 inline constexpr std::string_view kQueryCanceled = "57014";
+inline constexpr std::string_view kIdleSessionTimeout = "57P05";
 
 // What an ErrorResponse or a NoticeResponse carries. Empty fields are not sent.
 struct Error : std::exception {

@@ -41,6 +41,8 @@ class MessageReader {
 
   Fields OpeningPacket();
 
+  // False if nothing more arrives within `limit`.
+  bool Await(std::chrono::milliseconds limit) { return begin_ < end_ || stream_.Await(limit); }
   // Skips what is unread of the current message, and returns the type of the next.
   char NextType();
   // The whole of the current message's body.

@@ -94,6 +94,7 @@ class EngineSession final : public protocol::Session {
   char transaction_status() const override {
     return static_cast<char>(session_.transaction_status());
   }
+  std::chrono::milliseconds idle_limit() const override { return session_.idle_limit(); }
   NamedValues TakeChangedSettings() override { return session_.TakeChangedSettings(); }
   protocol::CancelKey cancel_key() const override { return entry_.key(); }
 

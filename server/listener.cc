@@ -58,8 +58,7 @@ class Client final : public protocol::Stream {
   }
 
   size_t Read(std::span<char> into) override {
-    pollfd input{.fd = socket_.native_handle(), .events = POLLIN};
-    if (poll(&input, 1, kThreadIdleTime.count()) == 0) ReleaseThreadHeap();
+    if (!Await(kThreadIdleTime)) ReleaseThreadHeap();
     error_code error;
     size_t count = 0;
     do {
@@ -75,6 +74,11 @@ class Client final : public protocol::Stream {
     }
     if (error) throw protocol::Disconnected();
     return count;
+  }
+
+  bool Await(std::chrono::milliseconds limit) override {
+    pollfd input{.fd = socket_.native_handle(), .events = POLLIN};
+    return poll(&input, 1, static_cast<int>(limit.count())) != 0;
   }
 
   void Write(std::string_view bytes) override {

@@ -1,5 +1,8 @@
 #include "engine/catalog/catalog_store.h"
 
+#include <exception>
+#include <utility>
+
 namespace threescore {
 namespace {
 
@@ -73,23 +76,70 @@ std::vector<Change> CatalogStore::NewDatabase(Oid oid, std::string name, Oid own
           change::CreateSchema{oid, {kPublicSchemaOid, "public", owner}}};
 }
 
-void CatalogStore::Commit(std::span<const Change> changes) {
-  const std::lock_guard commit_lock(commit_mutex_);
-  const std::shared_ptr<const Catalog> before = Snapshot();
-  auto after = std::make_shared<Catalog>(*before);
+struct CatalogStore::PendingCommit {
+  std::span<const Change> changes;
+  const std::function<void(const Catalog&)>& validate;
+  std::exception_ptr error;
+  bool done = false;
+};
+
+void CatalogStore::Commit(std::span<const Change> changes,
+                          const std::function<void(const Catalog&)>& validate) {
+  PendingCommit own{changes, validate};
+  std::unique_lock lock(queue_mutex_);
+  queue_.push_back(&own);
+  group_done_.wait(lock, [&] { return own.done || !has_leader_; });
+  if (!own.done) {
+    has_leader_ = true;
+    const std::vector<PendingCommit*> group = std::exchange(queue_, {});
+    lock.unlock();
+    std::exception_ptr error;
+    try {
+      CommitTogether(group);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    for (PendingCommit* commit : group) {
+      if (error) commit->error = error;
+      commit->done = true;
+    }
+    has_leader_ = false;
+    group_done_.notify_all();
+  }
+  if (own.error) std::rethrow_exception(own.error);
+}
+
+void CatalogStore::CommitTogether(std::span<PendingCommit* const> group) {
+  std::shared_ptr<const Catalog> catalog = Snapshot();
+  std::vector<Change> accepted;
   FileList retired;
-  for (const Change& change : changes) ApplyChange(change, *after, retired);
+  for (PendingCommit* commit : group) {
+    auto after = std::make_shared<Catalog>(*catalog);
+    FileList files;
+    try {
+      if (commit->validate) commit->validate(*catalog);
+      for (const Change& change : commit->changes) ApplyChange(change, *after, files);
+    } catch (const SqlError&) {
+      commit->error = std::current_exception();
+      continue;
+    }
+    catalog = std::move(after);
+    accepted.insert(accepted.end(), commit->changes.begin(), commit->changes.end());
+    retired.insert(retired.end(), files.begin(), files.end());
+  }
+  if (accepted.empty()) return;
   try {
-    metastore_.Commit(changes, next_oid_.load());
+    metastore_.Commit(accepted, next_oid_.load());
   } catch (const SqlError& error) {
     // After a failed sync the commit may still turn up in recovery, so its files stay until then.
-    if (error.state() != SqlState::kDiskFull) MarkAddedFiles(changes);
+    if (error.state() != SqlState::kDiskFull) MarkAddedFiles(accepted);
     throw;
   }
-  MarkAddedFiles(changes);
+  MarkAddedFiles(accepted);
   FileTracker::SetCommitted(retired, false);
-  const std::lock_guard latest_lock(latest_mutex_);
-  latest_ = std::move(after);
+  const std::lock_guard lock(latest_mutex_);
+  latest_ = std::move(catalog);
 }
 
 }  // namespace threescore

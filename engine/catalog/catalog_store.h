@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -11,6 +12,7 @@
 #include "engine/catalog/change.h"
 #include "engine/catalog/data_directory.h"
 #include "engine/catalog/file_tracker.h"
+#include "engine/catalog/lock_manager.h"
 #include "engine/catalog/metastore.h"
 
 namespace threescore {
@@ -30,21 +32,32 @@ class CatalogStore {
   std::vector<Change> NewDatabase(Oid oid, std::string name, Oid owner) const;
 
   // Applies the changes to the latest version: all or none, and durably. Their files must be
-  // durable already, and come from files().
-  void Commit(std::span<const Change> changes);
+  // durable already, and come from files(). `validate` sees that version first, and may throw.
+  void Commit(std::span<const Change> changes,
+              const std::function<void(const Catalog&)>& validate = {});
 
   Storage& storage() { return storage_; }
   FileTracker& files() { return files_; }
+  LockManager& locks() { return locks_; }
 
  private:
+  struct PendingCommit;
+
   void MakeMetastore(const std::string& path, std::string password_verifier) const;
+  void CommitTogether(std::span<PendingCommit* const> group);
 
   const Database blank_database_;
   DataDirectory directory_;
-  std::mutex commit_mutex_;
-  Metastore metastore_;  // Guarded by commit_mutex_.
+  // Commits that arrive during a sync queue up, and one of them then leads them all through the
+  // next.
+  std::mutex queue_mutex_;
+  std::condition_variable group_done_;
+  std::vector<PendingCommit*> queue_;
+  bool has_leader_ = false;
+  Metastore metastore_;  // Only for the leader.
   Storage storage_;
   FileTracker files_;
+  LockManager locks_;
   std::atomic<Oid> next_oid_;
   mutable std::mutex latest_mutex_;
   std::shared_ptr<const Catalog> latest_;

@@ -2,13 +2,17 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
+#include <span>
+#include <unordered_set>
+
 #include "engine/catalog/catalog_store.h"
 
 namespace threescore {
 namespace {
 
 // Keeps the list short, and so a rebase cheap, through a long run of inserts.
-bool MergeIntoEarlier(const Change& change, std::vector<Change>& changes) {
+bool MergeIntoEarlier(const Change& change, std::span<Change> changes) {
   const auto* added = std::get_if<change::AddFiles>(&change);
   if (added == nullptr) return false;
   for (auto it = changes.rbegin(); it != changes.rend(); ++it) {
@@ -21,47 +25,115 @@ bool MergeIntoEarlier(const Change& change, std::vector<Change>& changes) {
   return false;
 }
 
+std::shared_ptr<const Catalog> With(std::span<const Change> changes, const Catalog& catalog) {
+  auto changed = std::make_shared<Catalog>(catalog);
+  FileList retired;
+  for (const Change& change : changes) ApplyChange(change, *changed, retired);
+  return changed;
+}
+
+const TableVersion* FindTable(const Catalog& catalog, Oid database, Oid table) {
+  const Database* found = catalog.databases.Find(database);
+  const Relation* relation = found != nullptr ? found->relations.Find(table) : nullptr;
+  return relation != nullptr ? relation->table.get() : nullptr;
+}
+
+bool KeepsRows(const TableVersion& before, const TableVersion& after) {
+  const std::unordered_set<FileList::value_type> kept(after.files.begin(), after.files.end());
+  return std::ranges::all_of(before.files, [&](const auto& file) {
+    const auto deleted = [&](const TableVersion& table) -> uint64_t {
+      const RowSet* rows = table.DeletedIn(*file);
+      return rows != nullptr ? rows->size() : 0;
+    };
+    return kept.contains(file) && deleted(before) == deleted(after);
+  });
+}
+
 }  // namespace
 
+Transaction::Transaction(CatalogStore& store) : store_(store), locks_(store.locks()) {}
+
+Transaction::Overlay Transaction::Over(CatalogPtr base, Overlay& cached) const {
+  if (changes_.empty()) return {base, base};
+  if (base != cached.base) cached = {base, With(changes_, *base)};
+  return cached;
+}
+
 std::shared_ptr<const Catalog> Transaction::Snapshot() {
-  if (frozen_) return current_;
-  std::shared_ptr<const Catalog> latest = store_.Snapshot();
-  if (changes_.empty()) return latest;
-  if (latest != base_) {
-    auto rebased = std::make_shared<Catalog>(*latest);
-    FileList retired;
-    for (const Change& change : changes_) ApplyChange(change, *rebased, retired);
-    base_ = std::move(latest);
-    current_ = std::move(rebased);
-  }
-  return current_;
+  return (frozen() ? Over(origin_, over_origin_) : Over(store_.Snapshot(), over_latest_)).changed;
 }
 
 void Transaction::Freeze() {
-  current_ = Snapshot();
-  frozen_ = true;
+  if (!frozen()) origin_ = store_.Snapshot();
+}
+
+void Transaction::RequireRowsUnchanged(Oid database, Oid table) const {
+  const TableVersion* before = frozen() ? FindTable(*origin_, database, table) : nullptr;
+  if (before == nullptr) return;
+  const CatalogPtr latest = store_.Snapshot();
+  const TableVersion* after = FindTable(*latest, database, table);
+  if (after == before || (after != nullptr && KeepsRows(*before, *after))) return;
+  throw SqlError(SqlState::kSerializationFailure,
+                 "could not serialize access due to concurrent update");
+}
+
+void Transaction::RequireReadsUnchanged(const Catalog& latest) const {
+  for (const auto& [database, table] : reads_) {
+    const TableVersion* read = FindTable(*origin_, database, table);
+    if (read == FindTable(latest, database, table)) continue;
+    throw SqlError(SqlState::kSerializationFailure,
+                   "could not serialize access due to read/write dependencies among transactions")
+        .Detail("A concurrent transaction changed \"{}\", which this one read.", read->shape.name)
+        .Hint("The transaction might succeed if retried.");
+  }
 }
 
 void Transaction::Add(Change change) {
-  const std::shared_ptr<const Catalog> before = Snapshot();
-  auto after = std::make_shared<Catalog>(*before);
-  FileList retired;
-  ApplyChange(change, *after, retired);
-  if (changes_.empty()) base_ = before;
-  if (!MergeIntoEarlier(change, changes_)) changes_.push_back(std::move(change));
-  current_ = std::move(after);
+  const auto extended = [&](Overlay overlay) {
+    overlay.changed = With({&change, 1}, *overlay.changed);
+    return overlay;
+  };
+  Overlay over_origin = frozen() ? extended(Over(origin_, over_origin_)) : Overlay();
+  const CatalogPtr latest = store_.Snapshot();
+  Overlay over_latest = latest == origin_ ? over_origin : extended(Over(latest, over_latest_));
+
+  const size_t saved = savepoints_.empty() ? 0 : savepoints_.back().changes;
+  if (!MergeIntoEarlier(change, std::span(changes_).subspan(saved))) {
+    changes_.push_back(std::move(change));
+  }
+  over_origin_ = std::move(over_origin);
+  over_latest_ = std::move(over_latest);
+  ++additions_;
 }
+
+void Transaction::Save() { savepoints_.push_back({changes_.size(), locks_.count()}); }
+
+void Transaction::RollbackTo(size_t savepoint) {
+  savepoints_.resize(savepoint + 1);
+  const auto [changes, locks] = savepoints_.back();
+  if (changes < changes_.size()) {
+    changes_.erase(changes_.begin() + changes, changes_.end());
+    over_latest_ = over_origin_ = {};
+  }
+  locks_.KeepFirst(locks);
+  store_.files().Collect();
+}
+
+void Transaction::Release(size_t savepoint) { savepoints_.resize(savepoint); }
 
 void Transaction::Commit() {
   const absl::Cleanup end = [this] { Rollback(); };
-  if (!changes_.empty()) store_.Commit(changes_);
+  if (changes_.empty()) return;
+  store_.Commit(changes_, [this](const Catalog& latest) { RequireReadsUnchanged(latest); });
 }
 
 void Transaction::Rollback() {
+  locks_.KeepFirst(0);
   changes_.clear();
-  frozen_ = false;
-  base_.reset();
-  current_.reset();
+  origin_.reset();
+  over_latest_ = over_origin_ = {};
+  reads_.clear();
+  savepoints_.clear();
   store_.files().Collect();
 }
 

@@ -1,20 +1,26 @@
+// A private list of changes over the committed catalog, with its locks and savepoints. Locks keep
+// most conflicts from arising; the rest are found when the list is applied to a later version.
+//
+// A serializable transaction that writes commits only if no table that it read has changed, so it
+// is as if it ran at its commit. One that only reads is as if it ran at its snapshot.
 #pragma once
 
 #include <memory>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "engine/catalog/change.h"
+#include "engine/catalog/lock_manager.h"
 
 namespace threescore {
 
 class CatalogStore;
 
-// A private list of changes over the committed catalog. It takes no locks:
-// a conflict is found when the list is applied to a later version. After Commit() or Rollback() it
-// is the next transaction. Not thread safe.
+// After Commit() or Rollback() it is the next transaction. Not thread safe.
 class Transaction {
  public:
-  explicit Transaction(CatalogStore& store) : store_(store) {}
+  explicit Transaction(CatalogStore& store);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction() { Rollback(); }
@@ -23,19 +29,49 @@ class Transaction {
   std::shared_ptr<const Catalog> Snapshot();
   // For REPEATABLE READ: from now on, what others commit stays unseen.
   void Freeze();
-  bool frozen() const { return frozen_; }
-  // If it throws, the transaction is as before.
+  bool frozen() const { return origin_ != nullptr; }
+  // For SERIALIZABLE. Requires frozen().
+  void NoteRead(Oid database, Oid table) { reads_.emplace(database, table); }
+  // Throws 40001 if it is frozen, and others have since deleted or updated rows of the table.
+  void RequireRowsUnchanged(Oid database, Oid table) const;
+
+  // Throws if it conflicts with what others have committed, seen or not, and is then as before.
   void Add(Change change);
+  // How often Add() has ever succeeded.
+  uint64_t additions() const { return additions_; }
+  // They are held until the transaction ends, or goes back to before them.
+  LockManager::Owner& locks() { return locks_; }
+
+  // Savepoints are numbered from 0, the oldest. Both calls forget the later ones.
+  void Save();
+  void RollbackTo(size_t savepoint);
+  void Release(size_t savepoint);
 
   // If it throws, the transaction has been rolled back.
   void Commit();
   void Rollback();
 
  private:
+  using CatalogPtr = std::shared_ptr<const Catalog>;
+  // A committed version without and with the changes. Empty until it is needed.
+  struct Overlay {
+    CatalogPtr base, changed;
+  };
+  struct Savepoint {
+    size_t changes, locks;
+  };
+
+  Overlay Over(CatalogPtr base, Overlay& cached) const;
+  void RequireReadsUnchanged(const Catalog& latest) const;
+
   CatalogStore& store_;
+  LockManager::Owner locks_;
   std::vector<Change> changes_;
-  std::shared_ptr<const Catalog> base_, current_;  // Without and with the changes, if any.
-  bool frozen_ = false;
+  uint64_t additions_ = 0;
+  CatalogPtr origin_;  // The version at which it froze.
+  Overlay over_latest_, over_origin_;
+  std::set<std::pair<Oid, Oid>> reads_;
+  std::vector<Savepoint> savepoints_;
 };
 
 }  // namespace threescore

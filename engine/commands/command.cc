@@ -85,8 +85,14 @@ void Command::Write(std::string_view) {
 }
 
 CommandPtr StartCommand(CommandContext& context) {
-  return std::visit([&](const auto& node) { return commands::Start(node, context); },
-                    context.statement.node);
+  while (true) {
+    try {
+      return std::visit([&](const auto& node) { return commands::Start(node, context); },
+                        context.statement.node);
+    } catch (const CommandContext::StaleSnapshot&) {  // Each time, it holds one more lock.
+      context.TakeSnapshot();
+    }
+  }
 }
 
 Statement DescribeCommand(CommandContext& context) {

@@ -5,10 +5,11 @@
 namespace threescore {
 namespace {
 
-bool EndsBlock(const ast::Statement& statement) {
+bool EndsFailure(const ast::Statement& statement) {
   using enum ast::Transaction::Kind;
   const auto* control = statement.As<ast::Transaction>();
-  return control != nullptr && (control->kind == kCommit || control->kind == kRollback);
+  return control != nullptr &&
+         (control->kind == kCommit || control->kind == kRollback || control->kind == kRollbackTo);
 }
 
 bool NeedsSnapshot(const ast::Statement& statement) {
@@ -34,9 +35,10 @@ CommandContext::CommandContext(SessionContext& session, const ast::Statement& st
                                std::string_view text)
     : session(session),
       statement(statement),
-      statement_text(text.substr(statement.offset, statement.length)) {
+      statement_text(text.substr(statement.offset, statement.length)),
+      additions_before_(session.transaction.additions()) {
   cancellation().Check();
-  if (session.status() == TransactionStatus::kFailed && !EndsBlock(statement)) {
+  if (session.status() == TransactionStatus::kFailed && !EndsFailure(statement)) {
     throw InFailedBlock();
   }
   session.StartStatement();
@@ -44,7 +46,37 @@ CommandContext::CommandContext(SessionContext& session, const ast::Statement& st
   environment.transaction_time = session.transaction_time();
   environment.statement_time = session.statement_time();
   environment.session = this;
-  if (NeedsSnapshot(statement)) catalog_ = session.Snapshot();
+  if (NeedsSnapshot(statement)) TakeSnapshot();
+}
+
+void CommandContext::TakeSnapshot() {
+  catalog_ = statement.As<ast::LockTable>() != nullptr ? session.Peek() : session.Snapshot();
+}
+
+void CommandContext::LockTable(const Relation& table, LockMode mode, bool no_wait) const {
+  using enum LockManager::Outcome;
+  Transaction& transaction = session.transaction;
+  std::optional patience = session.settings.current()->lock_timeout;
+  if (patience->count() == 0) patience.reset();
+  if (no_wait) patience.emplace(0);
+  switch (transaction.locks().Acquire({table.oid, mode}, patience, cancellation())) {
+    case kAlreadyHeld:
+      return;
+    case kGranted:
+      CHECK(transaction.additions() == additions_before_);
+      if (transaction.Snapshot().get() != &catalog().catalog()) throw StaleSnapshot();
+      return;
+    case kTimedOut:
+      if (!no_wait) {
+        throw SqlError(SqlState::kLockNotAvailable, "canceling statement due to lock timeout");
+      }
+      throw SqlError(SqlState::kLockNotAvailable, "could not obtain lock on {}relation \"{}\"",
+                     mode > LockMode::kAccessExclusive ? "row in " : "", table.name);
+    case kDeadlock:
+      throw SqlError(SqlState::kDeadlockDetected, "deadlock detected")
+          .Detail("Relation \"{}\" is locked by a transaction that waits for this one.", table.name)
+          .Hint("The transaction might succeed if retried.");
+  }
 }
 
 const Relation& CommandContext::GetRelation(const ast::QualifiedName& name) const {

@@ -24,6 +24,14 @@ class CommandContext final : public SessionServices {
   // Throws 42P01.
   const Relation& GetRelation(const ast::QualifiedName& name) const;
 
+  // Waits for the lock, and holds it to the end of the transaction. Throws 40P01, or 55P03 after
+  // lock_timeout or for `no_wait`. If others have committed since the snapshot of a READ COMMITTED
+  // statement, throws StaleSnapshot. So a statement must lock before it changes anything.
+  void LockTable(const Relation& table, LockMode mode, bool no_wait = false) const;
+  // Makes StartCommand() start the statement again, after TakeSnapshot().
+  struct StaleSnapshot : std::exception {};
+  void TakeSnapshot();
+
   int32_t SessionId() const override { return session.member.id(); }
   std::string DatabaseName() const override { return catalog().database().name; }
   std::string UserName() const override { return session.user.name; }
@@ -49,6 +57,7 @@ class CommandContext final : public SessionServices {
 
  private:
   std::optional<CatalogView> catalog_;
+  uint64_t additions_before_;  // Of the transaction.
 };
 
 inline RelationName NameOf(const ast::QualifiedName& name) {

@@ -105,6 +105,7 @@ CommandPtr StartCopyIn(const ast::Copy& copy, CommandContext& context) {
     throw SqlError(SqlState::kWrongObjectType, "cannot copy to view \"{}\"", relation.name);
   }
   context.session.RequireWritable("COPY FROM");
+  context.LockTable(relation, LockMode::kRowExclusive);
   const CopyOptions options = ResolveCopyOptions(CopyDirection::kFrom, copy.options, copy.columns,
                                                  relation.name, relation.columns);
   return std::make_unique<CopyIn>(relation.table, options, context);

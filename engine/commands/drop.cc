@@ -18,7 +18,7 @@ std::string_view DropCommand(RelationKind kind) {
 class DropSet {
  public:
   explicit DropSet(const CommandContext& context)
-      : session_(context.session), catalog_(context.catalog()) {}
+      : context_(context), session_(context.session), catalog_(context.catalog()) {}
 
   void Add(const Relation& relation) {
     if (relations_.insert(relation.oid).second) named_.push_back(Describe(relation));
@@ -34,10 +34,11 @@ class DropSet {
 
   void Drop(bool cascade) {
     AddDependentViews();
-    if (!dependents_.empty()) {
-      if (!cascade) ThrowHasDependents();
-      ReportCascade();
+    if (!dependents_.empty() && !cascade) ThrowHasDependents();
+    for (const Oid relation : relations_) {
+      context_.LockTable(*catalog_.FindRelation(relation), LockMode::kAccessExclusive);
     }
+    if (!dependents_.empty()) ReportCascade();
     if (!relations_.empty()) {
       session_.transaction.Add(
           change::DropRelations{session_.database, {relations_.begin(), relations_.end()}});
@@ -104,6 +105,7 @@ class DropSet {
                         .Detail("{}", list));
   }
 
+  const CommandContext& context_;
   SessionContext& session_;
   const CatalogView& catalog_;
   std::set<Oid> relations_, schemas_;
@@ -173,11 +175,15 @@ CommandPtr Start(const ast::Drop& drop, CommandContext& context) {
 CommandPtr Start(const ast::Truncate& truncate, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("TRUNCATE TABLE");
-  std::set<Oid> done;
+  std::set<Oid> tables;
   for (const ast::QualifiedName& name : truncate.tables) {
     const Relation& table = context.GetRelation(name);
     RequireUserTable(table);
-    if (!done.insert(table.oid).second) continue;
+    context.LockTable(table, LockMode::kAccessExclusive);
+    tables.insert(table.oid);
+  }
+  for (const Oid oid : tables) {
+    const Relation& table = *context.catalog().FindRelation(oid);
     session.transaction.Add(
         change::Truncate{session.database, table, /*must_empty=*/session.transaction.frozen()});
   }

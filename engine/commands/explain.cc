@@ -54,8 +54,12 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze
     return BindCreateTableAs(*create, analyze, context);
   }
   if (const auto* insert = statement.As<ast::Insert>()) {
-    if (analyze) context.session.RequireWritable("INSERT");
-    return BindInsert(*insert, context.binding());
+    BoundStatement bound = BindInsert(*insert, context.binding());
+    if (!analyze) return bound;
+    context.session.RequireWritable("INSERT");
+    context.LockTable(*context.catalog().FindRelation(bound.target->shape.oid),
+                      LockMode::kRowExclusive);
+    return bound;
   }
   if (statement.As<ast::Query>() == nullptr) throw NotSupported("UPDATE, DELETE or MERGE");
   return BindQuery(std::get<ast::Query>(statement.node), context.binding());

@@ -1,8 +1,30 @@
 // LOCK TABLE.
+#include <set>
+
 #include "engine/commands/handlers.h"
 
 namespace threescore::commands {
 
-CommandPtr Start(const ast::LockTable&, CommandContext&) { throw NotSupported("LOCK TABLE"); }
+CommandPtr Start(const ast::LockTable& lock, CommandContext& context) {
+  if (!context.session.InBlock()) {
+    throw SqlError(SqlState::kNoActiveSqlTransaction,
+                   "LOCK TABLE can only be used in transaction blocks");
+  }
+  const auto mode = static_cast<LockMode>(lock.mode);  // Both are in PostgreSQL's order.
+  std::set<Oid> seen;
+  for (const ast::QualifiedName& name : lock.tables) {
+    // A view is locked with all that it reads.
+    std::vector<Oid> pending = {context.GetRelation(name).oid};
+    while (!pending.empty()) {
+      const Relation& relation = *context.catalog().FindRelation(pending.back());
+      pending.pop_back();
+      if (!seen.insert(relation.oid).second) continue;
+      context.LockTable(relation, mode, lock.no_wait);
+      if (relation.kind != RelationKind::kView) continue;
+      pending.insert(pending.end(), relation.dependencies.begin(), relation.dependencies.end());
+    }
+  }
+  return Done("LOCK TABLE");
+}
 
 }  // namespace threescore::commands

@@ -37,6 +37,8 @@ CommandPtr Start(const ast::Query& query, CommandContext& context) {
 CommandPtr Start(const ast::Insert& insert, CommandContext& context) {
   const BoundStatement bound = BindInsert(insert, context.binding());
   context.session.RequireWritable("INSERT");
+  context.LockTable(*context.catalog().FindRelation(bound.target->shape.oid),
+                    LockMode::kRowExclusive);
   const uint64_t rows = RunWrite(MakePhysicalPlan(bound, context), bound.target->shape, context);
   return Done(fmt::format("INSERT 0 {}", rows));
 }

@@ -8,6 +8,7 @@ namespace threescore::commands {
 
 Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
   const Cluster& cluster = context.session.cluster;
+  context.session.NoteReads(bound.query);
   Query physical = PlanQuery(bound.query, {.nodes = cluster.nodes,
                                            .parameters = context.parameters,
                                            .environment = context.environment,

@@ -46,6 +46,39 @@ CommandPtr EndTransaction(bool commit, SessionContext& session) {
   return Done("ROLLBACK");
 }
 
+void RequireBlock(std::string_view command, const SessionContext& session) {
+  if (session.status() != TransactionStatus::kIdle) return;
+  throw SqlError(SqlState::kNoActiveSqlTransaction, "{} can only be used in transaction blocks",
+                 command);
+}
+
+CommandPtr EndAndChain(bool commit, SessionContext& session) {
+  RequireBlock(commit ? "COMMIT AND CHAIN" : "ROLLBACK AND CHAIN", session);
+  const NamedValues modes = session.TransactionModes();
+  CommandPtr done = EndTransaction(commit, session);
+  session.StartStatement();
+  session.EnterBlock();
+  for (const auto& [name, value] : modes) session.settings.Set(name, value, /*local=*/false);
+  return done;
+}
+
+CommandPtr UseSavepoint(const ast::Transaction& control, SessionContext& session) {
+  using enum ast::Transaction::Kind;
+  if (control.kind == kSavepoint) {
+    RequireBlock("SAVEPOINT", session);
+    session.Save(control.savepoint);
+    return Done("SAVEPOINT");
+  }
+  if (control.kind == kRelease) {
+    RequireBlock("RELEASE SAVEPOINT", session);
+    session.Release(control.savepoint);
+    return Done("RELEASE");
+  }
+  RequireBlock("ROLLBACK TO SAVEPOINT", session);
+  session.RollbackTo(control.savepoint);
+  return Done("ROLLBACK");
+}
+
 }  // namespace
 
 CommandPtr Start(const ast::Set& set, CommandContext& context) {
@@ -87,11 +120,10 @@ CommandPtr Start(const ast::Show& show, CommandContext& context) {
 CommandPtr Start(const ast::Transaction& control, CommandContext& context) {
   using enum ast::Transaction::Kind;
   SessionContext& session = context.session;
-  if (!control.savepoint.empty()) throw NotSupported("SAVEPOINT");
-  if (control.chain) throw NotSupported("AND CHAIN");
   if (control.kind == kCommit || control.kind == kRollback) {
-    return EndTransaction(control.kind == kCommit, session);
+    return (control.chain ? EndAndChain : EndTransaction)(control.kind == kCommit, session);
   }
+  if (!control.savepoint.empty()) return UseSavepoint(control, session);
   if (control.kind == kSetTransaction) WarnUnlessInBlock("SET TRANSACTION", session);
   SetModes(control, control.kind == kSetSessionCharacteristics ? "default_" : "", session.settings);
   if (control.kind != kBegin && control.kind != kStart) return Done("SET");

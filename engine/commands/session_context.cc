@@ -41,8 +41,22 @@ void SessionContext::StartStatement() {
 
 CatalogView SessionContext::Snapshot() {
   settings.NoteQuery();
-  if (settings.Get("transaction_isolation") == "repeatable read") transaction.Freeze();
+  const std::string isolation = settings.Get("transaction_isolation");
+  if (isolation == "repeatable read" || isolation == "serializable") transaction.Freeze();
+  return Peek();
+}
+
+CatalogView SessionContext::Peek() {
   return {transaction.Snapshot(), database, settings.current()->search_path};
+}
+
+void SessionContext::NoteReads(const Query& plan) {
+  if (!transaction.frozen() || settings.Get("transaction_isolation") != "serializable") return;
+  ForEachNode(plan, [&](const Plan& node) {
+    if (const auto* scan = std::get_if<Scan>(&node.step)) {
+      transaction.NoteRead(database, scan->table->shape.oid);
+    }
+  });
 }
 
 void SessionContext::Commit() {
@@ -64,12 +78,56 @@ void SessionContext::Rollback() {
 
 void SessionContext::Abort() {
   const bool in_block = status_ != TransactionStatus::kIdle;
-  Rollback();
+  if (status_ == TransactionStatus::kInBlock) {
+    failed_modes_ = settings.TransactionModes();
+  }
+  if (savepoints_.empty()) {
+    Rollback();
+  } else {
+    ReturnTo(savepoints_.size() - 1);
+  }
   if (in_block) status_ = TransactionStatus::kFailed;
 }
 
+NamedValues SessionContext::TransactionModes() const {
+  return status_ == TransactionStatus::kFailed ? failed_modes_ : settings.TransactionModes();
+}
+
+void SessionContext::Save(std::string name) {
+  transaction.Save();
+  settings.Save();
+  savepoints_.push_back({std::move(name), ++epoch_});
+}
+
+void SessionContext::RollbackTo(std::string_view name) {
+  ReturnTo(FindSavepoint(name));
+  status_ = TransactionStatus::kInBlock;
+}
+
+void SessionContext::Release(std::string_view name) {
+  const size_t savepoint = FindSavepoint(name);
+  transaction.Release(savepoint);
+  settings.Release(savepoint);
+  savepoints_.resize(savepoint);
+}
+
+size_t SessionContext::FindSavepoint(std::string_view name) const {
+  for (size_t i = savepoints_.size(); i-- > 0;) {
+    if (savepoints_[i].name == name) return i;
+  }
+  throw SqlError(SqlState::kInvalidSavepointSpecification, "savepoint \"{}\" does not exist", name);
+}
+
+void SessionContext::ReturnTo(size_t savepoint) {
+  savepoints_.resize(savepoint + 1);
+  if (close_portals) close_portals(savepoints_.back().epoch);
+  transaction.RollbackTo(savepoint);
+  settings.RollbackTo(savepoint);
+}
+
 void SessionContext::End() {
-  if (before_end) before_end();
+  if (close_portals) close_portals(0);
+  savepoints_.clear();
   status_ = TransactionStatus::kIdle;
   transaction_time_ = 0;
   finished_statements = 0;

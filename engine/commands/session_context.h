@@ -33,14 +33,28 @@ class SessionContext {
   void StartStatement();
   // The catalog as the next statement is to see it.
   CatalogView Snapshot();
+  // The same for LOCK TABLE, which does not fix the snapshot of REPEATABLE READ.
+  CatalogView Peek();
+  // Tells SERIALIZABLE which tables a logical plan reads.
+  void NoteReads(const Query& plan);
 
   // What BEGIN does: the statements of the implicit transaction become part of the block.
   void EnterBlock() { status_ = TransactionStatus::kInBlock; }
   // Both end the transaction, of whatever kind.
   void Commit();
   void Rollback();
-  // After an error: rolls back, but a block stays open as failed.
+  // After an error: rolls back, to the last savepoint if there is one. A block stays open as
+  // failed.
   void Abort();
+  // For AND CHAIN: the block's isolation level and other modes, even if it has failed.
+  NamedValues TransactionModes() const;
+
+  // These require a block. The last two take the newest savepoint of that name, or throw 3B001.
+  void Save(std::string name);
+  void RollbackTo(std::string_view name);
+  void Release(std::string_view name);
+  // Rises with each savepoint, and so dates a portal.
+  uint64_t epoch() const { return epoch_; }
 
   // Whether other statements share the transaction: in a block, or a query of several.
   bool InBlock() const { return status_ != TransactionStatus::kIdle || query_has_several; }
@@ -65,16 +79,26 @@ class SessionContext {
 
   bool query_has_several = false;
   size_t finished_statements = 0;  // In this transaction.
-  // Stops the transaction's portals before it ends.
-  std::function<void()> before_end;
+  // Stops the portals of this epoch and later ones, before their work is ended or undone.
+  std::function<void(uint64_t epoch)> close_portals;
 
  private:
+  struct Savepoint {
+    std::string name;
+    uint64_t epoch = 0;
+  };
+
   void End();
+  size_t FindSavepoint(std::string_view name) const;
+  void ReturnTo(size_t savepoint);
 
   NoticeHandler on_notice_;
   TransactionStatus status_ = TransactionStatus::kIdle;
   int64_t transaction_time_ = 0;  // 0 between transactions.
   int64_t statement_time_ = 0;
+  std::vector<Savepoint> savepoints_;
+  uint64_t epoch_ = 0;
+  NamedValues failed_modes_;
 };
 
 }  // namespace threescore

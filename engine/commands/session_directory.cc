@@ -1,7 +1,7 @@
 #include "engine/commands/session_directory.h"
 
 #include <algorithm>
-#include <chrono>
+#include <utility>
 
 namespace threescore {
 namespace {
@@ -38,6 +38,36 @@ void SessionDirectory::Member::Cancel() {
   if (busy_ && !cancellation_.cancelled()) cancellation_.Cancel();
 }
 
+void SessionDirectory::Member::StartTimer(std::chrono::milliseconds limit) {
+  if (limit.count() == 0 || std::exchange(timing_, true)) return;
+  const std::lock_guard lock(directory_.mutex_);
+  deadline_ = Clock::now() + limit;
+  if (deadline_ >= directory_.alarm_) return;
+  directory_.alarm_ = deadline_;
+  directory_.alarm_moved_.notify_one();
+}
+
+void SessionDirectory::Member::StopTimer() {
+  if (!std::exchange(timing_, false)) return;
+  const std::lock_guard directory_lock(directory_.mutex_);
+  deadline_ = Clock::time_point::max();
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(timed_out_, false)) cancellation_.Reset();
+}
+
+bool SessionDirectory::Member::timed_out() const {
+  const std::lock_guard lock(mutex_);
+  return timed_out_;
+}
+
+void SessionDirectory::Member::TimeOut() {
+  deadline_ = Clock::time_point::max();
+  const std::lock_guard lock(mutex_);
+  if (cancellation_.cancelled()) return;
+  timed_out_ = true;
+  cancellation_.Cancel();
+}
+
 void SessionDirectory::Member::Terminate() {
   const std::lock_guard lock(mutex_);
   cancellation_.Cancel(Cancellation::Reason::kShutdown);
@@ -47,12 +77,12 @@ void SessionDirectory::WithoutSessions(const Database& database, bool force,
                                        const Cancellation& cancellation,
                                        const std::function<void()>& drop) {
   const auto uses = [&](const auto& entry) { return entry.second->database_ == database.oid; };
-  const auto deadline = std::chrono::steady_clock::now() + kWaitForClose;
+  const auto deadline = Clock::now() + kWaitForClose;
   std::unique_lock lock(mutex_);
   while (!force) {
     const auto users = std::ranges::count_if(members_, uses);
     if (users == 0) break;
-    if (std::chrono::steady_clock::now() > deadline) {
+    if (Clock::now() > deadline) {
       throw SqlError(SqlState::kObjectInUse, "database \"{}\" is being accessed by other users",
                      database.name)
           .Detail("There {} {} other session{} using the database.", users == 1 ? "is" : "are",
@@ -65,6 +95,20 @@ void SessionDirectory::WithoutSessions(const Database& database, bool force,
     if (uses(entry)) entry.second->Terminate();
   }
   drop();
+}
+
+void SessionDirectory::WatchDeadlines(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    const Clock::time_point now = Clock::now();
+    Clock::time_point next = Clock::time_point::max();
+    for (const auto& [id, member] : members_) {
+      if (member->deadline_ <= now) member->TimeOut();
+      next = std::min(next, member->deadline_);
+    }
+    alarm_ = next;
+    alarm_moved_.wait_until(lock, stop, next, [&] { return alarm_ != next; });
+  }
 }
 
 void SessionDirectory::TerminateAll() {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <string_view>
+#include <thread>
 
 #include "engine/base/cancellation.h"
 #include "engine/catalog/catalog.h"
@@ -14,6 +16,8 @@ namespace threescore {
 
 // The open sessions of a warehouse, and the ways to interrupt them. Thread safe.
 class SessionDirectory {
+  using Clock = std::chrono::steady_clock;
+
  public:
   // A session's entry, for as long as it lives.
   class Member {
@@ -29,16 +33,25 @@ class SessionDirectory {
     // Cancel() has effect only while the session is busy, and ends with that.
     void SetBusy(bool busy);
     void Cancel();
+    // Cancels the session unless StopTimer() comes within `limit`. Does nothing if that is 0 or the
+    // timer runs already.
+    void StartTimer(std::chrono::milliseconds limit);
+    void StopTimer();
+    // Whether it is the timer that has cancelled the session.
+    bool timed_out() const;
 
    private:
     friend class SessionDirectory;
     void Terminate();
+    void TimeOut();
 
     SessionDirectory& directory_;
     const Oid database_;
     int32_t id_ = 0;
-    std::mutex mutex_;
-    bool busy_ = false;
+    bool timing_ = false;                                    // Only for the session's own thread.
+    Clock::time_point deadline_ = Clock::time_point::max();  // Guarded by the directory's mutex.
+    mutable std::mutex mutex_;
+    bool busy_ = false, timed_out_ = false;
     Cancellation cancellation_;
   };
 
@@ -51,11 +64,16 @@ class SessionDirectory {
   void TerminateAll();
 
  private:
+  void WatchDeadlines(const std::stop_token& stop);
+
   std::mutex mutex_;
   std::condition_variable left_;
   std::map<int32_t, Member*> members_;
   int32_t last_id_ = 0;
   bool shut_down_ = false;
+  std::condition_variable_any alarm_moved_;
+  Clock::time_point alarm_ = Clock::time_point::max();  // No deadline is earlier.
+  std::jthread watcher_{[this](const std::stop_token& stop) { WatchDeadlines(stop); }};
 };
 
 }  // namespace threescore

@@ -63,14 +63,18 @@ struct Unit {
   int64_t size;
 };
 
-// `units` go from the largest down.
+// Each from the largest down.
+constexpr Unit kTimeUnits[] = {
+    {"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000}, {"s", 1000}, {"ms", 1}};
+constexpr Unit kSizeUnits[] = {{"TB", 1 << 30}, {"GB", 1 << 20}, {"MB", 1 << 10}, {"kB", 1}};
+
 std::string Quantity(const Setting& setting, std::string_view value, int64_t min, int64_t max,
-                     std::initializer_list<Unit> units) {
+                     std::span<const Unit> units) {
   const std::string_view text = SkipSpaces(value);
   double count = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), count);
   const std::string_view suffix = SkipSpaces({end, text.end()});
-  const Unit* given = std::ranges::find(units, suffix, &Unit::name);
+  const auto given = std::ranges::find(units, suffix, &Unit::name);
   if (failure != std::errc() || (!suffix.empty() && given == units.end())) {
     throw Invalid(setting, value);
   }
@@ -90,13 +94,11 @@ std::string Quantity(const Setting& setting, std::string_view value, int64_t min
 }
 
 std::string Duration(const Setting& setting, std::string_view value) {
-  return Quantity(setting, value, 0, INT32_MAX,
-                  {{"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000}, {"s", 1000}, {"ms", 1}});
+  return Quantity(setting, value, 0, INT32_MAX, kTimeUnits);
 }
 
 std::string Kilobytes(const Setting& setting, std::string_view value) {
-  return Quantity(setting, value, 64, INT32_MAX,
-                  {{"TB", 1 << 30}, {"GB", 1 << 20}, {"MB", 1 << 10}, {"kB", 1}});
+  return Quantity(setting, value, 64, INT32_MAX, kSizeUnits);
 }
 
 std::string CommitLevel(const Setting& setting, std::string_view value) {
@@ -159,8 +161,8 @@ std::string ByteaOutput(const Setting& setting, std::string_view value) {
 }
 
 std::string Isolation(const Setting& setting, std::string_view value) {
-  return OneOf(setting, value, {"read uncommitted", "read committed", "repeatable read"},
-               {"serializable"});
+  return OneOf(setting, value,
+               {"read uncommitted", "read committed", "repeatable read", "serializable"});
 }
 
 std::string MessageLevel(const Setting& setting, std::string_view value) {
@@ -212,8 +214,9 @@ constexpr Setting kSettings[] = {
      kReported},
     {"escape_string_warning", "on", Switch, "No effect: strings conform to the standard."},
     {"extra_float_digits", "1", FloatDigits, "Above 0, floats are printed exactly."},
-    {"idle_in_transaction_session_timeout", "0", Fixed<Duration>, "There is no such limit."},
-    {"idle_session_timeout", "0", Fixed<Duration>, "There is no such limit."},
+    {"idle_in_transaction_session_timeout", "0", Duration,
+     "How long a transaction may wait for its client."},
+    {"idle_session_timeout", "0", Duration, "How long a session may be idle between transactions."},
     {"in_hot_standby", "off", nullptr, "Whether this server is a standby.", kReported},
     {"integer_datetimes", "on", nullptr, "Times are counts of microseconds.", kReported},
     {"IntervalStyle", "postgres", IntervalStyle, "How intervals are printed.", kReported},
@@ -225,7 +228,7 @@ constexpr Setting kSettings[] = {
     {"lc_monetary", "C.UTF-8", Locale, "The locale of money."},
     {"lc_numeric", "C.UTF-8", Locale, "The locale of numbers."},
     {"lc_time", "C.UTF-8", Locale, "The locale of dates and times."},
-    {"lock_timeout", "0", Duration, "No effect: statements do not wait for locks."},
+    {"lock_timeout", "0", Duration, "How long a statement may wait for one lock."},
     {"maintenance_work_mem", "64MB", Kilobytes, "No effect: the server has one memory limit."},
     {"max_identifier_length", "63", nullptr, "The most bytes in a name."},
     {"max_index_keys", "32", nullptr, "The most columns in an index, for drivers that ask."},
@@ -240,11 +243,11 @@ constexpr Setting kSettings[] = {
     {"session_authorization", "postgres", Fixed<Text>, "The session's user.", kReported},
     {"standard_conforming_strings", "on", Fixed<Switch>, "A backslash in '...' is no escape.",
      kReported},
-    {"statement_timeout", "0", Fixed<Duration>, "There is no such limit."},
+    {"statement_timeout", "0", Duration, "How long a statement may take."},
     {"synchronize_seqscans", "on", Switch, "No effect: scans are independent."},
     {"synchronous_commit", "on", CommitLevel, "No effect: every commit is durable."},
     {"TimeZone", "UTC", Zone, "The zone in which times are printed and read.", kReported},
-    {"transaction_deferrable", "off", Switch, "No effect: it concerns SERIALIZABLE.",
+    {"transaction_deferrable", "off", Switch, "No effect: readers neither wait nor fail.",
      kPerTransaction},
     {"transaction_isolation", "read committed", Isolation, "This transaction's isolation level.",
      kPerTransaction},
@@ -291,6 +294,13 @@ std::optional<bool> ParseSwitch(std::string_view text) {
   if (begins("true") || begins("yes") || IsAmong(word, {"on", "1"})) return true;
   if (begins("false") || begins("no") || IsAmong(word, {"of", "off", "0"})) return false;
   return std::nullopt;
+}
+
+std::chrono::milliseconds ReadDuration(std::string_view text) {
+  int64_t count = 0;
+  const std::string_view suffix(std::from_chars(text.begin(), text.end(), count).ptr, text.end());
+  if (!suffix.empty()) count *= std::ranges::find(kTimeUnits, suffix, &Unit::name)->size;
+  return std::chrono::milliseconds(count);
 }
 
 bool NamesUtf8(std::string_view encoding) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -32,6 +33,8 @@ const SettingDefinition* FindSettingDefinition(std::string_view name);
 
 // The spellings that settings and options accept: on, off, true, f, yes, 0 and so on.
 std::optional<bool> ParseSwitch(std::string_view text);
+// Requires a duration as SHOW prints it.
+std::chrono::milliseconds ReadDuration(std::string_view text);
 bool NamesUtf8(std::string_view encoding);
 // The names in `a, "B c"`. Nullopt if it is malformed.
 std::optional<std::vector<std::string>> SplitNames(std::string_view list);

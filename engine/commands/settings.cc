@@ -71,9 +71,16 @@ void Settings::Set(std::string_view name, std::optional<std::string_view> value,
   }
   // A setting of the user's stays known, as empty text, whatever becomes of the transaction.
   if (setting == nullptr) {
-    for (ValuesPtr* values : {&startup_, &committed_, &lasting_}) {
-      SettingValues next = **values;
-      if (next.changed.emplace(key, "").second) *values = Derive(std::move(next));
+    const auto declare = [&](ValuesPtr& values) {
+      if (values->changed.contains(key)) return;
+      SettingValues next = *values;
+      next.changed.emplace(key, "");
+      values = Derive(std::move(next));
+    };
+    for (ValuesPtr* values : {&startup_, &committed_, &lasting_}) declare(*values);
+    for (Savepoint& savepoint : savepoints_) {
+      declare(savepoint.lasting);
+      declare(savepoint.current);
     }
   }
   change(current_);
@@ -97,13 +104,49 @@ void Settings::NoteQuery() {
 void Settings::Commit() {
   const std::lock_guard lock(mutex_);
   committed_ = current_ = lasting_;
+  savepoints_.clear();
   queried_ = false;
 }
 
 void Settings::Rollback() {
   const std::lock_guard lock(mutex_);
   lasting_ = current_ = committed_;
+  savepoints_.clear();
   queried_ = false;
+}
+
+void Settings::Save() {
+  const std::lock_guard lock(mutex_);
+  savepoints_.push_back({lasting_, current_});
+}
+
+void Settings::RollbackTo(size_t savepoint) {
+  const std::lock_guard lock(mutex_);
+  savepoints_.resize(savepoint + 1);
+  lasting_ = savepoints_.back().lasting;
+  current_ = savepoints_.back().current;
+}
+
+void Settings::Release(size_t savepoint) {
+  const std::lock_guard lock(mutex_);
+  // READ ONLY ends with the savepoint under which it was set.
+  const SettingDefinition& read_only = *FindSettingDefinition("transaction_read_only");
+  std::string before = ValueOf(read_only, *savepoints_[savepoint].current);
+  if (before != ValueOf(read_only, *current_)) {
+    SettingValues next = *current_;
+    next.changed[std::string(read_only.name)] = std::move(before);
+    current_ = Derive(std::move(next));
+  }
+  savepoints_.resize(savepoint);
+}
+
+NamedValues Settings::TransactionModes() const {
+  const std::lock_guard lock(mutex_);
+  NamedValues modes;
+  for (const SettingDefinition& setting : AllSettings()) {
+    if (IsPerTransaction(&setting)) modes.emplace_back(setting.name, ValueOf(setting, *current_));
+  }
+  return modes;
 }
 
 NamedValues Settings::TakeChanged() {
@@ -139,20 +182,27 @@ Settings::ValuesPtr Settings::Derive(SettingValues values) const {
   values.format.extra_float_digits = std::stoi(get("extra_float_digits"));
   values.search_path = *SplitNames(get("search_path"));
   std::ranges::replace(values.search_path, std::string("$user"), user_);
+  const auto duration = [&](std::string_view name) { return ReadDuration(get(name)); };
+  values.statement_timeout = duration("statement_timeout");
+  values.lock_timeout = duration("lock_timeout");
+  values.idle_session_timeout = duration("idle_session_timeout");
+  values.idle_in_transaction_timeout = duration("idle_in_transaction_session_timeout");
   return std::make_shared<const SettingValues>(std::move(values));
 }
 
 void Settings::CheckTransactionMode(const SettingDefinition& setting,
                                     std::string_view value) const {
-  if (!queried_ || value == ValueOf(setting, *current_)) return;
+  if ((!queried_ && savepoints_.empty()) || value == ValueOf(setting, *current_)) return;
   if (setting.name == "transaction_read_only") {
     if (value == "on") return;
-    throw SqlError(SqlState::kActiveSqlTransaction,
-                   "transaction read-write mode must be set before any query");
+    throw SqlError(SqlState::kActiveSqlTransaction, "{}",
+                   savepoints_.empty()
+                       ? "transaction read-write mode must be set before any query"
+                       : "cannot set transaction read-write mode inside a read-only transaction");
   }
-  throw SqlError(SqlState::kActiveSqlTransaction,
-                 "SET TRANSACTION {} must be called before any query",
-                 setting.name == "transaction_isolation" ? "ISOLATION LEVEL" : "[NOT] DEFERRABLE");
+  throw SqlError(SqlState::kActiveSqlTransaction, "SET TRANSACTION {} must {}",
+                 setting.name == "transaction_isolation" ? "ISOLATION LEVEL" : "[NOT] DEFERRABLE",
+                 queried_ ? "be called before any query" : "not be called in a subtransaction");
 }
 
 }  // namespace threescore

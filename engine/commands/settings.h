@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -20,7 +21,9 @@ struct SettingValues {
   std::map<std::string, std::string, std::less<>> changed;
   // What every statement needs, ready for use.
   FormatSettings format;
-  std::vector<std::string> search_path;  // With "$user" replaced.
+  std::vector<std::string> search_path;                           // With "$user" replaced.
+  std::chrono::milliseconds statement_timeout{}, lock_timeout{};  // 0 for none, as are the next.
+  std::chrono::milliseconds idle_session_timeout{}, idle_in_transaction_timeout{};
 };
 
 // A session's settings, which change with its transactions as in PostgreSQL. A name with a dot is
@@ -43,12 +46,21 @@ class Settings {
   void NoteQuery();
   void Commit();
   void Rollback();
+  // As in Transaction.
+  void Save();
+  void RollbackTo(size_t savepoint);
+  void Release(size_t savepoint);
+  // The isolation level and the other settings that belong to one transaction.
+  NamedValues TransactionModes() const;
 
   // The reported settings that differ from the last call.
   NamedValues TakeChanged();
 
  private:
   using ValuesPtr = std::shared_ptr<const SettingValues>;
+  struct Savepoint {
+    ValuesPtr lasting, current;
+  };
 
   std::string ValueOf(const SettingDefinition& setting, const SettingValues& values) const;
   ValuesPtr Derive(SettingValues values) const;
@@ -61,6 +73,7 @@ class Settings {
   ValuesPtr lasting_;    // As its commit would leave them.
   ValuesPtr current_;
   ValuesPtr reported_;
+  std::vector<Savepoint> savepoints_;
   bool queried_ = false;
 };
 

@@ -9,7 +9,18 @@ Portal::Portal(SessionContext& session, std::shared_ptr<const Script> script,
     : session_(session),
       script_(std::move(script)),
       statement_(statement),
+      epoch_(session.epoch()),
       arguments_(std::move(arguments)) {}
+
+template <typename Call>
+decltype(auto) Portal::Step(const Call& call) {
+  try {
+    return call();
+  } catch (...) {
+    Close();  // It may be older than the savepoint to which the transaction returns.
+    AbortAndRethrow(session_);
+  }
+}
 
 void Portal::Promise(Statement description) {
   description_ = std::move(description);
@@ -41,12 +52,13 @@ void Portal::Start() {
 }
 
 void Portal::Run(const std::string& name) {
-  if (has_run_ && kind_ != ResultKind::kRows && kind_ != ResultKind::kEmpty) {
+  if (started_ && session_.status() == TransactionStatus::kFailed) throw InFailedBlock();
+  if (closed_ || (has_run_ && kind_ != ResultKind::kRows && kind_ != ResultKind::kEmpty)) {
     throw SqlError(SqlState::kObjectNotInPrerequisiteState, "portal \"{}\" cannot be run", name);
   }
   has_run_ = true;
   rows_since_run_ = 0;
-  if (!started_) Start();
+  if (!started_) Step([&] { Start(); });
 }
 
 void Portal::Close() {
@@ -57,7 +69,7 @@ void Portal::Close() {
 }
 
 std::optional<Batch> Portal::Next(size_t max_rows) {
-  return AbortOnError(session_, [&]() -> std::optional<Batch> {
+  return Step([&]() -> std::optional<Batch> {
     CHECK(command_ != nullptr && max_rows > 0);
     context_->cancellation().Check();
     std::optional<Batch> batch = unread_ ? std::exchange(unread_, {}) : command_->Next();
@@ -72,7 +84,7 @@ std::optional<Batch> Portal::Next(size_t max_rows) {
 }
 
 void Portal::Write(std::string_view chunk) {
-  AbortOnError(session_, [&] {
+  Step([&] {
     CHECK(command_ != nullptr);
     context_->cancellation().Check();
     command_->Write(chunk);
@@ -81,15 +93,25 @@ void Portal::Write(std::string_view chunk) {
 
 std::string Portal::Finish() {
   if (kind_ == ResultKind::kEmpty) return "";
-  return AbortOnError(session_, [&] {
+  return Step([&] {
     CHECK(command_ != nullptr);
     std::string tag = command_->Finish(rows_since_run_);
+    session_.member.StopTimer();
     // Once closed, it has ended its transaction, and is no part of the next.
     if (!closed_) ++session_.finished_statements;
     if (closed_ || kind_ != ResultKind::kRows) Close();
     if (commits_ && session_.status() == TransactionStatus::kIdle) session_.Commit();
     return tag;
   });
+}
+
+void AbortAndRethrow(SessionContext& session) {
+  const bool timed_out = session.member.timed_out();
+  session.Abort();
+  if (timed_out && CurrentError().state() == SqlState::kQueryCanceled) {
+    throw SqlError(SqlState::kQueryCanceled, "canceling statement due to statement timeout");
+  }
+  throw CurrentError();
 }
 
 }  // namespace threescore

@@ -29,13 +29,15 @@ class Portal final : public Result {
   // Makes Finish() commit the transaction, unless that is a block.
   void CommitAtFinish() { commits_ = true; }
 
-  // Starts the statement, or resumes it. Throws 55000 if it has run and gives no rows.
+  // Starts the statement, or resumes it. Throws 55000 if it has failed, or has run and gives no
+  // rows.
   void Run(const std::string& name);
   // Stops it for good, and lets go of its snapshot.
   void Close();
 
   const std::shared_ptr<const Script>& script() const { return script_; }
   const Statement& description() const { return description_; }
+  uint64_t epoch() const { return epoch_; }
 
   ResultKind kind() const override { return kind_; }
   const std::vector<ResultColumn>& columns() const override { return columns_; }
@@ -45,10 +47,14 @@ class Portal final : public Result {
 
  private:
   void Start();
+  // AbortOnError() for a call that leaves the portal unusable if it fails.
+  template <typename Call>
+  decltype(auto) Step(const Call& call);
 
   SessionContext& session_;
   const std::shared_ptr<const Script> script_;
   const ast::Statement* const statement_;
+  const uint64_t epoch_;  // The session's, when it was made.
   Arguments arguments_;
   Statement description_;
   bool commits_ = false;
@@ -63,14 +69,16 @@ class Portal final : public Result {
   uint64_t rows_since_run_ = 0;
 };
 
-// Returns what `call` does. If it throws, aborts the transaction and throws that as a SqlError.
+// Aborts the transaction, and throws the exception being handled as a SqlError.
+[[noreturn]] void AbortAndRethrow(SessionContext& session);
+
+// Returns what `call` does. If it throws, so does AbortAndRethrow().
 template <typename Call>
 decltype(auto) AbortOnError(SessionContext& session, const Call& call) {
   try {
     return call();
   } catch (...) {
-    session.Abort();
-    throw CurrentError();
+    AbortAndRethrow(session);
   }
 }
 

@@ -73,9 +73,11 @@ class Session::State {
                 GetUser(catalog, startup.user), catalog.GetDatabase(startup.database).oid,
                 startup.settings, std::move(on_notice)) {
     warehouse.store.Snapshot()->GetDatabase(startup.database);  // It may have just been dropped.
-    context.before_end = [this] {
-      for (const auto& [name, portal] : portals) portal->Close();
-      portals.clear();
+    context.close_portals = [this](uint64_t epoch) {
+      for (const auto& [name, portal] : portals) {
+        if (portal->epoch() >= epoch) portal->Close();
+      }
+      std::erase_if(portals, [&](const auto& entry) { return entry.second->epoch() >= epoch; });
     };
   }
 
@@ -84,6 +86,7 @@ class Session::State {
   decltype(auto) Serve(const Call& call) {
     running.reset();
     context.member.SetBusy(true);
+    context.member.StartTimer(context.settings.current()->statement_timeout);
     return AbortOnError(context, call);
   }
 
@@ -238,6 +241,7 @@ void Session::Sync() {
   state_->running.reset();
   state_->query.reset();
   context.query_has_several = false;
+  context.member.StopTimer();
   context.member.SetBusy(false);
   if (context.status() != TransactionStatus::kIdle) return;
   AbortOnError(context, [&] { context.Commit(); });
@@ -248,6 +252,12 @@ void Session::Abort() { state_->context.Abort(); }
 void Session::Cancel() { state_->context.member.Cancel(); }
 
 TransactionStatus Session::transaction_status() const { return state_->context.status(); }
+
+std::chrono::milliseconds Session::idle_limit() const {
+  const std::shared_ptr<const SettingValues> settings = state_->context.settings.current();
+  return transaction_status() == TransactionStatus::kIdle ? settings->idle_session_timeout
+                                                          : settings->idle_in_transaction_timeout;
+}
 
 NamedValues Session::TakeChangedSettings() { return state_->context.settings.TakeChanged(); }
 

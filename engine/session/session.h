@@ -7,6 +7,7 @@
 // fails, here or on a Result, throws SqlError, having aborted the transaction; Sync comes next.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -61,6 +62,8 @@ class Session {
   void Cancel();
 
   TransactionStatus transaction_status() const;
+  // How long the client may now stay silent before it is disconnected; 0 for ever.
+  std::chrono::milliseconds idle_limit() const;
   // The reported settings whose values the client has not yet been given: at first, all.
   NamedValues TakeChangedSettings();
   const FormatSettings& format_settings() const;

@@ -199,6 +199,17 @@ TEST(Limits, AFullServerRefusesSessionsButStillCancels) {
   EXPECT_EQ(RawClient(server).Ask("SELECT 1"), "1");
 }
 
+TEST(Limits, TimeoutsEndAStatementOrAnIdleSession) {
+  RawClient client, idle;
+  client.Ask("SET statement_timeout = 200");
+  EXPECT_EQ(client.Ask(kEndless), "ERROR 57014");
+  client.Ask("RESET statement_timeout; CREATE TABLE abandoned (a int)");
+  client.Ask("SET idle_in_transaction_session_timeout = 1; BEGIN; DROP TABLE abandoned");
+  EXPECT_EQ(client.Receive().Error(), "FATAL 25P03");
+  EXPECT_EQ(idle.Ask("DROP TABLE abandoned; SET idle_session_timeout = 1; SELECT 1"), "1");
+  EXPECT_EQ(idle.Receive().Error(), "FATAL 57P05");
+}
+
 TEST(Limits, OnlyLoggingInHasADeadline) {
   const TemporaryDirectory directory;
   const Server server(DataFlag(directory) + " --auth trust --login-timeout 1");

@@ -25,6 +25,7 @@ struct ScriptedStream final : Stream {
     return count;
   }
   void Write(std::string_view bytes) override { writes.emplace_back(bytes); }
+  bool Await(std::chrono::milliseconds) override { return true; }
   void LiftDeadline() override { logged_in = true; }
 
   std::string_view input;

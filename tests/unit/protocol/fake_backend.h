@@ -92,6 +92,7 @@ class FakeSession final : public Session {
     return error;
   }
   char transaction_status() const override { return 'I'; }
+  std::chrono::milliseconds idle_limit() const override { return {}; }
   NamedValues TakeChangedSettings() override { return std::exchange(settings_, {}); }
   CancelKey cancel_key() const override { return {7, 9}; }
 

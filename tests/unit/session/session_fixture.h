@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,6 +61,11 @@ class Client : public Session {
     return state == "none" ? answer : state;
   }
 
+  // Run() on another thread.
+  std::future<std::string> Launch(std::string sql) {
+    return std::async(std::launch::async, [this, sql = std::move(sql)] { return Run(sql); });
+  }
+
   // Parse, Bind and Execute of a statement without rows, with no Sync.
   std::string Send(std::string_view sql) {
     Prepare("", sql, {});
@@ -69,6 +75,11 @@ class Client : public Session {
 
   std::vector<std::string> notices;
 };
+
+// Always true of a statement that is blocked, and seldom of another.
+inline bool IsWaiting(const std::future<std::string>& answer) {
+  return answer.wait_for(std::chrono::milliseconds(30)) == std::future_status::timeout;
+}
 
 // A warehouse with the empty table t (a int).
 class SessionTest : public testing::Test {

@@ -38,9 +38,9 @@ TEST_F(SessionTest, SettingsFollowTheTransactionAndAreReported) {
 }
 
 TEST_F(SessionTest, RefusesSettingsThatItCannotHonour) {
-  for (const char* sql : {"SET DateStyle = ISO, DMY", "SET client_encoding = LATIN1",
-                          "SET IntervalStyle = iso_8601", "SET standard_conforming_strings = off",
-                          "SET statement_timeout = '1s'", "SET bytea_output = escape"}) {
+  for (const char* sql :
+       {"SET DateStyle = ISO, DMY", "SET client_encoding = LATIN1", "SET IntervalStyle = iso_8601",
+        "SET standard_conforming_strings = off", "SET bytea_output = escape"}) {
     EXPECT_EQ(Sql(sql), "0A000") << sql;
   }
   EXPECT_EQ(Sql("SET server_version = '16'"), "55P02");

@@ -51,9 +51,9 @@ TEST_F(TransactionTest, EverythingUpToSyncIsOneTransaction) {
 }
 
 TEST_F(TransactionTest, AConflictAtCommitEndsTheBlock) {
-  Sql("BEGIN; SET application_name = lost; INSERT INTO t VALUES (1)");
-  Client(*warehouse_).Run("DROP TABLE t");
-  EXPECT_EQ(Sql("COMMIT"), "40001");
+  Sql("BEGIN; SET application_name = lost; CREATE TABLE u AS SELECT generate_series(1, 9999)");
+  Client(*warehouse_).Run("CREATE TABLE u ()");
+  EXPECT_EQ(Sql("COMMIT"), "42P07");
   EXPECT_EQ(client_->transaction_status(), TransactionStatus::kIdle);
   EXPECT_EQ(Sql("SHOW application_name"), "");
   EXPECT_EQ(StoredFiles(), 0);
@@ -73,8 +73,51 @@ TEST_F(TransactionTest, RepeatableReadKeepsTheSnapshotOfItsFirstQuery) {
   EXPECT_EQ(Sql("TRUNCATE t; COMMIT"), "40001");
 }
 
+TEST_F(TransactionTest, APortalLastsUntilItsSavepointIsRolledBack) {
+  Sql("BEGIN");
+  client_->Prepare("s", "SELECT generate_series(1, 3)", {});
+  client_->Prepare("bad", "SELECT 1 / (n - 1) FROM generate_series(1, 3) n", {});
+  client_->Bind("older", "s", {}, {});
+  client_->Bind("failing", "bad", {}, {});
+  EXPECT_EQ(client_->Read(client_->Execute("older"), 1), "1");
+  Sql("SAVEPOINT a");
+  client_->Bind("newer", "s", {}, {});
+  const auto state_of_reading = [&](const std::string& portal) {
+    return StateOf([&] { client_->Read(client_->Execute(portal)); });
+  };
+  EXPECT_EQ(state_of_reading("failing"), "22012");
+  EXPECT_EQ(state_of_reading("older"), "25P02");
+  Sql("ROLLBACK TO a");
+  EXPECT_EQ(state_of_reading("newer"), "34000");
+  Sql("ROLLBACK TO a");
+  EXPECT_EQ(state_of_reading("failing"), "55000");
+  Sql("ROLLBACK TO a");
+  EXPECT_EQ(client_->Read(client_->Execute("older")), "2;3");
+}
+
+TEST_F(TransactionTest, WhatASavepointUndidIsNotStored) {
+  Sql("BEGIN; INSERT INTO t VALUES (1); SAVEPOINT a; INSERT INTO t SELECT generate_series(2, 9999);"
+      "ROLLBACK TO a; INSERT INTO t VALUES (3); COMMIT");
+  Restart();
+  EXPECT_EQ(Sql("SELECT a FROM t ORDER BY a"), "1;3");
+}
+
+TEST_F(TransactionTest, SerializableRefusesToWriteOnWhatItReadOnceThatHasChanged) {
+  Client other(*warehouse_);
+  Sql("CREATE TABLE u (a bigint); CREATE VIEW v AS SELECT count(*) FROM t");
+  const auto commit_after_an_insert = [&](std::string_view sql) {
+    Sql(fmt::format("BEGIN ISOLATION LEVEL SERIALIZABLE; {}", sql));
+    other.Run("INSERT INTO t VALUES (1)");
+    return Sql("COMMIT");
+  };
+  EXPECT_EQ(commit_after_an_insert("INSERT INTO u TABLE v"), "40001");
+  EXPECT_EQ(commit_after_an_insert("COPY t TO STDOUT; INSERT INTO u VALUES (1)"), "40001");
+  EXPECT_EQ(commit_after_an_insert("SAVEPOINT a; TABLE t; ROLLBACK TO a; TRUNCATE u"), "40001");
+  EXPECT_EQ(commit_after_an_insert("TABLE t"), "COMMIT");
+  EXPECT_EQ(commit_after_an_insert("TABLE u; INSERT INTO t VALUES (2)"), "COMMIT");
+}
+
 TEST_F(TransactionTest, ChecksItsModes) {
-  EXPECT_EQ(Sql("BEGIN ISOLATION LEVEL SERIALIZABLE"), "0A000");
   EXPECT_EQ(Sql("SELECT 1; SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"), "25001");
   Sql("SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY");
   for (const char* sql : {"INSERT INTO t VALUES (1)", "COPY t FROM STDIN", "TRUNCATE t",
