@@ -1,9 +1,9 @@
 #include "engine/binder/binder.h"
 
-#include "engine/binder/insert.h"
 #include "engine/binder/query.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/shared_plans.h"
+#include "engine/binder/writes.h"
 
 namespace threescore {
 namespace {
@@ -39,6 +39,17 @@ BoundStatement Finish(Binding& binding, const binder::BoundQuery& query) {
   return statement;
 }
 
+template <typename Syntax>
+BoundStatement BindAs(std::string_view command, const Syntax& syntax, const BindContext& context) {
+  Binding binding(context);
+  const binder::BoundWrite write = BindChange(binding, syntax);
+  BoundStatement statement = Finish(binding, write.query);
+  statement.columns.erase(statement.columns.begin());
+  statement.target = write.table->table;
+  statement.command = command;
+  return statement;
+}
+
 }  // namespace
 
 BoundStatement BindQuery(const ast::Query& query, const BindContext& context) {
@@ -46,19 +57,23 @@ BoundStatement BindQuery(const ast::Query& query, const BindContext& context) {
   return Finish(binding, BindTypedQuery(binding, nullptr, query));
 }
 
-BoundStatement BindInsert(const ast::Insert& insert, const BindContext& context) {
-  if (!insert.returning.empty()) throw NotSupported("RETURNING");
-  if (insert.overriding != ast::Overriding::kNone) throw NotSupported("OVERRIDING");
-  Binding binding(context);
-  const binder::InsertedRows inserted = BindInsertedRows(binding, insert);
-  return WriteResultTo(inserted.table, Finish(binding, inserted.rows));
+bool IsWrite(const ast::Statement& statement) {
+  return statement.As<ast::Insert>() != nullptr || statement.As<ast::Update>() != nullptr ||
+         statement.As<ast::Delete>() != nullptr || statement.As<ast::Merge>() != nullptr;
+}
+
+BoundStatement BindWrite(const ast::Statement& statement, const BindContext& context) {
+  if (const auto* node = statement.As<ast::Insert>()) return BindAs("INSERT", *node, context);
+  if (const auto* node = statement.As<ast::Update>()) return BindAs("UPDATE", *node, context);
+  if (const auto* node = statement.As<ast::Delete>()) return BindAs("DELETE", *node, context);
+  return BindAs("MERGE", std::get<ast::Merge>(statement.node), context);
 }
 
 BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundStatement query) {
   Query& plan = query.query;
   CHECK(plan.result.size() == table->shape.fields.size());
-  const Column file{plan.next_column++, TypeId::kBytea, "file"};
-  plan.root = MakePlan(Write{table, std::exchange(plan.result, {file.id}), file}, {plan.root});
+  const Column report{plan.next_column++, TypeId::kBytea, "report"};
+  plan.root = MakePlan(Write{table, std::exchange(plan.result, {report.id}), report}, {plan.root});
   query.columns.clear();
   query.target = std::move(table);
   return query;

@@ -35,15 +35,19 @@ struct BoundColumn {
 
 struct BoundStatement {
   Query query;
-  std::vector<BoundColumn> columns;  // One per Query::result. None if it writes.
+  std::vector<BoundColumn> columns;  // One per Query::result; if it writes, after the first.
   std::vector<Type> parameter_types;
   std::vector<Oid> dependencies;  // The relations that its own text names; sorted, no repeats.
-  // If it writes: the root is a Write to this table, and the result is that step's one column.
+  // If it writes. The result's first column is then that of a Write to this table, and is NULL in
+  // the rows of RETURNING.
   std::shared_ptr<const TableVersion> target;
+  std::string_view command;  // "INSERT", "UPDATE", "DELETE" or "MERGE", if it is one of them.
 };
 
 BoundStatement BindQuery(const ast::Query& query, const BindContext& context);
-BoundStatement BindInsert(const ast::Insert& insert, const BindContext& context);
+// Whether it is an INSERT, UPDATE, DELETE or MERGE, which BindWrite requires.
+bool IsWrite(const ast::Statement& statement);
+BoundStatement BindWrite(const ast::Statement& statement, const BindContext& context);
 
 // For CREATE TABLE AS: makes a bound query write its columns to the table's fields, in order.
 BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundStatement query);

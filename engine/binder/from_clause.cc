@@ -202,7 +202,7 @@ JoinParts BindJoinParts(Scope& scope, const ast::Join& node) {
     condition = BindCondition(scope, kJoinCondition, node.condition);
     scope.entries.swap(parts.entries);
   }
-  if (condition != nullptr && parts.join.kind != JoinKind::kInner) {
+  if (condition != nullptr && parts.join.kind == JoinKind::kFull) {
     AttachToSides(binding, condition, parts.left, parts.right);
   }
   return parts;
@@ -253,28 +253,16 @@ PlanPtr JoinFullyRowByRow(Scope& scope, JoinParts& parts, const JoinParts& again
                                          padding.Finish(unmatched)});
 }
 
-// A join's condition cannot hold a subquery, so one that is still deferred needs another shape.
 PlanPtr PlanJoin(Scope& scope, const ast::Join& node, JoinParts& parts, bool is_volatile) {
-  Binding& binding = scope.binding;
-  Join join = parts.join;
-  if (join.condition == nullptr || !HasDeferred(binding, *join.condition)) {
-    return binding.Add(std::move(join), {parts.left, parts.right});
+  const Join& join = parts.join;
+  if (join.kind != JoinKind::kFull || join.condition == nullptr ||
+      !HasDeferred(scope.binding, *join.condition)) {
+    return JoinOnCondition(scope.binding, join, parts.left, parts.right);
   }
-  if (join.kind == JoinKind::kInner) {
-    PlanPtr plan = binding.Add(Join{.dependent = join.dependent}, {parts.left, parts.right});
-    AddFilter(binding, plan, join.condition);
-    return plan;
+  if (is_volatile) {
+    throw NotSupported("a volatile FULL JOIN whose condition has a subquery over both sides");
   }
-  if (join.kind == JoinKind::kFull) {
-    if (is_volatile) {
-      throw NotSupported("a volatile FULL JOIN whose condition has a subquery over both sides");
-    }
-    return JoinFullyRowByRow(scope, parts, BindJoinParts(scope, node));
-  }
-  if (std::exchange(join.kind, JoinKind::kLeft) == JoinKind::kRight) {
-    std::swap(parts.left, parts.right);
-  }
-  return JoinRowByRow(binding, std::move(join), parts.left, parts.right);
+  return JoinFullyRowByRow(scope, parts, BindJoinParts(scope, node));
 }
 
 BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alias) {
@@ -296,6 +284,23 @@ BoundItem BindItem(Scope& scope, const ast::FromItem& item) {
 }
 
 }  // namespace
+
+// A join's condition cannot hold a subquery, so one that stays deferred needs another shape.
+PlanPtr JoinOnCondition(Binding& binding, Join join, PlanPtr left, PlanPtr right) {
+  if (join.condition != nullptr && join.kind != JoinKind::kInner) {
+    AttachToSides(binding, join.condition, left, right);
+  }
+  if (join.condition == nullptr || !HasDeferred(binding, *join.condition)) {
+    return binding.Add(std::move(join), {left, right});
+  }
+  if (join.kind == JoinKind::kInner) {
+    PlanPtr plan = binding.Add(Join{.dependent = join.dependent}, {left, right});
+    AddFilter(binding, plan, join.condition);
+    return plan;
+  }
+  if (std::exchange(join.kind, JoinKind::kLeft) == JoinKind::kRight) std::swap(left, right);
+  return JoinRowByRow(binding, std::move(join), left, right);
+}
 
 PlanPtr BindFrom(Scope& scope, const std::vector<ast::FromItemPtr>& from) {
   Binding& binding = scope.binding;

@@ -68,6 +68,12 @@ Source ReadCommonTable(Binding& binding, CommonTable& table);
 // Enters the tables into the scope, and returns their product.
 PlanPtr BindFrom(Scope& scope, const std::vector<ast::FromItemPtr>& from);
 
+// An inner, left or right join whose condition may hold subqueries.
+PlanPtr JoinOnCondition(Binding& binding, Join join, PlanPtr left, PlanPtr right);
+
+// Items that the scope's clause allows no aggregate or set-returning call in.
+std::vector<Output> BindPlainSelectList(Scope& scope, const std::vector<ast::SelectItem>& items);
+
 // Each also binds the query's ORDER BY and LIMIT. SortAndLimit is for the other kinds of query.
 BoundQuery BindSelect(Binding& binding, Scope* outer, const ast::Query& query);
 BoundQuery SortAndLimit(Binding& binding, Scope* outer, const ast::Query& query, BoundQuery body);

@@ -26,6 +26,54 @@ struct Ordering {
   const ast::SortKey* syntax = nullptr;
 };
 
+Output BindOutput(Scope& scope, const ast::Expr& syntax) {
+  const auto* ref = syntax.As<ast::ColumnRef>();
+  if (ref != nullptr && !ref->star) {
+    if (const std::optional<ScopeColumn> column = ResolveColumn(scope, *ref, syntax.offset)) {
+      return {"", {column->value, &syntax}, column->table, column->field};
+    }
+  }
+  return {"", BindExpr(scope, syntax)};
+}
+
+Target BindTarget(Scope& scope, const ast::Expr& syntax) {
+  const size_t mark = scope.binding.references.size();
+  const ast::Expr* const last_set_call = scope.last_set_call;
+  Target target{BindOutput(scope, syntax)};
+  target.returns_set = scope.last_set_call != last_set_call;
+  for (const Reference& reference : scope.binding.ReferencesSince(mark)) {
+    if (reference.is_aggregate && reference.scope == scope.id && !target.aggregate_offset) {
+      target.aggregate_offset = reference.offset;
+    }
+  }
+  return target;
+}
+
+void AddTarget(std::vector<Target>& targets, Target target) {
+  if (targets.size() == kMaxTargets) {
+    throw SqlError(SqlState::kTooManyColumns, "target lists can have at most {} entries",
+                   kMaxTargets);
+  }
+  targets.push_back(std::move(target));
+}
+
+std::vector<Target> BindItems(Scope& scope, const std::vector<ast::SelectItem>& items) {
+  std::vector<Target> targets;
+  for (const ast::SelectItem& item : items) {
+    const ast::Expr& syntax = *item.expr;
+    if (const auto* ref = syntax.As<ast::ColumnRef>(); ref != nullptr && ref->star) {
+      for (const ScopeColumn& column : ExpandStar(scope, *ref, syntax.offset)) {
+        AddTarget(targets, {{column.name, {column.value, &syntax}, column.table, column.field}});
+      }
+      continue;
+    }
+    AddTarget(targets, BindTarget(scope, syntax));
+    targets.back().name =
+        item.alias.empty() ? DefaultColumnName(syntax, scope.binding.subquery_names) : item.alias;
+  }
+  return targets;
+}
+
 class SelectBinder {
  public:
   SelectBinder(Binding& binding, Scope* outer, const ast::Query& query)
@@ -34,7 +82,7 @@ class SelectBinder {
   BoundQuery Bind(const ast::Select& select) {
     plan_ = BindFrom(scope_, select.from);
     scope_.clause = &kSelectList;
-    for (const ast::SelectItem& item : select.items) BindItem(item);
+    targets_ = BindItems(scope_, select.items);
     shown_ = targets_.size();
     const ExprPtr where = BindCondition(scope_, kWhere, select.where);
     ExprPtr having = BindCondition(scope_, kHaving, select.having);
@@ -86,47 +134,6 @@ class SelectBinder {
   }
 
  private:
-  void AddTarget(Target target) {
-    if (targets_.size() == kMaxTargets) {
-      throw SqlError(SqlState::kTooManyColumns, "target lists can have at most {} entries",
-                     kMaxTargets);
-    }
-    targets_.push_back(std::move(target));
-  }
-
-  Target BindTarget(const ast::Expr& syntax) {
-    const auto* ref = syntax.As<ast::ColumnRef>();
-    if (ref != nullptr && !ref->star) {
-      if (const std::optional<ScopeColumn> column = ResolveColumn(scope_, *ref, syntax.offset)) {
-        return {{"", {column->value, &syntax}, column->table, column->field}};
-      }
-    }
-    const size_t mark = binding_.references.size();
-    const ast::Expr* const last_set_call = scope_.last_set_call;
-    Target target{{"", BindExpr(scope_, syntax)}};
-    target.returns_set = scope_.last_set_call != last_set_call;
-    for (const Reference& reference : binding_.ReferencesSince(mark)) {
-      if (reference.is_aggregate && reference.scope == scope_.id && !target.aggregate_offset) {
-        target.aggregate_offset = reference.offset;
-      }
-    }
-    return target;
-  }
-
-  void BindItem(const ast::SelectItem& item) {
-    const ast::Expr& syntax = *item.expr;
-    const auto* ref = syntax.As<ast::ColumnRef>();
-    if (ref == nullptr || !ref->star) {
-      AddTarget(BindTarget(syntax));
-      targets_.back().name =
-          item.alias.empty() ? DefaultColumnName(syntax, binding_.subquery_names) : item.alias;
-      return;
-    }
-    for (const ScopeColumn& column : ExpandStar(scope_, *ref, syntax.offset)) {
-      AddTarget({{column.name, {column.value, &syntax}, column.table, column.field}});
-    }
-  }
-
   std::optional<size_t> FindByName(const std::string& name, int offset) {
     // GROUP BY prefers a column of the input, and ORDER BY one of the output.
     if (scope_.clause == &kGroupBy && HasOwnColumn(scope_, name, offset)) return std::nullopt;
@@ -168,11 +175,11 @@ class SelectBinder {
         return *found;
       }
     }
-    Target target = BindTarget(syntax);
+    Target target = BindTarget(scope_, syntax);
     for (size_t i = 0; i < targets_.size(); ++i) {
       if (Equivalent(binding_, *targets_[i].value.expr, *target.value.expr)) return i;
     }
-    AddTarget(std::move(target));
+    AddTarget(targets_, std::move(target));
     return targets_.size() - 1;
   }
 
@@ -359,6 +366,11 @@ class SelectBinder {
 };
 
 }  // namespace
+
+std::vector<Output> BindPlainSelectList(Scope& scope, const std::vector<ast::SelectItem>& items) {
+  const std::vector<Target> targets = BindItems(scope, items);
+  return {targets.begin(), targets.end()};
+}
 
 BoundQuery BindSelect(Binding& binding, Scope* outer, const ast::Query& query) {
   return SelectBinder(binding, outer, query).Bind(*query.As<ast::Select>());

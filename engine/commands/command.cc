@@ -21,9 +21,7 @@ class HeldRows final : public Command {
 std::optional<BoundStatement> Bind(const ast::Statement& statement, const CommandContext& context) {
   if (const auto* rejected = statement.As<ast::Rejected>()) throw rejected->error;
   if (const auto* explain = statement.As<ast::Explain>()) return Bind(*explain->statement, context);
-  if (const auto* insert = statement.As<ast::Insert>()) {
-    return BindInsert(*insert, context.binding());
-  }
+  if (IsWrite(statement)) return BindWrite(statement, context.binding());
   const auto* create = statement.As<ast::CreateTableAs>();
   const ast::Query* query = create != nullptr ? create->query.get() : statement.As<ast::Query>();
   if (query == nullptr) return std::nullopt;
@@ -101,7 +99,9 @@ Statement DescribeCommand(CommandContext& context) {
   if (bound) context.parameter_types = bound->parameter_types;
 
   Statement description{.returns_rows = true};
-  if (statement.As<ast::Query>() != nullptr) {
+  const bool returning = bound && bound->target != nullptr && !bound->columns.empty();
+  if (statement.As<ast::Query>() != nullptr ||
+      (returning && statement.As<ast::Explain>() == nullptr)) {
     description.columns = commands::ResultColumns(*bound);
   } else if (const auto* explain = statement.As<ast::Explain>()) {
     description.columns = commands::ColumnsOf(*explain);

@@ -188,7 +188,7 @@ std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create
 CommandPtr Start(const ast::CreateTableAs& create, CommandContext& context) {
   const std::optional<BoundStatement> bound = BindCreateTableAs(create, /*for_real=*/true, context);
   if (!bound || !create.with_data) return Done("CREATE TABLE AS");
-  const uint64_t rows = RunWrite(MakePhysicalPlan(*bound, context), bound->target->shape, context);
+  const uint64_t rows = RunWrite(MakePhysicalPlan(*bound, context), *bound, context).rows;
   return Done(fmt::format("SELECT {}", rows));
 }
 

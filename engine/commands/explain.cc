@@ -53,25 +53,17 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze
   if (const auto* create = statement.As<ast::CreateTableAs>()) {
     return BindCreateTableAs(*create, analyze, context);
   }
-  if (const auto* insert = statement.As<ast::Insert>()) {
-    BoundStatement bound = BindInsert(*insert, context.binding());
-    if (!analyze) return bound;
-    context.session.RequireWritable("INSERT");
-    context.LockTable(*context.catalog().FindRelation(bound.target->shape.oid),
-                      LockMode::kRowExclusive);
-    return bound;
+  if (IsWrite(statement)) {
+    BoundStatement write = BindWrite(statement, context.binding());
+    if (analyze) ClaimTarget(write, context);
+    return write;
   }
-  if (statement.As<ast::Query>() == nullptr) throw NotSupported("UPDATE, DELETE or MERGE");
   return BindQuery(std::get<ast::Query>(statement.node), context.binding());
 }
 
 std::vector<NodeCounts> RunAndCount(const Query& physical, const BoundStatement& bound,
                                     const CommandContext& context) {
-  if (bound.target != nullptr) {
-    std::vector<NodeCounts> counts;
-    RunWrite(physical, bound.target->shape, context, &counts);
-    return counts;
-  }
+  if (bound.target != nullptr) return RunWrite(physical, bound, context).counts;
   const std::unique_ptr<Execution> execution = StartExecution(physical, context);
   while (const std::optional<Batch> batch = execution->Next()) batch->Materialize();
   return execution->Counts();

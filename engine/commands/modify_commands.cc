@@ -1,12 +1,55 @@
-// UPDATE, DELETE and MERGE.
+// INSERT, UPDATE, DELETE and MERGE.
 #include "engine/commands/handlers.h"
+#include "engine/commands/run_query.h"
 
 namespace threescore::commands {
+namespace {
 
-CommandPtr Start(const ast::Update&, CommandContext&) { throw NotSupported("UPDATE"); }
+std::string Tag(std::string_view command, uint64_t rows) {
+  return fmt::format("{} {}{}", command, command == "INSERT" ? "0 " : "", rows);
+}
 
-CommandPtr Start(const ast::Delete&, CommandContext&) { throw NotSupported("DELETE"); }
+// As in PostgreSQL, the change is complete before its first row is returned.
+class Returning final : public Command {
+ public:
+  Returning(const BoundStatement& bound, WriteOutcome outcome)
+      : Command(ResultKind::kRows, ResultColumns(bound)),
+        command_(bound.command),
+        rows_(std::move(outcome.returned)),
+        memory_(std::move(outcome.memory)) {}
 
-CommandPtr Start(const ast::Merge&, CommandContext&) { throw NotSupported("MERGE"); }
+  std::optional<Batch> Next() override {
+    if (next_ == rows_.size()) return std::nullopt;
+    return std::move(rows_[next_++]);
+  }
+  std::string Finish(uint64_t rows) override { return Tag(command_, rows); }
+
+ private:
+  std::string_view command_;
+  std::vector<Batch> rows_;
+  std::unique_ptr<MemoryReservation> memory_;
+  size_t next_ = 0;
+};
+
+CommandPtr StartWrite(CommandContext& context) {
+  const BoundStatement bound = BindWrite(context.statement, context.binding());
+  ClaimTarget(bound, context);
+  WriteOutcome outcome = RunWrite(MakePhysicalPlan(bound, context), bound, context);
+  if (bound.columns.empty()) return Done(Tag(bound.command, outcome.rows));
+  return std::make_unique<Returning>(bound, std::move(outcome));
+}
+
+}  // namespace
+
+void ClaimTarget(const BoundStatement& bound, const CommandContext& context) {
+  context.session.RequireWritable(bound.command);
+  context.LockTable(*context.catalog().FindRelation(bound.target->shape.oid),
+                    bound.command == "INSERT" ? LockMode::kRowExclusive : LockMode::kChangeRows);
+}
+
+CommandPtr Start(const ast::Insert&, CommandContext& context) { return StartWrite(context); }
+CommandPtr Start(const ast::Update&, CommandContext& context) { return StartWrite(context); }
+CommandPtr Start(const ast::Delete&, CommandContext& context) { return StartWrite(context); }
+CommandPtr Start(const ast::Merge&, CommandContext& context) { return StartWrite(context); }
 
 }  // namespace threescore::commands

@@ -1,4 +1,4 @@
-// SELECT and INSERT.
+// SELECT.
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
 
@@ -32,15 +32,6 @@ class Select final : public Command {
 
 CommandPtr Start(const ast::Query& query, CommandContext& context) {
   return std::make_unique<Select>(BindQuery(query, context.binding()), context);
-}
-
-CommandPtr Start(const ast::Insert& insert, CommandContext& context) {
-  const BoundStatement bound = BindInsert(insert, context.binding());
-  context.session.RequireWritable("INSERT");
-  context.LockTable(*context.catalog().FindRelation(bound.target->shape.oid),
-                    LockMode::kRowExclusive);
-  const uint64_t rows = RunWrite(MakePhysicalPlan(bound, context), bound.target->shape, context);
-  return Done(fmt::format("INSERT 0 {}", rows));
 }
 
 }  // namespace threescore::commands

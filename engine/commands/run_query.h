@@ -16,8 +16,18 @@ std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& 
 // Adds the files to the table, in the session's transaction. Returns their rows.
 uint64_t AddFiles(const TableShape& table, std::vector<DataFile> files, SessionContext& session);
 
-// Runs a plan that writes `table`, and adds its files. Returns their rows.
-uint64_t RunWrite(Query physical, const TableShape& table, const CommandContext& context,
-                  std::vector<NodeCounts>* counts = nullptr);
+struct WriteOutcome {
+  std::vector<Change> changes;
+  uint64_t rows = 0;  // That it affected.
+  std::vector<NodeCounts> counts;
+  std::vector<Batch> returned;                // By RETURNING.
+  std::unique_ptr<MemoryReservation> memory;  // For those.
+};
+
+// Runs the plan of a statement that writes. Its changes are not yet part of any transaction.
+WriteOutcome ExecuteWrite(Query physical, const BoundStatement& bound,
+                          const CommandContext& context);
+// Also moves them to the session's.
+WriteOutcome RunWrite(Query physical, const BoundStatement& bound, const CommandContext& context);
 
 }  // namespace threescore::commands

@@ -26,12 +26,6 @@ void Portal::Promise(Statement description) {
   description_ = std::move(description);
   if (statement_ == nullptr || statement_->As<ast::Query>() == nullptr) return;
   Start();
-  const auto same = [](const ResultColumn& a, const ResultColumn& b) {
-    return a.name == b.name && a.type == b.type;
-  };
-  if (!std::ranges::equal(columns_, description_.columns, same)) {
-    throw SqlError(SqlState::kFeatureNotSupported, "cached plan must not change result type");
-  }
   description_.columns = columns_;  // Their tables may be new ones.
 }
 
@@ -46,6 +40,12 @@ void Portal::Start() {
   context_ = std::move(context);
   kind_ = command_->kind();
   columns_ = command_->columns();
+  const auto same = [](const ResultColumn& a, const ResultColumn& b) {
+    return a.name == b.name && a.type == b.type;
+  };
+  if (description_.returns_rows && !std::ranges::equal(columns_, description_.columns, same)) {
+    throw SqlError(SqlState::kFeatureNotSupported, "cached plan must not change result type");
+  }
   for (size_t i = 0; i < std::min(columns_.size(), description_.columns.size()); ++i) {
     columns_[i].binary = description_.columns[i].binary;
   }

@@ -99,6 +99,33 @@ class GroupLimitOperator final : public MappingOperator {
   MemoryReservation memory_;
 };
 
+// Keeps the first row of each group.
+class FirstOfGroupOperator final : public MappingOperator {
+ public:
+  FirstOfGroupOperator(std::vector<size_t> key_positions, std::span<const Type> key_types,
+                       MemoryAccount& memory)
+      : key_positions_(std::move(key_positions)), groups_(key_types, 0), memory_(memory) {}
+
+  void EndDistribution() override { groups_.Clear(); }
+
+ private:
+  Batch Map(Batch batch) override {
+    const Selection first = groups_.Insert(ColumnsAt(batch, key_positions_), batch.rows()).new_keys;
+    memory_.Resize(groups_.MemoryBytes());
+    return first.size() == batch.rows() ? batch : batch.Select(first);
+  }
+
+  std::vector<size_t> key_positions_;
+  KeyTable groups_;
+  MemoryReservation memory_;
+};
+
+bool KeepsAnyOneRow(const GroupLimit& limit) {
+  return !limit.keys.empty() && limit.order.empty() && limit.offset == nullptr &&
+         limit.count != nullptr &&
+         SameExpr(*limit.count, *MakeConstant(Value(int64_t{1}), TypeId::kInt8));
+}
+
 }  // namespace
 
 void AddLimit(const Limit& limit, Stream& stream, NodeContext& context) {
@@ -112,6 +139,13 @@ void AddLimit(const Limit& limit, Stream& stream, NodeContext& context) {
 Stream AddGroupLimit(const GroupLimit& limit, Stream stream, NodeContext& context,
                      Fragment& fragment) {
   Stream sorted = BringKeysTogether(std::move(stream), limit.keys, context, fragment);
+  if (KeepsAnyOneRow(limit)) {
+    sorted.Then([&context, positions = sorted.PositionsOf(limit.keys),
+                 types = sorted.TypesOf(limit.keys)](const DriverState&) {
+      return std::make_unique<FirstOfGroupOperator>(positions, types, context.memory);
+    });
+    return sorted;
+  }
   AddSortWithinDistributions(limit.order, sorted, context);
   sorted.Then([&, input = sorted.ids(), positions = sorted.PositionsOf(limit.keys),
                types = sorted.TypesOf(limit.keys)](const DriverState&) {

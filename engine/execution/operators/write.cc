@@ -68,7 +68,7 @@ class WriteSink final : public Sink {
   void Consume(Batch batch, size_t driver, const DriverState& /*state*/) override {
     input_rows_ += batch.rows();
     if (write_.deleted) deleted_[driver].Add(batch.column(deleted_position_), first_row_ids_);
-    if (write_.deleted && sources_.empty()) return;
+    if (write_.deleted && !write_.inserted && sources_.empty()) return;
     if (write_.inserted)
       batch = batch.Select(Selection::WhereTrue(batch.column(inserted_position_)));
     if (batch.rows() == 0) return;

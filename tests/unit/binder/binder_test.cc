@@ -50,7 +50,7 @@ class BinderTest : public testing::Test {
     const CatalogView catalog = View();
     const BindContext context{catalog, environment_, cancellation_, std::move(declared)};
     const ast::Statement statement = Parse(sql).at(0);
-    if (const auto* insert = statement.As<ast::Insert>()) return BindInsert(*insert, context);
+    if (IsWrite(statement)) return BindWrite(statement, context);
     return BindQuery(std::get<ast::Query>(statement.node), context);
   }
 

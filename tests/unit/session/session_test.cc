@@ -69,6 +69,31 @@ TEST_F(SessionTest, DescribesAndBindsParameters) {
   EXPECT_EQ(StateOf([&] { client_->DescribeStatement("s"); }), "26000");
 }
 
+TEST_F(SessionTest, DescribesReturningAndFinishesTheChangeBeforeTheFirstRow) {
+  Sql("INSERT INTO t VALUES (1), (2), (3)");
+  client_->Prepare("s", "UPDATE t SET a = $1 WHERE a > $2 RETURNING a, $3 AS b", {});
+  const Statement statement = client_->DescribeStatement("s");
+  EXPECT_THAT(statement.parameter_types, ElementsAre(23, 23, 25));
+  ASSERT_EQ(statement.columns.size(), 2);
+  EXPECT_EQ(statement.columns[0].table_column, 1);
+  client_->Prepare("", "DELETE FROM t", {});
+  EXPECT_FALSE(client_->DescribeStatement("").returns_rows);
+
+  const Parameter parameters[] = {{"7"}, {"1"}, {"x"}};
+  client_->Bind("", "s", parameters, {});
+  EXPECT_EQ(client_->Read(client_->Execute(""), 1), "7,x");
+  client_->Sync();
+  Restart();
+  EXPECT_EQ(Sql("SELECT a FROM t ORDER BY a"), "1;7;7");
+
+  client_->Prepare("s", "DELETE FROM t RETURNING a", {});
+  Sql("DROP TABLE t; CREATE TABLE t (a text); INSERT INTO t VALUES ('kept')");
+  client_->Bind("", "s", {}, {});
+  EXPECT_EQ(StateOf([&] { client_->Execute(""); }), "0A000");
+  client_->Sync();
+  EXPECT_EQ(Sql("TABLE t"), "kept");
+}
+
 TEST_F(SessionTest, ASuspendedPortalKeepsItsSnapshotUntilTheTransactionEnds) {
   Sql("INSERT INTO t SELECT n FROM generate_series(1, 5) n");
   Sql("BEGIN");

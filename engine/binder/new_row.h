@@ -1,0 +1,49 @@
+// The one way by which INSERT, UPDATE and MERGE make a row to store: each field gets its default or
+// an assigned value, and then the row is completed. The table's writer enforces NOT NULL.
+#pragma once
+
+#include "engine/binder/query.h"
+
+namespace threescore::binder {
+
+// For each of a table's fields, a value of exactly its type.
+using RowValues = std::vector<ExprPtr>;
+
+// What a field gets from DEFAULT, or from an INSERT that leaves it out.
+ExprPtr DefaultValue(const Field& field);
+RowValues DefaultRow(const Relation& table);
+
+// `value` may stand for DEFAULT. Throws 42804.
+ExprPtr AssignedValue(Binding& binding, const Field& field, const Operand& value);
+
+// Adds the steps that compute the row to `plan`, keeping its columns, and returns the row's
+// columns.
+std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const RowValues& values,
+                                PlanPtr& plan);
+
+// The old row with the assignments of SET applied.
+RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row,
+                          const std::vector<ast::Assignment>& assignments);
+
+// The fields that an INSERT lists, or else all.
+class InsertedFields {
+ public:
+  // Throws 42703 and 42701.
+  InsertedFields(const Relation& table, const std::vector<ast::Name>& names,
+                 ast::Overriding overriding);
+
+  const Field& operator[](size_t index) const { return table_.columns[positions_[index]]; }
+  // Throws 42601 unless it fits them.
+  void CheckWidth(std::span<const Operand> values) const;
+  // The values are in the order of the list. The other fields get their defaults.
+  RowValues MakeRow(Binding& binding, std::span<const Operand> values) const;
+
+ private:
+  const Relation& table_;
+  const std::vector<ast::Name>& names_;
+  std::vector<size_t> positions_;
+};
+
+bool IsDefault(const Operand& value);
+
+}  // namespace threescore::binder

@@ -1,0 +1,46 @@
+// UPDATE and DELETE.
+#include "engine/binder/deferred.h"
+#include "engine/binder/expressions.h"
+#include "engine/binder/write_target.h"
+
+namespace threescore::binder {
+namespace {
+
+// The target's old rows, joined with the rows of FROM or USING, that pass WHERE.
+PlanPtr FindRows(Scope& scope, WriteTarget& target, const std::vector<ast::FromItemPtr>& from,
+                 const ast::ExprPtr& where) {
+  PlanPtr plan = target.ScanOldRows();
+  scope.entries = {target.entry()};
+  if (!from.empty()) {
+    scope.entries[0].forbidden = true;
+    plan = scope.binding.Add(Join{}, {plan, BindFrom(scope, from)});
+    scope.entries[0].forbidden = false;
+  }
+  AddFilter(scope.binding, plan, BindCondition(scope, kWhere, where));
+  return plan;
+}
+
+}  // namespace
+
+BoundWrite BindChange(Binding& binding, const ast::Update& update) {
+  const WithClause with(binding, nullptr, update.with);
+  Scope scope(binding, with.scope());
+  WriteTarget target(scope, update.table, update.alias, "UPDATE");
+  PlanPtr plan = FindRows(scope, target, update.from, update.where);
+  if (!update.from.empty()) plan = target.OncePerOldRow(plan);
+  target.SetNewRow(BindAssignments(scope, target.table(), target.old_row(), update.assignments),
+                   plan);
+  return target.Finish(plan, update.returning);
+}
+
+BoundWrite BindChange(Binding& binding, const ast::Delete& deletion) {
+  const WithClause with(binding, nullptr, deletion.with);
+  Scope scope(binding, with.scope());
+  WriteTarget target(scope, deletion.table, deletion.alias, "DELETE");
+  PlanPtr plan = FindRows(scope, target, deletion.from, deletion.where);
+  // Deleting a row twice does no harm, but returning it twice would.
+  if (!deletion.from.empty() && !deletion.returning.empty()) plan = target.OncePerOldRow(plan);
+  return target.Finish(plan, deletion.returning);
+}
+
+}  // namespace threescore::binder

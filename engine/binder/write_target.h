@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/binder/new_row.h"
+#include "engine/binder/writes.h"
+
+namespace threescore::binder {
+
+// The table that a statement changes: its name in a scope, its old rows, and the end of the plan.
+class WriteTarget {
+ public:
+  // Throws unless it is a user's table. The scope knows it, but does not yet have it in sight.
+  WriteTarget(Scope& scope, const ast::QualifiedName& name, const std::string& alias,
+              std::string_view command);
+
+  const Relation& table() const { return *names_.relation; }
+  ScopeEntry entry() const { return {&names_}; }
+
+  // Reads the table with its row ids. From now on its name means those rows.
+  PlanPtr ScanOldRows();
+  // These require ScanOldRows().
+  const RowValues& old_row() const { return old_row_; }
+  const Column& row_id() const { return row_id_.value(); }
+  // Keeps any one of the rows of `plan` for each old row.
+  PlanPtr OncePerOldRow(PlanPtr plan) const;
+
+  // Completes the row. From now on the table's name means it.
+  void SetNewRow(const RowValues& values, PlanPtr& plan);
+
+  // For each row of `plan`, deletes the old row if there is one, and writes the new row if there is
+  // one and `inserted` allows.
+  BoundWrite Finish(PlanPtr plan, const std::vector<ast::SelectItem>& returning,
+                    std::optional<ColumnId> inserted = std::nullopt);
+
+ private:
+  void NameColumns(std::span<const Column> columns);
+  std::vector<Output> BindReturning(const std::vector<ast::SelectItem>& items, PlanPtr& plan);
+  BoundQuery WriteAndReturn(Write write, PlanPtr plan, std::vector<Output> returned);
+
+  Scope& scope_;
+  Binding& binding_;
+  ScopeTable& names_;
+  RowValues old_row_;
+  std::optional<Column> row_id_;
+  std::vector<ColumnId> new_row_;
+};
+
+}  // namespace threescore::binder
