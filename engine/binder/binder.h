@@ -2,6 +2,7 @@
 // reads only the catalog, so it also serves to describe a statement without running it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,7 +25,12 @@ struct BindContext {
   // The types that the client declared. The binder infers those that are kUnknown or beyond the
   // end. With nullopt, as in a simple query, any $n is an error.
   std::optional<std::vector<Type>> parameter_types;
+  // Called for each table under FOR UPDATE or FOR SHARE. Unset if the statement will not run.
+  std::function<void(const Relation&, const ast::RowLocking&)> lock_rows;
 };
+
+// Such as "FOR UPDATE".
+std::string_view ClauseName(const ast::RowLocking& locking);
 
 struct BoundColumn {
   std::string name;

@@ -38,6 +38,11 @@ BoundQuery BindValues(Binding& binding, Scope* outer, const ast::Values& syntax)
 BoundQuery BindBody(Binding& binding, Scope* outer, const ast::Query& query) {
   if (query.As<ast::Select>() != nullptr) return BindSelect(binding, outer, query);
   const auto* values = query.As<ast::Values>();
+  if (!query.locking.empty()) {
+    throw SqlError(SqlState::kFeatureNotSupported, "{} {}", ClauseName(query.locking.front()),
+                   values != nullptr ? "cannot be applied to VALUES"
+                                     : "is not allowed with UNION/INTERSECT/EXCEPT");
+  }
   BoundQuery body = values != nullptr
                         ? BindValues(binding, outer, *values)
                         : BindSetOperation(binding, outer, *query.As<ast::SetOperation>());
@@ -75,7 +80,6 @@ void Define(Binding& binding, CommonTable& table) {
 }  // namespace
 
 BoundQuery BindOpenQuery(Binding& binding, Scope* outer, const ast::Query& query) {
-  if (!query.locking.empty()) throw NotSupported("FOR UPDATE or FOR SHARE");
   const Binding::Nesting nesting(binding);
   const size_t mark = binding.references.size();
   const ScopeId first_scope = binding.next_scope;

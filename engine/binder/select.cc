@@ -7,6 +7,7 @@
 #include "engine/binder/expressions.h"
 #include "engine/binder/grouping.h"
 #include "engine/binder/query.h"
+#include "engine/binder/row_locking.h"
 #include "engine/binder/syntax.h"
 
 namespace threescore::binder {
@@ -91,6 +92,7 @@ class SelectBinder {
     const std::vector<size_t> distinct_keys =
         select.distinct ? BindDistinct(select.distinct_on) : std::vector<size_t>();
     const Limit limit = BindLimit();
+    LockRows(scope_, query_, *plan_);
 
     AddFilter(binding_, plan_, where);
     if (select.grouped || having != nullptr || !scope_.aggregates.empty()) {

@@ -83,6 +83,8 @@ void Command::Write(std::string_view) {
 }
 
 CommandPtr StartCommand(CommandContext& context) {
+  context.runs_queries = context.statement.As<ast::CreateView>() == nullptr &&
+                         context.statement.As<ast::Alter>() == nullptr;
   while (true) {
     try {
       return std::visit([&](const auto& node) { return commands::Start(node, context); },

@@ -79,6 +79,20 @@ void CommandContext::LockTable(const Relation& table, LockMode mode, bool no_wai
   }
 }
 
+void CommandContext::LockRows(const Relation& table, const ast::RowLocking& locking) const {
+  session.RequireWritable(fmt::format("SELECT {}", ClauseName(locking)));
+  const bool shared = locking.strength <= ast::RowLocking::Strength::kShare;
+  LockTable(table, shared ? LockMode::kShareRows : LockMode::kReserveRows,
+            locking.wait == ast::RowLocking::Wait::kNoWait);
+  session.transaction.RequireRowsUnchanged(session.database, table.oid);
+}
+
+BindContext CommandContext::binding() const {
+  BindContext context{catalog(), environment, cancellation(), parameter_types};
+  if (runs_queries) context.lock_rows = std::bind_front(&CommandContext::LockRows, this);
+  return context;
+}
+
 const Relation& CommandContext::GetRelation(const ast::QualifiedName& name) const {
   if (!name.schema.empty()) catalog().GetSchema(name.schema);  // Utilities blame the schema.
   return catalog().GetRelation(NameOf(name));

@@ -20,7 +20,7 @@ class CommandContext final : public SessionServices {
   CommandContext& operator=(const CommandContext&) = delete;
 
   const CatalogView& catalog() const { return catalog_.value(); }
-  BindContext binding() const { return {catalog(), environment, cancellation(), parameter_types}; }
+  BindContext binding() const;
   // Throws 42P01.
   const Relation& GetRelation(const ast::QualifiedName& name) const;
 
@@ -54,8 +54,11 @@ class CommandContext final : public SessionServices {
   Environment environment;
   std::optional<std::vector<Type>> parameter_types;  // As in BindContext.
   std::vector<Value> parameters;
+  bool runs_queries = false;  // Those that it binds, whose FOR UPDATE then locks.
 
  private:
+  void LockRows(const Relation& table, const ast::RowLocking& locking) const;
+
   std::optional<CatalogView> catalog_;
   uint64_t additions_before_;  // Of the transaction.
 };

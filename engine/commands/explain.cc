@@ -77,6 +77,7 @@ CommandPtr Start(const ast::Explain& explain, CommandContext& context) {
   using Clock = std::chrono::steady_clock;
   using Milliseconds = std::chrono::duration<double, std::milli>;
   const ExplainOptions options = ReadOptions(explain);
+  context.runs_queries = options.analyze;
   const auto* create = explain.statement->As<ast::CreateTableAs>();
 
   const Clock::time_point start = Clock::now();

@@ -201,10 +201,11 @@ TEST(Limits, AFullServerRefusesSessionsButStillCancels) {
 
 TEST(Limits, TimeoutsEndAStatementOrAnIdleSession) {
   RawClient client, idle;
-  client.Ask("SET statement_timeout = 200");
+  client.Exchange(Query("SET statement_timeout = 200"));
   EXPECT_EQ(client.Ask(kEndless), "ERROR 57014");
-  client.Ask("RESET statement_timeout; CREATE TABLE abandoned (a int)");
-  client.Ask("SET idle_in_transaction_session_timeout = 1; BEGIN; DROP TABLE abandoned");
+  client.Exchange(Query("RESET statement_timeout; CREATE TABLE abandoned (a int)"));
+  client.Exchange(
+      Query("SET idle_in_transaction_session_timeout = 1; BEGIN; DROP TABLE abandoned"));
   EXPECT_EQ(client.Receive().Error(), "FATAL 25P03");
   EXPECT_EQ(idle.Ask("DROP TABLE abandoned; SET idle_session_timeout = 1; SELECT 1"), "1");
   EXPECT_EQ(idle.Receive().Error(), "FATAL 57P05");

@@ -1,0 +1,78 @@
+#include "engine/binder/row_locking.h"
+
+#include <algorithm>
+
+namespace threescore {
+
+std::string_view ClauseName(const ast::RowLocking& locking) {
+  static constexpr std::string_view kNames[] = {"FOR KEY SHARE", "FOR SHARE", "FOR NO KEY UPDATE",
+                                                "FOR UPDATE"};
+  return kNames[static_cast<size_t>(locking.strength)];
+}
+
+namespace binder {
+namespace {
+
+using Locking = ast::RowLocking;
+
+// Empty if there is none.
+std::string_view Obstacle(const Scope& scope, const ast::Select& select) {
+  if (select.distinct) return "DISTINCT clause";
+  if (select.grouped) return "GROUP BY clause";
+  if (select.having != nullptr) return "HAVING clause";
+  return scope.aggregates.empty() ? "" : "aggregate functions";
+}
+
+void AddScannedTables(const Plan& plan, std::set<Oid>& tables) {
+  if (const auto* scan = plan.As<Scan>()) tables.insert(scan->table->shape.oid);
+  for (const PlanPtr& input : plan.inputs) AddScannedTables(*input, tables);
+}
+
+const ScopeTable& FindTable(const Scope& scope, const ast::QualifiedName& name,
+                            const Locking& locking) {
+  if (!name.schema.empty()) {
+    throw SqlError(SqlState::kSyntaxError, "{} must specify unqualified relation names",
+                   ClauseName(locking))
+        .At(name.offset);
+  }
+  const auto found = std::ranges::find(scope.tables, name.name, &ScopeTable::name);
+  if (found != scope.tables.end()) return *found;
+  throw SqlError(SqlState::kUndefinedTable, "relation \"{}\" in {} clause not found in FROM clause",
+                 name.name, ClauseName(locking))
+      .At(name.offset);
+}
+
+std::set<Oid> LockedTables(const Scope& scope, const Locking& locking, const Plan& from) {
+  std::set<Oid> tables;
+  bool all = locking.of.empty();
+  for (const ast::QualifiedName& name : locking.of) {
+    const Relation* relation = FindTable(scope, name, locking).relation;
+    if (relation != nullptr && relation->table != nullptr) {
+      tables.insert(relation->oid);
+    } else {
+      all = true;  // The plan no longer tells which part is this view or subquery.
+    }
+  }
+  if (all) AddScannedTables(from, tables);
+  return tables;
+}
+
+}  // namespace
+
+void LockRows(const Scope& scope, const ast::Query& query, const Plan& from) {
+  const BindContext& context = scope.binding.context;
+  for (const Locking& locking : query.locking) {
+    if (const std::string_view obstacle = Obstacle(scope, *query.As<ast::Select>());
+        !obstacle.empty()) {
+      throw SqlError(SqlState::kFeatureNotSupported, "{} is not allowed with {}",
+                     ClauseName(locking), obstacle);
+    }
+    if (locking.wait == Locking::Wait::kSkipLocked) throw NotSupported("SKIP LOCKED");
+    for (const Oid table : LockedTables(scope, locking, from)) {
+      if (context.lock_rows) context.lock_rows(*context.catalog.FindRelation(table), locking);
+    }
+  }
+}
+
+}  // namespace binder
+}  // namespace threescore
