@@ -28,6 +28,7 @@ WarehouseOptions WarehouseOptionsOf(const ServeOptions& options) {
       .memory_limit_bytes =
           options.memory_limit_bytes > 0 ? options.memory_limit_bytes : memory_share,
       .first_password_verifier = [data = options.data] { return ChooseFirstPassword(data); },
+      .log_upkeep_error = [](std::string_view line) { Log("{}", line); },
   };
 }
 

@@ -18,6 +18,8 @@ void MarkAddedFiles(std::span<const Change> changes) {
   for (const Change& change : changes) {
     if (const auto* added = std::get_if<change::AddFiles>(&change)) {
       FileTracker::SetCommitted(added->files, true);
+    } else if (const auto* replaced = std::get_if<change::ReplaceFiles>(&change)) {
+      FileTracker::SetCommitted({replaced->merged}, true);
     }
   }
 }
@@ -26,14 +28,17 @@ void MarkAddedFiles(std::span<const Change> changes) {
 
 CatalogStore::CatalogStore(const std::string& directory, const std::vector<Relation>& system_tables,
                            const std::function<std::string()>& first_password_verifier,
-                           MemoryAccount& memory)
+                           MemoryAccount& memory, std::shared_ptr<FileStore> file_store,
+                           size_t inline_bytes)
     : blank_database_(BlankDatabase(system_tables)),
       directory_(directory,
                  [&](const std::string& path) {
                    MakeMetastore(path, first_password_verifier ? first_password_verifier() : "");
                  }),
       metastore_(directory_.metastore_path()),
-      storage_(OpenDirectoryStore(directory_.files_path()), memory),
+      storage_(file_store != nullptr ? std::move(file_store)
+                                     : OpenDirectoryStore(directory_.files_path()),
+               memory, inline_bytes),
       files_(storage_),
       next_oid_(metastore_.next_oid()) {
   const std::vector<Change> changes = metastore_.Load(

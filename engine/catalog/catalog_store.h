@@ -14,6 +14,7 @@
 #include "engine/catalog/file_tracker.h"
 #include "engine/catalog/lock_manager.h"
 #include "engine/catalog/metastore.h"
+#include "engine/catalog/pinned_versions.h"
 
 namespace threescore {
 
@@ -22,9 +23,11 @@ namespace threescore {
 class CatalogStore {
  public:
   // Opens or creates the directory, and removes what a crash left. A new one has the role and the
-  // database `postgres`. The column cache is charged to `memory`.
+  // database `postgres`. The column cache is charged to `memory`. Files go to `file_store`, if one
+  // is given.
   CatalogStore(const std::string& directory, const std::vector<Relation>& system_tables,
-               const std::function<std::string()>& first_password_verifier, MemoryAccount& memory);
+               const std::function<std::string()>& first_password_verifier, MemoryAccount& memory,
+               std::shared_ptr<FileStore> file_store = nullptr, size_t inline_bytes = 0);
 
   std::shared_ptr<const Catalog> Snapshot() const;
   Oid NewOid();
@@ -39,6 +42,7 @@ class CatalogStore {
   Storage& storage() { return storage_; }
   FileTracker& files() { return files_; }
   LockManager& locks() { return locks_; }
+  PinnedVersions& pins() { return pins_; }
 
  private:
   struct PendingCommit;
@@ -58,6 +62,7 @@ class CatalogStore {
   Storage storage_;
   FileTracker files_;
   LockManager locks_;
+  PinnedVersions pins_;
   std::atomic<Oid> next_oid_;
   mutable std::mutex latest_mutex_;
   std::shared_ptr<const Catalog> latest_;

@@ -169,6 +169,29 @@ void Apply(const change::DeleteRows& change, Database& database, FileList& retir
   retired.insert(retired.end(), emptied.begin(), emptied.end());
 }
 
+void Apply(const change::ReplaceFiles& change, Database& database, FileList& retired) {
+  Relation relation = StillThere(database, change.table, change.table_name);
+  const std::unordered_set<FileList::value_type> replaced(change.files.begin(), change.files.end());
+  auto table = std::make_shared<TableVersion>(TableVersion{relation.table->shape});
+  FileList found;
+  for (const auto& file : relation.table->files) {
+    if (replaced.contains(file)) {
+      if (found.empty()) table->files.push_back(change.merged);
+      found.push_back(file);
+      continue;
+    }
+    table->files.push_back(file);
+    const RowSet* deleted = relation.table->DeletedIn(*file);
+    if (deleted != nullptr) table->deleted.push_back({file->name, *deleted});
+  }
+  if (found.empty()) throw Conflict(fmt::format("emptied \"{}\"", relation.name));
+  if (change.deleted.size() > 0) table->deleted.push_back({change.merged->name, change.deleted});
+  std::ranges::sort(table->deleted, {}, &FileRows::file);
+  relation.table = std::move(table);
+  database.relations.Put(std::move(relation));
+  retired.insert(retired.end(), found.begin(), found.end());
+}
+
 void Apply(const change::Truncate& change, Database& database, FileList& retired) {
   Relation relation = StillThere(database, change.table.oid, change.table.name);
   // Otherwise two reloads that overlap would both leave their rows.

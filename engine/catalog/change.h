@@ -66,6 +66,17 @@ struct DeleteRows {
   std::vector<FileRows> rows;  // Each file once.
 };
 
+// Puts the merge of some files in the place of the first that the table still has. Requires
+// LockMode::kMoveRows since `deleted` was worked out.
+struct ReplaceFiles {
+  Oid database = 0;
+  Oid table = 0;
+  std::string table_name;
+  FileList files;
+  FileList::value_type merged;
+  RowSet deleted;  // In `merged`.
+};
+
 // Removes only the files that its statement saw: rows that others add meanwhile stay, as if they
 // had waited for it.
 struct Truncate {
@@ -79,7 +90,7 @@ struct Truncate {
 using Change = std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
                             change::CreateSchema, change::DropSchema, change::CreateRelation,
                             change::ReplaceView, change::DropRelations, change::AddFiles,
-                            change::DeleteRows, change::Truncate>;
+                            change::DeleteRows, change::Truncate, change::ReplaceFiles>;
 
 // Adds the files that `catalog` no longer holds to `retired`. Throws, changing nothing, if a name
 // is taken (42P04, 42P06, 42P07) or if it conflicts with what another transaction did (40001).

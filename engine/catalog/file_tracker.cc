@@ -58,8 +58,9 @@ void FileTracker::Collect() noexcept try {
     const std::lock_guard lock(state_->mutex);
     due.swap(state_->due);
     if (state_->may_have_strays && state_->writers == 0) {
-      due = storage_.ListFiles();
-      std::erase_if(due, [&](const std::string& name) { return state_->adopted.contains(name); });
+      for (std::string& name : storage_.ListFiles()) {
+        if (!state_->adopted.contains(name)) due.push_back(std::move(name));
+      }
       state_->may_have_strays = false;
     }
   }

@@ -13,17 +13,18 @@ constexpr std::chrono::milliseconds kPollInterval{20};
 
 // Rows and columns are in the order of LockMode.
 constexpr std::string_view kConflicts[] = {
-    ".......x...",  // kAccessShare
-    "......xx...",  // kRowShare
-    "....xxxx...",  // kRowExclusive
-    "...xxxxx...",  // kShareUpdateExclusive
-    "..xx.xxx..x",  // kShare
-    "..xxxxxx..x",  // kShareRowExclusive
-    ".xxxxxxxxxx",  // kExclusive
-    "xxxxxxxxxxx",  // kAccessExclusive
-    "......xx.xx",  // kShareRows
-    "......xxxxx",  // kReserveRows
-    "....xxxxxxx",  // kChangeRows
+    ".......x....",  // kAccessShare
+    "......xx....",  // kRowShare
+    "....xxxx....",  // kRowExclusive
+    "...xxxxx....",  // kShareUpdateExclusive
+    "..xx.xxx..x.",  // kShare
+    "..xxxxxx..x.",  // kShareRowExclusive
+    ".xxxxxxxxxx.",  // kExclusive
+    "xxxxxxxxxxxx",  // kAccessExclusive
+    "......xx.xx.",  // kShareRows
+    "......xxxxx.",  // kReserveRows
+    "....xxxxxxxx",  // kChangeRows
+    ".......x..xx",  // kMoveRows
 };
 
 bool Conflict(LockMode a, LockMode b) {

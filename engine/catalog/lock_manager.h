@@ -16,7 +16,7 @@
 
 namespace threescore {
 
-// PostgreSQL's eight modes in its order, and three that stand for its locks on rows: those lock
+// PostgreSQL's eight modes in its order, and four that stand for its locks on rows: those lock
 // every row of the table, but let new ones in.
 enum class LockMode : uint8_t {
   kAccessShare,
@@ -30,6 +30,7 @@ enum class LockMode : uint8_t {
   kShareRows,        // SELECT FOR SHARE.
   kReserveRows,      // SELECT FOR UPDATE.
   kChangeRows,       // UPDATE, DELETE and MERGE.
+  kMoveRows,         // A merge of files, while it commits.
 };
 
 struct LockRequest {

@@ -125,6 +125,19 @@ void Store(const change::DeleteRows& change, Sqlite& sqlite) {
   }
 }
 
+void Store(const change::ReplaceFiles& change, Sqlite& sqlite) {
+  int64_t id = INT64_MAX;
+  for (const auto& file : change.files) {
+    sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ? RETURNING id",
+               {change.table, file->name},
+               [&](const Sqlite::Row& row) { id = std::min(id, row.Integer(0)); });
+  }
+  sqlite.Run("INSERT INTO file VALUES (?, ?, ?, ?)",
+             {id, change.table, change.merged->name, Encode(*change.merged)});
+  if (change.deleted.size() == 0) return;
+  sqlite.Run("INSERT INTO deleted_rows VALUES (?, ?)", {id, Encode(change.deleted)});
+}
+
 void Store(const change::Truncate& change, Sqlite& sqlite) {
   for (const auto& file : change.table.table->files) {
     sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ?", {change.table.oid, file->name});

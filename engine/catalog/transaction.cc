@@ -63,8 +63,10 @@ std::shared_ptr<const Catalog> Transaction::Snapshot() {
   return (frozen() ? Over(origin_, over_origin_) : Over(store_.Snapshot(), over_latest_)).changed;
 }
 
-void Transaction::Freeze() {
-  if (!frozen()) origin_ = store_.Snapshot();
+void Transaction::Freeze(bool may_write) {
+  if (frozen()) return;
+  const auto latest = [this] { return store_.Snapshot(); };
+  origin_ = may_write ? store_.pins().Pin(latest) : latest();
 }
 
 void Transaction::RequireRowsUnchanged(Oid database, Oid table) const {

@@ -42,7 +42,9 @@ void SessionContext::StartStatement() {
 CatalogView SessionContext::Snapshot() {
   settings.NoteQuery();
   const std::string isolation = settings.Get("transaction_isolation");
-  if (isolation == "repeatable read" || isolation == "serializable") transaction.Freeze();
+  if (isolation == "repeatable read" || isolation == "serializable") {
+    transaction.Freeze(/*may_write=*/settings.Get("transaction_read_only") == "off");
+  }
   return Peek();
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/catalog/compaction.h"
 #include "engine/commands/handlers.h"
 #include "engine/vector/distribution_hash.h"
 
@@ -19,9 +20,18 @@ void CheckOption(const ast::Option& option, bool is_vacuum) {
       .At(option.offset);
 }
 
+void Vacuum(Oid table, const CommandContext& context) {
+  const SessionContext& session = context.session;
+  // The second round joins what the first has shrunk, and retries what it has given up.
+  for (int round = 0; round < 2; ++round) {
+    CompactTable(session.store, session.database, table, MergeEffort::kFull, session.cluster.memory,
+                 context.cancellation());
+  }
+}
+
 }  // namespace
 
-// Statistics come with each write, and no file holds dead rows, so there is only checking to do.
+// Statistics come with each write, so ANALYZE has only its arguments to check.
 CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context) {
   bool analyzes = !vacuum.is_vacuum;
   for (const ast::Option& option : vacuum.options) {
@@ -29,19 +39,27 @@ CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context) {
     if (option.name == "analyze") analyzes = IsOn(option);
   }
   if (vacuum.is_vacuum) context.session.RequireOwnTransaction("VACUUM");
+  std::vector<Oid> tables;
+  if (vacuum.targets.empty()) {
+    context.catalog().database().relations.ForEach(
+        [&](const Relation& relation) { tables.push_back(relation.oid); });
+  }
   for (const ast::Vacuum::Target& target : vacuum.targets) {
     if (!analyzes && !target.columns.empty()) {
       throw SqlError(SqlState::kFeatureNotSupported,
                      "ANALYZE option must be specified when a column list is provided");
     }
     const Relation& relation = context.GetRelation(target.table);
+    tables.push_back(relation.oid);
     for (const std::string& column : target.columns) {
       if (std::ranges::count(relation.columns, column, &Field::name) > 0) continue;
       throw SqlError(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist",
                      column, relation.name);
     }
   }
-  return Done(vacuum.is_vacuum ? "VACUUM" : "ANALYZE");
+  if (!vacuum.is_vacuum) return Done("ANALYZE");
+  for (const Oid table : tables) Vacuum(table, context);
+  return Done("VACUUM");
 }
 
 std::vector<ResultColumn> ColumnsOf(const ast::ShowSpaceUsed&) {

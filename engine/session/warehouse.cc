@@ -11,9 +11,12 @@ namespace threescore {
 // The nodes in this process pool their threads and memory.
 Warehouse::State::State(const WarehouseOptions& options)
     : memory(std::min(options.memory_limit_bytes, SIZE_MAX / options.nodes) * options.nodes),
-      store(options.data_directory, SystemRelations(), options.first_password_verifier, memory),
+      store(options.data_directory, SystemRelations(), options.first_password_verifier, memory,
+            options.file_store, options.inline_bytes),
       pool(options.threads * options.nodes),
-      cluster{pool, store.storage(), memory, options.nodes, options.buffer_bytes} {}
+      cluster{pool, store.storage(), memory, options.nodes, options.buffer_bytes} {
+  if (options.log_upkeep_error) compactor.emplace(store, memory, options.log_upkeep_error);
+}
 
 Warehouse::Warehouse(const WarehouseOptions& options) : state_(std::make_unique<State>(options)) {}
 
@@ -45,6 +48,9 @@ bool Warehouse::CreateSampleDatabase() {
   return true;
 }
 
-void Warehouse::Shutdown() { state_->sessions.TerminateAll(); }
+void Warehouse::Shutdown() {
+  state_->sessions.TerminateAll();
+  if (state_->compactor) state_->compactor->Stop();
+}
 
 }  // namespace threescore

@@ -9,16 +9,23 @@
 
 namespace threescore {
 
+class FileStore;
+
 struct WarehouseOptions {
   std::string data_directory;
   size_t nodes = 1;
   size_t threads = 1;                           // Per node.
   size_t memory_limit_bytes = size_t{1} << 30;  // Per node.
   size_t buffer_bytes = size_t{4} << 20;        // What a move or a result may hold.
+  size_t inline_bytes = 8192;  // A write of up to this size is kept in the metastore.
   // Gives the password verifier of `postgres`. Called only for a new warehouse, once its directory
   // exists and is locked; if the start is then cut short, the next one calls it again. It may keep
   // a file named kPasswordFileName there.
   std::function<std::string()> first_password_verifier;
+  // Takes the place of the data directory's own.
+  std::shared_ptr<FileStore> file_store;
+  // If this is set, a thread merges files in the background and passes its errors here.
+  std::function<void(std::string_view)> log_upkeep_error;
 };
 
 inline constexpr std::string_view kPasswordFileName = "password";

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "engine/catalog/catalog_store.h"
+#include "engine/catalog/compactor.h"
 #include "engine/commands/session_directory.h"
 #include "engine/execution/executor.h"
 #include "engine/session/warehouse.h"
@@ -16,6 +19,7 @@ struct Warehouse::State {
   WorkerPool pool;
   Cluster cluster;
   SessionDirectory sessions;
+  std::optional<Compactor> compactor;
 };
 
 }  // namespace threescore

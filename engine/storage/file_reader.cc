@@ -58,7 +58,11 @@ auto FileReader::DecodeChunk(const Chunk& chunk, const Decode& decode) const {
 
 FileReader::FileReader(std::shared_ptr<ReadContext> context, const DataFile& file,
                        std::weak_ptr<Cache::Slot> slot)
-    : context_(std::move(context)), slot_(std::move(slot)), name_(file.name), rows_(file.rows) {
+    : context_(std::move(context)),
+      slot_(std::move(slot)),
+      name_(file.name),
+      contents_(file.contents),
+      rows_(file.rows) {
   Footer footer = NamingTheFile([&] { return ReadFooter(file); });
   for (const std::vector<StoredZone>& block : footer.blocks) {
     uint32_t offset = 0;
@@ -79,9 +83,11 @@ FileReader::FileReader(std::shared_ptr<ReadContext> context, const DataFile& fil
 
 std::shared_ptr<char> FileReader::ReadBytes(uint64_t offset, size_t bytes) const {
   auto buffer = AllocateArray<char>(bytes);
-  if (context_->store->Read(name_, offset, {buffer.get(), bytes}) < bytes) {
-    throw SqlError(SqlState::kDataCorrupted, "it is cut short");
-  }
+  const size_t read =
+      contents_.empty()
+          ? context_->store->Read(name_, offset, {buffer.get(), bytes})
+          : contents_.copy(buffer.get(), bytes, std::min<uint64_t>(offset, contents_.size()));
+  if (read < bytes) throw SqlError(SqlState::kDataCorrupted, "it is cut short");
   return buffer;
 }
 
@@ -188,7 +194,7 @@ ColumnSummary FileReader::Summarize(const Field& field, const Selection& sampled
 
 size_t FileReader::MemoryBytes() const {
   constexpr size_t kBytesPerZone = 32;  // In a zone map: strings take more, and integers less.
-  size_t bytes = sizeof *this + zones_.size() * sizeof(Zone);
+  size_t bytes = sizeof *this + contents_.size() + zones_.size() * sizeof(Zone);
   for (const Column& column : columns_) {
     bytes += sizeof column + kVectorOverheadBytes + column.stored.dictionary_memory_bytes +
              block_rows_.size() * (sizeof(Chunk) + sizeof(Cache::Slot)) +

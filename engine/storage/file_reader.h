@@ -77,6 +77,7 @@ class FileReader final : public ColumnFile {
   const std::shared_ptr<ReadContext> context_;
   const std::weak_ptr<Cache::Slot> slot_;
   const std::string name_;
+  const std::string contents_;  // Of an inline file.
   const size_t rows_;
   std::vector<Zone> zones_;
   std::vector<uint32_t> block_rows_;

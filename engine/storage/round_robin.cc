@@ -4,8 +4,14 @@
 #include <numeric>
 
 namespace threescore {
+namespace {
 
 constexpr size_t kRecentFiles = 4096;
+
+// A file's extension is not yet final when it is dealt.
+std::string Stem(const std::string& file) { return file.substr(0, file.rfind('.')); }
+
+}  // namespace
 
 std::vector<uint32_t> RoundRobinDealer::Deal(const TableVersion& table, const std::string& file,
                                              size_t rows) {
@@ -29,8 +35,8 @@ std::vector<uint32_t> RoundRobinDealer::Deal(const TableVersion& table, const st
     odd.distributions.set(distribution);
   }
 
-  recent_.emplace(file, odd);
-  recent_order_.push_back(file);
+  recent_.emplace(Stem(file), odd);
+  recent_order_.push_back(Stem(file));
   if (recent_order_.size() > kRecentFiles) {
     recent_.erase(recent_order_.front());
     recent_order_.pop_front();
@@ -40,10 +46,15 @@ std::vector<uint32_t> RoundRobinDealer::Deal(const TableVersion& table, const st
 
 void RoundRobinDealer::TakeBack(const std::string& file) {
   const std::lock_guard lock(mutex_);
-  const auto node = recent_.extract(file);
+  const auto node = recent_.extract(Stem(file));
   if (node.empty()) return;
   auto& levels = levels_.at(node.mapped().table);
   for (size_t i = 0; i < kDistributions; ++i) levels[i] -= node.mapped().distributions[i];
+}
+
+void RoundRobinDealer::Settle(const std::string& file) {
+  const std::lock_guard lock(mutex_);
+  recent_.erase(Stem(file));
 }
 
 }  // namespace threescore

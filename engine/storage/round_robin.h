@@ -23,6 +23,8 @@ class RoundRobinDealer {
   std::vector<uint32_t> Deal(const TableVersion& table, const std::string& file, size_t rows);
   // Takes back a file that was dealt lately, so that rolled-back writes leave no gaps.
   void TakeBack(const std::string& file);
+  // Makes TakeBack() ignore the file, whose rows live on in another.
+  void Settle(const std::string& file);
 
  private:
   struct OddRows {

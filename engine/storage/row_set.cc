@@ -40,10 +40,6 @@ RowSet RowSet::Union(const RowSet& other) const {
   return RowSet(Own(roaring_bitmap_or(bitmap_.get(), other.bitmap_.get())));
 }
 
-RowSet RowSet::Complement(uint64_t rows) const {
-  return RowSet(Own(roaring_bitmap_flip(bitmap_.get(), 0, rows)));
-}
-
 uint64_t RowSet::CountIn(uint32_t first, size_t rows) const {
   return roaring_bitmap_range_cardinality(bitmap_.get(), first, first + rows);
 }

@@ -31,8 +31,6 @@ class RowSet {
   uint64_t size() const { return size_; }
   bool Intersects(const RowSet& other) const;
   RowSet Union(const RowSet& other) const;
-  // Those of the rows 0 to `rows` - 1 that it lacks.
-  RowSet Complement(uint64_t rows) const;
 
   // How many of the `rows` rows from `first` on it holds.
   uint64_t CountIn(uint32_t first, size_t rows) const;

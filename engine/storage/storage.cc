@@ -4,7 +4,9 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "engine/storage/file_merge.h"
 #include "engine/storage/file_reader.h"
+#include "engine/storage/new_file.h"
 #include "engine/storage/table_summary.h"
 #include "engine/storage/table_writer.h"
 
@@ -58,10 +60,12 @@ struct Storage::State {
   SlotIndex<std::string> files;
   SlotIndex<Oid> statistics;
   RoundRobinDealer dealer;
+  size_t inline_bytes = 0;
 };
 
-Storage::Storage(std::shared_ptr<FileStore> store, MemoryAccount& memory)
+Storage::Storage(std::shared_ptr<FileStore> store, MemoryAccount& memory, size_t inline_bytes)
     : state_(std::make_unique<State>()) {
+  state_->inline_bytes = inline_bytes;
   state_->context = std::make_shared<ReadContext>(std::move(store), memory);
   memory.SetReclaimer([weak = std::weak_ptr(state_->context)](size_t bytes) {
     if (const auto context = weak.lock()) context->cache.Reclaim(bytes);
@@ -87,13 +91,21 @@ std::shared_ptr<const TableStatistics> Storage::Statistics(
 
 std::unique_ptr<TableWriter> Storage::NewWriter(std::shared_ptr<const TableVersion> table,
                                                 MemoryAccount& memory, WorkerPool* pool) {
-  return MakeTableWriter(*state_->context->store, state_->dealer, std::move(table), memory, pool);
+  return MakeTableWriter(*state_->context->store, state_->dealer, std::move(table),
+                         state_->inline_bytes, memory, pool);
+}
+
+DataFile Storage::Merge(const TableVersion& table, const FileList& files, MemoryAccount& memory,
+                        const Cancellation& cancellation) {
+  for (const auto& file : files) state_->dealer.Settle(file->name);
+  return MergeFiles(table, files, *this, *state_->context->store, state_->inline_bytes, memory,
+                    cancellation);
 }
 
 void Storage::Remove(const std::string& name) {
   state_->files.Erase(name);
   state_->dealer.TakeBack(name);
-  state_->context->store->Remove(name);
+  if (!IsInlineName(name)) state_->context->store->Remove(name);
 }
 
 std::vector<std::string> Storage::ListFiles() { return state_->context->store->List(); }

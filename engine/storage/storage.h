@@ -10,6 +10,7 @@
 
 namespace threescore {
 
+class Cancellation;
 class FileStore;
 class WorkerPool;
 struct StagedRows;
@@ -27,15 +28,16 @@ class TableWriter {
   // Takes over the files and unwritten rows of another writer of the same table, so that a small
   // load by many threads still makes one file.
   virtual void Absorb(TableWriter& other) = 0;
-  // The files are durable on return.
+  // The files are durable on return, but for inline ones.
   virtual FileList Finish() = 0;
 };
 
 // A node's way to the column files: the file store, behind the column cache. Thread safe.
 class Storage {
  public:
-  // The cache is charged to `memory`, and gives way when queries need it.
-  Storage(std::shared_ptr<FileStore> store, MemoryAccount& memory);
+  // The cache is charged to `memory`, and gives way when queries need it. A write that makes one
+  // file of up to `inline_bytes` holds it inline, while its table has room for that.
+  Storage(std::shared_ptr<FileStore> store, MemoryAccount& memory, size_t inline_bytes);
   ~Storage();
 
   // Cached, so cheap to repeat.
@@ -46,6 +48,10 @@ class Storage {
   // Given a pool, the writer shares the encoding and writing with it, and is not for use in a job.
   std::unique_ptr<TableWriter> NewWriter(std::shared_ptr<const TableVersion> table,
                                          MemoryAccount& memory, WorkerPool* pool = nullptr);
+
+  // Writes one file with the live rows of some committed files of the table (see file_merge.h).
+  DataFile Merge(const TableVersion& table, const FileList& files, MemoryAccount& memory,
+                 const Cancellation& cancellation);
 
   // Requires that nothing refers to the file any more.
   void Remove(const std::string& name);

@@ -46,12 +46,16 @@ struct TableShape {
 
 // An immutable column file, its rows sorted by distribution. A replicated table's are all in 0.
 struct DataFile {
-  std::string name;  // In the file store. Never reused.
+  std::string name;  // Never reused.
   uint64_t rows = 0, bytes = 0;
   std::vector<uint32_t> distribution_rows;  // 60 counts.
+  uint64_t staged_bytes = 0;                // What its rows took in memory while it was built.
+  // The bytes of an inline file: a tiny one that is kept here, and not in the file store.
+  std::string contents;
 
   static auto Fields(auto& self) {
-    return std::tie(self.name, self.rows, self.bytes, self.distribution_rows);
+    return std::tie(self.name, self.rows, self.bytes, self.distribution_rows, self.staged_bytes,
+                    self.contents);
   }
 };
 using FileList = std::vector<std::shared_ptr<const DataFile>>;

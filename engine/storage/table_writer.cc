@@ -1,43 +1,26 @@
 #include "engine/storage/table_writer.h"
 
 #include <algorithm>
-#include <atomic>
 #include <exception>
 #include <optional>
-#include <random>
 #include <utility>
 
 #include "engine/storage/file_builder.h"
+#include "engine/storage/new_file.h"
 
 namespace threescore {
 namespace {
 
-// Two nearly full zones for each distribution, with room for what hashing deals unevenly.
-constexpr size_t kFileRows = kDistributions * 2 * kBatchRows * 95 / 100;
-constexpr size_t kFileBytes = size_t{128} << 20;
-constexpr size_t kMemoryLimitPerFileByte = 16;
-// Building a file holds its rows and, at worst, as much again.
-constexpr size_t kChargePerByte = 2;
-
-// Unique without asking anyone: a random number for the process, and a count.
-std::string NewFileName(Oid table) {
-  static const uint64_t process = [] {
-    std::random_device random;
-    return uint64_t{random()} << 32 | random();
-  }();
-  static std::atomic<uint64_t> count = 0;
-  return fmt::format("{}-{:016x}-{}.col", table, process, ++count);
-}
-
 class FileWriter final : public TableWriter {
  public:
   FileWriter(FileStore& store, RoundRobinDealer& dealer, std::shared_ptr<const TableVersion> table,
-             MemoryAccount& memory, WorkerPool* pool)
+             size_t inline_bytes, MemoryAccount& memory, WorkerPool* pool)
       : store_(store),
         dealer_(dealer),
         table_(std::move(table)),
         pool_(pool),
-        file_bytes_(std::min(kFileBytes, memory.limit_bytes() / kMemoryLimitPerFileByte)),
+        file_bytes_(FileStagedBytes(memory)),
+        inline_bytes_(inline_bytes),
         staged_memory_(memory),
         storing_memory_(memory) {}
 
@@ -46,7 +29,7 @@ class FileWriter final : public TableWriter {
     for (const auto& file : files_) {
       try {
         dealer_.TakeBack(file->name);
-        store_.Remove(file->name);
+        if (file->contents.empty()) store_.Remove(file->name);
       } catch (...) {  // NOLINT(bugprone-empty-catch): the next start removes what is left over.
       }
     }
@@ -57,16 +40,16 @@ class FileWriter final : public TableWriter {
   void Append(StagedRows rows) override {
     if (rows.rows == 0) return;
     try {
-      staged_memory_.Grow(kChargePerByte * rows.bytes);
+      staged_memory_.Grow(kChargePerStagedByte * rows.bytes);
     } catch (const SqlError&) {
       // Others took the memory: make do with a smaller file.
       Flush();
       AwaitStored();
-      staged_memory_.Grow(kChargePerByte * rows.bytes);
+      staged_memory_.Grow(kChargePerStagedByte * rows.bytes);
     }
     staged_rows_ += rows.rows;
     staged_.push_back(std::move(rows));
-    if (staged_rows_ >= kFileRows || staged_memory_.bytes() >= kChargePerByte * file_bytes_)
+    if (staged_rows_ >= kFileRows || staged_memory_.bytes() >= kChargePerStagedByte * file_bytes_)
       Flush();
   }
 
@@ -104,14 +87,16 @@ class FileWriter final : public TableWriter {
     file->name = NewFileName(table_->shape.oid);
     files_.push_back(file);
     file->rows = staged_rows_;
+    file->staged_bytes = staged_memory_.bytes() / kChargePerStagedByte;
     file->distribution_rows = CountDistributions(file->name);
     auto pieces =
         BuildFile(table_->shape, std::exchange(staged_, {}), file->distribution_rows, pool_);
     for (const std::string& piece : pieces) file->bytes += piece.size();
     staged_rows_ = 0;
-    if (pool_ == nullptr) store_.Write(file->name, pieces);
+    const bool is_inline = files_.size() == 1 && HoldInline(pieces, *table_, inline_bytes_, *file);
+    if (!is_inline && pool_ == nullptr) store_.Write(file->name, pieces);
     staged_memory_.Resize(0);
-    if (pool_ != nullptr) StoreInBackground(*file, std::move(pieces));
+    if (!is_inline && pool_ != nullptr) StoreInBackground(*file, std::move(pieces));
   }
 
   // So that the load goes on while the disk syncs.
@@ -137,7 +122,7 @@ class FileWriter final : public TableWriter {
   RoundRobinDealer& dealer_;
   const std::shared_ptr<const TableVersion> table_;
   WorkerPool* const pool_;
-  const size_t file_bytes_;
+  const size_t file_bytes_, inline_bytes_;
 
   std::vector<StagedRows> staged_;
   size_t staged_rows_ = 0;
@@ -153,8 +138,9 @@ class FileWriter final : public TableWriter {
 
 std::unique_ptr<TableWriter> MakeTableWriter(FileStore& store, RoundRobinDealer& dealer,
                                              std::shared_ptr<const TableVersion> table,
-                                             MemoryAccount& memory, WorkerPool* pool) {
-  return std::make_unique<FileWriter>(store, dealer, std::move(table), memory, pool);
+                                             size_t inline_bytes, MemoryAccount& memory,
+                                             WorkerPool* pool) {
+  return std::make_unique<FileWriter>(store, dealer, std::move(table), inline_bytes, memory, pool);
 }
 
 }  // namespace threescore

@@ -12,6 +12,7 @@ namespace threescore {
 // The writer behind Storage::NewWriter. `store` and `dealer` must outlive it.
 std::unique_ptr<TableWriter> MakeTableWriter(FileStore& store, RoundRobinDealer& dealer,
                                              std::shared_ptr<const TableVersion> table,
-                                             MemoryAccount& memory, WorkerPool* pool);
+                                             size_t inline_bytes, MemoryAccount& memory,
+                                             WorkerPool* pool);
 
 }  // namespace threescore

@@ -91,7 +91,7 @@ class SessionTest : public testing::Test {
 
   void Restart() {
     client_.reset();
-    warehouse_.emplace(WarehouseOptions{.data_directory = directory_.path(), .threads = 2});
+    warehouse_.emplace(options_);
     client_.emplace(*warehouse_);
   }
   std::string Sql(std::string_view sql, std::string_view copy_data = "") {
@@ -102,6 +102,8 @@ class SessionTest : public testing::Test {
   }
 
   TemporaryDirectory directory_;
+  // Every write makes a file, so that StoredFiles() shows what it has left.
+  WarehouseOptions options_{.data_directory = directory_.path(), .threads = 2, .inline_bytes = 0};
   std::optional<Warehouse> warehouse_;
   std::optional<Client> client_;
 };

@@ -76,7 +76,7 @@ Vector MakeIntegers(size_t rows, const ValueOf& value_of) {
 struct TestStorage {
   explicit TestStorage(size_t limit_bytes = size_t{1} << 30) : memory(limit_bytes) { Restart(); }
 
-  void Restart() { storage.emplace(store, memory); }
+  void Restart() { storage.emplace(store, memory, inline_bytes); }
 
   TablePtr Insert(const TablePtr& table, const std::vector<Vector>& columns) {
     const Batch all(columns.front().size, columns);
@@ -100,6 +100,7 @@ struct TestStorage {
   }
 
   MemoryAccount memory;
+  size_t inline_bytes = 0;
   std::shared_ptr<MemoryStore> store = std::make_shared<MemoryStore>();
   std::optional<Storage> storage;
 };

@@ -1,0 +1,128 @@
+#include "engine/catalog/compaction.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include <exception>
+#include <unordered_set>
+
+#include "engine/base/serial.h"
+#include "engine/catalog/catalog_store.h"
+#include "engine/storage/file_merge.h"
+
+namespace threescore {
+namespace {
+
+// Enough to get a turn in a stream of short updates.
+constexpr std::chrono::milliseconds kLockPatience{100};
+
+std::string BytesOf(const TableShape& shape) {
+  ByteWriter writer;
+  writer.Write(shape);
+  return writer.Finish();
+}
+
+class Compaction {
+ public:
+  Compaction(CatalogStore& store, Oid database, Oid table, MemoryAccount& memory,
+             const Cancellation& cancellation)
+      : store_(store),
+        database_(database),
+        table_(table),
+        memory_(memory),
+        cancellation_(cancellation) {}
+
+  bool Run(MergeEffort effort) {
+    const TablePtr version = In(*store_.Snapshot());
+    if (version == nullptr) return true;
+    const auto none = [](const DataFile&) { return false; };
+    const std::vector<FileList> due = ChooseMerges(*version, effort, memory_, none);
+    if (due.empty()) return true;
+    const std::unordered_set<const DataFile*> pinned = PinnedFiles();
+    const std::vector<FileList> possible = ChooseMerges(
+        *version, effort, memory_, [&](const DataFile& file) { return pinned.contains(&file); });
+
+    std::exception_ptr error;
+    for (const FileList& files : possible) {
+      try {
+        if (!Merge(*version, files)) return false;
+      } catch (const SqlError&) {
+        cancellation_.Check();
+        error = std::current_exception();
+      }
+    }
+    if (error) std::rethrow_exception(error);
+    return possible == due;
+  }
+
+ private:
+  using TablePtr = std::shared_ptr<const TableVersion>;
+
+  TablePtr In(const Catalog& catalog) const {
+    const Database* database = catalog.databases.Find(database_);
+    const Relation* relation = database != nullptr ? database->relations.Find(table_) : nullptr;
+    return relation != nullptr ? relation->table : nullptr;
+  }
+
+  std::unordered_set<const DataFile*> PinnedFiles() const {
+    std::unordered_set<const DataFile*> pinned;
+    for (const auto& catalog : store_.pins().List()) {
+      const TablePtr version = In(*catalog);
+      if (version == nullptr) continue;
+      for (const auto& file : version->files) pinned.insert(file.get());
+    }
+    return pinned;
+  }
+
+  FileList::value_type Build(const TableVersion& version, const FileList& files) {
+    FileTracker::Writing writing(store_.files());
+    auto merged =
+        store_.files().Adopt(store_.storage().Merge(version, files, memory_, cancellation_));
+    writing.Complete();
+    return merged;
+  }
+
+  bool Merge(const TableVersion& then, const FileList& files) {
+    const FileList::value_type merged = Build(then, files);
+
+    LockManager::Owner locks(store_.locks());
+    if (locks.Acquire({table_, LockMode::kMoveRows}, kLockPatience, cancellation_) !=
+        LockManager::Outcome::kGranted) {
+      return false;
+    }
+    const TablePtr now = In(*store_.Snapshot());
+    if (now == nullptr || BytesOf(now->shape) != BytesOf(then.shape)) return false;
+    const RowSet deleted = DeletedSinceMerge(files, then, *now);
+    if (deleted.size() > merged->rows / 2) return false;
+
+    const auto no_new_pins = store_.pins().Exclude();
+    const std::unordered_set<const DataFile*> pinned = PinnedFiles();
+    if (std::ranges::any_of(files, [&](const auto& file) { return pinned.contains(file.get()); })) {
+      return false;
+    }
+    const Change change =
+        change::ReplaceFiles{database_, table_, then.shape.name, files, merged, deleted};
+    try {
+      store_.Commit({&change, 1});
+    } catch (const SqlError& error) {
+      // Dropping a whole database takes no lock on its tables.
+      if (error.state() == SqlState::kSerializationFailure) return false;
+      throw;
+    }
+    return true;
+  }
+
+  CatalogStore& store_;
+  const Oid database_, table_;
+  MemoryAccount& memory_;
+  const Cancellation& cancellation_;
+};
+
+}  // namespace
+
+bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
+                  MemoryAccount& memory, const Cancellation& cancellation) {
+  const absl::Cleanup collect = [&] { store.files().Collect(); };
+  return Compaction(store, database, table, memory, cancellation).Run(effort);
+}
+
+}  // namespace threescore

@@ -1,0 +1,22 @@
+// Merges the files of a table without any transaction noticing.
+//
+// A merge builds its file from a snapshot, holding nothing. Only to commit does it take a lock that
+// no transaction with pending deletes, or a pending TRUNCATE or ALTER, can share. It then carries
+// over the deletes that were committed meanwhile. It gives up if it does not get the lock soon, if
+// the table's shape has changed, or if a frozen transaction sees one of its files.
+#pragma once
+
+#include "engine/base/cancellation.h"
+#include "engine/catalog/catalog.h"
+#include "engine/storage/merge_policy.h"
+
+namespace threescore {
+
+class CatalogStore;
+
+// Carries out the merges that are due, each in a commit of its own. Returns false if some had to
+// be left for later. One that fails changes nothing, and its error is thrown after the others.
+bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
+                  MemoryAccount& memory, const Cancellation& cancellation);
+
+}  // namespace threescore

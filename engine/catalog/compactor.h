@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <thread>
+
+#include "engine/base/cancellation.h"
+#include "engine/catalog/catalog.h"
+
+namespace threescore {
+
+class CatalogStore;
+class MemoryAccount;
+
+// A thread that watches the committed tables and compacts them: lightly while one keeps changing,
+// and thoroughly once it has been quiet for a second. What fails or has to be given up is tried
+// again, at growing intervals.
+class Compactor {
+ public:
+  // `on_error` is called on that thread, with a line for the log.
+  Compactor(CatalogStore& store, MemoryAccount& memory,
+            std::function<void(std::string_view)> on_error);
+  ~Compactor();
+
+  // Does not wait. Thread safe.
+  void Stop();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Watch {
+    std::weak_ptr<const TableVersion> seen;
+    Clock::time_point changed, next_try;
+    Clock::duration backoff{};
+    bool settled = false;  // Nothing is left to do for `seen`.
+  };
+  struct Due;
+
+  void Run();
+  // Returns whether a table has changed.
+  bool Round();
+  void Compact(const Due& due);
+
+  CatalogStore& store_;
+  MemoryAccount& memory_;
+  const std::function<void(std::string_view)> on_error_;
+  std::map<Oid, Watch> watches_;
+  Cancellation stop_;
+  std::mutex mutex_;
+  std::condition_variable stopped_;
+  std::thread thread_;
+};
+
+}  // namespace threescore

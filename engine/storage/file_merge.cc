@@ -1,0 +1,162 @@
+#include "engine/storage/file_merge.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_set>
+
+#include "engine/storage/file_builder.h"
+#include "engine/storage/file_store.h"
+#include "engine/storage/new_file.h"
+
+namespace threescore {
+namespace {
+
+// Calls visit(Batch) with the live rows, in order, at most kBatchRows at a time.
+template <typename Visit>
+void ReadLiveRows(const TableVersion& table, const DataFile& file, const ColumnFile& open,
+                  const Visit& visit) {
+  const RowSet* deleted = table.DeletedIn(file);
+  uint32_t first = 0;
+  const std::span<const Zone> zones = open.zones();
+  for (uint32_t block = 0; block <= zones.back().block; ++block) {
+    std::vector<Vector> columns;
+    columns.reserve(table.shape.fields.size());
+    for (const Field& field : table.shape.fields) columns.push_back(open.Read(block, field));
+    const Zone& last = std::ranges::upper_bound(zones, block, {}, &Zone::block)[-1];
+    const Batch all(last.offset + last.rows, std::move(columns));
+    for (size_t offset = 0; offset < all.rows(); offset += kBatchRows) {
+      const size_t rows = std::min(kBatchRows, all.rows() - offset);
+      Batch batch = all.Slice(offset, rows);
+      if (deleted != nullptr) {
+        const auto live = AllocateArray<uint8_t>(rows);
+        deleted->MaskOut(first, {live.get(), rows});
+        batch = batch.Select(Selection::FromMask(live, rows));
+      }
+      first += rows;
+      if (batch.rows() > 0) visit(std::move(batch));
+    }
+  }
+}
+
+std::vector<StagedRows> StageLiveRows(const TableVersion& table, const FileList& files,
+                                      Storage& storage, MemoryReservation& memory,
+                                      const Cancellation& cancellation) {
+  std::vector<Type> types;
+  types.reserve(table.shape.fields.size());
+  for (const Field& field : table.shape.fields) types.push_back(field.type);
+  std::vector<StagedRows> staged;
+  std::vector<Batch> waiting;
+  size_t waiting_rows = 0;
+  const auto stage = [&] {
+    const Batch batch = waiting.size() == 1 ? waiting.front() : Concatenate(types, waiting);
+    memory.Grow(kChargePerStagedByte * staged.emplace_back(StageRows(table.shape, batch)).bytes);
+    waiting.clear();
+    waiting_rows = 0;
+  };
+  for (const auto& file : files) {
+    ReadLiveRows(table, *file, *storage.Open(*file), [&](Batch batch) {
+      cancellation.Check();
+      if (waiting_rows + batch.rows() > kBatchRows) stage();
+      waiting_rows += batch.rows();
+      waiting.push_back(std::move(batch));
+    });
+  }
+  stage();
+  return staged;
+}
+
+// Each distribution keeps its number of rows, unless deletes have made a round-robin table uneven.
+std::vector<uint32_t> CountLiveRows(const TableVersion& table, const FileList& files) {
+  std::vector<uint32_t> counts(kDistributions);
+  bool has_deleted = false;
+  for (const auto& file : files) {
+    const RowSet* deleted = table.DeletedIn(*file);
+    has_deleted |= deleted != nullptr;
+    uint32_t first = 0;
+    for (size_t i = 0; i < kDistributions; ++i) {
+      const uint32_t rows = file->distribution_rows[i];
+      counts[i] += rows - (deleted != nullptr ? deleted->CountIn(first, rows) : 0);
+      first += rows;
+    }
+  }
+  if (has_deleted && table.shape.distribution == DistributionKind::kRoundRobin) {
+    const size_t rows = std::reduce(counts.begin(), counts.end());
+    for (size_t i = 0; i < kDistributions; ++i) counts[i] = (rows + i) / kDistributions;
+  }
+  return counts;
+}
+
+// A byte for each row of the file: 1 unless it is deleted.
+std::vector<uint8_t> LiveMask(const TableVersion& table, const DataFile& file) {
+  std::vector<uint8_t> mask(file.rows, 1);
+  if (const RowSet* deleted = table.DeletedIn(file)) deleted->MaskOut(0, mask);
+  return mask;
+}
+
+}  // namespace
+
+DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
+                    FileStore& store, size_t inline_bytes, MemoryAccount& memory,
+                    const Cancellation& cancellation) {
+  MemoryReservation reservation(memory);
+  std::vector<StagedRows> staged = StageLiveRows(table, files, storage, reservation, cancellation);
+  DataFile merged{.name = NewFileName(table.shape.oid),
+                  .distribution_rows = CountLiveRows(table, files)};
+  std::vector<uint32_t> hashed(kDistributions);
+  for (const StagedRows& part : staged) {
+    merged.rows += part.rows;
+    merged.staged_bytes += part.bytes;
+    std::ranges::transform(part.distribution_rows, hashed, hashed.begin(), std::plus());
+  }
+  CHECK(table.shape.distribution != DistributionKind::kHash || hashed == merged.distribution_rows);
+  const std::vector<std::string> pieces =
+      BuildFile(table.shape, std::move(staged), merged.distribution_rows, nullptr);
+  for (const std::string& piece : pieces) merged.bytes += piece.size();
+  cancellation.Check();
+  if (HoldInline(pieces, table, inline_bytes, merged)) return merged;
+  try {
+    store.Write(merged.name, pieces);
+  } catch (const SqlError&) {
+    store.Remove(merged.name);
+    throw;
+  }
+  return merged;
+}
+
+RowSet DeletedSinceMerge(const FileList& files, const TableVersion& then, const TableVersion& now) {
+  struct Input {
+    std::vector<uint8_t> copied, live;
+    size_t next = 0;
+  };
+  const std::unordered_set<FileList::value_type> kept(now.files.begin(), now.files.end());
+  std::vector<Input> inputs;
+  inputs.reserve(files.size());
+  for (const auto& file : files) {
+    inputs.push_back({LiveMask(then, *file), kept.contains(file)
+                                                 ? LiveMask(now, *file)
+                                                 : std::vector<uint8_t>(file->rows, 0)});
+  }
+  if (std::ranges::all_of(inputs, [](const Input& input) { return input.copied == input.live; })) {
+    return {};
+  }
+
+  // Walks the rows in the order that they have in the merged file.
+  const bool hashed = then.shape.distribution == DistributionKind::kHash;
+  std::vector<uint32_t> gone;
+  uint32_t merged_row = 0;
+  for (size_t distribution = 0; distribution < (hashed ? kDistributions : 1); ++distribution) {
+    for (size_t i = 0; i < files.size(); ++i) {
+      auto& [copied, live, row] = inputs[i];
+      const size_t end = hashed ? row + files[i]->distribution_rows[distribution] : copied.size();
+      for (; row < end; ++row) {
+        if (copied[row] > live[row]) gone.push_back(merged_row);
+        merged_row += copied[row];
+      }
+    }
+  }
+  RowSet::Builder builder;
+  builder.Add(gone);
+  return std::move(builder).Finish();
+}
+
+}  // namespace threescore

@@ -1,0 +1,21 @@
+// Copies the live rows of some files of a table into one. The rows of a hashed table keep their
+// order within each distribution, and those of any other table keep it altogether.
+#pragma once
+
+#include "engine/base/cancellation.h"
+#include "engine/storage/storage.h"
+
+namespace threescore {
+
+class FileStore;
+
+// What Storage::Merge does.
+DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
+                    FileStore& store, size_t inline_bytes, MemoryAccount& memory,
+                    const Cancellation& cancellation);
+
+// The rows of the merge of `files`, made from the version `then`, that are gone from those files in
+// the version `now`. A file that `now` lacks has lost all of its rows.
+RowSet DeletedSinceMerge(const FileList& files, const TableVersion& then, const TableVersion& now);
+
+}  // namespace threescore

@@ -1,0 +1,33 @@
+// What writes and merges share: the limits of a file, its name, and whether it is held inline.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include "engine/base/memory.h"
+#include "engine/storage/table.h"
+#include "engine/vector/distribution_hash.h"
+
+namespace threescore {
+
+// Two nearly full zones for each distribution, with room for what hashing deals unevenly.
+inline constexpr size_t kFileRows = kDistributions * 2 * kBatchRows * 95 / 100;
+// Building a file holds its rows and, at worst, as much again.
+inline constexpr size_t kChargePerStagedByte = 2;
+
+// The limit on DataFile::staged_bytes.
+inline size_t FileStagedBytes(const MemoryAccount& memory) {
+  return std::min(size_t{128} << 20, memory.limit_bytes() / 16);
+}
+
+// Unique without asking anyone: a random number for the process, and a count.
+std::string NewFileName(Oid table);
+
+// If the pieces take at most `most_bytes` and the table has room, copies them into `file`, changes
+// the extension of its name, and returns true.
+bool HoldInline(std::span<const std::string> pieces, const TableVersion& table, size_t most_bytes,
+                DataFile& file);
+bool IsInlineName(std::string_view name);
+
+}  // namespace threescore

@@ -1,0 +1,209 @@
+// Small writes, VACUUM and background merges, alone and beside transactions.
+#include <random>
+
+#include "tests/unit/session/upkeep_fixture.h"
+
+namespace threescore {
+namespace {
+
+class CompactionTest : public UpkeepTest, public testing::WithParamInterface<const char*> {
+ protected:
+  CompactionTest() {
+    Sql(fmt::format("CREATE TABLE u (a int, b text) WITH (DISTRIBUTION = {})", GetParam()));
+  }
+  void LoadThreeFiles() {
+    for (int first : {0, 1000, 2000}) EXPECT_EQ(Load("u", first), "INSERT 0 1000");
+  }
+  // Runs VACUUM, with `sql` committed between its reading of the files and its own commit.
+  void VacuumAround(const std::string& sql) {
+    store_->before_next_write = [&] {
+      EXPECT_EQ(Client(*warehouse_).Run(sql + "; SELECT 1"), "1");
+    };
+    EXPECT_EQ(Sql("VACUUM u"), "VACUUM");
+    EXPECT_EQ(store_->before_next_write, nullptr);
+  }
+  std::string Rows() { return Sql("SELECT * FROM u ORDER BY a"); }
+  static std::string Where(std::string_view condition) {
+    return fmt::format("SELECT a, md5(a::text) FROM generate_series(0, 2999) a WHERE {}",
+                       condition);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Distributions, CompactionTest,
+                         testing::Values("ROUND_ROBIN", "HASH(a)", "HASH(b)", "REPLICATE"));
+
+TEST_P(CompactionTest, SmallWritesMakeNoFileAndSurviveARestart) {
+  Sql("INSERT INTO u VALUES (1, 'one'), (2, NULL)");
+  Sql("COPY u FROM STDIN", "3\tthree\n");
+  Sql("UPDATE u SET b = 'two' WHERE a = 2");
+  for (const char* sql : {"", "VACUUM"}) {
+    Sql(sql);
+    Restart();
+    EXPECT_EQ(Rows(), "1,one;2,two;3,three");
+    EXPECT_EQ(StoredFiles(), 0);
+  }
+}
+
+TEST_P(CompactionTest, VacuumJoinsFilesAndDropsDeletedRows) {
+  LoadThreeFiles();
+  Sql("DELETE FROM u WHERE a % 3 = 0");
+  const int bytes = std::stoi(Sql("SELECT pg_table_size('u')"));
+  Sql("VACUUM");
+  EXPECT_EQ(StoredFiles(), 1);
+  Restart();
+  EXPECT_LT(std::stoi(Sql("SELECT pg_table_size('u')")), bytes * 3 / 4);
+  EXPECT_EQ(Rows(), Sql(Where("a % 3 <> 0")));
+}
+
+TEST_P(CompactionTest, DeletesDuringAMergeAreCarriedOver) {
+  Load("u", 0, 2000);
+  Load("u", 2000, 1);
+  Load("u", 2001, 999);
+  Sql("DELETE FROM u WHERE a % 7 = 0");
+  // The second round of VACUUM fails, so the first one's bitmap is what the test reads.
+  store_->before_next_write = [&] {
+    Client(*warehouse_).Run("DELETE FROM u WHERE a % 11 = 0 OR a = 2000");
+    store_->before_next_write = [&] { store_->fault = FaultyStore::Fault::kFullDisk; };
+  };
+  EXPECT_EQ(Sql("VACUUM u"), "53100");
+  EXPECT_EQ(StoredFiles(), 1);
+  const std::string expected = Sql(Where("a % 7 <> 0 AND a % 11 <> 0 AND a <> 2000"));
+  EXPECT_EQ(Rows(), expected);
+  Restart();
+  EXPECT_EQ(Rows(), expected);
+}
+
+TEST_P(CompactionTest, AMergeRevivesNothingAfterTruncate) {
+  LoadThreeFiles();
+  VacuumAround("TRUNCATE u; INSERT INTO u VALUES (1, 'new')");
+  EXPECT_EQ(Rows(), "1,new");
+  EXPECT_EQ(StoredFiles(), 0);
+}
+
+TEST_P(CompactionTest, AMergeOfADroppedTableLeavesNothing) {
+  LoadThreeFiles();
+  VacuumAround("DROP TABLE u");
+  EXPECT_EQ(StoredFiles(), 0);
+}
+
+TEST_P(CompactionTest, AMergeGivesWayToPendingChanges) {
+  LoadThreeFiles();
+  Client other(*warehouse_);
+  other.Run("BEGIN; DELETE FROM u WHERE a % 2 = 0");
+  EXPECT_EQ(Sql("VACUUM u"), "VACUUM");
+  EXPECT_EQ(other.Run("COMMIT"), "COMMIT");
+  EXPECT_EQ(Rows(), Sql(Where("a % 2 = 1")));
+
+  other.Run("BEGIN; TRUNCATE u");
+  EXPECT_EQ(Sql("VACUUM u"), "VACUUM");
+  EXPECT_EQ(other.Run("COMMIT"), "COMMIT");
+  EXPECT_EQ(Rows(), "");
+}
+
+TEST_P(CompactionTest, AMergeRunsBesideInsertsAndReaders) {
+  LoadThreeFiles();
+  Client other(*warehouse_);
+  other.Run("BEGIN; INSERT INTO u VALUES (-1, 'pending'); SELECT count(*) FROM u");
+  Sql("VACUUM u");
+  EXPECT_EQ(other.Run("DELETE FROM u WHERE a >= 10; COMMIT; SELECT sum(a) FROM u"), "44");
+  EXPECT_EQ(StoredFiles(), 1);
+}
+
+TEST_P(CompactionTest, AMergeLeavesWhatAFrozenTransactionSees) {
+  LoadThreeFiles();
+  Client other(*warehouse_);
+  other.Run("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM u");
+  Sql("VACUUM u");
+  EXPECT_EQ(other.Run("DELETE FROM u WHERE a = 5; COMMIT"), "COMMIT");
+
+  other.Run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  Load("u", 3000);
+  Load("u", 4000);
+  Sql("VACUUM u");
+  EXPECT_EQ(StoredFiles(), 4);
+  EXPECT_EQ(other.Run("DELETE FROM u WHERE a % 1000 = 6; COMMIT"), "COMMIT");
+  EXPECT_EQ(Sql("SELECT count(*) FROM u"), "4996");
+}
+
+TEST_P(CompactionTest, AReadOnlySnapshotKeepsItsFilesButStopsNoMerge) {
+  LoadThreeFiles();
+  Client other(*warehouse_);
+  other.Run("BEGIN ISOLATION LEVEL SERIALIZABLE READ ONLY; SELECT 1");
+  Sql("DELETE FROM u WHERE a % 2 = 0");
+  Sql("VACUUM u");
+  EXPECT_EQ(StoredFiles(), 4);
+  EXPECT_EQ(other.Run("SELECT sum(a) FROM u"), "4498500");
+  EXPECT_EQ(other.Run("COMMIT"), "COMMIT");
+  EXPECT_EQ(StoredFiles(), 1);
+}
+
+// Each transfer and each pair of inserted rows keeps the total at 0.
+TEST_P(CompactionTest, TotalsHoldUnderConcurrentChanges) {
+  constexpr int kAccounts = 200, kRounds = 60;
+  Sql("CREATE TABLE accounts WITH (DISTRIBUTION = " + std::string(GetParam()) +
+      ") AS SELECT a, 'b' || a AS b, 0 AS balance FROM generate_series(0, 199) a");
+  StartBackgroundMerges();
+  std::atomic<int> transfers = 0;
+  const auto work = [&](unsigned seed, std::string_view level) {
+    std::mt19937 random(seed);
+    Client client(*warehouse_);
+    for (int round = 0; round < kRounds; ++round) {
+      const std::string outcome = client.Run(fmt::format(
+          "BEGIN ISOLATION LEVEL {}; UPDATE accounts SET balance = balance - 1 WHERE a = {};"
+          "INSERT INTO accounts VALUES (-1, 'in', {}), (-1, 'out', -{});"
+          "UPDATE accounts SET balance = balance + 1 WHERE a = {}; COMMIT",
+          level, random() % kAccounts, round, round, random() % kAccounts));
+      if (outcome == "COMMIT") {
+        ++transfers;
+      } else {
+        EXPECT_EQ(outcome + std::string(level), "40001REPEATABLE READ");
+        client.Run("ROLLBACK");
+      }
+      EXPECT_EQ(client.Run("SELECT sum(balance), count(*) FILTER (WHERE a >= 0) FROM accounts"),
+                "0,200");
+    }
+  };
+  {
+    const std::jthread vacuum([&](const std::stop_token& stop) {
+      Client client(*warehouse_);
+      while (!stop.stop_requested()) EXPECT_EQ(client.Run("VACUUM accounts"), "VACUUM");
+    });
+    const std::jthread first(work, 1, "READ COMMITTED"), second(work, 2, "READ COMMITTED");
+    work(3, "REPEATABLE READ");
+  }
+  EXPECT_EQ(upkeep_errors_, 0);
+  Restart();
+  EXPECT_EQ(Sql("SELECT sum(balance), count(*), count(DISTINCT a) FROM accounts"),
+            fmt::format("0,{},{}", kAccounts + 2 * transfers, kAccounts + 1));
+}
+
+TEST_F(UpkeepTest, AMergeKeepsLoadOrderAndEvenness) {
+  Sql("CREATE TABLE u (a int, b text)");
+  for (int row = 0; row < 90; ++row) Load("u", row, 1);
+  Sql("VACUUM u");
+  for (int row = 90; row < 120; ++row) Load("u", row, 1);
+  Sql("VACUUM u");
+  Restart();
+  EXPECT_EQ(Sql("SELECT a FROM u"), Sql("SELECT generate_series(0, 119)"));
+  EXPECT_THAT(Sql("DBCC PDW_SHOWSPACEUSED('u')"), testing::MatchesRegex("(2,[^;]*;?){60}"));
+}
+
+TEST_F(UpkeepTest, TheBackgroundThreadTurnsSmallWritesIntoOneFile) {
+  Sql("CREATE TABLE u (a int, b text)");
+  StartBackgroundMerges();
+  for (int first = 0; first < 2000; first += 20) Load("u", first, 20);
+  Sql("CREATE TABLE loaded AS TABLE u");
+  Await([&] { return Sql("SELECT pg_table_size('u') = pg_table_size('loaded')") == "t"; });
+  EXPECT_EQ(Sql("SELECT a FROM u"), Sql("SELECT generate_series(0, 1999)"));
+  EXPECT_EQ(upkeep_errors_, 0);
+}
+
+TEST_F(UpkeepTest, ATableHoldsOnlySoMuchInline) {
+  Sql("CREATE TABLE u (a int, b text); BEGIN");
+  for (int write = 0; write < 2000 && StoredFiles() == 0; ++write) Load("u", 0, 200);
+  EXPECT_EQ(StoredFiles(), 1);
+  EXPECT_EQ(Sql("SELECT pg_table_size('u') BETWEEN 3 << 20 AND 4 << 20"), "t");
+}
+
+}  // namespace
+}  // namespace threescore
