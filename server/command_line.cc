@@ -80,7 +80,7 @@ void ApplyConfigFile(const std::string& path, CLI::App& serve) {
 
 }  // namespace
 
-std::variant<ServeOptions, ExitCode> ParseCommandLine(int argc, const char* const* argv) {
+Request ParseCommandLine(int argc, const char* const* argv) {
   CLI::App app("An MPP data warehouse that speaks PostgreSQL's protocol", "threescore");
   app.set_version_flag("--version", "Threescore " THREESCORE_VERSION);
   app.require_subcommand(1);
@@ -94,8 +94,13 @@ std::variant<ServeOptions, ExitCode> ParseCommandLine(int argc, const char* cons
       ->check(CLI::Validator(CLI::ExistingFile).description(""))
       ->configurable(false);
 
+  CheckOptions checked;
+  CLI::App& check = *app.add_subcommand("check", "Verify a stopped warehouse");
+  check.add_option("--data", checked.data, "The warehouse's folder")->type_name("DIR")->required();
+
   try {
     app.parse(argc, argv);
+    if (check.parsed()) return checked;
     if (!config_file.empty()) ApplyConfigFile(config_file, serve);
     if (options.data.empty()) throw CLI::RequiredError("--data");
   } catch (const CLI::ParseError& error) {

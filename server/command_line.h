@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <variant>
 
 #include "server/serve.h"
@@ -8,8 +9,14 @@ namespace threescore::server {
 
 using ExitCode = int;
 
+struct CheckOptions {
+  std::string data;
+};
+
+using Request = std::variant<ServeOptions, CheckOptions, ExitCode>;
+
 // Reads the flags and the file that --config names; the flags win. Gives an exit code where it has
 // printed the help, the version or a mistake.
-std::variant<ServeOptions, ExitCode> ParseCommandLine(int argc, const char* const* argv);
+Request ParseCommandLine(int argc, const char* const* argv);
 
 }  // namespace threescore::server

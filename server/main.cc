@@ -2,16 +2,26 @@
 #include <variant>
 
 #include "engine/base/error.h"
+#include "engine/session/check.h"
 #include "server/command_line.h"
 #include "server/serve.h"
 
 namespace threescore::server {
 namespace {
 
+ExitCode Check(const CheckOptions& options) {
+  const auto [tables, files, bytes, problems] = CheckWarehouse(options.data);
+  for (const std::string& problem : problems) fmt::print("{}\n", problem);
+  fmt::print("{} tables, {} files, {} bytes: {}\n", tables, files, bytes,
+             problems.empty() ? "no damage" : fmt::format("{} damaged", problems.size()));
+  return problems.empty() ? 0 : 1;
+}
+
 int Main(int argc, const char* const* argv) {
   try {
-    const std::variant<ServeOptions, ExitCode> command = ParseCommandLine(argc, argv);
+    const Request command = ParseCommandLine(argc, argv);
     if (const auto* exit_code = std::get_if<ExitCode>(&command)) return *exit_code;
+    if (const auto* options = std::get_if<CheckOptions>(&command)) return Check(*options);
     Serve(std::get<ServeOptions>(command));
     return 0;
   } catch (...) {

@@ -39,6 +39,7 @@ class CatalogStore {
   void Commit(std::span<const Change> changes,
               const std::function<void(const Catalog&)>& validate = {});
 
+  const DataDirectory& directory() const { return directory_; }
   Storage& storage() { return storage_; }
   FileTracker& files() { return files_; }
   LockManager& locks() { return locks_; }

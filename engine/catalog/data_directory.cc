@@ -42,7 +42,7 @@ DataDirectory::DataDirectory(const std::string& path,
   const fs::path scratch = path_ / "new";
   fs::remove_all(scratch);
   fs::create_directory(scratch);
-  const fs::path metastore = scratch / "metastore.db";
+  const fs::path metastore = scratch / kMetastoreName;
   make_metastore(metastore);
   // It holds password verifiers.
   fs::permissions(metastore, fs::perms::owner_read | fs::perms::owner_write);
@@ -52,6 +52,12 @@ DataDirectory::DataDirectory(const std::string& path,
 } catch (const fs::filesystem_error& error) {
   throw SqlError(SqlState::kIoError, "could not use data directory \"{}\": {}", path,
                  error.code().message());
+}
+
+void DataDirectory::RequireWarehouse(const std::string& path) {
+  std::error_code error;
+  if (fs::exists(fs::path(path) / kMetastoreName, error) || error) return;  // Opening reports that.
+  throw SqlError(SqlState::kObjectNotInPrerequisiteState, "directory \"{}\" holds no warehouse", path);
 }
 
 void DataDirectory::RequireWarehouseOrEmpty() const {

@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace threescore {
 
@@ -19,11 +20,15 @@ class DataDirectory {
   // F0001 if another server has the directory, and 55000 if it holds something else.
   DataDirectory(const std::string& path,
                 const std::function<void(const std::string&)>& make_metastore);
+  // For those that must not create one. Throws 55000.
+  static void RequireWarehouse(const std::string& path);
 
-  std::string metastore_path() const { return path_ / "metastore.db"; }
+  std::string metastore_path() const { return path_ / kMetastoreName; }
   std::string files_path() const { return path_ / "files"; }
 
  private:
+  static constexpr std::string_view kMetastoreName = "metastore.db";
+
   void RequireWarehouseOrEmpty() const;
   void Lock();
 

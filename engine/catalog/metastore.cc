@@ -3,13 +3,14 @@
 #include <unordered_map>
 
 #include "engine/base/serial.h"
+#include "engine/storage/file_format.h"
 
 namespace threescore {
 namespace {
 
 constexpr int kApplicationId = 0x54533630;  // "TS60"
 
-// Each `body` is a struct in the form of base/serial.h. A table's files are in the order of rowid.
+// Each `body` is a struct in the form of base/serial.h, after its size and checksum. A table's files are in the order of rowid.
 constexpr std::string_view kTables = R"(
   CREATE TABLE counter (next_oid INTEGER NOT NULL);
   CREATE TABLE role (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
@@ -43,12 +44,19 @@ template <typename T>
 std::string Encode(const T& item) {
   ByteWriter writer;
   writer.Write(item);
-  return writer.Finish();
+  ByteWriter seal;
+  seal.Write(Chunk::Of(writer.bytes()));
+  return seal.Finish() + writer.Finish();
 }
 
 template <typename T>
-T Decode(std::string_view bytes) {
-  return ByteReader(bytes).Read<T>();
+T Decode(std::string_view bytes, std::string_view what = "an entry") {
+  ByteReader reader(bytes);
+  const auto seal = reader.Read<Chunk>();
+  if (seal.checksum != Chunk::Of(reader.rest()).checksum) {
+    throw SqlError(SqlState::kDataCorrupted, "the metastore is damaged: the checksum of {} does not match", what);
+  }
+  return reader.Read<T>();
 }
 
 std::string EncodeRelation(const Relation& relation) {
@@ -165,6 +173,13 @@ Metastore::Metastore(const std::string& path) : sqlite_(path) {
   }
   sqlite_.RunScript(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1");
+  // Before anything is believed: the files that it does not list are about to be removed.
+  sqlite_.Run(
+      "SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok' UNION ALL "
+      "SELECT 'a row of ' || \"table\" || ' has no ' || parent FROM pragma_foreign_key_check",
+      {}, [&](const Sqlite::Row& row) {
+        throw SqlError(SqlState::kDataCorrupted, "metastore \"{}\" is damaged: {}", path, row.Bytes(0));
+      });
   next_oid_ = sqlite_.ReadInteger("SELECT next_oid FROM counter");
 }
 
@@ -188,8 +203,9 @@ std::vector<Change> Metastore::Load(const Database& blank,
   });
 
   std::unordered_map<Oid, FileList> files;
-  sqlite_.Run("SELECT relation, body FROM file ORDER BY id", {}, [&](const Row& row) {
-    files[row.Integer(0)].push_back(adopt(Decode<DataFile>(row.Bytes(1))));
+  sqlite_.Run("SELECT relation, body, name FROM file ORDER BY id", {}, [&](const Row& row) {
+    const std::string what = fmt::format("the entry for file \"{}\"", row.Bytes(2));
+    files[row.Integer(0)].push_back(adopt(Decode<DataFile>(row.Bytes(1), what)));
   });
 
   std::unordered_map<Oid, std::vector<FileRows>> deleted;

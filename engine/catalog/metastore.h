@@ -19,7 +19,7 @@ class Metastore {
 
   // Makes an empty one. Requires that the file does not exist.
   static void Create(const std::string& path);
-  // Throws 55000 for a newer format, and XX001 for a file that is not a metastore.
+  // Throws 55000 for a newer format, and XX001 unless the file is a whole metastore.
   explicit Metastore(const std::string& path);
 
   Oid next_oid() const { return next_oid_; }

@@ -141,8 +141,8 @@ TEST_F(DiskFaultTest, AFlippedBitInAnInlineFileIsReported) {
     body.at(body.find("findable")) ^= 1;
     metastore.Run("UPDATE file SET body = ?", {body});
   }
-  Restart();
-  EXPECT_THAT(ReadError(), testing::MatchesRegex("true file \".*[.]inline\" is damaged.*"));
+  EXPECT_THAT([&] { Restart(); },
+              testing::ThrowsMessage<SqlError>(testing::ContainsRegex("damaged.* file .*[.]inline")));
 }
 
 }  // namespace

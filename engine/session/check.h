@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace threescore {
+
+struct CheckReport {
+  uint64_t tables = 0, files = 0, bytes = 0;
+  std::vector<std::string> problems;  // One line for each damaged or missing file.
+};
+
+// Verifies every checksum and reference of a warehouse that no server has open. It removes nothing.
+// Throws SqlError if there is no such warehouse, or its metastore is damaged.
+CheckReport CheckWarehouse(const std::string& data_directory);
+
+}  // namespace threescore
