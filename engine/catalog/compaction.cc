@@ -21,6 +21,14 @@ std::string BytesOf(const TableShape& shape) {
   return writer.Finish();
 }
 
+FileList::value_type Build(CatalogStore& store, const TableVersion& version, const FileList& files,
+                           MemoryAccount& memory, const Cancellation& cancellation) {
+  FileTracker::Writing writing(store.files());
+  auto merged = store.files().Adopt(store.storage().Merge(version, files, memory, cancellation));
+  writing.Complete();
+  return merged;
+}
+
 class Compaction {
  public:
   Compaction(CatalogStore& store, Oid database, Oid table, MemoryAccount& memory,
@@ -73,16 +81,8 @@ class Compaction {
     return pinned;
   }
 
-  FileList::value_type Build(const TableVersion& version, const FileList& files) {
-    FileTracker::Writing writing(store_.files());
-    auto merged =
-        store_.files().Adopt(store_.storage().Merge(version, files, memory_, cancellation_));
-    writing.Complete();
-    return merged;
-  }
-
   bool Merge(const TableVersion& then, const FileList& files) {
-    const FileList::value_type merged = Build(then, files);
+    const FileList::value_type merged = Build(store_, then, files, memory_, cancellation_);
 
     LockManager::Owner locks(store_.locks());
     if (locks.Acquire({table_, LockMode::kMoveRows}, kLockPatience, cancellation_) !=
@@ -123,6 +123,19 @@ bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effo
                   MemoryAccount& memory, const Cancellation& cancellation) {
   const absl::Cleanup collect = [&] { store.files().Collect(); };
   return Compaction(store, database, table, memory, cancellation).Run(effort);
+}
+
+FileList MergeInlineFiles(CatalogStore& store, const TableShape& shape, const FileList& files,
+                          MemoryAccount& memory, const Cancellation& cancellation) {
+  const TableVersion version{shape, files};
+  const auto is_stored = [](const DataFile& file) { return file.contents.empty(); };
+  FileList result = files;
+  for (const FileList& run : ChooseMerges(version, MergeEffort::kBusy, memory, is_stored)) {
+    const auto first = std::ranges::find(result, run.front());
+    *first = Build(store, version, run, memory, cancellation);
+    result.erase(first + 1, first + std::ssize(run));
+  }
+  return result;
 }
 
 }  // namespace threescore

@@ -19,4 +19,9 @@ class CatalogStore;
 bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
                   MemoryAccount& memory, const Cancellation& cancellation);
 
+// Merges runs of inline files among `files`, which nothing else may name and which have no deleted
+// rows. Returns the list that takes their place.
+FileList MergeInlineFiles(CatalogStore& store, const TableShape& shape, const FileList& files,
+                          MemoryAccount& memory, const Cancellation& cancellation);
+
 }  // namespace threescore

@@ -8,7 +8,7 @@
 namespace threescore {
 namespace {
 
-constexpr std::chrono::milliseconds kBusyInterval{20}, kIdleInterval{200};
+constexpr std::chrono::milliseconds kBusyInterval{50}, kIdleInterval{200};
 constexpr std::chrono::seconds kQuietAfter{1};
 // The longest waits after giving up, and after an error.
 constexpr std::chrono::seconds kMostBackoff{2}, kMostErrorBackoff{60};

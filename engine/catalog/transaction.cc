@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "engine/catalog/catalog_store.h"
+#include "engine/catalog/compaction.h"
 
 namespace threescore {
 namespace {
@@ -106,6 +107,23 @@ void Transaction::Add(Change change) {
   over_origin_ = std::move(over_origin);
   over_latest_ = std::move(over_latest);
   ++additions_;
+}
+
+void Transaction::MergeSmallWrites(MemoryAccount& memory, const Cancellation& cancellation) {
+  constexpr ptrdiff_t kManyFiles = 64;
+  const auto is_inline = [](const auto& file) { return !file->contents.empty(); };
+  // A change of another kind may name the files before it.
+  for (size_t i = changes_.size(); i > (savepoints_.empty() ? 0 : savepoints_.back().changes);
+       --i) {
+    auto* added = std::get_if<change::AddFiles>(&changes_[i - 1]);
+    if (added == nullptr) return;
+    if (std::ranges::count_if(added->files, is_inline) >= kManyFiles) {
+      const CatalogPtr catalog = Snapshot();
+      const TableShape& shape = FindTable(*catalog, added->database, added->table)->shape;
+      added->files = MergeInlineFiles(store_, shape, added->files, memory, cancellation);
+      over_latest_ = over_origin_ = {};
+    }
+  }
 }
 
 void Transaction::Save() { savepoints_.push_back({changes_.size(), locks_.count()}); }

@@ -38,6 +38,9 @@ class Transaction {
 
   // Throws if it conflicts with what others have committed, seen or not, and is then as before.
   void Add(Change change);
+  // Merges the inline files of the latest run of inserts, once they are many. Only for the end of a
+  // statement. If it throws, no row is lost.
+  void MergeSmallWrites(MemoryAccount& memory, const Cancellation& cancellation);
   // How often Add() has ever succeeded.
   uint64_t additions() const { return additions_; }
   // They are held until the transaction ends, or goes back to before them.

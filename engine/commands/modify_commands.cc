@@ -35,6 +35,8 @@ CommandPtr StartWrite(CommandContext& context) {
   const BoundStatement bound = BindWrite(context.statement, context.binding());
   ClaimTarget(bound, context);
   WriteOutcome outcome = RunWrite(MakePhysicalPlan(bound, context), bound, context);
+  context.session.transaction.MergeSmallWrites(context.session.cluster.memory,
+                                               context.cancellation());
   if (bound.columns.empty()) return Done(Tag(bound.command, outcome.rows));
   return std::make_unique<Returning>(bound, std::move(outcome));
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/storage/hashing.h"
+#include "engine/storage/new_file.h"
 #include "engine/storage/staged_rows.h"
 #include "engine/vector/transform.h"
 
@@ -13,6 +14,8 @@ namespace {
 
 constexpr size_t kKeptSummaries = 3;
 constexpr size_t kFilesBetweenSummaries = 32;
+// The most rows that follow each anchor: what any merge can reach, and what the frequent ones do.
+constexpr uint64_t kRowsAfterAnchor[] = {kFileRows, 16384};
 // A column this close to unique, which is three standard errors of the sketch, is taken to be.
 constexpr double kUniqueShare = 0.95;
 
@@ -24,6 +27,13 @@ uint64_t Fingerprint(const TableVersion& table, size_t files) {
     hash = HashWord(hash) ^ HashBytes(file->name);
   }
   return hash;
+}
+
+// Where the last files begin that have at most `rows` rows together.
+size_t StartOfTail(const FileList& files, uint64_t rows) {
+  size_t start = files.size();
+  while (start > 0 && files[start - 1]->rows <= rows) rows -= files[--start]->rows;
+  return start;
 }
 
 // The lowest of `rows` uniform random numbers, ascending, as far as they are under `limit`.
@@ -68,10 +78,10 @@ bool TableSummary::IsStartOf(const TableVersion& table) const {
   return files_ <= table.files.size() && fingerprint_ == Fingerprint(table, files_);
 }
 
-void TableSummary::Extend(const TableVersion& table, const FileOpener& open) {
+void TableSummary::Extend(const TableVersion& table, size_t end, const FileOpener& open) {
   bool untrimmed = files_ == 0;
   columns_.resize(table.shape.fields.size());
-  for (; files_ < table.files.size(); ++files_) {
+  for (; files_ < end; ++files_) {
     const DataFile& file = *table.files[files_];
     untrimmed |= AddFile(table.shape, *open(file), file.rows) > 0;
     if (ranks_.size() >= 2 * kSampleRows) Trim(table.shape);
@@ -140,11 +150,24 @@ StatisticsHistory::StatisticsHistory(const StatisticsHistory* previous,
                                      const std::shared_ptr<const TableVersion>& table,
                                      const FileOpener& open)
     : table_(table) {
-  if (previous != nullptr) summaries_ = previous->summaries_;
+  if (previous != nullptr) {
+    summaries_ = previous->summaries_;
+    anchors_ = previous->anchors_;
+  }
   while (!summaries_.empty() && !summaries_.back()->IsStartOf(*table)) summaries_.pop_back();
   auto summary = summaries_.empty() ? std::make_shared<TableSummary>()
                                     : std::make_shared<TableSummary>(*summaries_.back());
-  summary->Extend(*table, open);
+  for (auto& anchor : anchors_) {
+    if (anchor != nullptr && !anchor->IsStartOf(*table)) anchor = nullptr;
+    if (anchor != nullptr && anchor->files() > summary->files()) *summary = *anchor;
+  }
+  for (size_t i = 0; i < anchors_.size(); ++i) {
+    const size_t end = StartOfTail(table->files, kRowsAfterAnchor[i]);
+    if (end <= summary->files()) continue;
+    summary->Extend(*table, end, open);
+    anchors_[i] = std::make_shared<TableSummary>(*summary);
+  }
+  summary->Extend(*table, table->files.size(), open);
   statistics_ = summary->Statistics(table->shape);
   ScaleToLiveRows(statistics_, static_cast<double>(table->LiveRows()));
 
@@ -162,7 +185,8 @@ bool StatisticsHistory::IsOf(const std::shared_ptr<const TableVersion>& table) c
 }
 
 size_t StatisticsHistory::MemoryBytes() const {
-  return summaries_.size() * summaries_.back()->MemoryBytes();
+  const size_t anchors = anchors_.size() - std::ranges::count(anchors_, nullptr);
+  return (summaries_.size() + anchors) * summaries_.back()->MemoryBytes();
 }
 
 }  // namespace threescore

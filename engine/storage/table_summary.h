@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -20,8 +21,8 @@ class TableSummary {
  public:
   // Whether the table has these fields, and starts with these files.
   bool IsStartOf(const TableVersion& table) const;
-  // Adds the rest of the table's files. Requires IsStartOf(table), or a new summary.
-  void Extend(const TableVersion& table, const FileOpener& open);
+  // Adds the table's further files before `end`. Requires IsStartOf(table), or a new summary.
+  void Extend(const TableVersion& table, size_t end, const FileOpener& open);
 
   TableStatistics Statistics(const TableShape& shape) const;
   size_t files() const { return files_; }
@@ -61,6 +62,8 @@ class StatisticsHistory {
   TableStatistics statistics_;
   // The last is the table's. The others lag, for older snapshots and for after a rollback.
   std::vector<std::shared_ptr<const TableSummary>> summaries_;
+  // For after a merge of the last files: these stop well short of the end. Each may be null.
+  std::array<std::shared_ptr<const TableSummary>, 2> anchors_;
 };
 
 }  // namespace threescore

@@ -198,9 +198,28 @@ TEST_F(UpkeepTest, TheBackgroundThreadTurnsSmallWritesIntoOneFile) {
   EXPECT_EQ(upkeep_errors_, 0);
 }
 
+TEST_F(UpkeepTest, ATransactionMergesItsOwnSmallWrites) {
+  Sql("CREATE TABLE u (a int, b text); BEGIN");
+  for (int row = 0; row < 600; ++row) {
+    Load("u", row, 1);
+    if (row == 100) Sql("DELETE FROM u WHERE a = 70");
+    if (row == 200) Sql("SAVEPOINT s");
+    if (row == 300) Sql("ROLLBACK TO s");
+  }
+  Sql("COMMIT; CREATE TABLE one AS SELECT * FROM u LIMIT 1");
+  Restart();
+  EXPECT_EQ(
+      Sql("SELECT a FROM u"),
+      Sql("SELECT a FROM generate_series(0, 599) a WHERE a <> 70 AND a NOT BETWEEN 201 AND 300"));
+  EXPECT_EQ(Sql("SELECT pg_table_size('u') < 250 * pg_table_size('one')"), "t");
+}
+
 TEST_F(UpkeepTest, ATableHoldsOnlySoMuchInline) {
   Sql("CREATE TABLE u (a int, b text); BEGIN");
-  for (int write = 0; write < 2000 && StoredFiles() == 0; ++write) Load("u", 0, 200);
+  for (int write = 0; write < 2000 && StoredFiles() == 0; ++write) {
+    Sql("SAVEPOINT keeps_it_apart");
+    Load("u", 0, 200);
+  }
   EXPECT_EQ(StoredFiles(), 1);
   EXPECT_EQ(Sql("SELECT pg_table_size('u') BETWEEN 3 << 20 AND 4 << 20"), "t");
 }

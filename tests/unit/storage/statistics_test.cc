@@ -1,3 +1,4 @@
+#include "engine/base/cancellation.h"
 #include "engine/storage/distinct_sketch.h"
 #include "tests/unit/storage/test_storage.h"
 #include "tests/unit/vector/random_vectors.h"
@@ -77,6 +78,21 @@ TEST(Statistics, ReadOnlyTheFilesThatAreNew) {
   EXPECT_EQ(test.storage->Statistics(versions[190])->rows, 190);
   EXPECT_EQ(test.storage->Statistics(add_row(versions[190]))->rows, 191);
   EXPECT_EQ(test.storage->Statistics(versions[200])->rows, 200);
+}
+
+TEST(Statistics, DoNotGoBackToTheLargeFilesAfterAMerge) {
+  TestStorage test;
+  TablePtr table = MakeTable({TypeId::kInt8}, kRoundRobin);
+  for (const size_t rows : {20'000, 1, 1}) {
+    table = test.Insert(table, {MakeIntegers(rows, [](size_t row) { return row; })});
+  }
+  test.storage->Statistics(table);
+  const FileList& files = table->files;
+  const auto merged = std::make_shared<DataFile>(
+      test.storage->Merge(*table, {files[1], files[2]}, test.memory, Cancellation()));
+  test.storage->Remove(files[0]->name);
+  const auto after = std::make_shared<TableVersion>(TableVersion{table->shape, {files[0], merged}});
+  EXPECT_EQ(test.storage->Statistics(after)->rows, 20'002);
 }
 
 TEST(Statistics, KeepNoFileAlive) {
