@@ -84,8 +84,13 @@ BoundView BindView(const ast::CreateView& view, std::string_view statement_text,
   const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
   Binding binding(without_parameters);
   BoundStatement bound = Finish(binding, BindTypedQuery(binding, nullptr, *view.query));
+  std::vector<ColumnUse> used;
+  for (const auto& [relation, field] : binding.named_columns) {
+    const std::vector<Field>& columns = context.catalog.FindRelation(relation)->columns;
+    used.push_back({relation, field, std::ranges::find(columns, field, &Field::id)->type});
+  }
   return {ViewDefinition(binding, statement_text), std::move(bound.columns),
-          std::move(bound.dependencies)};
+          std::move(bound.dependencies), std::move(used)};
 }
 
 }  // namespace threescore

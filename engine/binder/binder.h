@@ -62,6 +62,7 @@ struct BoundView {
   std::string definition;            // For Relation::definition.
   std::vector<BoundColumn> columns;  // Named by the query: the view's column list is not applied.
   std::vector<Oid> dependencies;
+  std::vector<ColumnUse> used_columns;
 };
 
 // `statement_text` is the text of this one CREATE VIEW statement.

@@ -65,6 +65,7 @@ class Binding {
 
   Column NewColumn(Type type, std::string name);
   ColumnId next_column() const { return next_column_; }
+  void ReserveColumns(ColumnId count) { next_column_ += count; }
 
   // Both throw 54001 if the plan grows too deep or too large.
   PlanPtr Add(Plan::Step step, std::vector<PlanPtr> inputs = {});
@@ -94,6 +95,8 @@ class Binding {
 
   // The relations that the statement's own text names, by schema and name as written.
   std::map<std::pair<std::string, std::string>, const Relation*> named_relations;
+  std::set<std::pair<Oid, FieldId>> named_columns;         // Of those.
+  const StoredExpression* stored_expression = nullptr;     // If that is what is bound.
   std::map<Oid, std::shared_ptr<const StoredView>> views;  // Each is parsed once.
   std::vector<Oid> open_views;                             // Being expanded; the innermost last.
   const FormatSettings* literal_format;                    // A view keeps those of its creation.

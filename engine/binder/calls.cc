@@ -6,6 +6,7 @@
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/overload.h"
+#include "engine/binder/relations.h"
 #include "engine/binder/syntax.h"
 #include "engine/functions/registry.h"
 
@@ -162,13 +163,24 @@ ExprPtr TryCallAsCast(Binding& binding, const ast::FunctionCall& call,
   return TryCoerce(binding, operands[0], *type, CastContext::kExplicit);
 }
 
+std::vector<Operand> BindArguments(Scope& scope, const ast::FunctionCall& call) {
+  const ast::Literal* name = RelationArgument(call);
+  if (name == nullptr) return BindExprs(scope, call.arguments);
+  const ast::Expr* first = call.arguments[0].get();
+  const int64_t oid = RelationOidOf(scope.binding, name->text, StartOffset(*first));
+  std::vector<Operand> operands =
+      BindExprs(scope, {call.arguments.begin() + 1, call.arguments.end()});
+  operands.insert(operands.begin(), {MakeConstant(Value(oid), TypeId::kOid), first});
+  return operands;
+}
+
 }  // namespace
 
 ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& syntax) {
   Binding& binding = scope.binding;
   const size_t mark = binding.references.size();
   const ast::Expr* const last_set_call = scope.last_set_call;
-  const std::vector<Operand> operands = BindExprs(scope, node.arguments);
+  const std::vector<Operand> operands = BindArguments(scope, node);
   ExprPtr filter = BindCondition(scope, kAggregateFilter, node.filter);
   if (operands.size() > kMaxArguments) {
     throw SqlError(SqlState::kTooManyArguments, "cannot pass more than {} arguments to a function",

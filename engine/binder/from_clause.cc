@@ -140,6 +140,8 @@ ExprPtr MergeColumns(Binding& binding, const ast::Join& join, const ScopeTable& 
     }
     const ScopeColumn& a = UsingColumn(left, name, "left");
     const ScopeColumn& b = UsingColumn(right, name, "right");
+    NoteUse(binding, a);
+    NoteUse(binding, b);
     columns.push_back(Merge(binding, join.kind, a, b));
     terms.push_back(BindOperator(binding, ImpliedOperator("=", -1), {a.value}, {b.value}));
   }

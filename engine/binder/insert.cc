@@ -39,13 +39,13 @@ class InsertBinder {
       return BindRows(values->rows);
     }
     BoundQuery source = BindOpenQuery(binding_, with_.scope(), query);
-    fields_.CheckWidth(ValuesOf(source));
+    fields_.Check(ValuesOf(source));
     return source;
   }
 
   // Leaves out the cast to the field's type, if the value needs one, but checks that it exists.
   ExprPtr Stage(const Operand& value, const Field& field) {
-    if (IsDefault(value)) return DefaultValue(field);
+    if (IsDefault(value)) return DefaultValue(binding_, target_.table(), field);
     if (value.is_unknown()) {
       const bool typmod_matters = field.type.id == TypeId::kInterval;
       return TryCoerce(binding_, value, typmod_matters ? field.type : field.type.Unconstrained(),
@@ -86,7 +86,7 @@ class InsertBinder {
     std::optional<size_t> width;
     for (const ast::ExprList& items : rows) {
       const std::vector<Operand> row = BindValuesRow(scope, items, width, /*for_insert=*/true);
-      fields_.CheckWidth(row);
+      fields_.Check(row);
       width = row.size();
       std::vector<ExprPtr>& staged = values.rows.emplace_back();
       staged.reserve(row.size());

@@ -114,7 +114,7 @@ class MergeBinder {
     scope_.clause = &kInsertedValues;
     const std::vector<Operand> values =
         BindValuesRow(scope_, when.values, std::nullopt, /*for_insert=*/true);
-    fields.CheckWidth(values);
+    fields.Check(values);
     return fields.MakeRow(binding_, values);
   }
 

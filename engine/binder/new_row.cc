@@ -4,11 +4,13 @@
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
+#include "engine/binder/table_rules.h"
 
 namespace threescore::binder {
 namespace {
 
 constexpr Clause kAssignments{"UPDATE"};
+constexpr SqlState kGeneratedAlways{PackSqlState("428C9")};
 
 size_t PositionOf(const Relation& table, const ast::Name& column) {
   const auto field = std::ranges::find(table.columns, column.name, &Field::name);
@@ -20,26 +22,15 @@ size_t PositionOf(const Relation& table, const ast::Name& column) {
   return field - table.columns.begin();
 }
 
-}  // namespace
-
-bool IsDefault(const Operand& value) {
-  return value.syntax != nullptr && value.syntax->As<ast::Default>() != nullptr;
+// `value` may stand for DEFAULT. Throws 42804.
+ExprPtr AssignedValue(Binding& binding, const Relation& table, const Field& field,
+                      const Operand& value) {
+  return IsDefault(value) ? DefaultValue(binding, table, field)
+                          : CoerceToField(binding, value, field);
 }
 
-ExprPtr DefaultValue(const Field& field) { return MakeConstant(Value(), field.type); }
-
-RowValues DefaultRow(const Relation& table) {
-  RowValues row;
-  for (const Field& field : table.columns) row.push_back(DefaultValue(field));
-  return row;
-}
-
-ExprPtr AssignedValue(Binding& binding, const Field& field, const Operand& value) {
-  return IsDefault(value) ? DefaultValue(field) : CoerceToField(binding, value, field);
-}
-
-std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const RowValues& values,
-                                PlanPtr& plan) {
+std::vector<Column> Compute(Binding& binding, const Relation& table, const RowValues& values,
+                            PlanPtr& plan) {
   Projection projection(binding, *plan, Projection::Repeats::kGetOwnColumn);
   std::vector<Column> columns;
   columns.reserve(values.size());
@@ -47,6 +38,43 @@ std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const R
     columns.push_back(projection.Add(values[i], table.columns[i].name));
   }
   plan = projection.Finish(plan);
+  return columns;
+}
+
+RowValues ValuesOf(const std::vector<Column>& columns) {
+  RowValues row;
+  row.reserve(columns.size());
+  for (const Column& column : columns) row.push_back(column.Ref());
+  return row;
+}
+
+}  // namespace
+
+bool IsDefault(const Operand& value) {
+  return value.syntax != nullptr && value.syntax->As<ast::Default>() != nullptr;
+}
+
+ExprPtr DefaultValue(Binding& binding, const Relation& table, const Field& field) {
+  if (table.rules.IsGenerated(field.id)) return MakeConstant(Value(), field.type);
+  return BindColumnRule(table, field, binding.context);
+}
+
+std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const RowValues& values,
+                                PlanPtr& plan) {
+  std::vector<Column> columns = Compute(binding, table, values, plan);
+  if (std::ranges::count(table.rules.columns, ColumnRule::Kind::kGenerated, &ColumnRule::kind) >
+      0) {
+    RowValues row = ValuesOf(columns);
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (!table.rules.IsGenerated(table.columns[i].id)) continue;
+      row[i] = OverRow(BindColumnRule(table, table.columns[i], binding.context), table, row);
+    }
+    columns = Compute(binding, table, row, plan);
+  }
+  // It is volatile, so the planner does not move it to rows that are never written.
+  if (const ExprPtr check = BindRowCheck(table, binding.context)) {
+    AddFilter(binding, plan, OverRow(check, table, ValuesOf(columns)));
+  }
   return columns;
 }
 
@@ -58,7 +86,12 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
     Operand value{.syntax = syntax.get()};
     if (!IsDefault(value)) value = BindExpr(scope, *syntax);
     const size_t position = PositionOf(table, column);
-    old_row[position] = AssignedValue(scope.binding, table.columns[position], value);
+    const Field& field = table.columns[position];
+    const ColumnRule* rule = table.rules.For(field.id);
+    if (rule != nullptr && rule->always_applies() && !IsDefault(value)) {
+      throw SqlError(kGeneratedAlways, "column \"{}\" can only be updated to DEFAULT", field.name);
+    }
+    old_row[position] = AssignedValue(scope.binding, table, field, value);
     if (!assigned.insert(position).second) {
       throw SqlError(SqlState::kSyntaxError, "multiple assignments to same column \"{}\"",
                      column.name);
@@ -69,8 +102,7 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
 
 InsertedFields::InsertedFields(const Relation& table, const std::vector<ast::Name>& names,
                                ast::Overriding overriding)
-    : table_(table), names_(names) {
-  if (overriding != ast::Overriding::kNone) throw NotSupported("OVERRIDING");
+    : table_(table), names_(names), overriding_(overriding) {
   for (const ast::Name& column : names) {
     const size_t position = PositionOf(table, column);
     if (std::ranges::count(positions_, position) > 0) {
@@ -83,7 +115,7 @@ InsertedFields::InsertedFields(const Relation& table, const std::vector<ast::Nam
   for (size_t i = 0; names.empty() && i < table.columns.size(); ++i) positions_.push_back(i);
 }
 
-void InsertedFields::CheckWidth(std::span<const Operand> values) const {
+void InsertedFields::Check(std::span<const Operand> values) const {
   if (values.size() > positions_.size()) {
     throw SqlError(SqlState::kSyntaxError, "INSERT has more expressions than target columns")
         .At(values[positions_.size()].offset());
@@ -92,12 +124,27 @@ void InsertedFields::CheckWidth(std::span<const Operand> values) const {
     throw SqlError(SqlState::kSyntaxError, "INSERT has more target columns than expressions")
         .At(names_[values.size()].offset);
   }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const ColumnRule* rule = table_.rules.For((*this)[i].id);
+    if (rule == nullptr || !rule->always_applies() || IsDefault(values[i])) continue;
+    if (rule->is_identity() && overriding_ != ast::Overriding::kNone) continue;
+    SqlError error(kGeneratedAlways, "cannot insert a non-DEFAULT value into column \"{}\"",
+                   (*this)[i].name);
+    if (rule->is_identity()) error.Hint("Use OVERRIDING SYSTEM VALUE to override.");
+    throw std::move(error);
+  }
 }
 
 RowValues InsertedFields::MakeRow(Binding& binding, std::span<const Operand> values) const {
-  RowValues row = DefaultRow(table_);
+  RowValues row(table_.columns.size());
   for (size_t i = 0; i < values.size(); ++i) {
-    row[positions_[i]] = AssignedValue(binding, (*this)[i], values[i]);
+    const ColumnRule* rule = table_.rules.For((*this)[i].id);
+    if (overriding_ == ast::Overriding::kUserValue && rule != nullptr && rule->is_identity())
+      continue;
+    row[positions_[i]] = AssignedValue(binding, table_, (*this)[i], values[i]);
+  }
+  for (size_t i = 0; i < row.size(); ++i) {
+    if (row[i] == nullptr) row[i] = DefaultValue(binding, table_, table_.columns[i]);
   }
   return row;
 }

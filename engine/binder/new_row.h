@@ -10,14 +10,10 @@ namespace threescore::binder {
 using RowValues = std::vector<ExprPtr>;
 
 // What a field gets from DEFAULT, or from an INSERT that leaves it out.
-ExprPtr DefaultValue(const Field& field);
-RowValues DefaultRow(const Relation& table);
+ExprPtr DefaultValue(Binding& binding, const Relation& table, const Field& field);
 
-// `value` may stand for DEFAULT. Throws 42804.
-ExprPtr AssignedValue(Binding& binding, const Field& field, const Operand& value);
-
-// Adds the steps that compute the row to `plan`, keeping its columns, and returns the row's
-// columns.
+// Adds the steps that compute the row, with its generated columns, and check it. They keep the
+// columns of `plan`. Returns the row's columns.
 std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const RowValues& values,
                                 PlanPtr& plan);
 
@@ -33,14 +29,15 @@ class InsertedFields {
                  ast::Overriding overriding);
 
   const Field& operator[](size_t index) const { return table_.columns[positions_[index]]; }
-  // Throws 42601 unless it fits them.
-  void CheckWidth(std::span<const Operand> values) const;
+  // Throws 42601 unless it fits them, and 428C9 for a value where only DEFAULT may stand.
+  void Check(std::span<const Operand> values) const;
   // The values are in the order of the list. The other fields get their defaults.
   RowValues MakeRow(Binding& binding, std::span<const Operand> values) const;
 
  private:
   const Relation& table_;
   const std::vector<ast::Name>& names_;
+  const ast::Overriding overriding_;
   std::vector<size_t> positions_;
 };
 

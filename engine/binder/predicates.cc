@@ -39,6 +39,10 @@ std::vector<Operand> Repeatable(Binding& binding, std::vector<Operand> operands)
 
 // Binds the subquery of `syntax`. The caller gives it a column and defers it.
 Deferred BindSubquery(Scope& scope, const ast::Expr& syntax, std::vector<Operand>& columns) {
+  if (!scope.clause->allows_subqueries) {
+    throw SqlError(SqlState::kFeatureNotSupported, "cannot use subquery in {}", scope.clause->name)
+        .At(syntax.offset);
+  }
   Binding& binding = scope.binding;
   const size_t mark = binding.references.size();
   const auto* node = syntax.As<ast::Subquery>();

@@ -127,7 +127,16 @@ const Relation& GetRelation(Binding& binding, const ast::QualifiedName& name) {
       .At(name.offset);
 }
 
+Oid RelationOidOf(Binding& binding, std::string_view text, int offset) {
+  ast::QualifiedName name = ParseQualifiedName(text);
+  name.offset = offset;
+  if (binding.stored_expression == nullptr) return GetRelation(binding, name).oid;
+  return binding.stored_expression->OidOf(name.schema, name.name);
+}
+
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name) {
+  if (relation.kind == RelationKind::kSequence)
+    throw NotSupported("reading a sequence as a table").At(name.offset);
   const BoundQuery query = relation.kind == RelationKind::kView ? ExpandView(binding, relation)
                                                                 : ScanTable(binding, relation);
   Source source{query.plan};
@@ -135,7 +144,13 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
   for (const FrozenColumn& column :
        binding.open_views.empty() ? Freeze(relation) : FindFrozen(binding, name)->columns) {
     // Columns never change places, so one pass finds them all.
-    while (relation.columns.at(position).id != column.id) ++position;
+    while (position < relation.columns.size() && relation.columns[position].id < column.id)
+      ++position;
+    if (position == relation.columns.size() || relation.columns[position].id != column.id) {
+      // Dropped, so the view does not read it; but a list of aliases still counts it.
+      source.columns.push_back({column.name, MakeConstant(Value(), TypeId::kText)});
+      continue;
+    }
     source.columns.push_back(
         {column.name, query.outputs[position].value.expr, relation.oid, column.id});
   }

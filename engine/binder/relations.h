@@ -16,6 +16,9 @@ namespace threescore::binder {
 const Relation* FindRelation(Binding& binding, const ast::QualifiedName& name);
 const Relation& GetRelation(Binding& binding, const ast::QualifiedName& name);
 
+// For a literal that names a relation, such as the argument of nextval().
+Oid RelationOidOf(Binding& binding, std::string_view text, int offset);
+
 // `name` is the one that found it.
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name);
 

@@ -172,6 +172,7 @@ SqlError MissingColumn(const Scope& innermost, const std::string& qualifier,
 }
 
 ScopeColumn Use(const Scope& scope, ScopeColumn column, int offset) {
+  NoteUse(scope.binding, column);
   column.value = Transform(column.value, [&](const ExprPtr& node) {
     if (node->kind != ExprKind::kColumn) return node;
     ExprPtr own = MakeColumn(node->column, node->type);
@@ -221,6 +222,11 @@ std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int
     }
   }
   return columns;
+}
+
+void NoteUse(Binding& binding, const ScopeColumn& column) {
+  if (column.table == 0 || !binding.open_views.empty()) return;
+  binding.named_columns.emplace(column.table, column.field);
 }
 
 bool HasOwnColumn(const Scope& scope, const std::string& name, int offset) {

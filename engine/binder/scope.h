@@ -13,6 +13,7 @@ struct Clause {
   std::string_view name;
   bool allows_aggregates = false;
   bool allows_set_calls = false;
+  bool allows_subqueries = true;
 };
 inline constexpr Clause kSelectList{"SELECT", true, true};
 inline constexpr Clause kFromSubquery{"FROM clause of their own query level"};
@@ -88,6 +89,9 @@ struct Scope {
 std::optional<ScopeColumn> ResolveColumn(Scope& scope, const ast::ColumnRef& ref, int offset);
 // For `*`, `t.*` and `t`.
 std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int offset);
+
+// Notes that the statement depends on the stored column that it is, if any.
+void NoteUse(Binding& binding, const ScopeColumn& column);
 
 // Whether the name alone finds a column in this very scope. Throws if it finds two.
 bool HasOwnColumn(const Scope& scope, const std::string& name, int offset);

@@ -18,6 +18,9 @@ const Relation& GetTable(Binding& binding, const ast::QualifiedName& name,
   if (relation.kind == RelationKind::kView) {
     throw NotSupported(fmt::format("{} on a view", command)).At(name.offset);
   }
+  if (relation.kind == RelationKind::kSequence) {
+    throw SqlError(SqlState::kWrongObjectType, "cannot change sequence \"{}\"", relation.name);
+  }
   if (relation.kind == RelationKind::kSystemTable) {
     throw SqlError(SqlState::kInsufficientPrivilege, "permission denied for table {}",
                    relation.name);

@@ -13,21 +13,37 @@ const Database& Catalog::GetDatabase(std::string_view name) const {
   return *database;
 }
 
+std::vector<const Relation*> Database::ViewsOf(Oid relation, FieldId field) const {
+  std::vector<const Relation*> views;
+  const std::vector<Oid>* users = dependents.Find(relation);
+  if (users == nullptr) return views;
+  const auto is_it = [&](const ColumnUse& use) {
+    return use.relation == relation && use.field == field;
+  };
+  for (const Oid oid : *users) {
+    const Relation* user = relations.Find(oid);
+    if (std::ranges::any_of(user->used_columns, is_it)) views.push_back(user);
+  }
+  return views;
+}
+
 CatalogView::CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
-                         const std::vector<std::string>& search_path)
+                         const std::vector<std::string>& search_path, Oid temporary_schema)
     : catalog_(std::move(catalog)), database_(catalog_->databases.Find(database)) {
   if (database_ == nullptr) {
     throw SqlError(SqlState::kInvalidCatalogName, "the current database has been dropped");
   }
+  temporary_ = database_->schemas.Find(temporary_schema);
   for (const std::string& name : search_path) {
+    path_starts_with_pg_temp_ |= name == "pg_temp" && search_path_.empty();
     const Schema* schema = FindSchema(name);
     if (schema == nullptr || std::ranges::count(search_path_, schema) > 0) continue;
-    search_path_.push_back(schema);
-    path_names_pg_catalog_ |= schema->oid == kPgCatalogOid;
+    if (schema == temporary_ || !schema->is_temporary()) search_path_.push_back(schema);
   }
 }
 
 const Schema* CatalogView::FindSchema(std::string_view name) const {
+  if (name == "pg_temp") return temporary_;
   const Schema* schema = database_->schemas.Find(name);
   return schema == nullptr && name == "dbo" ? database_->schemas.Find("public") : schema;
 }
@@ -42,10 +58,20 @@ const Schema& CatalogView::GetSchema(std::string_view name) const {
 
 std::vector<const Schema*> CatalogView::SearchPath(bool implicit) const {
   std::vector<const Schema*> path = search_path_;
-  if (implicit && !path_names_pg_catalog_) {
-    path.insert(path.begin(), database_->schemas.Find(kPgCatalogOid));
+  if (!implicit) return path;
+  for (const Schema* schema : {database_->schemas.Find(kPgCatalogOid), temporary_}) {
+    if (schema != nullptr && std::ranges::count(path, schema) == 0)
+      path.insert(path.begin(), schema);
   }
   return path;
+}
+
+bool CatalogView::CreatesTemporary(const RelationName& name) const {
+  CheckDatabase(name);
+  if (name.schema.empty()) {
+    return path_starts_with_pg_temp_ || (!search_path_.empty() && search_path_[0] == temporary_);
+  }
+  return name.schema == "pg_temp" || (temporary_ != nullptr && name.schema == temporary_->name);
 }
 
 const Schema& CatalogView::CreationSchema(const RelationName& name) const {
@@ -53,8 +79,11 @@ const Schema& CatalogView::CreationSchema(const RelationName& name) const {
   if (name.schema.empty() && search_path_.empty()) {
     throw SqlError(SqlState::kInvalidSchemaName, "no schema has been selected to create in");
   }
-  if (name.schema == "pg_temp") throw NotSupported("a temporary table");
   const Schema& schema = name.schema.empty() ? *search_path_.front() : GetSchema(name.schema);
+  if (schema.is_temporary()) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "cannot create relations in temporary schemas of other sessions");
+  }
   if (schema.is_system()) {
     throw SqlError(SqlState::kInsufficientPrivilege, "permission denied to create \"{}.{}\"",
                    schema.name, name.name)
@@ -67,6 +96,10 @@ const Relation* CatalogView::FindRelation(const RelationName& name) const {
   CheckDatabase(name);
   if (!name.schema.empty()) {
     const Schema* schema = FindSchema(name.schema);
+    if (schema != nullptr && schema->is_temporary() && schema != temporary_) {
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "cannot access temporary tables of other sessions");
+    }
     return schema != nullptr ? database_->relations.Find(name.name, schema->oid) : nullptr;
   }
   for (const Schema* schema : SearchPath(/*implicit=*/true)) {

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "engine/catalog/persistent_map.h"
+#include "engine/catalog/sequence.h"
+#include "engine/catalog/table_rules.h"
 #include "engine/storage/table.h"
 
 namespace threescore {
@@ -39,15 +41,26 @@ struct Schema {
   Oid owner = kFirstRoleOid;
 
   bool is_system() const { return oid < kFirstUserOid && oid != kPublicSchemaOid; }
+  bool is_temporary() const { return name.starts_with("pg_temp_"); }
   static auto Fields(auto& self) { return std::tie(self.oid, self.name, self.owner); }
 };
 
 enum class RelationKind : uint8_t {
   kTable,
   kView,
+  kSequence,
   // Computed by engine/system and read by a SystemScan. It has a fixed oid below kFirstUserOid, is
   // in a system schema of every database, and is not stored.
   kSystemTable,
+};
+
+// A column that a view reads.
+struct ColumnUse {
+  Oid relation = 0;
+  FieldId field = 0;
+  Type type;
+
+  static auto Fields(auto& self) { return std::tie(self.relation, self.field, self.type); }
 };
 
 struct Relation {
@@ -62,7 +75,19 @@ struct Relation {
   uint64_t truncations = 0;  // kTable. Since the server started; tells that two of them overlapped.
 
   std::string definition;         // kView. Only the binder knows its form, which has a version.
-  std::vector<Oid> dependencies;  // kView. The relations that it names.
+  std::vector<Oid> dependencies;  // The relations that a view or a table's rules name.
+  std::vector<ColumnUse> used_columns;  // kView.
+
+  FieldId last_field = 0;  // kTable. Ids are never reused: files may still hold a dropped column.
+  TableRules rules;        // kTable.
+  std::shared_ptr<Sequence> sequence;  // kSequence.
+  uint64_t alterations = 0;  // Since the server started; tells that a definition is out of date.
+};
+
+struct Comment {
+  Oid object = 0;     // A schema or a relation.
+  FieldId field = 0;  // Or 0.
+  std::string text;
 };
 
 // Objects that have an `oid` and a `name`, found by either. A name is unique within its scope.
@@ -111,12 +136,16 @@ class ObjectMap {
 };
 
 struct Database {
+  // The views that read the column.
+  std::vector<const Relation*> ViewsOf(Oid relation, FieldId field) const;
+
   Oid oid = 0;
   std::string name;
   Oid owner = kFirstRoleOid;
   ObjectMap<Schema> schemas;      // The system schemas too.
   ObjectMap<Relation> relations;  // The system tables too. The scope of a name is its schema.
-  PersistentMap<Oid, std::vector<Oid>> dependents;  // For a relation, the views that name it.
+  PersistentMap<Oid, std::vector<Oid>> dependents;  // For a relation, those that name it.
+  PersistentMap<std::pair<Oid, FieldId>, Comment> comments;
 };
 
 struct Catalog {
@@ -136,22 +165,27 @@ struct RelationName {
 class CatalogView {
  public:
   // `search_path` holds the setting's names, with "$user" already replaced. Throws 3D000 if the
-  // database is gone.
+  // database is gone. `temporary_schema` is the session's own, which need not exist.
   CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
-              const std::vector<std::string>& search_path);
+              const std::vector<std::string>& search_path, Oid temporary_schema = 0);
 
   const Catalog& catalog() const { return *catalog_; }
   const Database& database() const { return *database_; }
 
-  // "dbo" means public unless it exists. Find gives null for none, and Get throws 3F000.
+  // "dbo" means public unless it exists, and "pg_temp" the session's own. Find gives null for none,
+  // and Get throws 3F000.
   const Schema* FindSchema(std::string_view name) const;
   const Schema& GetSchema(std::string_view name) const;
-  // Those of the search path that exist; `implicit` adds pg_catalog in front unless it is named.
+  // Those of the search path that exist; `implicit` adds pg_temp and pg_catalog in front unless
+  // they are named.
   std::vector<const Schema*> SearchPath(bool implicit) const;
-  // Where a new relation of this name goes. Throws 3F000, or 42501 for a system schema.
+  // Whether a new relation of this name goes to pg_temp.
+  bool CreatesTemporary(const RelationName& name) const;
+  // Where it goes otherwise. Throws 3F000, or 42501 for a system schema.
   const Schema& CreationSchema(const RelationName& name) const;
 
-  // Find gives null for none, and Get throws 42P01. Both throw 0A000 for another database's name.
+  // Find gives null for none, and Get throws 42P01. Both throw 0A000 for a name in another database
+  // or session.
   const Relation* FindRelation(const RelationName& name) const;
   const Relation& GetRelation(const RelationName& name) const;
   const Relation* FindRelation(Oid oid) const { return database_->relations.Find(oid); }
@@ -167,7 +201,8 @@ class CatalogView {
   std::shared_ptr<const Catalog> catalog_;
   const Database* database_;
   std::vector<const Schema*> search_path_;
-  bool path_names_pg_catalog_ = false;
+  const Schema* temporary_;  // Or null.
+  bool path_starts_with_pg_temp_ = false;
 };
 
 }  // namespace threescore

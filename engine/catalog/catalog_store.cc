@@ -51,6 +51,23 @@ CatalogStore::CatalogStore(const std::string& directory, const std::vector<Relat
   files_.Collect();
 }
 
+CatalogStore::~CatalogStore() {
+  try {
+    latest_->databases.ForEach([&](const Database& database) {
+      database.relations.ForEach([&](const Relation& relation) {
+        if (relation.sequence != nullptr) relation.sequence->Settle(SaverOf(relation));
+      });
+    });
+  } catch (...) {  // NOLINT(bugprone-empty-catch): it only leaves a gap, as a crash would.
+  }
+}
+
+Sequence::Save CatalogStore::SaverOf(const Relation& sequence) {
+  return [this, &sequence](SequencePosition position) {
+    metastore_.SavePosition(sequence, position, next_oid_.load());
+  };
+}
+
 void CatalogStore::MakeMetastore(const std::string& path, std::string password_verifier) const {
   std::vector<Change> changes = NewDatabase(kFirstDatabaseOid, "postgres", kFirstRoleOid);
   changes.emplace_back(

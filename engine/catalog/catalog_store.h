@@ -28,6 +28,7 @@ class CatalogStore {
   CatalogStore(const std::string& directory, const std::vector<Relation>& system_tables,
                const std::function<std::string()>& first_password_verifier, MemoryAccount& memory,
                std::shared_ptr<FileStore> file_store = nullptr, size_t inline_bytes = 0);
+  ~CatalogStore();
 
   std::shared_ptr<const Catalog> Snapshot() const;
   Oid NewOid();
@@ -38,6 +39,8 @@ class CatalogStore {
   // durable already, and come from files(). `validate` sees that version first, and may throw.
   void Commit(std::span<const Change> changes,
               const std::function<void(const Catalog&)>& validate = {});
+  // What makes the positions of `sequence` durable. Both must outlive it.
+  Sequence::Save SaverOf(const Relation& sequence);
 
   const DataDirectory& directory() const { return directory_; }
   Storage& storage() { return storage_; }
@@ -59,7 +62,7 @@ class CatalogStore {
   std::condition_variable group_done_;
   std::vector<PendingCommit*> queue_;
   bool has_leader_ = false;
-  Metastore metastore_;  // Only for the leader.
+  Metastore metastore_;  // Only the leader commits to it.
   Storage storage_;
   FileTracker files_;
   LockManager locks_;

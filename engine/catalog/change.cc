@@ -24,32 +24,58 @@ void Retire(const Relation& relation, FileList& retired) {
   retired.insert(retired.end(), relation.table->files.begin(), relation.table->files.end());
 }
 
-void RequireDependencies(const Relation& view, const Database& database) {
-  for (const Oid dependency : view.dependencies) {
+void RequireUnaltered(const Relation& relation, uint64_t alterations) {
+  if (relation.alterations == alterations) return;
+  throw Conflict(fmt::format("altered \"{}\"", relation.name));
+}
+
+void RequireDependencies(const Relation& relation, const Database& database) {
+  for (const Oid dependency : relation.dependencies) {
     if (database.relations.Find(dependency) != nullptr) continue;
-    throw Conflict(fmt::format("dropped a relation that view \"{}\" reads", view.name));
+    throw Conflict(fmt::format("dropped a relation that \"{}\" uses", relation.name));
+  }
+  for (const ColumnUse& use : relation.used_columns) {
+    const std::vector<Field>& columns = database.relations.Find(use.relation)->columns;
+    const auto column = std::ranges::lower_bound(columns, use.field, {}, &Field::id);
+    if (column != columns.end() && column->id == use.field && column->type == use.type) continue;
+    throw Conflict(fmt::format("used or changed a column that view \"{}\" reads", relation.name));
   }
 }
 
-void Link(const Relation& view, Database& database) {
-  for (const Oid dependency : view.dependencies) {
+void RequirePlace(const Relation& relation, const Database& database) {
+  if (database.schemas.Find(relation.schema) == nullptr) {
+    throw Conflict(fmt::format("dropped the schema of \"{}\"", relation.name));
+  }
+  const Relation* namesake = database.relations.Find(relation.name, relation.schema);
+  if (namesake != nullptr && namesake->oid != relation.oid) {
+    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", relation.name);
+  }
+}
+
+void RequireFreeSchemaName(const std::string& name, const Database& database) {
+  if (database.schemas.Find(name) == nullptr) return;
+  throw SqlError(SqlState::kDuplicateSchema, "schema \"{}\" already exists", name);
+}
+
+void Link(const Relation& relation, Database& database) {
+  for (const Oid dependency : relation.dependencies) {
     const std::vector<Oid>* old = database.dependents.Find(dependency);
-    std::vector<Oid> views = old != nullptr ? *old : std::vector<Oid>();
-    views.push_back(view.oid);
-    database.dependents.Set(dependency, std::move(views));
+    std::vector<Oid> users = old != nullptr ? *old : std::vector<Oid>();
+    users.push_back(relation.oid);
+    database.dependents.Set(dependency, std::move(users));
   }
 }
 
-void Unlink(const Relation& view, Database& database) {
-  for (const Oid dependency : view.dependencies) {
+void Unlink(const Relation& relation, Database& database) {
+  for (const Oid dependency : relation.dependencies) {
     const std::vector<Oid>* old = database.dependents.Find(dependency);
     if (old == nullptr) continue;
-    std::vector<Oid> views = *old;
-    std::erase(views, view.oid);
-    if (views.empty()) {
+    std::vector<Oid> users = *old;
+    std::erase(users, relation.oid);
+    if (users.empty()) {
       database.dependents.Erase(dependency);
     } else {
-      database.dependents.Set(dependency, std::move(views));
+      database.dependents.Set(dependency, std::move(users));
     }
   }
 }
@@ -74,10 +100,15 @@ void Apply(const change::DropDatabase& change, Catalog& catalog, FileList& retir
 }
 
 void Apply(const change::CreateSchema& change, Database& database, FileList&) {
-  if (database.schemas.Find(change.schema.name) != nullptr) {
-    throw SqlError(SqlState::kDuplicateSchema, "schema \"{}\" already exists", change.schema.name);
-  }
+  RequireFreeSchemaName(change.schema.name, database);
   database.schemas.Put(change.schema);
+}
+
+void Apply(const change::RenameSchema& change, Database& database, FileList&) {
+  RequireFreeSchemaName(change.name, database);
+  const Schema* schema = database.schemas.Find(change.schema);
+  if (schema == nullptr) throw Conflict("dropped a schema that this one renames");
+  database.schemas.Put({schema->oid, change.name, schema->owner});
 }
 
 void Apply(const change::DropSchema& change, Database& database, FileList&) {
@@ -86,30 +117,59 @@ void Apply(const change::DropSchema& change, Database& database, FileList&) {
     throw Conflict(fmt::format("created \"{}\" in a schema that this one drops", relation.name));
   });
   database.schemas.Erase(change.schema);
+  database.comments.Erase({change.schema, 0});
 }
 
 void Apply(const change::CreateRelation& change, Database& database, FileList&) {
   const Relation& relation = change.relation;
-  if (database.schemas.Find(relation.schema) == nullptr) {
-    throw Conflict(fmt::format("dropped the schema of \"{}\"", relation.name));
-  }
-  if (database.relations.Find(relation.name, relation.schema) != nullptr) {
-    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", relation.name);
-  }
+  RequirePlace(relation, database);
   RequireDependencies(relation, database);
   Link(relation, database);
   database.relations.Put(relation);
 }
 
-void Apply(const change::ReplaceView& change, Database& database, FileList&) {
-  const Relation& old = StillThere(database, change.view.oid, change.view.name);
-  if (old.definition != change.old_definition) {
-    throw Conflict(fmt::format("replaced view \"{}\"", old.name));
+void Apply(const change::AlterRelation& change, Database& database, FileList&) {
+  Relation relation = change.relation;
+  const Relation& old = StillThere(database, relation.oid, relation.name);
+  RequireUnaltered(old, relation.alterations++);
+  RequirePlace(relation, database);
+  RequireDependencies(relation, database);
+  if (old.table != nullptr) {
+    const TableVersion& seen = *change.relation.table;
+    if (change.reads_rows && (old.table->LiveRows() != seen.LiveRows() ||
+                              !std::ranges::is_permutation(old.table->files, seen.files))) {
+      throw Conflict(fmt::format("changed the rows of \"{}\"", old.name));
+    }
+    auto table = std::make_shared<TableVersion>(*old.table);
+    table->shape = seen.shape;
+    relation.table = std::move(table);
+    relation.truncations = old.truncations;
   }
-  RequireDependencies(change.view, database);
+  for (const Field& column : old.columns) {
+    if (std::ranges::binary_search(relation.columns, column.id, {}, &Field::id)) continue;
+    database.comments.Erase({old.oid, column.id});
+  }
   Unlink(old, database);
-  Link(change.view, database);
-  database.relations.Put(change.view);
+  Link(relation, database);
+  database.relations.Put(std::move(relation));
+  if (const std::vector<Oid>* users = database.dependents.Find(change.relation.oid)) {
+    for (const Oid user : *users) RequireDependencies(*database.relations.Find(user), database);
+  }
+}
+
+void Apply(const change::SetComment& change, Database& database, FileList&) {
+  const auto& [object, field, text] = change.comment;
+  const Relation* relation = database.relations.Find(object);
+  if (field != 0
+          ? relation == nullptr || std::ranges::count(relation->columns, field, &Field::id) == 0
+          : relation == nullptr && database.schemas.Find(object) == nullptr) {
+    throw Conflict("dropped what this one comments on");
+  }
+  if (text.empty()) {
+    database.comments.Erase({object, field});
+  } else {
+    database.comments.Set({object, field}, change.comment);
+  }
 }
 
 void Apply(const change::DropRelations& change, Database& database, FileList& retired) {
@@ -119,12 +179,14 @@ void Apply(const change::DropRelations& change, Database& database, FileList& re
     if (relation == nullptr) continue;
     Retire(*relation, files);
     Unlink(*relation, database);
+    database.comments.Erase({oid, 0});
+    for (const Field& column : relation->columns) database.comments.Erase({oid, column.id});
     database.relations.Erase(oid);
   }
   for (const Oid oid : change.relations) {
-    if (const std::vector<Oid>* views = database.dependents.Find(oid)) {
-      throw Conflict(fmt::format("made view \"{}\" depend on a relation that this one drops",
-                                 database.relations.Find(views->front())->name));
+    if (const std::vector<Oid>* users = database.dependents.Find(oid)) {
+      throw Conflict(fmt::format("made \"{}\" depend on a relation that this one drops",
+                                 database.relations.Find(users->front())->name));
     }
   }
   retired.insert(retired.end(), files.begin(), files.end());
@@ -132,6 +194,7 @@ void Apply(const change::DropRelations& change, Database& database, FileList& re
 
 void Apply(const change::AddFiles& change, Database& database, FileList&) {
   Relation relation = StillThere(database, change.table, change.table_name);
+  if (change.alterations) RequireUnaltered(relation, *change.alterations);
   auto table = std::make_shared<TableVersion>(*relation.table);
   table->files.insert(table->files.end(), change.files.begin(), change.files.end());
   relation.table = std::move(table);

@@ -2,6 +2,7 @@
 // statement saw, and again to later ones, where what others have committed may conflict with it.
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -27,6 +28,12 @@ struct CreateSchema {
   Schema schema;
 };
 
+struct RenameSchema {
+  Oid database = 0;
+  Oid schema = 0;
+  std::string name;
+};
+
 // The schema must be empty.
 struct DropSchema {
   Oid database = 0;
@@ -38,13 +45,20 @@ struct CreateRelation {
   Relation relation;  // A table has no files yet.
 };
 
-struct ReplaceView {
+// Gives a relation a new definition. A table keeps the rows that it has by then.
+struct AlterRelation {
   Oid database = 0;
-  Relation view;
-  std::string old_definition;
+  Relation relation;        // An edited copy of the one that the statement saw.
+  bool reads_rows = false;  // It is a conflict if those have changed.
 };
 
-// No other view may depend on them.
+// An empty text removes it.
+struct SetComment {
+  Oid database = 0;
+  Comment comment;
+};
+
+// No other relation may depend on them.
 struct DropRelations {
   Oid database = 0;
   std::vector<Oid> relations;
@@ -55,6 +69,8 @@ struct AddFiles {
   Oid table = 0;
   std::string table_name;
   FileList files;
+  // Of the definition that the rows were made for. Transaction::Add fills it in.
+  std::optional<uint64_t> alterations;
 };
 
 // Conflicts if one of the rows is deleted already, or if its file is gone. A file that is left with
@@ -89,8 +105,9 @@ struct Truncate {
 
 using Change = std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
                             change::CreateSchema, change::DropSchema, change::CreateRelation,
-                            change::ReplaceView, change::DropRelations, change::AddFiles,
-                            change::DeleteRows, change::Truncate, change::ReplaceFiles>;
+                            change::AlterRelation, change::RenameSchema, change::SetComment,
+                            change::DropRelations, change::AddFiles, change::DeleteRows,
+                            change::Truncate, change::ReplaceFiles>;
 
 // Adds the files that `catalog` no longer holds to `retired`. Throws, changing nothing, if a name
 // is taken (42P04, 42P06, 42P07) or if it conflicts with what another transaction did (40001).

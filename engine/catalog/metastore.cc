@@ -26,17 +26,25 @@ constexpr std::string_view kTables = R"(
     name BLOB NOT NULL, body BLOB NOT NULL, UNIQUE (relation, name));
   CREATE TABLE deleted_rows (
     file INTEGER PRIMARY KEY REFERENCES file ON DELETE CASCADE, body BLOB NOT NULL);
+  CREATE TABLE comment (
+    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, object INTEGER NOT NULL,
+    field INTEGER NOT NULL, text BLOB NOT NULL, PRIMARY KEY (database, object, field));
+  CREATE TABLE sequence_position (  -- Written at once, so its relation may never be committed.
+    relation INTEGER NOT NULL, counter INTEGER NOT NULL, value INTEGER NOT NULL,
+    used INTEGER NOT NULL, PRIMARY KEY (relation, counter));
 )";
 
 struct StoredRelation {
   Relation relation;
   DistributionKind distribution = DistributionKind::kRoundRobin;
   std::vector<FieldId> hash_keys;
+  std::optional<SequenceDefinition> sequence;
 
   static auto Fields(auto& self) {
     auto& r = self.relation;
     return std::tie(r.oid, r.schema, r.name, r.kind, r.owner, r.columns, r.definition,
-                    r.dependencies, self.distribution, self.hash_keys);
+                    r.dependencies, r.used_columns, r.last_field, r.rules, self.distribution,
+                    self.hash_keys, self.sequence);
   }
 };
 
@@ -65,6 +73,7 @@ std::string EncodeRelation(const Relation& relation) {
     stored.distribution = relation.table->shape.distribution;
     stored.hash_keys = relation.table->shape.hash_keys;
   }
+  if (relation.sequence != nullptr) stored.sequence = relation.sequence->definition();
   return Encode(stored);
 }
 
@@ -87,7 +96,31 @@ void Store(const change::CreateSchema& change, Sqlite& sqlite) {
              {change.database, change.schema.oid, Encode(change.schema)});
 }
 
+void Store(const change::RenameSchema& change, Sqlite& sqlite) {
+  Schema schema;
+  sqlite.Run("SELECT body FROM schema WHERE database = ? AND oid = ?",
+             {change.database, change.schema},
+             [&](const Sqlite::Row& row) { schema = Decode<Schema>(row.Bytes(0)); });
+  schema.name = change.name;
+  sqlite.Run("REPLACE INTO schema VALUES (?, ?, ?)", {change.database, schema.oid, Encode(schema)});
+}
+
+void DeleteComments(Oid database, Oid object, Sqlite& sqlite) {
+  sqlite.Run("DELETE FROM comment WHERE database = ? AND object = ?", {database, object});
+}
+
+void Store(const change::SetComment& change, Sqlite& sqlite) {
+  const auto& [object, field, text] = change.comment;
+  if (text.empty()) {
+    sqlite.Run("DELETE FROM comment WHERE database = ? AND object = ? AND field = ?",
+               {change.database, object, field});
+  } else {
+    sqlite.Run("REPLACE INTO comment VALUES (?, ?, ?, ?)", {change.database, object, field, text});
+  }
+}
+
 void Store(const change::DropSchema& change, Sqlite& sqlite) {
+  DeleteComments(change.database, change.schema, sqlite);
   sqlite.Run("DELETE FROM schema WHERE database = ? AND oid = ?", {change.database, change.schema});
 }
 
@@ -96,13 +129,22 @@ void Store(const change::CreateRelation& change, Sqlite& sqlite) {
              {change.relation.oid, change.database, EncodeRelation(change.relation)});
 }
 
-void Store(const change::ReplaceView& change, Sqlite& sqlite) {
+void Store(const change::AlterRelation& change, Sqlite& sqlite) {
+  const Relation& relation = change.relation;
   sqlite.Run("UPDATE relation SET body = ? WHERE oid = ?",
-             {EncodeRelation(change.view), change.view.oid});
+             {EncodeRelation(relation), relation.oid});
+  for (FieldId id = 1; id <= relation.last_field; ++id) {
+    if (std::ranges::binary_search(relation.columns, id, {}, &Field::id)) continue;
+    Store(change::SetComment{change.database, {relation.oid, id}}, sqlite);
+  }
 }
 
 void Store(const change::DropRelations& change, Sqlite& sqlite) {
-  for (const Oid oid : change.relations) sqlite.Run("DELETE FROM relation WHERE oid = ?", {oid});
+  for (const Oid oid : change.relations) {
+    sqlite.Run("DELETE FROM relation WHERE oid = ?", {oid});
+    sqlite.Run("DELETE FROM sequence_position WHERE relation = ?", {oid});
+    DeleteComments(change.database, oid, sqlite);
+  }
 }
 
 void Store(const change::AddFiles& change, Sqlite& sqlite) {
@@ -215,11 +257,17 @@ std::vector<Change> Metastore::Load(const Database& blank,
                     {std::string(row.Bytes(1)), Decode<RowSet>(row.Bytes(2))});
               });
 
-  // A view may read younger relations, so views get their dependencies once all exist.
+  sqlite_.Run("DELETE FROM sequence_position WHERE relation NOT IN (SELECT oid FROM relation)");
+  std::unordered_map<Oid, SequencePosition> positions;
+  sqlite_.Run("SELECT counter, value, used FROM sequence_position", {}, [&](const Row& row) {
+    positions[row.Integer(0)] = {row.Integer(1), row.Integer(2) != 0};
+  });
+
+  // A relation may name younger ones, so it gets its dependencies once all exist.
   std::vector<Change> later;
   sqlite_.Run("SELECT database, body FROM relation", {}, [&](const Row& row) {
     const Oid database = row.Integer(0);
-    auto [relation, distribution, hash_keys] = Decode<StoredRelation>(row.Bytes(1));
+    auto [relation, distribution, hash_keys, sequence] = Decode<StoredRelation>(row.Bytes(1));
     if (relation.kind == RelationKind::kTable) {
       relation.table = std::make_shared<TableVersion>(TableVersion{
           {relation.oid, relation.name, relation.columns, distribution, std::move(hash_keys)}});
@@ -227,21 +275,48 @@ std::vector<Change> Metastore::Load(const Database& blank,
           change::AddFiles{database, relation.oid, relation.name, std::move(files[relation.oid])});
       later.emplace_back(change::DeleteRows{database, relation.oid, relation.name,
                                             std::move(deleted[relation.oid])});
-    } else {
-      later.emplace_back(change::ReplaceView{database, relation, relation.definition});
+    } else if (sequence) {
+      const auto position = positions.try_emplace(sequence->counter, sequence->start).first;
+      relation.sequence = std::make_shared<Sequence>(*sequence, position->second);
+    }
+    if (!relation.dependencies.empty()) {
+      later.emplace_back(change::AlterRelation{database, relation});
       relation.dependencies.clear();
+      relation.used_columns.clear();
     }
     changes.emplace_back(change::CreateRelation{database, std::move(relation)});
   });
   std::ranges::move(later, std::back_inserter(changes));
+  sqlite_.Run("SELECT database, object, field, text FROM comment", {}, [&](const Row& row) {
+    changes.emplace_back(
+        change::SetComment{static_cast<Oid>(row.Integer(0)),
+                           {static_cast<Oid>(row.Integer(1)), static_cast<FieldId>(row.Integer(2)),
+                            std::string(row.Bytes(3))}});
+  });
   return changes;
 }
 
+void Metastore::SavePosition(const Relation& sequence, SequencePosition position, Oid next_oid) {
+  Write(next_oid, [&] {
+    sqlite_.Run("REPLACE INTO sequence_position VALUES (?, ?, ?, ?)",
+                {sequence.oid, sequence.sequence->definition().counter, position.value,
+                 static_cast<int64_t>(position.used)});
+  });
+}
+
 void Metastore::Commit(std::span<const Change> changes, Oid next_oid) {
-  sqlite_.Atomically([&] {
+  Write(next_oid, [&] {
     for (const Change& change : changes) {
       std::visit([&](const auto& alternative) { Store(alternative, sqlite_); }, change);
     }
+  });
+}
+
+void Metastore::Write(Oid next_oid, const std::function<void()>& body) {
+  const std::lock_guard lock(mutex_);
+  next_oid = std::max(next_oid, next_oid_);
+  sqlite_.Atomically([&] {
+    body();
     if (next_oid != next_oid_) sqlite_.Run("UPDATE counter SET next_oid = ?", {next_oid});
   });
   next_oid_ = next_oid;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@
 
 namespace threescore {
 
-// Not thread safe.
+// Commit() and SavePosition() are thread safe.
 class Metastore {
  public:
   static constexpr int kFormatVersion = 1;
@@ -29,8 +30,12 @@ class Metastore {
                            const std::function<FileList::value_type(DataFile)>& adopt);
   // All or nothing, and durable on return. Requires that they apply to the stored catalog.
   void Commit(std::span<const Change> changes, Oid next_oid);
+  void SavePosition(const Relation& sequence, SequencePosition position, Oid next_oid);
 
  private:
+  void Write(Oid next_oid, const std::function<void()>& body);
+
+  std::mutex mutex_;
   Sqlite sqlite_;
   Oid next_oid_ = 0;
 };

@@ -33,9 +33,13 @@ std::shared_ptr<const Catalog> With(std::span<const Change> changes, const Catal
   return changed;
 }
 
-const TableVersion* FindTable(const Catalog& catalog, Oid database, Oid table) {
+const Relation* FindRelation(const Catalog& catalog, Oid database, Oid relation) {
   const Database* found = catalog.databases.Find(database);
-  const Relation* relation = found != nullptr ? found->relations.Find(table) : nullptr;
+  return found != nullptr ? found->relations.Find(relation) : nullptr;
+}
+
+const TableVersion* FindTable(const Catalog& catalog, Oid database, Oid table) {
+  const Relation* relation = FindRelation(catalog, database, table);
   return relation != nullptr ? relation->table.get() : nullptr;
 }
 
@@ -92,6 +96,11 @@ void Transaction::RequireReadsUnchanged(const Catalog& latest) const {
 }
 
 void Transaction::Add(Change change) {
+  if (auto* added = std::get_if<change::AddFiles>(&change)) {
+    const CatalogPtr seen = Snapshot();
+    const Relation* table = FindRelation(*seen, added->database, added->table);
+    if (table != nullptr) added->alterations = table->alterations;
+  }
   const auto extended = [&](Overlay overlay) {
     overlay.changed = With({&change, 1}, *overlay.changed);
     return overlay;

@@ -1,8 +1,137 @@
-// ALTER.
+// ALTER: finding its object, renaming it or its parts, and moving it to another schema.
+#include <algorithm>
+
+#include "engine/commands/alter_table.h"
 #include "engine/commands/handlers.h"
+#include "engine/commands/objects.h"
+#include "engine/commands/sequences.h"
+#include "engine/commands/table_editor.h"
 
 namespace threescore::commands {
+namespace {
 
-CommandPtr Start(const ast::Alter&, CommandContext&) { throw NotSupported("ALTER"); }
+using Action = ast::Alter::Action;
+
+void RenameSchema(const std::string& name, const std::string& new_name, CommandContext& context) {
+  const Schema& schema = GetExactSchema(name, context.catalog());
+  if (schema.is_system() || schema.is_temporary()) throw NotSupported("renaming a system schema");
+  CheckSchemaName(new_name);
+  context.session.transaction.Add(
+      change::RenameSchema{context.session.database, schema.oid, new_name});
+}
+
+void Replace(Relation relation, SessionContext& session) {
+  Reshape(relation);
+  session.transaction.Add(change::AlterRelation{session.database, std::move(relation)});
+}
+
+void RequireFreeName(const std::string& name, const Schema& schema, const CatalogView& catalog) {
+  if (catalog.database().relations.Find(name, schema.oid) == nullptr) return;
+  throw SqlError(SqlState::kDuplicateTable, R"(relation "{}" already exists in schema "{}")", name,
+                 schema.name);
+}
+
+void Rename(Relation relation, const std::string& name, CommandContext& context) {
+  if (context.catalog().database().relations.Find(name, relation.schema) != nullptr) {
+    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", name);
+  }
+  relation.name = name;
+  Replace(std::move(relation), context.session);
+}
+
+void RenameColumn(Relation relation, const Action& action, CommandContext& context) {
+  Field& column = GetColumn(relation, action.name);
+  CheckColumnName(relation, action.new_name);
+  if (std::ranges::count(relation.columns, action.new_name, &Field::name) > 0) {
+    throw SqlError(SqlState::kDuplicateColumn, R"(column "{}" of relation "{}" already exists)",
+                   action.new_name, relation.name);
+  }
+  column.name = action.new_name;
+  Replace(std::move(relation), context.session);
+}
+
+void RenameConstraint(Relation table, const Action& action, CommandContext& context) {
+  std::vector<CheckConstraint>& checks = table.rules.checks;
+  const auto check = std::ranges::find(checks, action.name, &CheckConstraint::name);
+  if (check == checks.end()) {
+    throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" for table "{}" does not exist)",
+                   action.name, table.name);
+  }
+  TableEditor(table, context).AddCheck(CheckConstraint{action.new_name, check->condition});
+  std::erase_if(checks, [&](const CheckConstraint& each) { return each.name == action.name; });
+  Replace(std::move(table), context.session);
+}
+
+void RequireUnowned(const Relation& sequence, const CatalogView& catalog) {
+  catalog.database().relations.ForEach([&](const Relation& table) {
+    if (std::ranges::count(table.rules.sequences, sequence.oid, &OwnedSequence::sequence) == 0) {
+      return;
+    }
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "cannot move an owned sequence into another schema")
+        .Detail(R"(Sequence "{}" is linked to table "{}".)", sequence.name, table.name);
+  });
+}
+
+// A table takes its columns' sequences along.
+void SetSchema(const Relation& relation, const std::string& name, CommandContext& context) {
+  const CatalogView& catalog = context.catalog();
+  if (relation.kind == RelationKind::kSequence) RequireUnowned(relation, catalog);
+  const RelationName target{.schema = name, .name = relation.name};
+  if (catalog.CreatesTemporary(target) || relation.schema == context.session.temporary.schema) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "cannot move objects into or out of temporary schemas");
+  }
+  const Schema& schema = catalog.CreationSchema(target);
+  if (schema.oid == relation.schema) return;
+  std::vector<const Relation*> moving = SequencesOf(relation, catalog);
+  moving.insert(moving.begin(), &relation);
+  for (const Relation* each : moving) {
+    RequireFreeName(each->name, schema, catalog);
+    Relation moved = *each;
+    moved.schema = schema.oid;
+    Replace(std::move(moved), context.session);
+  }
+}
+
+void AlterRelation(const ast::Alter& alter, CommandContext& context) {
+  using enum Action::Kind;
+  if (alter.if_exists && context.catalog().FindRelation(NameOf(alter.name)) == nullptr) {
+    return context.session.Notice({SqlState::kSuccessfulCompletion,
+                                   "relation \"{}\" does not exist, skipping", alter.name.name});
+  }
+  const Relation& relation = context.GetRelation(alter.name);
+  RequireUserRelation(relation);
+  const Action& action = alter.actions.front();
+  // ALTER TABLE also serves to rename and move the other kinds.
+  if (alter.kind != ast::ObjectKind::kTable && action.kind != kRenameColumn) {
+    RequireKind(relation, RelationKindOf(alter.kind));
+  }
+  context.LockTable(relation, LockMode::kAccessExclusive);
+  if (action.kind == kRename) return Rename(relation, action.new_name, context);
+  if (action.kind == kSetSchema) return SetSchema(relation, action.new_name, context);
+  if (action.kind == kRenameConstraint) return RenameConstraint(relation, action, context);
+  if (relation.kind == RelationKind::kView) {
+    if (action.kind == kSetDefault) throw NotSupported("a default on a view");
+  } else {
+    RequireUserTable(relation);
+  }
+  if (action.kind == kRenameColumn) return RenameColumn(relation, action, context);
+  RequireUserTable(relation);
+  AlterColumns(relation, alter.actions, context);
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::Alter& alter, CommandContext& context) {
+  const std::string tag = fmt::format("ALTER {}", Keyword(alter.kind));
+  context.session.RequireWritable(tag);
+  if (alter.kind == ast::ObjectKind::kSchema) {
+    RenameSchema(alter.name.name, alter.actions.front().new_name, context);
+  } else {
+    AlterRelation(alter, context);
+  }
+  return Done(tag);
+}
 
 }  // namespace threescore::commands

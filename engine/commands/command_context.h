@@ -47,6 +47,13 @@ class CommandContext final : public SessionServices {
   std::optional<uint64_t> DatabaseBytes(Oid database) const override;
   Oid DatabaseOid(std::string_view name) const override;
   Oid RelationOid(std::string_view name) const override;
+  std::optional<std::string> Description(std::string_view system_table, Oid object,
+                                         int64_t column) const override;
+  void NextValues(Oid sequence, std::span<int64_t> values) override;
+  void SetSequence(Oid sequence, int64_t value, bool used) override;
+  int64_t CurrentValue(std::optional<Oid> sequence) const override;
+  std::optional<std::string> SerialSequence(std::string_view table,
+                                            std::string_view column) const override;
 
   SessionContext& session;
   const ast::Statement& statement;

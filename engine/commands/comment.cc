@@ -1,8 +1,42 @@
-// COMMENT.
+// COMMENT, and the lookup behind obj_description() and col_description().
 #include "engine/commands/handlers.h"
+#include "engine/commands/objects.h"
+#include "engine/commands/table_editor.h"
 
-namespace threescore::commands {
+namespace threescore {
+namespace commands {
 
-CommandPtr Start(const ast::Comment&, CommandContext&) { throw NotSupported("COMMENT"); }
+CommandPtr Start(const ast::Comment& comment, CommandContext& context) {
+  SessionContext& session = context.session;
+  session.RequireWritable("COMMENT");
+  change::SetComment change{.database = session.database, .comment = {.text = comment.text}};
+  if (comment.kind == ast::ObjectKind::kSchema) {
+    change.comment.object = GetExactSchema(comment.name.name, context.catalog()).oid;
+  } else {
+    Relation relation = context.GetRelation(comment.name);
+    RequireUserRelation(relation);
+    change.comment.object = relation.oid;
+    if (comment.column.empty()) {
+      RequireKind(relation, RelationKindOf(comment.kind));
+    } else {
+      change.comment.field = GetColumn(relation, comment.column).id;
+    }
+  }
+  session.transaction.Add(std::move(change));
+  return Done("COMMENT");
+}
 
-}  // namespace threescore::commands
+}  // namespace commands
+
+std::optional<std::string> CommandContext::Description(std::string_view system_table, Oid object,
+                                                       int64_t column) const {
+  const Database& database = catalog().database();
+  const bool is_schema = database.schemas.Find(object) != nullptr;
+  if (!system_table.empty() && system_table != (is_schema ? "pg_namespace" : "pg_class")) {
+    return std::nullopt;
+  }
+  const Comment* comment = database.comments.Find(std::pair<Oid, FieldId>(object, column));
+  return comment != nullptr ? std::optional(comment->text) : std::nullopt;
+}
+
+}  // namespace threescore

@@ -1,8 +1,11 @@
 // COPY, to and from the client or a file on the server.
+#include <algorithm>
 #include <cstdio>
 #include <system_error>
 
+#include "engine/binder/table_rules.h"
 #include "engine/commands/handlers.h"
+#include "engine/commands/objects.h"
 #include "engine/commands/run_query.h"
 #include "engine/formats/copy_encoder.h"
 #include "engine/formats/copy_loader.h"
@@ -24,7 +27,7 @@ std::vector<ResultColumn> CopiedColumns(const CopyOptions& options) {
 
 class CopyIn final : public Command {
  public:
-  CopyIn(std::shared_ptr<const TableVersion> table, const CopyOptions& options,
+  CopyIn(std::shared_ptr<const TableVersion> table, const CopyOptions& options, RowRules rules,
          const CommandContext& context)
       : Command(ResultKind::kCopyIn, CopiedColumns(options)),
         session_(context.session),
@@ -32,7 +35,7 @@ class CopyIn final : public Command {
         writing_(session_.store.files()),
         loader_({session_.cluster.storage, session_.cluster.pool, session_.cluster.memory,
                  context.cancellation()},
-                table_, options, context.environment.format) {}
+                table_, options, context.environment.format, std::move(rules)) {}
 
   void Write(std::string_view chunk) override { loader_.Write(chunk); }
 
@@ -98,17 +101,52 @@ class CopyOut final : public Command {
   uint64_t rows_ = 0;
 };
 
+// Generated columns are never copied.
+CopyOptions OptionsFor(const ast::Copy& copy, const Relation& relation) {
+  std::vector<std::string> names = copy.columns;
+  for (const Field& field : relation.columns) {
+    if (!relation.rules.IsGenerated(field.id)) {
+      if (copy.columns.empty()) names.push_back(field.name);
+    } else if (std::ranges::count(copy.columns, field.name) > 0) {
+      throw SqlError(SqlState::kInvalidColumnReference, "column \"{}\" is a generated column",
+                     field.name)
+          .Detail("Generated columns cannot be used in COPY.");
+    }
+  }
+  CopyOptions options = ResolveCopyOptions(copy.is_from ? CopyDirection::kFrom : CopyDirection::kTo,
+                                           copy.options, names, relation.name, relation.columns);
+  if (names.empty()) options.columns.clear();
+  return options;
+}
+
+RowRules RulesFor(const Relation& table, const CopyOptions& options,
+                  const CommandContext& context) {
+  RowRules rules{.check = BindRowCheck(table, context.binding()),
+                 .environment = context.environment};
+  for (const bool generated : {false, true}) {
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      const Field& field = table.columns[i];
+      if (table.rules.For(field.id) != nullptr && table.rules.IsGenerated(field.id) == generated &&
+          std::ranges::count(options.columns, i, &CopyColumn::field) == 0) {
+        rules.computed.emplace_back(i, BindColumnRule(table, field, context.binding()));
+      }
+    }
+  }
+  return rules;
+}
+
 CommandPtr StartCopyIn(const ast::Copy& copy, CommandContext& context) {
   const Relation& relation = context.GetRelation(copy.table);
   RequireUserRelation(relation);
-  if (relation.kind == RelationKind::kView) {
-    throw SqlError(SqlState::kWrongObjectType, "cannot copy to view \"{}\"", relation.name);
+  if (relation.kind != RelationKind::kTable) {
+    throw SqlError(SqlState::kWrongObjectType, "cannot copy to {} \"{}\"", Noun(relation.kind),
+                   relation.name);
   }
   context.session.RequireWritable("COPY FROM");
   context.LockTable(relation, LockMode::kRowExclusive);
-  const CopyOptions options = ResolveCopyOptions(CopyDirection::kFrom, copy.options, copy.columns,
-                                                 relation.name, relation.columns);
-  return std::make_unique<CopyIn>(relation.table, options, context);
+  const CopyOptions options = OptionsFor(copy, relation);
+  return std::make_unique<CopyIn>(relation.table, options, RulesFor(relation, options, context),
+                                  context);
 }
 
 CommandPtr StartCopyOfQuery(const ast::Copy& copy, CommandContext& context) {
@@ -126,8 +164,7 @@ CommandPtr StartCopyOfTable(const ast::Copy& copy, CommandContext& context) {
     throw SqlError(SqlState::kWrongObjectType, "cannot copy from view \"{}\"", relation.name)
         .Hint("Try the COPY (SELECT ...) TO variant.");
   }
-  const CopyOptions options = ResolveCopyOptions(CopyDirection::kTo, copy.options, copy.columns,
-                                                 relation.name, relation.columns);
+  const CopyOptions options = OptionsFor(copy, relation);
   ast::Select select;
   select.from.push_back(std::make_shared<ast::FromItem>(ast::FromItem{ast::TableRef{copy.table}}));
   for (const CopyColumn& column : options.columns) {

@@ -1,85 +1,64 @@
-// CREATE SCHEMA, TABLE, TABLE AS and VIEW.
+// CREATE SCHEMA, TABLE, TABLE AS, VIEW and SEQUENCE.
 #include <algorithm>
-#include <unordered_set>
 
 #include "engine/commands/handlers.h"
+#include "engine/commands/objects.h"
 #include "engine/commands/run_query.h"
+#include "engine/commands/sequences.h"
+#include "engine/commands/table_editor.h"
+#include "engine/commands/temporary.h"
 
 namespace threescore::commands {
 namespace {
 
-constexpr size_t kMaxColumns = 1600;
-constexpr std::string_view kSystemColumns[] = {"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"};
-
-bool IsPseudoType(const Type& type) {
-  if (type.id == TypeId::kArray) return IsPseudoType(type.element());
-  return InfoOf(type.id).category == 'P' || type.id == TypeId::kUnknown;
-}
-
-void CheckColumns(const Relation& relation) {
-  if (relation.columns.size() > kMaxColumns) {
-    throw SqlError(SqlState::kTooManyColumns, "tables can have at most {} columns", kMaxColumns);
-  }
-  std::unordered_set<std::string_view> names;
-  for (const Field& column : relation.columns) {
-    if (!names.insert(column.name).second) {
-      throw SqlError(SqlState::kDuplicateColumn, "column \"{}\" specified more than once",
-                     column.name);
-    }
-    if (relation.kind == RelationKind::kTable &&
-        std::ranges::count(kSystemColumns, column.name) > 0) {
-      throw SqlError(SqlState::kDuplicateColumn,
-                     "column name \"{}\" conflicts with a system column name", column.name);
-    }
-    if (IsPseudoType(column.type)) {
-      throw SqlError(SqlState::kInvalidTableDefinition, "column \"{}\" has pseudo-type {}",
-                     column.name, column.type.ToString());
-    }
-  }
-}
-
 // The first ones are renamed to `names`.
-std::vector<Field> FieldsOf(const std::vector<BoundColumn>& columns,
-                            const std::vector<std::string>& names) {
-  std::vector<Field> fields;
-  fields.reserve(columns.size());
+void AddColumns(Relation& relation, const std::vector<BoundColumn>& columns,
+                const std::vector<std::string>& names) {
   for (FieldId i = 0; i < columns.size(); ++i) {
-    fields.push_back({i + 1, i < names.size() ? names[i] : columns[i].name, columns[i].type});
+    Field field{i + 1, i < names.size() ? names[i] : columns[i].name, columns[i].type};
+    CheckNewColumn(relation, field);
+    relation.columns.push_back(std::move(field));
   }
-  return fields;
+  relation.last_field = columns.size();
 }
 
-// The relation that has the name which a new one would get.
-const Relation* FindNamesake(const ast::QualifiedName& name, const CatalogView& catalog) {
-  try {
-    return catalog.database().relations.Find(name.name, catalog.CreationSchema(NameOf(name)).oid);
-  } catch (SqlError& error) {
-    error.At(name.offset);
-    throw;
-  }
+// One without columns.
+Relation NewRelation(const ast::QualifiedName& name, RelationKind kind, bool temporary,
+                     const CommandContext& context) {
+  return {.oid = context.session.store.NewOid(),
+          .schema = SchemaForNew(name, temporary, context),
+          .name = name.name,
+          .kind = kind,
+          .owner = context.session.user.oid};
+}
+
+const Relation* FindNamesake(const Relation& relation, const CommandContext& context) {
+  return context.catalog().database().relations.Find(relation.name, relation.schema);
 }
 
 // Whether IF NOT EXISTS applies. Without it, a name that is taken is an error.
-bool IsSkipped(const ast::QualifiedName& name, bool if_not_exists, const CommandContext& context) {
-  if (FindNamesake(name, context.catalog()) == nullptr) return false;
+bool IsSkipped(const Relation& relation, bool if_not_exists, const CommandContext& context) {
+  if (FindNamesake(relation, context) == nullptr) return false;
   if (!if_not_exists) {
-    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", name.name);
+    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", relation.name);
   }
   context.session.Notice(
-      {SqlState::kDuplicateTable, "relation \"{}\" already exists, skipping", name.name});
+      {SqlState::kDuplicateTable, "relation \"{}\" already exists, skipping", relation.name});
   return true;
 }
 
-Relation NewRelation(const ast::QualifiedName& name, RelationKind kind, std::vector<Field> columns,
-                     const CommandContext& context) {
-  Relation relation{.oid = context.session.store.NewOid(),
-                    .schema = context.catalog().CreationSchema(NameOf(name)).oid,
-                    .name = name.name,
-                    .kind = kind,
-                    .owner = context.session.user.oid,
-                    .columns = std::move(columns)};
-  CheckColumns(relation);
-  return relation;
+void Create(const Relation& relation, SessionContext& session) {
+  EnsureSchema(relation.schema, session);
+  session.transaction.Add(change::CreateRelation{session.database, relation});
+}
+
+void SetOnCommit(const Relation& table, ast::OnCommit action, SessionContext& session) {
+  if (action == ast::OnCommit::kUnstated) return;
+  if (table.schema != session.temporary.schema) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "ON COMMIT can only be used on temporary tables");
+  }
+  if (action != ast::OnCommit::kPreserveRows) session.temporary.on_commit[table.oid] = action;
 }
 
 std::vector<FieldId> HashKeys(const ast::Distribution& distribution,
@@ -102,16 +81,32 @@ std::vector<FieldId> HashKeys(const ast::Distribution& distribution,
   return keys;
 }
 
-Relation NewTable(const ast::QualifiedName& name, std::vector<Field> columns,
-                  const ast::Distribution& distribution, const CommandContext& context) {
+void Distribute(Relation& table, const ast::Distribution& distribution) {
   using enum ast::Distribution::Kind;
-  Relation table = NewRelation(name, RelationKind::kTable, std::move(columns), context);
   const DistributionKind kind = distribution.kind == kHash        ? DistributionKind::kHash
                                 : distribution.kind == kReplicate ? DistributionKind::kReplicate
                                                                   : DistributionKind::kRoundRobin;
   table.table = std::make_shared<TableVersion>(TableVersion{
       {table.oid, table.name, table.columns, kind, HashKeys(distribution, table.columns)}});
-  return table;
+}
+
+// Gives the comments that come along.
+std::vector<Comment> AddLike(const ast::TableLike& like, Oid table, TableEditor& editor,
+                             const CommandContext& context) {
+  const Relation& source = context.GetRelation(like.table);
+  if (source.kind == RelationKind::kSequence) {
+    throw SqlError(SqlState::kWrongObjectType, "relation \"{}\" is invalid in LIKE clause",
+                   source.name);
+  }
+  std::vector<Comment> comments;
+  FieldId id = editor.AddColumnsOf(source, like);
+  for (const Field& column : source.columns) {
+    const Comment* comment =
+        context.catalog().database().comments.Find(std::pair(source.oid, column.id));
+    if (like.comments && comment != nullptr) comments.push_back({table, id, comment->text});
+    ++id;
+  }
+  return comments;
 }
 
 // Other views may read the old columns, so a new definition can only add to them.
@@ -141,10 +136,7 @@ void CheckReplacement(const Relation& old, const Relation& view) {
 CommandPtr Start(const ast::CreateSchema& create, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("CREATE SCHEMA");
-  if (create.name.starts_with("pg_")) {
-    throw SqlError(SqlState::kReservedName, "unacceptable schema name \"{}\"", create.name)
-        .Detail("The prefix \"pg_\" is reserved for system schemas.");
-  }
+  CheckSchemaName(create.name);
   if (create.if_not_exists && context.catalog().database().schemas.Find(create.name) != nullptr) {
     session.Notice(
         {SqlState::kDuplicateSchema, "schema \"{}\" already exists, skipping", create.name});
@@ -158,15 +150,32 @@ CommandPtr Start(const ast::CreateSchema& create, CommandContext& context) {
 CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("CREATE TABLE");
-  if (IsSkipped(create.name, create.if_not_exists, context)) return Done("CREATE TABLE");
-  std::vector<Field> columns;
+  Relation table = NewRelation(create.name, RelationKind::kTable, create.temporary, context);
+  if (IsSkipped(table, create.if_not_exists, context)) return Done("CREATE TABLE");
+  SetOnCommit(table, create.on_commit, session);
+  TableEditor editor(table, context);
+  std::vector<Comment> comments;
   for (const auto& element : create.elements) {
-    const auto& column = std::get<ast::ColumnDefinition>(element);
-    columns.push_back({static_cast<FieldId>(columns.size() + 1), column.name,
-                       BindTypeName(column.type, context.catalog()), column.not_null});
+    if (const auto* column = std::get_if<ast::ColumnDefinition>(&element)) {
+      editor.AddColumn(*column);
+    } else if (const auto* like = std::get_if<ast::TableLike>(&element)) {
+      std::ranges::move(AddLike(*like, table.oid, editor, context), std::back_inserter(comments));
+    }
   }
-  session.transaction.Add(change::CreateRelation{
-      session.database, NewTable(create.name, std::move(columns), create.distribution, context)});
+  for (const auto& element : create.elements) {
+    if (const auto* column = std::get_if<ast::ColumnDefinition>(&element)) {
+      editor.AddRule(*column);
+      for (const ast::Check& check : column->checks) editor.AddCheck(check);
+    } else if (const auto* check = std::get_if<ast::Check>(&element)) {
+      editor.AddCheck(*check);
+    }
+  }
+  Distribute(table, create.distribution);
+  for (const Relation& sequence : editor.Finish()) Create(sequence, session);
+  Create(table, session);
+  for (Comment& comment : comments) {
+    session.transaction.Add(change::SetComment{session.database, std::move(comment)});
+  }
   return Done("CREATE TABLE");
 }
 
@@ -175,13 +184,15 @@ std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create
   SessionContext& session = context.session;
   BoundStatement query = BindQuery(*create.query, context.binding());
   if (for_real) session.RequireWritable("CREATE TABLE AS");
-  if (IsSkipped(create.name, create.if_not_exists, context)) return std::nullopt;
+  Relation table = NewRelation(create.name, RelationKind::kTable, create.temporary, context);
+  if (IsSkipped(table, create.if_not_exists, context)) return std::nullopt;
   if (create.columns.size() > query.columns.size()) {
     throw SqlError(SqlState::kSyntaxError, "too many column names were specified");
   }
-  const Relation table =
-      NewTable(create.name, FieldsOf(query.columns, create.columns), create.distribution, context);
-  if (for_real) session.transaction.Add(change::CreateRelation{session.database, table});
+  AddColumns(table, query.columns, create.columns);
+  Distribute(table, create.distribution);
+  SetOnCommit(table, create.on_commit, session);
+  if (for_real) Create(table, session);
   return WriteResultTo(table.table, std::move(query));
 }
 
@@ -201,21 +212,39 @@ CommandPtr Start(const ast::CreateView& create, CommandContext& context) {
   if (create.columns.size() > bound.columns.size()) {
     throw SqlError(SqlState::kSyntaxError, "CREATE VIEW specifies more column names than columns");
   }
-  const Relation* old = FindNamesake(create.name, context.catalog());
-  Relation view = NewRelation(create.name, RelationKind::kView,
-                              FieldsOf(bound.columns, create.columns), context);
+  const bool reads_temporary = ReadsTemporary(bound.dependencies, context);
+  if (reads_temporary && !create.temporary) {
+    session.Notice({SqlState::kSuccessfulCompletion, "view \"{}\" will be a temporary view",
+                    create.name.name});
+  }
+  Relation view =
+      NewRelation(create.name, RelationKind::kView, create.temporary || reads_temporary, context);
+  AddColumns(view, bound.columns, create.columns);
   view.definition = std::move(bound.definition);
   view.dependencies = std::move(bound.dependencies);
-  if (old != nullptr && create.or_replace) {
+  view.used_columns = std::move(bound.used_columns);
+  if (const Relation* old = FindNamesake(view, context); old != nullptr && create.or_replace) {
     CheckReplacement(*old, view);
     view.oid = old->oid;
     view.owner = old->owner;
-    session.transaction.Add(
-        change::ReplaceView{session.database, std::move(view), old->definition});
+    view.alterations = old->alterations;
+    session.transaction.Add(change::AlterRelation{session.database, std::move(view)});
   } else {
-    session.transaction.Add(change::CreateRelation{session.database, std::move(view)});
+    Create(view, session);
   }
   return Done("CREATE VIEW");
+}
+
+CommandPtr Start(const ast::CreateSequence& create, CommandContext& context) {
+  SessionContext& session = context.session;
+  session.RequireWritable("CREATE SEQUENCE");
+  const auto& [type, options] = create.options;
+  const Relation sequence = NewSequence(
+      SchemaForNew(create.name, create.temporary, context), create.name.name,
+      DefineSequence(options, type ? BindTypeName(*type, context.catalog()) : TypeId::kInt8),
+      session);
+  if (!IsSkipped(sequence, create.if_not_exists, context)) Create(sequence, session);
+  return Done("CREATE SEQUENCE");
 }
 
 }  // namespace threescore::commands

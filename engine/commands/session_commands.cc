@@ -1,6 +1,7 @@
 // The statements that change or show only the session: SET, SHOW, transaction control, DEALLOCATE
 // and DISCARD.
 #include "engine/commands/handlers.h"
+#include "engine/commands/temporary.h"
 #include "engine/parser/parser.h"
 
 namespace threescore::commands {
@@ -149,12 +150,13 @@ CommandPtr Start(const ast::Deallocate& deallocate, CommandContext& context) {
 
 CommandPtr Start(const ast::Discard& discard, CommandContext& context) {
   using enum ast::Discard::Kind;
-  // No plans are cached, and there are no sequences or temporary tables.
-  if (discard.kind == kPlans) return Done("DISCARD PLANS");
-  if (discard.kind == kSequences) return Done("DISCARD SEQUENCES");
-  if (discard.kind == kTemporary) return Done("DISCARD TEMP");
+  if (discard.kind == kPlans) return Done("DISCARD PLANS");  // None are cached.
   SessionContext& session = context.session;
-  session.RequireOwnTransaction("DISCARD ALL");
+  if (discard.kind == kAll) session.RequireOwnTransaction("DISCARD ALL");
+  if (discard.kind != kTemporary) session.drawn.values.clear();
+  if (discard.kind == kSequences) return Done("DISCARD SEQUENCES");
+  DiscardTemporary(session);
+  if (discard.kind == kTemporary) return Done("DISCARD TEMP");
   Start(ast::Deallocate{}, context);
   session.settings.ResetAll();
   session.Commit();

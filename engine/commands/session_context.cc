@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "engine/commands/temporary.h"
+
 namespace threescore {
 namespace {
 
@@ -24,6 +26,15 @@ SessionContext::SessionContext(CatalogStore& store, const Cluster& cluster,
       settings(this->user.name, startup_settings),
       transaction(store),
       on_notice_(std::move(on_notice)) {}
+
+SessionContext::~SessionContext() {
+  if (temporary.schema == 0) return;
+  try {
+    transaction.Rollback();
+    commands::RemoveTemporarySchema(store, database, temporary.schema);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the next start removes it.
+  }
+}
 
 void SessionContext::Notice(const SqlError& notice) const {
   const std::string level = settings.Get("client_min_messages");
@@ -49,7 +60,7 @@ CatalogView SessionContext::Snapshot() {
 }
 
 CatalogView SessionContext::Peek() {
-  return {transaction.Snapshot(), database, settings.current()->search_path};
+  return {transaction.Snapshot(), database, settings.current()->search_path, temporary.schema};
 }
 
 void SessionContext::NoteReads(const Query& plan) {
@@ -64,8 +75,10 @@ void SessionContext::NoteReads(const Query& plan) {
 void SessionContext::Commit() {
   End();
   try {
+    commands::RunOnCommit(*this);
     transaction.Commit();
   } catch (...) {
+    transaction.Rollback();
     settings.Rollback();
     throw;
   }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "engine/commands/session_directory.h"
 #include "engine/commands/settings.h"
 #include "engine/execution/executor.h"
+#include "engine/parser/ast.h"
 
 namespace threescore {
 
@@ -24,6 +26,7 @@ class SessionContext {
   SessionContext(CatalogStore& store, const Cluster& cluster, SessionDirectory& directory,
                  Role user, Oid database, const NamedValues& startup_settings,
                  NoticeHandler on_notice);
+  ~SessionContext();
 
   // Both heed client_min_messages.
   void Notice(const SqlError& notice) const;
@@ -76,6 +79,18 @@ class SessionContext {
   Settings settings;
   Transaction transaction;
   std::map<std::string, std::shared_ptr<const PreparedStatement>> prepared;
+
+  struct {
+    Oid schema = 0;  // 0 until it is first needed.
+    std::map<Oid, ast::OnCommit> on_commit;
+  } temporary;
+
+  // What it last drew from each sequence, and from which one last.
+  struct {
+    std::mutex mutex;  // For the threads of a statement.
+    std::map<Oid, int64_t> values;
+    Oid latest = 0;
+  } drawn;
 
   bool query_has_several = false;
   size_t finished_statements = 0;  // In this transaction.

@@ -20,8 +20,9 @@ size_t BatchRows(const CopyOptions& options) {
 
 class ChunkParser {
  public:
-  ChunkParser(const Records& records, const CopyOptions& options, const TableShape& shape)
-      : records_(records), options_(options), shape_(shape) {}
+  ChunkParser(const Records& records, const CopyOptions& options, const TableShape& shape,
+              const RowRules& rules)
+      : records_(records), options_(options), shape_(shape), rules_(rules) {}
 
   ParsedChunk Parse(MemoryReservation& memory) {
     ParsedChunk parsed{.lines = records_.lines, .ends_data = records_.ends_data};
@@ -75,6 +76,16 @@ class ChunkParser {
     for (size_t i = 0; i < fields.size(); ++i) {
       if (fields[i].size == 0) fields[i] = Vector::Constant(shape_.fields[i].type, {}, count);
     }
+    try {
+      if (!rules_.empty()) rules_.Apply(shape_, count, fields);
+    } catch (const SqlError& error) {
+      // Expressions do not say which row failed, so halve the rows until one is left.
+      const size_t half = count / 2;
+      if (half == 0 || (Stage(first, half) && Stage(first + half, count - half))) {
+        bad_ = {first, std::nullopt, error};
+      }
+      return std::nullopt;
+    }
     size_t failed_row = 0;
     try {
       return StageRows(shape_, Batch(count, std::move(fields)), &failed_row);
@@ -87,14 +98,15 @@ class ChunkParser {
   const Records& records_;
   const CopyOptions& options_;
   const TableShape& shape_;
+  const RowRules& rules_;
   std::optional<BadRow> bad_;
 };
 
 }  // namespace
 
 ParsedChunk ParseChunk(const Records& records, const CopyOptions& options, const TableShape& shape,
-                       MemoryReservation& memory) {
-  return ChunkParser(records, options, shape).Parse(memory);
+                       const RowRules& rules, MemoryReservation& memory) {
+  return ChunkParser(records, options, shape, rules).Parse(memory);
 }
 
 }  // namespace threescore

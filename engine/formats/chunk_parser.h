@@ -6,6 +6,7 @@
 
 #include "engine/formats/copy_options.h"
 #include "engine/formats/record_format.h"
+#include "engine/formats/row_rules.h"
 #include "engine/storage/staged_rows.h"
 
 namespace threescore {
@@ -19,6 +20,6 @@ struct ParsedChunk {
 
 // The rows are charged to `memory`.
 ParsedChunk ParseChunk(const Records& records, const CopyOptions& options, const TableShape& shape,
-                       MemoryReservation& memory);
+                       const RowRules& rules, MemoryReservation& memory);
 
 }  // namespace threescore

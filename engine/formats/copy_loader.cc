@@ -25,11 +25,12 @@ constexpr size_t kMemoryLimitPerQueuedByte = 32;
 class CopyLoader::State {
  public:
   State(const LoadContext& context, std::shared_ptr<const TableVersion> table, CopyOptions options,
-        FormatSettings settings)
+        FormatSettings settings, RowRules rules)
       : context_(context),
         table_(std::move(table)),
         options_(std::move(options)),
         settings_(std::move(settings)),
+        rules_(std::move(rules)),
         format_(options_.format == CopyFormat::kBinary ? MakeBinaryFormat(options_)
                                                        : MakeLineFormat(options_, settings_)),
         writer_(context.storage.NewWriter(table_, context.memory, &context.pool)),
@@ -98,7 +99,8 @@ class CopyLoader::State {
     Reallocate(gathered().substr(whole));
     gathered_.first = false;
     jobs_.Submit(Enqueue(std::move(chunk)));
-    while (!queue_.empty() && (queued_bytes_ > queue_limit_bytes_ || queue_.front().done)) {
+    while (!queue_.empty() &&
+           (queued_bytes_ > queue_limit_bytes_ || queue_.front().done || rules_.is_volatile())) {
       ConsumeOldest();
     }
   }
@@ -123,7 +125,8 @@ class CopyLoader::State {
     return [this, &job, chunk = std::move(chunk)] {
       try {
         if (!abandoned_) {
-          job.parsed = ParseChunk(*format_->Split(chunk), options_, table_->shape, job.memory);
+          job.parsed =
+              ParseChunk(*format_->Split(chunk), options_, table_->shape, rules_, job.memory);
         }
       } catch (...) {
         job.error = std::current_exception();
@@ -161,6 +164,7 @@ class CopyLoader::State {
   const std::shared_ptr<const TableVersion> table_;
   const CopyOptions options_;
   const FormatSettings settings_;
+  const RowRules rules_;
   const std::unique_ptr<RecordFormat> format_;
   const std::unique_ptr<TableWriter> writer_;
   const size_t queue_limit_bytes_;
@@ -179,9 +183,9 @@ class CopyLoader::State {
 };
 
 CopyLoader::CopyLoader(const LoadContext& context, std::shared_ptr<const TableVersion> table,
-                       CopyOptions options, FormatSettings settings)
+                       CopyOptions options, FormatSettings settings, RowRules rules)
     : state_(std::make_unique<State>(context, std::move(table), std::move(options),
-                                     std::move(settings))) {}
+                                     std::move(settings), std::move(rules))) {}
 
 CopyLoader::~CopyLoader() = default;
 

@@ -1,9 +1,10 @@
-// Functions of any type: greatest, least, ROW(...) and pg_typeof.
+// Functions of any type: greatest, least, ROW(...), pg_typeof, and the one that fails a row.
 #include <algorithm>
 #include <numeric>
 
 #include "engine/functions/rowwise.h"
 #include "engine/vector/masks.h"
+#include "engine/vector/row_text.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -64,6 +65,17 @@ Vector TypeName(const Call& call) {
   return Vector::Constant(TypeId::kText, name, call.rows);
 }
 
+// Takes a SQLSTATE, a message, and perhaps the fields of the row.
+Vector RaiseForRow(const Call& call) {
+  constexpr size_t kFirstField = 2;
+  SqlError error(static_cast<SqlState>(call.arguments[0].ValueAt(TypeId::kInt8, 0).integer()), "{}",
+                 call.arguments[1].ValueAt(TypeId::kText, 0).string());
+  if (call.arguments.size() == kFirstField) throw std::move(error);
+  throw error.Detail("Failing row contains ({}).",
+                     DescribeRow(call.argument_types.subspan(kFirstField),
+                                 call.arguments.subspan(kFirstField), 0));
+}
+
 }  // namespace
 
 void RegisterGenericFunctions(FunctionRegistry& registry) {
@@ -72,6 +84,11 @@ void RegisterGenericFunctions(FunctionRegistry& registry) {
   AddScalars(registry, {{"greatest", {kAnyElement}, kAnyElement, Extreme<1>, kSyntax},
                         {"least", {kAnyElement}, kAnyElement, Extreme<-1>, kSyntax},
                         {"row", {kAny}, kRecord, MakeRecord, kSyntax},
+                        {"raise_for_row",
+                         {kInt8, kAny},
+                         kBool,
+                         RaiseForRow,
+                         kVariadic | kSeesNulls | kInternal | kVolatile},
                         {"pg_typeof", {kAny}, kText, TypeName, kSeesNulls | kNeverFails}});
 }
 

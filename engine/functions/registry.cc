@@ -28,6 +28,7 @@ void RegisterArrayFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
 void RegisterSessionFunctions(FunctionRegistry& registry);
+void RegisterSequenceFunctions(FunctionRegistry& registry);
 
 namespace {
 
@@ -94,6 +95,7 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterSeries(*this);
   RegisterAggregateFunctions(*this);
   RegisterSessionFunctions(*this);
+  RegisterSequenceFunctions(*this);
 }
 
 FunctionRegistry::~FunctionRegistry() = default;

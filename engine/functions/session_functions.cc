@@ -65,8 +65,21 @@ std::string QuoteIdent(const Call& call, std::string_view name) {
   return SessionOf(call).QuoteName(name);
 }
 
-// No statement gives an object a comment.
-OptionalText Description(const Call&) { return std::nullopt; }
+OptionalText Description(const Call& call, int64_t object, std::string_view system_table) {
+  if (system_table.empty()) return std::nullopt;
+  return SessionOf(call).Description(system_table, object, 0);
+}
+
+OptionalText AnyDescription(const Call& call, int64_t object) {
+  return SessionOf(call).Description("", object, 0);
+}
+
+OptionalText ColumnDescription(const Call& call, int64_t relation, int64_t column) {
+  return SessionOf(call).Description("pg_class", relation, column);
+}
+
+// No statement comments on a database or role.
+OptionalText SharedDescription(const Call&) { return std::nullopt; }
 
 std::string EncodingName(int64_t encoding) {
   if (encoding == 0) return "SQL_ASCII";
@@ -157,9 +170,10 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"pg_get_userbyid", {kOid}, kName, Rowwise<UserById>, kReads},
           {"pg_table_is_visible", {kOid}, kBool, Rowwise<TableIsVisible>, kReads},
           {"quote_ident", {kText}, kText, Rowwise<QuoteIdent>, kReads},
-          {"obj_description", {kOid, kName}, kText, Rowwise<Description>, kStable},
-          {"shobj_description", {kOid, kName}, kText, Rowwise<Description>, kStable},
-          {"col_description", {kOid, kInt4}, kText, Rowwise<Description>, kStable},
+          {"obj_description", {kOid, kName}, kText, Rowwise<Description>, kReads},
+          {"obj_description", {kOid}, kText, Rowwise<AnyDescription>, kReads},
+          {"shobj_description", {kOid, kName}, kText, Rowwise<SharedDescription>, kStable},
+          {"col_description", {kOid, kInt4}, kText, Rowwise<ColumnDescription>, kReads},
           {"pg_encoding_to_char", {kInt4}, kName, Rowwise<EncodingName>},
           {"format_type", {kOid, kInt4}, kText, Rowwise<FormatType>, kSeesNulls},
           {"pg_database_size", {kOid}, kInt8, Rowwise<DatabaseSize>, kReads},

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,17 @@ class SessionServices {
   virtual Oid DatabaseOid(std::string_view name) const = 0;
   // Of a name as SQL writes it, such as `sales."Q1"`. Throws 42P01.
   virtual Oid RelationOid(std::string_view name) const = 0;
+  // The comment on an object that `system_table` lists, or any if that is empty; or on its column.
+  virtual std::optional<std::string> Description(std::string_view system_table, Oid object,
+                                                 int64_t column) const = 0;
+
+  // Draws at least one value.
+  virtual void NextValues(Oid sequence, std::span<int64_t> values) = 0;
+  virtual void SetSequence(Oid sequence, int64_t value, bool used) = 0;
+  // What this session last drew from it, or from any for nullopt. Throws 55000.
+  virtual int64_t CurrentValue(std::optional<Oid> sequence) const = 0;
+  virtual std::optional<std::string> SerialSequence(std::string_view table,
+                                                    std::string_view column) const = 0;
 };
 
 }  // namespace threescore

@@ -1,17 +1,30 @@
-// The stored form of a query's syntax tree. Kept apart because the templates are slow to compile.
+// The stored form of an expression's syntax tree. Kept apart because the templates are slow to
+// compile.
+#include "engine/base/error.h"
 #include "engine/base/serial.h"
 #include "engine/parser/ast_query.h"
 
 namespace threescore::ast {
+namespace {
 
-std::string QueryToBytes(const Query& query) {
+constexpr uint32_t kVersion = 1;
+
+}  // namespace
+
+std::string ExpressionToBytes(const Expr& expr) {
   ByteWriter writer;
-  writer.Write(query);
+  writer.Write(kVersion);
+  writer.Write(expr);
   return writer.Finish();
 }
 
-QueryPtr QueryFromBytes(std::string_view bytes) {
-  return std::make_shared<Query>(ByteReader(bytes).Read<Query>());
+ExprPtr ExpressionFromBytes(std::string_view bytes) {
+  ByteReader reader(bytes);
+  if (const auto version = reader.Read<uint32_t>(); version != kVersion) {
+    throw SqlError(SqlState::kDataCorrupted, "an expression is stored in the unknown format {}",
+                   version);
+  }
+  return std::make_shared<Expr>(reader.Read<Expr>());
 }
 
 }  // namespace threescore::ast

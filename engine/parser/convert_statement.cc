@@ -13,10 +13,10 @@ namespace {
 
 // After one of these, the next word still belongs to a statement's name.
 constexpr std::string_view kLeadingWords[] = {
-    "access", "alter",    "constraint", "create",  "data",   "default",
-    "drop",   "event",    "explain",    "foreign", "large",  "materialized",
-    "or",     "reassign", "refresh",    "replace", "search", "security",
-    "set",    "temp",     "temporary",  "text",    "unique", "unlogged"};
+    "access",  "alter",     "comment", "on",      "constraint", "create",   "data",
+    "default", "drop",      "event",   "explain", "foreign",    "large",    "materialized",
+    "or",      "reassign",  "refresh", "replace", "search",     "security", "set",
+    "temp",    "temporary", "text",    "unique",  "unlogged"};
 
 std::string UpperCase(std::string word) {
   for (char& c : word) c = std::toupper(static_cast<unsigned char>(c));
@@ -52,6 +52,11 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_CreateStmt, &Converter::StatementOf<CreateStmt>},
       {T_CreateTableAsStmt, &Converter::StatementOf<CreateTableAsStmt>},
       {T_ViewStmt, &Converter::StatementOf<ViewStmt>},
+      {T_CreateSeqStmt, &Converter::StatementOf<CreateSeqStmt>},
+      {T_AlterTableStmt, &Converter::StatementOf<AlterTableStmt>},
+      {T_RenameStmt, &Converter::StatementOf<RenameStmt>},
+      {T_AlterObjectSchemaStmt, &Converter::StatementOf<AlterObjectSchemaStmt>},
+      {T_CommentStmt, &Converter::StatementOf<CommentStmt>},
       {T_DropStmt, &Converter::StatementOf<DropStmt>},
       {T_TruncateStmt, &Converter::StatementOf<TruncateStmt>},
       {T_VariableSetStmt, &Converter::StatementOf<VariableSetStmt>},
@@ -149,30 +154,27 @@ ast::CreateSchema Converter::Convert(const CreateSchemaStmt& create) const {
 ast::CreateView Converter::Convert(const ViewStmt& view) {
   Refuse(view.options != nullptr, "a view option");
   Refuse(view.withCheckOption != NO_CHECK_OPTION, "WITH CHECK OPTION");
-  return {NewRelationName(*view.view), view.replace, Strings(view.aliases), Subquery(view.query)};
+  return {Name(*view.view), view.replace, Strings(view.aliases), Subquery(view.query),
+          IsTemporary(*view.view)};
 }
 
 ast::Drop Converter::Convert(const DropStmt& drop) const {
-  using enum ast::Drop::Kind;
-  ast::Drop result{.if_exists = drop.missing_ok, .cascade = drop.behavior == DROP_CASCADE};
+  ast::Drop result{.kind = ObjectKind(drop.removeType),
+                   .if_exists = drop.missing_ok,
+                   .cascade = drop.behavior == DROP_CASCADE};
   if (drop.removeType == OBJECT_SCHEMA) {
-    result.kind = kSchema;
     for (std::string& name : Strings(drop.objects)) {
       result.names.push_back({.name = std::move(name)});
     }
     return result;
   }
-  if (drop.removeType != OBJECT_TABLE && drop.removeType != OBJECT_VIEW) {
-    throw NotSupported(StatementName());
-  }
-  result.kind = drop.removeType == OBJECT_TABLE ? kTable : kView;
   for (const List* name : Items<List>(drop.objects)) result.names.push_back(Name(name, -1));
   return result;
 }
 
-// RESTART IDENTITY and CASCADE need no fields while there are no sequences or foreign keys.
+// CASCADE needs no field while there are no foreign keys.
 ast::Truncate Converter::Convert(const TruncateStmt& truncate) const {
-  ast::Truncate result;
+  ast::Truncate result{.restart_identity = truncate.restart_seqs};
   for (const RangeVar* table : Items<RangeVar>(truncate.relations)) {
     result.tables.push_back(Name(*table));
   }

@@ -9,12 +9,9 @@ namespace threescore {
 namespace {
 
 constexpr char kPermanent = 'p', kTemporary = 't';  // RangeVar::relpersistence
+constexpr char kAlways = 'a';                       // Constraint::generated_when
 
 constexpr std::pair<ConstrType, std::string_view> kUnsupportedConstraints[] = {
-    {CONSTR_DEFAULT, "DEFAULT"},
-    {CONSTR_IDENTITY, "an identity column"},
-    {CONSTR_GENERATED, "a generated column"},
-    {CONSTR_CHECK, "CHECK"},
     {CONSTR_PRIMARY, "PRIMARY KEY"},
     {CONSTR_UNIQUE, "UNIQUE"},
     {CONSTR_EXCLUSION, "EXCLUDE"},
@@ -68,21 +65,39 @@ ast::CreateTable Converter::Convert(const CreateStmt& create) {
   Refuse(create.partspec != nullptr || create.partbound != nullptr, "partitioning");
   Refuse(create.inhRelations != nullptr, "INHERITS");
   Refuse(create.ofTypename != nullptr, "CREATE TABLE OF");
-  Refuse(create.oncommit != ONCOMMIT_NOOP, "ON COMMIT");
   Refuse(create.tablespacename != nullptr, "TABLESPACE");
   Refuse(create.accessMethod != nullptr, "a table access method");
-  ast::CreateTable result{.name = NewRelationName(*create.relation),
+  ast::CreateTable result{.name = Name(*create.relation),
                           .if_not_exists = create.if_not_exists,
+                          .temporary = IsTemporary(*create.relation),
+                          .on_commit = static_cast<ast::OnCommit>(create.oncommit),
                           .distribution = TableOptions(create.options)};
   for (const Node* element : Items(create.tableElts)) {
-    Refuse(IsA(element, TableLikeClause), "CREATE TABLE LIKE");
-    if (IsA(element, Constraint)) {
-      const auto& constraint = NodeAs<Constraint>(element);
-      throw NotSupported(ConstraintName(constraint)).At(At(constraint.location));
+    if (IsA(element, TableLikeClause)) {
+      result.elements.emplace_back(Convert(NodeAs<TableLikeClause>(element)));
+    } else if (IsA(element, Constraint)) {
+      result.elements.emplace_back(Check(NodeAs<Constraint>(element)));
+    } else {
+      result.elements.emplace_back(Column(NodeAs<ColumnDef>(element), result.name.name));
     }
-    result.elements.emplace_back(Column(NodeAs<ColumnDef>(element), result.name.name));
   }
   return result;
+}
+
+ast::TableLike Converter::Convert(const TableLikeClause& like) const {
+  const auto includes = [&](TableLikeOption option) { return (like.options & option) != 0; };
+  return {.table = Name(*like.relation),
+          .comments = includes(CREATE_TABLE_LIKE_COMMENTS),
+          .constraints = includes(CREATE_TABLE_LIKE_CONSTRAINTS),
+          .defaults = includes(CREATE_TABLE_LIKE_DEFAULTS),
+          .generated = includes(CREATE_TABLE_LIKE_GENERATED),
+          .identity = includes(CREATE_TABLE_LIKE_IDENTITY)};
+}
+
+// NO INHERIT needs no field, as no table has children.
+ast::Check Converter::Check(const Constraint& constraint) {
+  Refuse(constraint.contype != CONSTR_CHECK, ConstraintName(constraint), constraint.location);
+  return {constraint.conname == nullptr ? "" : constraint.conname, Expression(constraint.raw_expr)};
 }
 
 ast::CreateTableAs Converter::Convert(const CreateTableAsStmt& create) {
@@ -94,40 +109,60 @@ ast::CreateTableAs Converter::Convert(const CreateTableAsStmt& create) {
 }
 
 ast::CreateTableAs Converter::CreateTableAs(const IntoClause& into, const Node* query) {
-  Refuse(into.onCommit != ONCOMMIT_NOOP, "ON COMMIT");
   Refuse(into.tableSpaceName != nullptr, "TABLESPACE");
   Refuse(into.accessMethod != nullptr, "a table access method");
-  return {.name = NewRelationName(*into.rel),
+  return {.name = Name(*into.rel),
+          .temporary = IsTemporary(*into.rel),
+          .on_commit = static_cast<ast::OnCommit>(into.onCommit),
           .columns = Strings(into.colNames),
           .distribution = TableOptions(into.options),
           .query = Subquery(query),
           .with_data = !into.skipData};
 }
 
-ast::QualifiedName Converter::NewRelationName(const RangeVar& relation) const {
-  Refuse(relation.relpersistence != kPermanent,
-         relation.relpersistence == kTemporary ? "TEMPORARY" : "UNLOGGED", relation.location);
-  return Name(relation);
+bool Converter::IsTemporary(const RangeVar& relation) const {
+  const bool temporary = relation.relpersistence == kTemporary;
+  Refuse(!temporary && relation.relpersistence != kPermanent, "UNLOGGED", relation.location);
+  return temporary;
 }
 
-ast::ColumnDefinition Converter::Column(const ColumnDef& column, std::string_view table) const {
+ast::TypeName Converter::ColumnType(const ColumnDef& column) const {
   Refuse(column.collClause != nullptr, "COLLATE on a column", column.location);
   Refuse(column.compression != nullptr, "COMPRESSION", column.location);
   Refuse(column.fdwoptions != nullptr, "OPTIONS on a column", column.location);
-  std::optional<bool> not_null;
+  return Type(*column.typeName);
+}
+
+ast::ColumnDefinition Converter::Column(const ColumnDef& column, std::string_view table) {
+  using enum ast::ColumnDefinition::Generated;
+  ast::ColumnDefinition result{
+      .name = column.colname, .type = ColumnType(column), .offset = At(column.location)};
   for (const Constraint* constraint : Items<Constraint>(column.constraints)) {
-    const bool says_not_null = constraint->contype == CONSTR_NOTNULL;
-    Refuse(!says_not_null && constraint->contype != CONSTR_NULL, ConstraintName(*constraint),
-           constraint->location);
-    if (not_null == !says_not_null) {
-      throw SqlError(SqlState::kSyntaxError,
-                     R"(conflicting NULL/NOT NULL declarations for column "{}" of table "{}")",
+    const auto forbid = [&](bool conflict, std::string_view what) {
+      if (!conflict) return;
+      throw SqlError(SqlState::kSyntaxError, R"({} for column "{}" of table "{}")", what,
                      column.colname, table)
           .At(At(constraint->location));
+    };
+    const ConstrType type = constraint->contype;
+    if (type == CONSTR_NULL || type == CONSTR_NOTNULL) {
+      (type == CONSTR_NULL ? result.says_null : result.not_null) = true;
+      forbid(result.says_null && result.not_null, "conflicting NULL/NOT NULL declarations");
+    } else if (type == CONSTR_DEFAULT || type == CONSTR_GENERATED || type == CONSTR_IDENTITY) {
+      forbid(result.value != nullptr || result.generated != kNo,
+             "multiple default values specified");
+      result.value = Expression(constraint->raw_expr);
+      result.identity = SequenceOptions(constraint->options);
+      if (type == CONSTR_GENERATED) result.generated = kStored;
+      if (type == CONSTR_IDENTITY) {
+        result.generated =
+            constraint->generated_when == kAlways ? kIdentityAlways : kIdentityByDefault;
+      }
+    } else {
+      result.checks.push_back(Check(*constraint));
     }
-    not_null = says_not_null;
   }
-  return {column.colname, Type(*column.typeName), not_null.value_or(false), At(column.location)};
+  return result;
 }
 
 // Every table is a columnstore, so saying so changes nothing.

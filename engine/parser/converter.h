@@ -97,10 +97,23 @@ class Converter {
   ast::CreateTable Convert(const CreateStmt& create);
   ast::CreateTableAs Convert(const CreateTableAsStmt& create);
   ast::CreateTableAs CreateTableAs(const IntoClause& into, const Node* query);
-  ast::QualifiedName NewRelationName(const RangeVar& relation) const;
-  ast::ColumnDefinition Column(const ColumnDef& column, std::string_view table) const;
+  ast::TableLike Convert(const TableLikeClause& like) const;
+  bool IsTemporary(const RangeVar& relation) const;
+  ast::TypeName ColumnType(const ColumnDef& column) const;
+  ast::ColumnDefinition Column(const ColumnDef& column, std::string_view table);
+  ast::Check Check(const Constraint& constraint);
   ast::Distribution TableOptions(const List* options) const;
   ast::Distribution Distribution(const DefElem& option) const;
+
+  // convert_alter.cc
+  ast::ObjectKind ObjectKind(ObjectType type) const;
+  ast::Alter Convert(const AlterTableStmt& alter);
+  ast::Alter::Action AlterAction(const AlterTableCmd& command, std::string_view table);
+  ast::Alter Convert(const RenameStmt& rename) const;
+  ast::Alter Convert(const AlterObjectSchemaStmt& move) const;
+  ast::Comment Convert(const CommentStmt& comment) const;
+  ast::CreateSequence Convert(const CreateSeqStmt& create) const;
+  ast::SequenceOptions SequenceOptions(const List* options) const;
 
   // convert_statement.cc
   ast::Statement::Node StatementNode(const Node* node);

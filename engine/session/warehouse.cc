@@ -1,6 +1,7 @@
 #include "engine/session/warehouse.h"
 
 #include "engine/commands/command.h"
+#include "engine/commands/temporary.h"
 #include "engine/parser/parser.h"
 #include "engine/session/sample.h"
 #include "engine/session/warehouse_state.h"
@@ -15,6 +16,7 @@ Warehouse::State::State(const WarehouseOptions& options)
             options.file_store, options.inline_bytes),
       pool(options.threads * options.nodes),
       cluster{pool, store.storage(), memory, options.nodes, options.buffer_bytes} {
+  commands::RemoveTemporarySchemas(store);
   if (options.log_upkeep_error) compactor.emplace(store, memory, options.log_upkeep_error);
 }
 

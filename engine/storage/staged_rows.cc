@@ -5,10 +5,9 @@
 #include <numeric>
 
 #include "engine/storage/encoding/dictionary.h"
-#include "engine/types/text_form.h"
-#include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/distribution_hash.h"
+#include "engine/vector/row_text.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -16,21 +15,6 @@ namespace {
 
 // More would fill the file's dictionary with each batch's repeats; those are coded once per file.
 constexpr size_t kStagedDictionaryEntries = 256;
-
-std::string DescribeRow(const TableShape& shape, const Batch& batch, size_t row) {
-  constexpr size_t kShownBytes = 64;
-  std::string listed;
-  for (size_t i = 0; i < shape.fields.size(); ++i) {
-    const Type& type = shape.fields[i].type;
-    const Value value = batch.column(i).ValueAt(type, row);
-    std::string text = value.is_null() ? "null" : "";
-    if (!value.is_null()) AppendText(type, value, {}, text);
-    if (i > 0) listed += ", ";
-    listed += ClipToBytes(text, kShownBytes);
-    if (text.size() > kShownBytes) listed += "...";
-  }
-  return listed;
-}
 
 void CheckNotNull(const TableShape& shape, const Batch& batch, size_t* failed_row) {
   size_t first_row = batch.rows();
@@ -47,10 +31,16 @@ void CheckNotNull(const TableShape& shape, const Batch& batch, size_t* failed_ro
   }
   if (violated == nullptr) return;
   if (failed_row != nullptr) *failed_row = first_row;
+  std::vector<Type> types;
+  std::vector<Vector> columns;
+  for (const Field& field : shape.fields) {
+    columns.push_back(batch.column(types.size()));
+    types.push_back(field.type);
+  }
   throw SqlError(SqlState::kNotNullViolation,
                  "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
                  violated->name, shape.name)
-      .Detail("Failing row contains ({}).", DescribeRow(shape, batch, first_row));
+      .Detail("Failing row contains ({}).", DescribeRow(types, columns, first_row));
 }
 
 // Sorting each batch while it is in the processor's cache leaves only runs for the file to gather.

@@ -34,6 +34,10 @@ bool AppearsAsView(const Relation& relation) {
          (relation.kind == RelationKind::kSystemTable && relation.oid >= kFirstViewOid);
 }
 
+bool IsTemporary(const Relation& relation, const CatalogView& catalog) {
+  return catalog.database().schemas.Find(relation.schema)->is_temporary();
+}
+
 std::string CatalogNameOf(const Type& type) {
   if (type.id == TypeId::kArray && type.children) return '_' + CatalogNameOf(type.element());
   return std::string(InfoOf(type.id).name);

@@ -63,6 +63,7 @@ std::vector<SystemTable> InformationSchemaTables();
 
 // True also for the system tables that are views in PostgreSQL.
 bool AppearsAsView(const Relation& relation);
+bool IsTemporary(const Relation& relation, const CatalogView& catalog);
 // Its name in pg_type, such as "int4" or "_int4".
 std::string CatalogNameOf(const Type& type);
 

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "engine/system/definition.h"
+#include "engine/system/expression_text.h"
 #include "engine/types/interval_typmod.h"
 
 namespace threescore {
@@ -54,16 +55,47 @@ TypeFacts FactsOf(const Type& type) {
   return facts;
 }
 
+// Leaves out sequences, and what other sessions keep for themselves.
+bool IsListed(const Relation& relation, const CatalogView& catalog) {
+  if (relation.kind == RelationKind::kSequence) return false;
+  return !IsTemporary(relation, catalog) ||
+         catalog.database().schemas.Find(relation.schema) == catalog.FindSchema("pg_temp");
+}
+
+// What the standard tells of how a column is filled.
+struct RuleFacts {
+  Cell default_value, identity, start, increment, max, min, generation;
+  bool cycles = false;
+};
+
+RuleFacts FactsOf(const ColumnRule* rule, const Relation& table, const CatalogView& catalog) {
+  using enum ColumnRule::Kind;
+  if (rule == nullptr) return {};
+  if (rule->kind == kDefault) return {.default_value = ExpressionText(rule->value, table, catalog)};
+  if (rule->kind == kGenerated) return {.generation = ExpressionText(rule->value, table, catalog)};
+  const SequenceDefinition& sequence =
+      catalog.FindRelation(rule->value.relations[0].oid)->sequence->definition();
+  return {.identity = rule->kind == kIdentityAlways ? "ALWAYS" : "BY DEFAULT",
+          .start = std::to_string(sequence.start),
+          .increment = std::to_string(sequence.increment),
+          .max = std::to_string(sequence.max),
+          .min = std::to_string(sequence.min),
+          .cycles = sequence.cycle};
+}
+
 void FillColumns(const CatalogView& catalog, SystemRows& rows) {
   const Database& database = catalog.database();
   database.relations.ForEach([&](const Relation& relation) {
+    if (!IsListed(relation, catalog)) return;
     for (const Field& column : relation.columns) {
       const TypeFacts facts = FactsOf(column.type);
+      const RuleFacts rule = FactsOf(relation.rules.For(column.id), relation, catalog);
       rows.Add({{"table_catalog", database.name},
                 {"table_schema", database.schemas.Find(relation.schema)->name},
                 {"table_name", relation.name},
                 {"column_name", column.name},
                 {"ordinal_position", column.id},
+                {"column_default", rule.default_value},
                 {"is_nullable", YesOrNo(!column.not_null)},
                 {"data_type", column.type.id == kArray ? "ARRAY" : InfoOf(column.type.id).sql_name},
                 {"character_maximum_length", facts.characters},
@@ -76,6 +108,15 @@ void FillColumns(const CatalogView& catalog, SystemRows& rows) {
                 {"udt_catalog", database.name},
                 {"udt_name", CatalogNameOf(column.type)},
                 {"dtd_identifier", std::to_string(column.id)},
+                {"is_identity", YesOrNo(!rule.identity.value.is_null())},
+                {"identity_generation", rule.identity},
+                {"identity_start", rule.start},
+                {"identity_increment", rule.increment},
+                {"identity_maximum", rule.max},
+                {"identity_minimum", rule.min},
+                {"identity_cycle", YesOrNo(rule.cycles)},
+                {"is_generated", rule.generation.value.is_null() ? "NEVER" : "ALWAYS"},
+                {"generation_expression", rule.generation},
                 {"is_updatable", YesOrNo(relation.kind == RelationKind::kTable)}});
     }
   });
@@ -92,10 +133,13 @@ void FillSchemata(const CatalogView& catalog, SystemRows& rows) {
 void FillTables(const CatalogView& catalog, SystemRows& rows) {
   const Database& database = catalog.database();
   database.relations.ForEach([&](const Relation& relation) {
+    if (!IsListed(relation, catalog)) return;
     rows.Add({{"table_catalog", database.name},
               {"table_schema", database.schemas.Find(relation.schema)->name},
               {"table_name", relation.name},
-              {"table_type", AppearsAsView(relation) ? "VIEW" : "BASE TABLE"},
+              {"table_type", IsTemporary(relation, catalog) ? "LOCAL TEMPORARY"
+                             : AppearsAsView(relation)      ? "VIEW"
+                                                            : "BASE TABLE"},
               {"is_insertable_into", YesOrNo(relation.kind == RelationKind::kTable)}});
   });
 }

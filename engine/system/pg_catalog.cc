@@ -73,6 +73,8 @@ void FillAttributes(const CatalogView& catalog, SystemRows& rows) {
     for (const Field& column : relation.columns) {
       const TypeLayout layout = LayoutOf(column.type);
       const bool is_array = column.type.id == kArray;
+      const ColumnRule* rule = relation.rules.For(column.id);
+      const bool identity = rule != nullptr && rule->is_identity();
       rows.Add({{"attrelid", relation.oid},
                 {"attname", column.name},
                 {"atttypid", column.type.oid()},
@@ -84,6 +86,11 @@ void FillAttributes(const CatalogView& catalog, SystemRows& rows) {
                 {"attalign", layout.alignment},
                 {"attstorage", layout.storage},
                 {"attnotnull", column.not_null},
+                {"atthasdef", rule != nullptr && !identity},
+                {"attidentity", !identity                                         ? '\0'
+                                : rule->kind == ColumnRule::Kind::kIdentityAlways ? 'a'
+                                                                                  : 'd'},
+                {"attgenerated", relation.rules.IsGenerated(column.id) ? 's' : '\0'},
                 {"attcollation", layout.collation}});
     }
   });
@@ -120,8 +127,12 @@ void FillClasses(const CatalogView& catalog, SystemRows& rows) {
               {"relam", stored ? kColumnstoreOid : 0},
               {"relpages", std::min<uint64_t>((bytes + kPageBytes - 1) / kPageBytes, INT32_MAX)},
               {"reltuples", stored ? double{static_cast<float>(row_count)} : -1},
-              {"relkind", view ? 'v' : 'r'},
-              {"relnatts", relation.columns.size()},
+              {"relpersistence", IsTemporary(relation, catalog) ? 't' : 'p'},
+              {"relkind", view                                       ? 'v'
+                          : relation.kind == RelationKind::kSequence ? 'S'
+                                                                     : 'r'},
+              {"relnatts", stored ? relation.last_field : relation.columns.size()},
+              {"relchecks", relation.rules.checks.size()},
               {"relhasrules", view},
               {"relreplident", stored ? 'd' : 'n'},
               {"reloptions", stored ? TableOptions(relation.table->shape) : Value()}});
@@ -131,6 +142,17 @@ void FillClasses(const CatalogView& catalog, SystemRows& rows) {
 void FillDatabases(const CatalogView& catalog, SystemRows& rows) {
   catalog.catalog().databases.ForEach([&](const Database& database) {
     rows.Add({{"oid", database.oid}, {"datname", database.name}, {"datdba", database.owner}});
+  });
+}
+
+void FillDescriptions(const CatalogView& catalog, SystemRows& rows) {
+  constexpr Oid kPgClassOid = 1259, kPgNamespaceOid = 2615;
+  catalog.database().comments.ForEach([&](const Comment& comment) {
+    rows.Add({{"objoid", comment.object},
+              {"classoid",
+               catalog.FindRelation(comment.object) != nullptr ? kPgClassOid : kPgNamespaceOid},
+              {"objsubid", comment.field},
+              {"description", comment.text}});
   });
 }
 
@@ -165,7 +187,7 @@ void FillViews(const CatalogView& catalog, SystemRows& rows) {
 
 void FillTables(const CatalogView& catalog, SystemRows& rows) {
   catalog.database().relations.ForEach([&](const Relation& relation) {
-    if (AppearsAsView(relation)) return;
+    if (AppearsAsView(relation) || relation.kind == RelationKind::kSequence) return;
     rows.Add({{"schemaname", catalog.database().schemas.Find(relation.schema)->name},
               {"tablename", relation.name},
               {"tableowner", catalog.catalog().roles.Find(relation.owner)->name}});
@@ -300,7 +322,7 @@ std::vector<SystemTable> PgCatalogTables() {
       {2609,
        "pg_description",
        {{"objoid", kOid}, {"classoid", kOid}, {"objsubid", kInt4}, {"description", kText}},
-       nullptr},
+       FillDescriptions},
       {2615,
        "pg_namespace",
        {{"oid", kOid}, {"nspname", kName}, {"nspowner", kOid}, {"nspacl", texts}},

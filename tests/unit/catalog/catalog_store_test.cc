@@ -90,7 +90,7 @@ TEST_F(CatalogStoreTest, KeepsEverythingOverARestart) {
   Create(view);
   const Oid table = Create(NewTable("t"));
   view.dependencies = {table};  // Younger than the view.
-  Commit(change::ReplaceView{kDatabase, view, view.definition});
+  Commit(change::AlterRelation{kDatabase, view});
   Commit(AddFile(table, "z"));
   Commit(AddFile(table, "a"));
   Restart();

@@ -264,12 +264,12 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING", "ON CONFLICT"},
       {"COPY t FROM STDIN WHERE a", "WHERE"},
       {"COPY t FROM PROGRAM 'true'", "PROGRAM"},
-      {"CREATE TEMP TABLE t ()", "TEMPORARY"},
-      {"CREATE TABLE t (a int DEFAULT 1)", "DEFAULT"},
+      {"CREATE UNLOGGED TABLE t ()", "UNLOGGED"},
+      {"ALTER TABLE t ADD CHECK (a) NOT VALID", "NOT VALID"},
       {"CREATE TABLE t (a int, PRIMARY KEY (a))", "PRIMARY KEY"},
       {"CREATE TABLE t (a int REFERENCES u)", "FOREIGN KEY"},
       {"CREATE TABLE t (a text COLLATE \"C\")", "COLLATE"},
-      {"CREATE TABLE t (LIKE u)", "LIKE"},
+      {"ALTER TABLE t OWNER TO u", "ALTER TABLE"},
       {"CREATE TABLE t () INHERITS (u)", "INHERITS"},
       {"CREATE TABLE t (a int) PARTITION BY RANGE (a)", "partitioning"},
       {"CREATE TABLE t () TABLESPACE s", "TABLESPACE"},
@@ -280,7 +280,7 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"CREATE VIEW v AS SELECT WITH CHECK OPTION", "CHECK OPTION"},
       {"CREATE SCHEMA s AUTHORIZATION u", "AUTHORIZATION"},
       {"/* why */ create unique index ON t (a)", "CREATE UNIQUE INDEX is"},
-      {"DROP SEQUENCE s", "DROP SEQUENCE is"},
+      {"DROP INDEX i", "DROP INDEX is"},
       {"CALL pdw_showspaceused('t')", "CALL"},
   };
   for (const auto& [sql, feature] : cases) {
@@ -342,13 +342,12 @@ TEST(Parser, LeavesPthreadKeysForOthers) {
   pthread_key_delete(key);
 }
 
-TEST(Parser, QueriesSurviveSerialisation) {
-  const std::string bytes = QueryToBytes(ParseOne<Query>(
-      "WITH w AS (VALUES (1)) SELECT CASE WHEN a IN (SELECT 1) THEN f(b::char(2)) END FROM w JOIN t"
-      " USING (a) UNION SELECT 2 ORDER BY 1"));
-  EXPECT_EQ(QueryFromBytes(bytes)->As<SetOperation>()->inputs.size(), 2);
-  EXPECT_EQ(QueryToBytes(*QueryFromBytes(bytes)), bytes);
-  EXPECT_THROW(QueryFromBytes(bytes.substr(0, bytes.size() / 2)), SqlError);
+TEST(Parser, ExpressionsSurviveSerialisation) {
+  const std::string bytes =
+      ExpressionToBytes(*ParseExpression("CASE WHEN a IN (1, 2) THEN f(b::char(2)) END"));
+  EXPECT_EQ(ExpressionFromBytes(bytes)->As<Case>()->whens.size(), 1);
+  EXPECT_EQ(ExpressionToBytes(*ExpressionFromBytes(bytes)), bytes);
+  EXPECT_THROW(ExpressionFromBytes(bytes.substr(0, bytes.size() / 2)), SqlError);
 }
 
 TEST(Names, QuoteOnlyWhereNeeded) {

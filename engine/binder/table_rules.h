@@ -1,0 +1,49 @@
+// Binds defaults, generation expressions and CHECKs: once to store them, and again at each use.
+// The expressions here need no plan step, and read the field with id n as column n.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "engine/binder/binder.h"
+
+namespace threescore {
+
+// `kind` is kDefault or kGenerated. Nullopt for DEFAULT NULL, which is no rule.
+std::optional<ColumnRule> DefineColumnRule(const ast::Expr& syntax, ColumnRule::Kind kind,
+                                           const Relation& table, const Field& field,
+                                           const BindContext& context);
+StoredExpression DefineCheck(const ast::Expr& syntax, const Relation& table,
+                             const BindContext& context);
+StoredExpression NextValueOf(Oid sequence);
+
+// What fills the field when no value is given, in its exact type: its rule, or else NULL.
+ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindContext& context);
+
+// A predicate that throws 23514 for a row that breaks a CHECK, and is true for any other. Null if
+// the table has none. As in PostgreSQL, NOT NULL comes first: such rows are left to the writer.
+ExprPtr BindRowCheck(const Relation& table, const BindContext& context);
+
+// The value that ALTER COLUMN TYPE gives `field`, from a row of `before`.
+ExprPtr BindConversion(const ast::Expr& syntax, bool has_using, const Relation& before,
+                       const Field& field, const BindContext& context);
+
+// What an ALTER TABLE must do to the rows that exist.
+struct TableRework {
+  bool rewrites() const { return !values.empty() || !generated.empty(); }
+  bool reads() const { return rewrites() || !not_null.empty() || !checks.empty(); }
+
+  std::map<FieldId, ExprPtr> values;  // From the old row.
+  std::set<FieldId> generated;        // Computed from the new row.
+  std::set<FieldId> not_null;         // To verify, as are the checks.
+  std::set<std::string> checks;
+};
+
+// Throws, when run, if a row fails. Writes all rows if the rework rewrites, and else gives none.
+BoundStatement BindRework(const Relation& before, const Relation& after, const TableRework& rework,
+                          const BindContext& context);
+
+// Makes one of these expressions read `row`, which has an item for each column of the table.
+ExprPtr OverRow(const ExprPtr& expr, const Relation& table, std::span<const ExprPtr> row);
+
+}  // namespace threescore

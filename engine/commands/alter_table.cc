@@ -1,0 +1,225 @@
+#include "engine/commands/alter_table.h"
+
+#include <algorithm>
+
+#include "engine/binder/table_rules.h"
+#include "engine/commands/drop_set.h"
+#include "engine/commands/run_query.h"
+#include "engine/commands/table_editor.h"
+
+namespace threescore::commands {
+namespace {
+
+using Action = ast::Alter::Action;
+
+constexpr int kLastPass = 3;
+
+// PostgreSQL's order, in which it does not matter how the statement lists them.
+int PassOf(const Action& action) {
+  using enum Action::Kind;
+  if (action.kind == kDropColumn || action.kind == kDropConstraint || action.kind == kDropNotNull ||
+      (action.kind == kSetDefault && action.value == nullptr)) {
+    return 0;
+  }
+  return action.kind == kSetType ? 1 : action.kind == kAddColumn ? 2 : kLastPass;
+}
+
+// Whether every value of `from` is a value of `to` as it is stored.
+bool OnlyWidens(const Type& from, const Type& to) {
+  if (from == to) return true;
+  return from.id == TypeId::kVarchar && to.id == from.id &&
+         (to.typmod < 0 || (from.typmod >= 0 && to.typmod > from.typmod));
+}
+
+class Alteration {
+ public:
+  Alteration(const Relation& table, CommandContext& context)
+      : context_(context),
+        catalog_(context.catalog()),
+        before_(table),
+        dropped_(context.session, catalog_),
+        edit_(dropped_.Edit(table)),
+        table_(edit_.relation),
+        editor_(table_, context) {}
+
+  void Plan(const Action& action) {
+    using enum Action::Kind;
+    static constexpr std::pair<Action::Kind, void (Alteration::*)(const Action&)> kPlanners[] = {
+        {kAddColumn, &Alteration::AddColumn},     {kDropColumn, &Alteration::DropColumn},
+        {kSetType, &Alteration::SetType},         {kSetNotNull, &Alteration::SetNotNull},
+        {kDropNotNull, &Alteration::DropNotNull}, {kSetDefault, &Alteration::SetDefault},
+        {kAddCheck, &Alteration::AddCheck},       {kDropConstraint, &Alteration::DropConstraint}};
+    for (const auto& [kind, plan] : kPlanners) {
+      if (kind == action.kind) (this->*plan)(action);
+    }
+  }
+
+  void Run() {
+    SessionContext& session = context_.session;
+    std::vector<Relation> sequences = editor_.Finish();
+    std::optional<BoundStatement> bound;
+    if (rework_.reads()) bound = BindRework(before_, table_, rework_, context_.binding());
+    edit_.reads_rows = rework_.reads();
+    for (const Relation* relation : dropped_.Touched()) {
+      context_.LockTable(*relation, LockMode::kAccessExclusive);
+    }
+    if (table_.table->shape.distribution != before_.table->shape.distribution) {
+      session.Notice({SqlState::kSuccessfulCompletion,
+                      "table \"{}\" has lost its distribution key, and is now round-robin",
+                      table_.name});
+    }
+    for (Relation& sequence : sequences) {
+      session.transaction.Add(change::CreateRelation{session.database, std::move(sequence)});
+    }
+    dropped_.Apply();
+    if (!bound || before_.table->files.empty()) return;
+
+    context_.TakeSnapshot();  // nextval() must find the new sequences.
+    Query physical = MakePhysicalPlan(*bound, context_);
+    if (rework_.rewrites()) {
+      session.transaction.Add(change::Truncate{session.database, before_});
+      RunWrite(std::move(physical), *bound, context_);
+    } else {
+      CHECK(!StartExecution(std::move(physical), context_)->Next());
+    }
+  }
+
+ private:
+  // Throws, or with IF [NOT] EXISTS gives a notice.
+  void Complain(const Action& action, SqlState state, const std::string& message) const {
+    if (!action.lenient) throw SqlError(state, "{}", message);
+    context_.session.Notice(
+        {action.kind == Action::Kind::kAddColumn ? state : SqlState::kSuccessfulCompletion,
+         "{}, skipping", message});
+  }
+
+  bool HasColumn(const std::string& name) const {
+    return std::ranges::count(table_.columns, name, &Field::name) > 0;
+  }
+
+  // Files that lack a field read as NULL, so a column without a rule needs no rewrite.
+  void AddColumn(const Action& action) {
+    const ast::ColumnDefinition& definition = action.column;
+    if (HasColumn(definition.name)) {
+      return Complain(action, SqlState::kDuplicateColumn,
+                      fmt::format(R"(column "{}" of relation "{}" already exists)", definition.name,
+                                  table_.name));
+    }
+    editor_.AddColumn(definition);
+    editor_.AddRule(definition);
+    const Field& column = table_.columns.back();
+    if (table_.rules.IsGenerated(column.id)) {
+      rework_.generated.insert(column.id);
+    } else if (table_.rules.For(column.id) != nullptr) {
+      rework_.values[column.id] = BindColumnRule(table_, column, context_.binding());
+    }
+    if (column.not_null) rework_.not_null.insert(column.id);
+    for (const ast::Check& check : definition.checks)
+      rework_.checks.insert(editor_.AddCheck(check));
+  }
+
+  void DropColumn(const Action& action) {
+    using enum DropSet::Dependents;
+    if (!HasColumn(action.name)) {
+      return Complain(
+          action, SqlState::kUndefinedColumn,
+          fmt::format(R"(column "{}" of relation "{}" does not exist)", action.name, table_.name));
+    }
+    dropped_.AddColumn(before_, GetColumn(table_, action.name).id);
+    dropped_.Resolve(action.cascade ? kDrop : kRefuse);
+  }
+
+  void RequireRetypable(const Field& column) const {
+    if (rework_.values.contains(column.id)) {
+      throw SqlError(SqlState::kFeatureNotSupported, "cannot alter type of column \"{}\" twice",
+                     column.name);
+    }
+    for (const Relation* view : catalog_.database().ViewsOf(table_.oid, column.id)) {
+      if (dropped_.Drops(view->oid)) continue;
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "cannot alter type of a column used by a view or rule")
+          .Detail("View {} depends on column \"{}\".", catalog_.DisplayName(*view), column.name);
+    }
+    for (const ColumnRule& rule : table_.rules.columns) {
+      if (rule.field == column.id && rule.kind != ColumnRule::Kind::kDefault) {
+        throw NotSupported("changing the type of an identity or generated column");
+      }
+      if (!rule.value.Reads(column.id)) continue;
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "cannot alter type of a column used by a generated column");
+    }
+  }
+
+  void SetType(const Action& action) {
+    Field& column = GetColumn(table_, action.name);
+    const Type old = std::exchange(column.type, BindTypeName(action.column.type, catalog_));
+    CheckColumnType(column);
+    const ast::Expr itself{ast::ColumnRef{{column.name}}};
+    ExprPtr value = BindConversion(action.value != nullptr ? *action.value : itself,
+                                   action.value != nullptr, before_, column, context_.binding());
+    RequireRetypable(column);
+    BindColumnRule(table_, column, context_.binding());  // The default must still fit.
+    if (action.value == nullptr && OnlyWidens(old, column.type)) return;
+    rework_.values[column.id] = std::move(value);
+    if (column.not_null) rework_.not_null.insert(column.id);
+    for (const CheckConstraint& check : table_.rules.checks) {
+      if (check.condition.Reads(column.id)) rework_.checks.insert(check.name);
+    }
+  }
+
+  void SetNotNull(const Action& action) {
+    Field& column = GetColumn(table_, action.name);
+    if (!std::exchange(column.not_null, true)) rework_.not_null.insert(column.id);
+  }
+
+  void DropNotNull(const Action& action) {
+    Field& column = GetColumn(table_, action.name);
+    const ColumnRule* rule = table_.rules.For(column.id);
+    if (rule != nullptr && rule->is_identity()) {
+      throw SqlError(SqlState::kSyntaxError,
+                     R"(column "{}" of relation "{}" is an identity column)", column.name,
+                     table_.name);
+    }
+    column.not_null = false;
+  }
+
+  void SetDefault(const Action& action) {
+    editor_.SetDefault(GetColumn(table_, action.name), action.value);
+  }
+
+  void AddCheck(const Action& action) {
+    rework_.checks.insert(editor_.AddCheck(ast::Check{action.name, action.value}));
+  }
+
+  void DropConstraint(const Action& action) {
+    const auto is_it = [&](const CheckConstraint& check) { return check.name == action.name; };
+    if (std::erase_if(table_.rules.checks, is_it) > 0) return;
+    Complain(action, SqlState::kUndefinedObject,
+             fmt::format(R"(constraint "{}" of relation "{}" does not exist)", action.name,
+                         table_.name));
+  }
+
+  CommandContext& context_;
+  const CatalogView catalog_;  // Keeps `before_` alive once the context has moved on.
+  const Relation& before_;
+  DropSet dropped_;
+  change::AlterRelation& edit_;
+  Relation& table_;
+  TableEditor editor_;
+  TableRework rework_;
+};
+
+}  // namespace
+
+void AlterColumns(const Relation& table, const std::vector<ast::Alter::Action>& actions,
+                  CommandContext& context) {
+  Alteration alteration(table, context);
+  for (int pass = 0; pass <= kLastPass; ++pass) {
+    for (const Action& action : actions) {
+      if (PassOf(action) == pass) alteration.Plan(action);
+    }
+  }
+  alteration.Run();
+}
+
+}  // namespace threescore::commands

@@ -1,0 +1,62 @@
+// The objects that a statement drops, those that must go with them, and the tables that it edits
+// on the way. Name some, Resolve() them, perhaps again, and then Apply().
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/commands/session_context.h"
+
+namespace threescore::commands {
+
+class DropSet {
+ public:
+  enum class Dependents : uint8_t { kRefuse, kDrop, kDropQuietly };
+
+  DropSet(SessionContext& session, const CatalogView& catalog)
+      : session_(session), catalog_(catalog) {}
+
+  void Add(const Relation& relation);
+  void Add(const Schema& schema);
+  // Takes the column out of the edited table at once, with the CHECKs that read it.
+  void AddColumn(const Relation& table, FieldId column);
+  // Finds what depends on those named since the last call. kRefuse throws 2BP01 if anything does.
+  void Resolve(Dependents dependents);
+
+  // The table's new definition, which stays at its address.
+  change::AlterRelation& Edit(const Relation& table);
+
+  bool Drops(Oid relation) const { return relations_.contains(relation); }
+  // What is dropped or edited, and so must be locked.
+  std::vector<const Relation*> Touched() const;
+
+  // Adds it all to the transaction.
+  void Apply();
+
+ private:
+  struct Dependent {
+    std::string object, on;
+  };
+
+  std::string Describe(const Relation& relation) const;
+  std::string Describe(const Relation& table, FieldId column) const;
+  bool Insert(const Relation& relation);
+  void AddDependent(const Relation& relation, const std::string& on);
+  void RemoveColumn(const Relation& table, FieldId column);
+  void RemoveUses(const Relation& table, const Relation& used);
+  std::string ListDependents(std::string (*line)(const Dependent&)) const;
+
+  SessionContext& session_;
+  const CatalogView& catalog_;
+  std::set<Oid> relations_, schemas_;
+  std::map<Oid, change::AlterRelation> edits_;
+  std::vector<SqlError> notices_;
+  // Since the last Resolve().
+  std::vector<const Relation*> unresolved_;
+  std::vector<std::string> named_;
+  std::vector<Dependent> dependents_;
+};
+
+}  // namespace threescore::commands

@@ -1,0 +1,252 @@
+#include "engine/commands/table_editor.h"
+
+#include <algorithm>
+
+#include "engine/binder/table_rules.h"
+#include "engine/commands/sequences.h"
+#include "engine/commands/temporary.h"
+
+namespace threescore::commands {
+namespace {
+
+constexpr size_t kMaxColumns = 1600;
+constexpr size_t kMaxNameBytes = 63;
+constexpr std::string_view kSystemColumns[] = {"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"};
+
+constexpr std::pair<std::string_view, TypeId> kSerialTypes[] = {
+    {"smallserial", TypeId::kInt2}, {"serial2", TypeId::kInt2},   {"serial", TypeId::kInt4},
+    {"serial4", TypeId::kInt4},     {"bigserial", TypeId::kInt8}, {"serial8", TypeId::kInt8}};
+
+std::optional<TypeId> SerialType(const ast::TypeName& type) {
+  for (const auto& [name, id] : kSerialTypes) {
+    if (type.name.name != name || !type.name.schema.empty() || !type.modifiers.empty()) continue;
+    if (type.is_array) throw NotSupported("an array of serial").At(type.name.offset);
+    return id;
+  }
+  return std::nullopt;
+}
+
+bool IsPseudoType(const Type& type) {
+  if (type.id == TypeId::kArray) return IsPseudoType(type.element());
+  return InfoOf(type.id).category == 'P' || type.id == TypeId::kUnknown;
+}
+
+void DropLastCharacter(std::string_view& text) {
+  while ((text.back() & 0xC0) == 0x80) text.remove_suffix(1);
+  text.remove_suffix(1);
+}
+
+bool HasCheck(const Relation& table, const std::string& name) {
+  return std::ranges::count(table.rules.checks, name, &CheckConstraint::name) > 0;
+}
+
+}  // namespace
+
+void CheckColumnName(const Relation& relation, const std::string& name) {
+  if (relation.kind == RelationKind::kTable && std::ranges::count(kSystemColumns, name) > 0) {
+    throw SqlError(SqlState::kDuplicateColumn,
+                   "column name \"{}\" conflicts with a system column name", name);
+  }
+}
+
+void CheckColumnType(const Field& column) {
+  if (!IsPseudoType(column.type)) return;
+  throw SqlError(SqlState::kInvalidTableDefinition, "column \"{}\" has pseudo-type {}", column.name,
+                 column.type.ToString());
+}
+
+void CheckNewColumn(const Relation& relation, const Field& column) {
+  if (column.id > kMaxColumns) {
+    throw SqlError(SqlState::kTooManyColumns, "tables can have at most {} columns", kMaxColumns);
+  }
+  if (std::ranges::count(relation.columns, column.name, &Field::name) > 0) {
+    throw SqlError(SqlState::kDuplicateColumn, "column \"{}\" specified more than once",
+                   column.name);
+  }
+  CheckColumnName(relation, column.name);
+  CheckColumnType(column);
+}
+
+Field& GetColumn(Relation& relation, const std::string& name) {
+  const auto column = std::ranges::find(relation.columns, name, &Field::name);
+  if (column != relation.columns.end()) return *column;
+  throw SqlError(SqlState::kUndefinedColumn, R"(column "{}" of relation "{}" does not exist)", name,
+                 relation.name);
+}
+
+void Reshape(Relation& table) {
+  if (table.kind != RelationKind::kTable) return;
+  auto version = table.table != nullptr ? std::make_shared<TableVersion>(*table.table)
+                                        : std::make_shared<TableVersion>();
+  TableShape& shape = version->shape;
+  shape.oid = table.oid;
+  shape.name = table.name;
+  shape.fields = table.columns;
+  // Rows may lie in any distribution of a round-robin table, so none has to move.
+  if (std::ranges::any_of(shape.hash_keys, [&](FieldId key) {
+        return std::ranges::count(shape.fields, key, &Field::id) == 0;
+      })) {
+    shape.distribution = DistributionKind::kRoundRobin;
+    shape.hash_keys.clear();
+  }
+  table.table = std::move(version);
+  table.dependencies = table.rules.Dependencies();
+}
+
+const Field& TableEditor::AddField(std::string name, Type type, bool not_null) {
+  Field field{++table_.last_field, std::move(name), std::move(type), not_null};
+  CheckNewColumn(table_, field);
+  return table_.columns.emplace_back(std::move(field));
+}
+
+void TableEditor::AddColumn(const ast::ColumnDefinition& definition) {
+  using enum ast::ColumnDefinition::Generated;
+  const std::optional<TypeId> serial = SerialType(definition.type);
+  const bool identity =
+      definition.generated == kIdentityAlways || definition.generated == kIdentityByDefault;
+  const char* const conflict =
+      serial && (identity || definition.value != nullptr) ? "multiple default values specified"
+      : (serial || identity) && definition.says_null      ? "conflicting NULL/NOT NULL declarations"
+                                                          : nullptr;
+  if (conflict != nullptr) {
+    throw SqlError(SqlState::kSyntaxError, R"({} for column "{}" of table "{}")", conflict,
+                   definition.name, table_.name);
+  }
+  const Field& column = AddField(
+      definition.name, serial ? Type(*serial) : BindTypeName(definition.type, context_.catalog()),
+      definition.not_null || serial || identity);
+  if (!serial && !identity) return;
+  if (!IsInteger(column.type.id)) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   "identity column type must be smallint, integer, or bigint");
+  }
+  if (definition.identity.type) {
+    throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options");
+  }
+  using Kind = ColumnRule::Kind;
+  AddSequence(column,
+              serial                                    ? Kind::kDefault
+              : definition.generated == kIdentityAlways ? Kind::kIdentityAlways
+                                                        : Kind::kIdentityByDefault,
+              DefineSequence(definition.identity.options, column.type));
+}
+
+void TableEditor::AddRule(const ast::ColumnDefinition& definition) {
+  if (definition.value == nullptr) return;
+  const Field& column = GetColumn(table_, definition.name);
+  const bool generated = definition.generated == ast::ColumnDefinition::Generated::kStored;
+  std::optional<ColumnRule> rule = DefineColumnRule(
+      *definition.value, generated ? ColumnRule::Kind::kGenerated : ColumnRule::Kind::kDefault,
+      table_, column, context_.binding());
+  for (const ColumnRule& earlier : table_.rules.columns) {
+    if (!generated || !earlier.value.Reads(column.id)) continue;
+    throw SqlError(SqlState::kInvalidObjectDefinition,
+                   "cannot use generated column \"{}\" in column generation expression",
+                   column.name);
+  }
+  if (rule) table_.rules.columns.push_back(*std::move(rule));
+}
+
+FieldId TableEditor::AddColumnsOf(const Relation& source, const ast::TableLike& like) {
+  const FieldId first = table_.last_field + 1;
+  const auto renumbered = [&](StoredExpression expression) {
+    for (auto& column : expression.columns) {
+      column.id = first + (std::ranges::find(source.columns, column.id, &Field::id) -
+                           source.columns.begin());
+    }
+    return expression;
+  };
+  for (const Field& field : source.columns) {
+    const Field& column = AddField(field.name, field.type, field.not_null);
+    const ColumnRule* rule = source.rules.For(field.id);
+    if (rule == nullptr) continue;
+    if (rule->is_identity()) {
+      const Relation& sequence = *context_.catalog().FindRelation(rule->value.relations[0].oid);
+      if (like.identity) AddSequence(column, rule->kind, sequence.sequence->definition());
+    } else if (rule->kind == ColumnRule::Kind::kGenerated ? like.generated : like.defaults) {
+      table_.rules.columns.push_back({column.id, rule->kind, renumbered(rule->value)});
+    }
+  }
+  for (const CheckConstraint& check : source.rules.checks) {
+    if (like.constraints) AddCheck(CheckConstraint{check.name, renumbered(check.condition)});
+  }
+  return first;
+}
+
+void TableEditor::SetDefault(const Field& column, const ast::ExprPtr& value) {
+  const ColumnRule* old = table_.rules.For(column.id);
+  if (old != nullptr && old->kind != ColumnRule::Kind::kDefault) {
+    throw SqlError(SqlState::kSyntaxError, R"(column "{}" of relation "{}" is {} column)",
+                   column.name, table_.name, old->is_identity() ? "an identity" : "a generated");
+  }
+  std::erase_if(table_.rules.columns, [&](const ColumnRule& r) { return r.field == column.id; });
+  AddRule({.name = column.name, .value = value});
+}
+
+std::string TableEditor::AddCheck(const ast::Check& check) {
+  StoredExpression condition = DefineCheck(*check.condition, table_, context_.binding());
+  std::string name = check.name;
+  if (name.empty()) {
+    const auto is_taken = [&](const std::string& candidate) {
+      bool taken = HasCheck(table_, candidate);
+      context_.catalog().database().relations.ForEach([&](const Relation& other) {
+        taken |=
+            other.schema == table_.schema && other.oid != table_.oid && HasCheck(other, candidate);
+      });
+      return taken;
+    };
+    name = ChooseName(condition.columns.size() == 1 ? condition.columns[0].name : "", "check",
+                      is_taken);
+  }
+  AddCheck(CheckConstraint{name, std::move(condition)});
+  return name;
+}
+
+void TableEditor::AddCheck(CheckConstraint check) {
+  if (HasCheck(table_, check.name)) {
+    throw SqlError(SqlState::kDuplicateObject,
+                   R"(constraint "{}" for relation "{}" already exists)", check.name, table_.name);
+  }
+  std::vector<CheckConstraint>& checks = table_.rules.checks;
+  const auto place = std::ranges::lower_bound(checks, check.name, {}, &CheckConstraint::name);
+  checks.insert(place, std::move(check));
+}
+
+void TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind,
+                              SequenceDefinition definition) {
+  std::string name = ChooseName(column.name, "seq", [&](const std::string& candidate) {
+    return context_.catalog().database().relations.Find(candidate, table_.schema) != nullptr ||
+           std::ranges::count(sequences_, candidate, &Relation::name) > 0;
+  });
+  const Oid oid =
+      sequences_
+          .emplace_back(NewSequence(table_.schema, std::move(name), definition, context_.session))
+          .oid;
+  table_.rules.sequences.push_back({column.id, oid});
+  table_.rules.columns.push_back({column.id, kind, NextValueOf(oid)});
+}
+
+std::string TableEditor::ChooseName(std::string_view column, std::string_view label,
+                                    const std::function<bool(const std::string&)>& is_taken) const {
+  std::string_view table = table_.name;
+  const std::string_view joint = column.empty() ? "" : "_";
+  for (int number = 0;; ++number) {
+    const std::string end = fmt::format("_{}{}", label, number > 0 ? std::to_string(number) : "");
+    while (table.size() + joint.size() + column.size() + end.size() > kMaxNameBytes) {
+      DropLastCharacter(table.size() > column.size() ? table : column);
+    }
+    std::string name = fmt::format("{}{}{}{}", table, joint, column, end);
+    if (!is_taken(name)) return name;
+  }
+}
+
+std::vector<Relation> TableEditor::Finish() {
+  Reshape(table_);
+  if (table_.schema != context_.session.temporary.schema &&
+      ReadsTemporary(table_.dependencies, context_)) {
+    throw NotSupported("a permanent table that depends on a temporary relation");
+  }
+  return std::move(sequences_);
+}
+
+}  // namespace threescore::commands

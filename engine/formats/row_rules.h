@@ -1,0 +1,25 @@
+// What a load does to its rows between reading and storing them.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "engine/expression/expr.h"
+#include "engine/storage/table.h"
+
+namespace threescore {
+
+// The expressions read the field with id n as column n.
+struct RowRules {
+  bool empty() const { return computed.empty() && check == nullptr; }
+  // Whether it matters in which order rows are completed, as it does for nextval().
+  bool is_volatile() const;
+  // Fills the computed fields, and throws if a row fails the check.
+  void Apply(const TableShape& shape, size_t rows, std::vector<Vector>& fields) const;
+
+  std::vector<std::pair<size_t, ExprPtr>> computed;  // By position. Each may read those before it.
+  ExprPtr check;                                     // Or null.
+  Environment environment;
+};
+
+}  // namespace threescore

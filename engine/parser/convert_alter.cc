@@ -1,0 +1,138 @@
+// Converter: ALTER, COMMENT and CREATE SEQUENCE.
+#include <algorithm>
+
+#include "engine/parser/converter.h"
+
+namespace threescore {
+namespace {
+
+using Action = ast::Alter::Action;
+
+constexpr std::pair<ObjectType, ast::ObjectKind> kObjectKinds[] = {
+    {OBJECT_SCHEMA, ast::ObjectKind::kSchema},
+    {OBJECT_TABLE, ast::ObjectKind::kTable},
+    {OBJECT_VIEW, ast::ObjectKind::kView},
+    {OBJECT_SEQUENCE, ast::ObjectKind::kSequence}};
+
+constexpr std::pair<AlterTableType, Action::Kind> kActionKinds[] = {
+    {AT_AddColumn, Action::Kind::kAddColumn},
+    {AT_DropColumn, Action::Kind::kDropColumn},
+    {AT_AlterColumnType, Action::Kind::kSetType},
+    {AT_SetNotNull, Action::Kind::kSetNotNull},
+    {AT_DropNotNull, Action::Kind::kDropNotNull},
+    {AT_ColumnDefault, Action::Kind::kSetDefault},
+    {AT_AddConstraint, Action::Kind::kAddCheck},
+    {AT_DropConstraint, Action::Kind::kDropConstraint}};
+
+}  // namespace
+
+ast::ObjectKind Converter::ObjectKind(ObjectType type) const {
+  for (const auto& [known, kind] : kObjectKinds) {
+    if (known == type) return kind;
+  }
+  throw NotSupported(StatementName());
+}
+
+ast::Alter Converter::Convert(const AlterTableStmt& alter) {
+  ast::Alter result{ObjectKind(alter.objtype), Name(*alter.relation), alter.missing_ok};
+  for (const AlterTableCmd* command : Items<AlterTableCmd>(alter.cmds)) {
+    result.actions.push_back(AlterAction(*command, result.name.name));
+  }
+  return result;
+}
+
+Action Converter::AlterAction(const AlterTableCmd& command, std::string_view table) {
+  using enum Action::Kind;
+  const auto* known =
+      std::ranges::find(kActionKinds, command.subtype, [](const auto& each) { return each.first; });
+  Refuse(known == std::end(kActionKinds), "this form of " + StatementName());
+  Action action{.kind = known->second,
+                .name = command.name == nullptr ? "" : command.name,
+                .lenient = command.missing_ok,
+                .cascade = command.behavior == DROP_CASCADE};
+  if (action.kind == kAddColumn) {
+    action.column = Column(NodeAs<ColumnDef>(command.def), table);
+  } else if (action.kind == kSetType) {
+    action.column.type = ColumnType(NodeAs<ColumnDef>(command.def));
+    action.value = Expression(NodeAs<ColumnDef>(command.def).raw_default);
+  } else if (action.kind == kSetDefault) {
+    action.value = Expression(command.def);
+  } else if (action.kind == kAddCheck) {
+    Refuse(NodeAs<Constraint>(command.def).skip_validation, "NOT VALID");
+    const ast::Check check = Check(NodeAs<Constraint>(command.def));
+    action.name = check.name;
+    action.value = check.condition;
+  }
+  return action;
+}
+
+ast::Alter Converter::Convert(const RenameStmt& rename) const {
+  Action action{.name = rename.subname == nullptr ? "" : rename.subname,
+                .new_name = rename.newname};
+  ObjectType type = rename.renameType;
+  if (type == OBJECT_COLUMN) {
+    action.kind = Action::Kind::kRenameColumn;
+    type = rename.relationType;
+  } else if (type == OBJECT_TABCONSTRAINT) {
+    action.kind = Action::Kind::kRenameConstraint;
+    type = OBJECT_TABLE;
+  }
+  return {ObjectKind(type),
+          type == OBJECT_SCHEMA ? ast::QualifiedName{.name = action.name} : Name(*rename.relation),
+          rename.missing_ok,
+          {action}};
+}
+
+ast::Alter Converter::Convert(const AlterObjectSchemaStmt& move) const {
+  return {ObjectKind(move.objectType),
+          Name(*move.relation),
+          move.missing_ok,
+          {{.kind = Action::Kind::kSetSchema, .new_name = move.newschema}}};
+}
+
+ast::Comment Converter::Convert(const CommentStmt& comment) const {
+  ast::Comment result{.text = comment.comment == nullptr ? "" : comment.comment};
+  const bool on_column = comment.objtype == OBJECT_COLUMN;
+  if (!on_column) result.kind = ObjectKind(comment.objtype);
+  if (result.kind == ast::ObjectKind::kSchema) {
+    result.name.name = NodeAs<String>(comment.object).sval;
+    return result;
+  }
+  std::vector<std::string> parts = Strings(&NodeAs<List>(comment.object));
+  if (on_column) {
+    if (parts.size() == 1) throw SqlError(SqlState::kSyntaxError, "column name must be qualified");
+    result.column = std::move(parts.back());
+    parts.pop_back();
+  }
+  result.name = NameFromParts(std::move(parts), -1);
+  return result;
+}
+
+ast::CreateSequence Converter::Convert(const CreateSeqStmt& create) const {
+  return {Name(*create.sequence), create.if_not_exists, IsTemporary(*create.sequence),
+          SequenceOptions(create.options)};
+}
+
+ast::SequenceOptions Converter::SequenceOptions(const List* options) const {
+  ast::SequenceOptions result;
+  std::vector<std::string_view> seen;
+  for (const DefElem* option : Items<DefElem>(options)) {
+    const std::string_view name = option->defname;
+    Refuse(name == "owned_by", "OWNED BY", option->location);
+    Refuse(name == "restart", "RESTART", option->location);
+    Refuse(name == "sequence_name", "SEQUENCE NAME", option->location);
+    if (std::ranges::count(seen, name) > 0) {
+      throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options")
+          .At(At(option->location));
+    }
+    seen.push_back(name);
+    if (name == "as") {
+      result.type = Type(NodeAs<TypeName>(option->arg));
+    } else if (option->arg != nullptr) {
+      result.options.push_back({option->defname, OptionValue(option->arg)});
+    }
+  }
+  return result;
+}
+
+}  // namespace threescore

@@ -1,0 +1,177 @@
+#include "engine/system/expression_text.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "engine/binder/binder.h"
+#include "engine/binder/syntax.h"
+#include "engine/parser/parser.h"
+
+namespace threescore {
+namespace {
+
+using LiteralKind = ast::Literal::Kind;
+
+std::string Quoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted.append(c == '\'' ? 2 : 1, c);
+  return quoted + "'";
+}
+
+std::string UpperCase(std::string_view word) {
+  std::string upper(word);
+  for (char& c : upper) c = std::toupper(static_cast<unsigned char>(c));
+  return upper;
+}
+
+const ast::Literal* StringIn(const ast::Expr& expr) {
+  const auto* literal = expr.As<ast::Literal>();
+  return literal != nullptr && literal->kind == LiteralKind::kString ? literal : nullptr;
+}
+
+class Printer {
+ public:
+  Printer(const StoredExpression& stored, const Relation& table, const CatalogView& catalog)
+      : stored_(stored), table_(table), catalog_(catalog) {}
+
+  std::string Text(const ast::ExprPtr& expr) const {
+    return std::visit([&](const auto& node) { return this->Text(node); }, expr->node);
+  }
+
+  // Bare only if that reads back with the same type.
+  std::string Constant(const std::string& literal, const Type& type) const {
+    const FormatSettings format{stored_.time_zone};
+    const bool is_interval = type.id == TypeId::kInterval;
+    const Value value = ParseText(is_interval ? type : type.Unconstrained(), literal, format);
+    if (type.id == TypeId::kBool) return value.integer() != 0 ? "true" : "false";
+    std::string text;
+    AppendText(type, value, format, text);
+    const bool bare =
+        type.id == TypeId::kInt4 || (type == TypeId::kNumeric && text.find('.') != text.npos);
+    if (bare && text[0] != '-') return text;
+    return Quoted(text) + "::" + (type == TypeId::kBpchar ? "bpchar" : type.ToString());
+  }
+
+ private:
+  std::string List(std::span<const ast::ExprPtr> items, std::string_view joint = ", ") const {
+    std::string text;
+    for (const ast::ExprPtr& item : items) {
+      if (!text.empty()) text += joint;
+      text += Text(item);
+    }
+    return text;
+  }
+
+  static const char* Not(bool negated) { return negated ? "NOT " : ""; }
+
+  std::string Text(const ast::Literal& node) const {
+    if (node.kind == LiteralKind::kNull) return "NULL";
+    if (node.kind == LiteralKind::kString) return Quoted(node.text);
+    if (node.kind == LiteralKind::kBoolean) return node.text;
+    if (node.kind == LiteralKind::kInteger) return Constant(node.text, TypeId::kInt4);
+    const bool is_bigint =
+        node.text.find_first_of(".eE") == node.text.npos && node.text.size() < 19;
+    return Constant(node.text, is_bigint ? TypeId::kInt8 : TypeId::kNumeric);
+  }
+  std::string Text(const ast::ColumnRef& node) const {
+    const auto name_of = [&](const auto& column) {
+      return QuoteIdentifier(std::ranges::find(table_.columns, column.id, &Field::id)->name);
+    };
+    std::string text;
+    for (const auto& column : stored_.columns) {
+      if (!node.star && column.name != node.names.back()) continue;
+      text += (text.empty() ? "" : ", ") + name_of(column);
+    }
+    return text;
+  }
+  std::string Text(const ast::Operator& node) const {
+    return fmt::format("({}{} {})", node.left != nullptr ? Text(node.left) + " " : "",
+                       node.name.name, Text(node.right));
+  }
+  std::string Text(const ast::Logical& node) const {
+    using enum ast::Logical::Kind;
+    return fmt::format("({}{})", Not(node.kind == kNot),
+                       List(node.arguments, node.kind == kAnd ? " AND " : " OR "));
+  }
+  std::string Text(const ast::FunctionCall& node) const {
+    std::span arguments = node.arguments;
+    std::string first;
+    if (const ast::Literal* literal = binder::RelationArgument(node)) {
+      const ast::QualifiedName name = ParseQualifiedName(literal->text);
+      const Relation& relation = *catalog_.FindRelation(stored_.OidOf(name.schema, name.name));
+      arguments = arguments.subspan(1);
+      first =
+          Quoted(catalog_.DisplayName(relation)) + "::regclass" + (arguments.empty() ? "" : ", ");
+    }
+    return fmt::format("{}({}{})", QuoteIdentifier(node.name.name), first, List(arguments));
+  }
+  std::string Text(const ast::ValueFunction& node) const {
+    return UpperCase(node.name) + (node.precision < 0 ? "" : fmt::format("({})", node.precision));
+  }
+  std::string Text(const ast::Choice& node) const {
+    return fmt::format("{}({})", UpperCase(binder::KeywordOf(node.kind)), List(node.arguments));
+  }
+  std::string Text(const ast::Case& node) const {
+    std::string text = node.operand != nullptr ? "\nCASE " + Text(node.operand) : "\nCASE";
+    for (const auto& [condition, result] : node.whens) {
+      text += fmt::format("\n    WHEN {} THEN {}", Text(condition), Text(result));
+    }
+    return text + "\n    ELSE " + (node.otherwise ? Text(node.otherwise) : "NULL") + "\nEND";
+  }
+  std::string Text(const ast::Cast& node) const {
+    const Type type = BindTypeName(node.type, catalog_);
+    if (const ast::Literal* literal = StringIn(*node.argument))
+      return Constant(literal->text, type);
+    return fmt::format("({})::{}", Text(node.argument), type.ToString());
+  }
+  std::string Text(const ast::Collate& node) const {
+    return fmt::format("({} COLLATE {})", Text(node.argument),
+                       QuoteIdentifier(node.collation.name));
+  }
+  std::string Text(const ast::IsTest& node) const {
+    constexpr const char* kWords[] = {"NULL", "TRUE", "FALSE", "UNKNOWN"};
+    return fmt::format("({} IS {}{})", Text(node.argument), Not(node.negated),
+                       kWords[static_cast<int>(node.kind)]);
+  }
+  std::string Text(const ast::IsDistinct& node) const {
+    return fmt::format("({} IS {}DISTINCT FROM {})", Text(node.left), Not(node.negated),
+                       Text(node.right));
+  }
+  std::string Text(const ast::Between& node) const {
+    return fmt::format("({} {}BETWEEN {}{} AND {})", Text(node.argument), Not(node.negated),
+                       node.symmetric ? "SYMMETRIC " : "", Text(node.low), Text(node.high));
+  }
+  std::string Text(const ast::InList& node) const {
+    return fmt::format("({} {}IN ({}))", Text(node.argument), Not(node.negated), List(node.items));
+  }
+  std::string Text(const ast::ArrayComparison& node) const {
+    return fmt::format("({} {} {} ({}))", Text(node.left), node.op.name, node.all ? "ALL" : "ANY",
+                       Text(node.array));
+  }
+  std::string Text(const ast::Row& node) const { return "ROW(" + List(node.items) + ")"; }
+  std::string Text(const ast::Array& node) const { return "ARRAY[" + List(node.items) + "]"; }
+  std::string Text(const ast::Subscript& node) const {
+    return fmt::format("({})[{}]", Text(node.array), Text(node.index));
+  }
+  // Parameters, subqueries and DEFAULT, which are never stored.
+  std::string Text(const auto&) const {
+    throw SqlError(SqlState::kDataCorrupted, "table \"{}\" has a malformed expression",
+                   table_.name);
+  }
+
+  const StoredExpression& stored_;
+  const Relation& table_;
+  const CatalogView& catalog_;
+};
+
+}  // namespace
+
+std::string ExpressionText(const StoredExpression& expression, const Relation& table,
+                           const CatalogView& catalog) {
+  const Printer printer(expression, table, catalog);
+  const ast::ExprPtr root = ast::ExpressionFromBytes(expression.tree);
+  const ast::Literal* literal = StringIn(*root);
+  return literal != nullptr ? printer.Constant(literal->text, expression.type) : printer.Text(root);
+}
+
+}  // namespace threescore
