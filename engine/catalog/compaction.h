@@ -4,6 +4,9 @@
 // no transaction with pending deletes, or a pending TRUNCATE or ALTER, can share. It then carries
 // over the deletes that were committed meanwhile. It gives up if it does not get the lock soon, if
 // the table's shape has changed, or if a frozen transaction sees one of its files.
+//
+// A stream of short frozen transactions would so stop all merges. Therefore a merge of very many
+// files holds new ones back for a moment, while those that are open end.
 #pragma once
 
 #include "engine/base/cancellation.h"
@@ -14,10 +17,16 @@ namespace threescore {
 
 class CatalogStore;
 
-// Carries out the merges that are due, each in a commit of its own. Returns false if some had to
-// be left for later. One that fails changes nothing, and its error is thrown after the others.
-bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
-                  MemoryAccount& memory, const Cancellation& cancellation);
+enum class CompactionOutcome : uint8_t {
+  kDone,
+  kPinned,  // It did all but what frozen transactions see.
+  kGaveUp,
+};
+
+// Carries out the merges that are due, each in a commit of its own. One that fails changes nothing,
+// and its error is thrown after the others.
+CompactionOutcome CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
+                               MemoryAccount& memory, const Cancellation& cancellation);
 
 // Merges runs of inline files among `files`, which nothing else may name and which have no deleted
 // rows. Returns the list that takes their place.

@@ -40,7 +40,7 @@ void ReadLiveRows(const TableVersion& table, const DataFile& file, const ColumnF
 
 std::vector<StagedRows> StageLiveRows(const TableVersion& table, const FileList& files,
                                       Storage& storage, MemoryReservation& memory,
-                                      const Cancellation& cancellation) {
+                                      size_t most_bytes, const Cancellation& cancellation) {
   std::vector<Type> types;
   types.reserve(table.shape.fields.size());
   for (const Field& field : table.shape.fields) types.push_back(field.type);
@@ -50,6 +50,10 @@ std::vector<StagedRows> StageLiveRows(const TableVersion& table, const FileList&
   const auto stage = [&] {
     const Batch batch = waiting.size() == 1 ? waiting.front() : Concatenate(types, waiting);
     memory.Grow(kChargePerStagedByte * staged.emplace_back(StageRows(table.shape, batch)).bytes);
+    if (memory.bytes() > most_bytes) {
+      throw SqlError(SqlState::kOutOfMemory, "the rows to merge need more than {} MB of memory",
+                     most_bytes >> 20);
+    }
     waiting.clear();
     waiting_rows = 0;
   };
@@ -99,7 +103,10 @@ DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& s
                     FileStore& store, size_t inline_bytes, MemoryAccount& memory,
                     const Cancellation& cancellation) {
   MemoryReservation reservation(memory);
-  std::vector<StagedRows> staged = StageLiveRows(table, files, storage, reservation, cancellation);
+  // Rows can take more than when they were loaded, since hashing has scattered their repeats.
+  const size_t most_bytes = 3 * kChargePerStagedByte * FileStagedBytes(memory);
+  std::vector<StagedRows> staged =
+      StageLiveRows(table, files, storage, reservation, most_bytes, cancellation);
   DataFile merged{.name = NewFileName(table.shape.oid),
                   .distribution_rows = CountLiveRows(table, files)};
   std::vector<uint32_t> hashed(kDistributions);

@@ -80,6 +80,18 @@ TEST_P(CompactionTest, AMergeRevivesNothingAfterTruncate) {
   EXPECT_EQ(StoredFiles(), 0);
 }
 
+TEST_P(CompactionTest, AMergeUndoesNoAlterTable) {
+  for (int first : {0, 1000}) Load("u", first);
+  VacuumAround("ALTER TABLE u ADD c int; INSERT INTO u VALUES (-1, 'new', 5)");
+  Load("u", 2000);
+  VacuumAround("ALTER TABLE u ALTER c TYPE bigint USING coalesce(c, 1)");
+  Load("u", 3000);
+  VacuumAround("ALTER TABLE u DROP b");
+  Restart();
+  EXPECT_EQ(Sql("SELECT count(*), sum(a), sum(c) FROM u"), "4001,7997999,3005");
+  EXPECT_EQ(StoredFiles(), 0);  // Without the strings it is small enough to be inline.
+}
+
 TEST_P(CompactionTest, AMergeOfADroppedTableLeavesNothing) {
   LoadThreeFiles();
   VacuumAround("DROP TABLE u");
@@ -212,6 +224,25 @@ TEST_F(UpkeepTest, ATransactionMergesItsOwnSmallWrites) {
       Sql("SELECT a FROM u"),
       Sql("SELECT a FROM generate_series(0, 599) a WHERE a <> 70 AND a NOT BETWEEN 201 AND 300"));
   EXPECT_EQ(Sql("SELECT pg_table_size('u') < 250 * pg_table_size('one')"), "t");
+}
+
+TEST_F(UpkeepTest, OverlappingFrozenTransactionsDoNotStopMergesForGood) {
+  Sql("CREATE TABLE u (a int, b text)");
+  for (int row = 0; row < 300; ++row) Load("u", row, 1);
+  const std::string bytes = Sql("SELECT pg_table_size('u')");
+  const auto write = [this](const std::stop_token& stop) {
+    Client client(*warehouse_);
+    while (!stop.stop_requested()) {
+      EXPECT_EQ(client.Run("BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t SELECT max(a) FROM u;"
+                           "SELECT pg_sleep(0.01); COMMIT"),
+                "COMMIT");
+    }
+  };
+  const std::jthread first(write), second(write), third(write);
+  Await([&] { return Sql("SELECT count(*) > 3 FROM t") == "t"; });
+  Await([&] { return Sql("VACUUM u") != "VACUUM" || Sql("SELECT pg_table_size('u')") != bytes; });
+  Sql("CREATE TABLE loaded AS TABLE u");
+  EXPECT_EQ(Sql("SELECT sum(a), pg_table_size('u') - pg_table_size('loaded') FROM u"), "44850,0");
 }
 
 TEST_F(UpkeepTest, ATableHoldsOnlySoMuchInline) {
