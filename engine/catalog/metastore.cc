@@ -10,7 +10,8 @@ namespace {
 
 constexpr int kApplicationId = 0x54533630;  // "TS60"
 
-// Each `body` is a struct in the form of base/serial.h, after its size and checksum. A table's files are in the order of rowid.
+// Each `body` is a struct in the form of base/serial.h, after its size and checksum. A table's
+// files are in the order of rowid.
 constexpr std::string_view kTables = R"(
   CREATE TABLE counter (next_oid INTEGER NOT NULL);
   CREATE TABLE role (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
@@ -62,7 +63,8 @@ T Decode(std::string_view bytes, std::string_view what = "an entry") {
   ByteReader reader(bytes);
   const auto seal = reader.Read<Chunk>();
   if (seal.checksum != Chunk::Of(reader.rest()).checksum) {
-    throw SqlError(SqlState::kDataCorrupted, "the metastore is damaged: the checksum of {} does not match", what);
+    throw SqlError(SqlState::kDataCorrupted,
+                   "the metastore is damaged: the checksum of {} does not match", what);
   }
   return reader.Read<T>();
 }
@@ -133,6 +135,10 @@ void Store(const change::AlterRelation& change, Sqlite& sqlite) {
   const Relation& relation = change.relation;
   sqlite.Run("UPDATE relation SET body = ? WHERE oid = ?",
              {EncodeRelation(relation), relation.oid});
+  if (relation.sequence != nullptr) {  // Those from before a restart.
+    sqlite.Run("DELETE FROM sequence_position WHERE relation = ? AND counter < ?",
+               {relation.oid, relation.sequence->definition().counter});
+  }
   for (FieldId id = 1; id <= relation.last_field; ++id) {
     if (std::ranges::binary_search(relation.columns, id, {}, &Field::id)) continue;
     Store(change::SetComment{change.database, {relation.oid, id}}, sqlite);
@@ -220,7 +226,8 @@ Metastore::Metastore(const std::string& path) : sqlite_(path) {
       "SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok' UNION ALL "
       "SELECT 'a row of ' || \"table\" || ' has no ' || parent FROM pragma_foreign_key_check",
       {}, [&](const Sqlite::Row& row) {
-        throw SqlError(SqlState::kDataCorrupted, "metastore \"{}\" is damaged: {}", path, row.Bytes(0));
+        throw SqlError(SqlState::kDataCorrupted, "metastore \"{}\" is damaged: {}", path,
+                       row.Bytes(0));
       });
   next_oid_ = sqlite_.ReadInteger("SELECT next_oid FROM counter");
 }
