@@ -58,7 +58,7 @@ bool KeepsRows(const TableVersion& before, const TableVersion& after) {
 
 Transaction::Transaction(CatalogStore& store) : store_(store), locks_(store.locks()) {}
 
-Transaction::Overlay Transaction::Over(CatalogPtr base, Overlay& cached) const {
+Transaction::Overlay Transaction::Over(const CatalogPtr& base, Overlay& cached) const {
   if (changes_.empty()) return {base, base};
   if (base != cached.base) cached = {base, With(changes_, *base)};
   return cached;
@@ -82,6 +82,24 @@ void Transaction::RequireRowsUnchanged(Oid database, Oid table) const {
   if (after == before || (after != nullptr && KeepsRows(*before, *after))) return;
   throw SqlError(SqlState::kSerializationFailure,
                  "could not serialize access due to concurrent update");
+}
+
+void Transaction::RequireDefinitionUnchanged(Oid database, Oid relation) const {
+  const Relation* before = frozen() ? FindRelation(*origin_, database, relation) : nullptr;
+  if (before == nullptr) return;
+  const CatalogPtr latest = store_.Snapshot();
+  const Relation* after = FindRelation(*latest, database, relation);
+  const auto schema_name = [&](const Catalog& catalog) {
+    return catalog.databases.Find(database)->schemas.Find(before->schema)->name;
+  };
+  if (after != nullptr && after->alterations == before->alterations &&
+      schema_name(*latest) == schema_name(*origin_)) {
+    return;
+  }
+  throw SqlError(SqlState::kSerializationFailure,
+                 "could not serialize access: a concurrent transaction {} \"{}\"",
+                 after == nullptr ? "dropped" : "altered", before->name)
+      .Hint("The transaction might succeed if retried.");
 }
 
 void Transaction::RequireReadsUnchanged(const Catalog& latest) const {

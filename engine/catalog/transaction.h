@@ -35,6 +35,8 @@ class Transaction {
   void NoteRead(Oid database, Oid table) { reads_.emplace(database, table); }
   // Throws 40001 if it is frozen, and others have since deleted or updated rows of the table.
   void RequireRowsUnchanged(Oid database, Oid table) const;
+  // The same if they have altered or dropped the relation, or renamed its schema.
+  void RequireDefinitionUnchanged(Oid database, Oid relation) const;
 
   // Throws if it conflicts with what others have committed, seen or not, and is then as before.
   void Add(Change change);
@@ -65,7 +67,7 @@ class Transaction {
     size_t changes, locks;
   };
 
-  Overlay Over(CatalogPtr base, Overlay& cached) const;
+  Overlay Over(const CatalogPtr& base, Overlay& cached) const;
   void RequireReadsUnchanged(const Catalog& latest) const;
 
   CatalogStore& store_;

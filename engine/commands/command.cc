@@ -89,7 +89,7 @@ CommandPtr StartCommand(CommandContext& context) {
     try {
       return std::visit([&](const auto& node) { return commands::Start(node, context); },
                         context.statement.node);
-    } catch (const CommandContext::StaleSnapshot&) {  // Each time, it holds one more lock.
+    } catch (const CommandContext::StaleSnapshot&) {
       context.TakeSnapshot();
     }
   }

@@ -17,6 +17,11 @@ bool NeedsSnapshot(const ast::Statement& statement) {
          statement.As<ast::Show>() == nullptr;
 }
 
+bool KeepsItsName(const Relation& relation, const CatalogView& later) {
+  const Relation* found = later.FindRelation(relation.oid);
+  return found != nullptr && found->schema == relation.schema && found->name == relation.name;
+}
+
 uint64_t BytesOf(const Relation& relation) {
   uint64_t bytes = 0;
   if (relation.table == nullptr) return bytes;
@@ -64,8 +69,12 @@ void CommandContext::LockTable(const Relation& table, LockMode mode, bool no_wai
       return;
     case kGranted:
       CHECK(transaction.additions() == additions_before_);
-      if (transaction.Snapshot().get() != &catalog().catalog()) throw StaleSnapshot();
-      return;
+      transaction.RequireDefinitionUnchanged(session.database, table.oid);
+      if (transaction.Snapshot().get() == &catalog().catalog()) return;
+      // A lock on a table that the name no longer means could only get in the way.
+      if (!KeepsItsName(table, session.Peek()))
+        transaction.locks().KeepFirst(transaction.locks().count() - 1);
+      throw StaleSnapshot();
     case kTimedOut:
       if (!no_wait) {
         throw SqlError(SqlState::kLockNotAvailable, "canceling statement due to lock timeout");

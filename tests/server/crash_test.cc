@@ -68,7 +68,7 @@ void Transfer(pqxx::work& work, int id, int n) {
 
 void Swap(pqxx::work& work, int id, int n) {
   work.exec("CREATE TABLE fresh AS " + Numbered(id, n));
-  work.exec("DROP TABLE report; CREATE TABLE report AS TABLE fresh; DROP TABLE fresh");
+  work.exec("ALTER TABLE report RENAME TO old; ALTER TABLE fresh RENAME TO report; DROP TABLE old");
 }
 
 constexpr Job kJobs[] = {{"load", Copy},

@@ -234,6 +234,31 @@ TEST_F(CatalogStoreTest, ACommitThatConflictsLeavesNothing) {
   EXPECT_FALSE(Find("other"));
 }
 
+TEST_F(CatalogStoreTest, OfCommitsThatArriveTogetherOnlyThoseThatConflictFail) {
+  constexpr int kNames = 10;
+  std::atomic<int> succeeded = 0;
+  {
+    std::vector<std::jthread> rivals(6);
+    for (std::jthread& rival : rivals) {
+      rival = std::jthread([&, order = &rival - rivals.data()] {
+        for (int i = 0; i < kNames; ++i) {
+          const Relation table = NewTable(fmt::format("t{}", (i + order / 2 * 3) % kNames));
+          const Change changes[] = {
+              change::CreateRelation{kDatabase, NewTable(fmt::format("own{}", table.oid))},
+              change::CreateRelation{kDatabase, table}};
+          const std::string state = StateOf([&] { store_->Commit(changes); });
+          EXPECT_EQ(state, Find(table.name)->oid == table.oid ? "none" : "42P07");
+          EXPECT_EQ(Find(fmt::format("own{}", table.oid)).has_value(), state == "none");
+          if (state == "none") ++succeeded;
+        }
+      });
+    }
+  }
+  EXPECT_EQ(succeeded, kNames);
+  Restart();
+  for (int i = 0; i < kNames; ++i) EXPECT_TRUE(Find(fmt::format("t{}", i)));
+}
+
 TEST_F(CatalogStoreTest, FindsEachConflictWhicheverCommitsFirst) {
   const auto state_of_second = [&](const Change& first, const Change& second) {
     Transaction later(*store_);

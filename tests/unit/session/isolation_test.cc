@@ -126,6 +126,35 @@ TEST_P(IsolationTest, ReadOnlyAnomaly) {
   EXPECT_EQ(a_.Run("COMMIT"), ByLevel("COMMIT", "COMMIT", "40001"));
 }
 
+TEST_P(IsolationTest, AWriteNeverGoesByADefinitionThatHasBeenReplaced) {
+  const auto write_after = [&](const char* ddl, const char* sql) {
+    a_.Run("BEGIN; TABLE account");
+    Sql(ddl);
+    std::string answer = a_.Run(sql);
+    a_.Run("COMMIT");
+    return answer;
+  };
+  EXPECT_EQ(write_after("ALTER TABLE account ADD CHECK (balance > 0)",
+                        "INSERT INTO account VALUES (3, 0)"),
+            ByLevel("23514", "40001", "40001"));
+  EXPECT_EQ(write_after("INSERT INTO account VALUES (3, 1)",
+                        "ALTER TABLE account ADD CHECK (balance > 1)"),
+            ByLevel("23514", "40001", "40001"));
+  EXPECT_EQ(write_after("ALTER TABLE account RENAME TO old; CREATE TABLE account AS TABLE old",
+                        "DELETE FROM account WHERE id = 1"),
+            ByLevel("DELETE 1", "40001", "40001"));
+  EXPECT_EQ(
+      write_after(
+          "DROP TABLE old; ALTER TABLE account RENAME TO old; CREATE TABLE account (LIKE old)",
+          "TRUNCATE account"),
+      ByLevel("TRUNCATE TABLE", "40001", "40001"));
+  EXPECT_EQ(
+      write_after(
+          "DROP TABLE old; ALTER TABLE account RENAME TO old; CREATE TABLE account (LIKE old)",
+          "DROP TABLE account"),
+      ByLevel("DROP TABLE", "40001", "40001"));
+}
+
 TEST_P(IsolationTest, ConcurrentTransfersKeepTheirTotal) {
   constexpr int kAccounts = 6, kClients = 4, kTransfers = 25;
   Sql(fmt::format("INSERT INTO account SELECT generate_series(3, {}), 100", kAccounts));

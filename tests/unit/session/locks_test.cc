@@ -68,6 +68,16 @@ TEST_F(LocksTest, AWriterThatWaitedFindsTheTableThatNowHasTheName) {
   EXPECT_EQ(insert.get(), "42P01");
 }
 
+TEST_F(LocksTest, AWriterKeepsNoLockOnATableThatWasRenamedAway) {
+  Sql("BEGIN; ALTER TABLE t RENAME TO old; CREATE TABLE t (a int)");
+  std::future<std::string> insert = other_.Launch("BEGIN; INSERT INTO t VALUES (1)");
+  EXPECT_TRUE(IsWaiting(insert));
+  Sql("COMMIT");
+  EXPECT_EQ(insert.get(), "INSERT 0 1");
+  EXPECT_EQ(Sql("LOCK old NOWAIT; DROP TABLE old"), "DROP TABLE");
+  EXPECT_EQ(other_.Run("COMMIT; TABLE t"), "1");
+}
+
 TEST_F(LocksTest, NewcomersQueueBehindAWaiterButItsBlockerPasses) {
   Sql("BEGIN; INSERT INTO t VALUES (1)");
   std::future<std::string> drop = other_.Launch("DROP TABLE t");
