@@ -1,5 +1,7 @@
 #include "engine/binder/binder.h"
 
+#include <algorithm>
+
 #include "engine/binder/query.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/shared_plans.h"
@@ -39,15 +41,16 @@ BoundStatement Finish(Binding& binding, const binder::BoundQuery& query) {
   return statement;
 }
 
-template <typename Syntax>
-BoundStatement BindAs(std::string_view command, const Syntax& syntax, const BindContext& context) {
-  Binding binding(context);
-  const binder::BoundWrite write = BindChange(binding, syntax);
-  BoundStatement statement = Finish(binding, write.query);
-  statement.columns.erase(statement.columns.begin());
-  statement.target = write.table->table;
-  statement.command = command;
-  return statement;
+// Has no plan if there is no RETURNING.
+binder::BoundQuery BindReturnedRows(Binding& binding, const ast::Statement& statement) {
+  const binder::ReturnedRows returned = binder::BindChange(binding, nullptr, statement);
+  if (returned.columns.empty()) return {};
+  const binder::Source source = ReadSharedPlan(binding, returned.shared, returned.columns);
+  binder::BoundQuery rows{source.plan};
+  for (const binder::ScopeColumn& column : source.columns) {
+    rows.outputs.push_back({column.name, {column.value}, column.table, column.field});
+  }
+  return rows;
 }
 
 }  // namespace
@@ -58,15 +61,22 @@ BoundStatement BindQuery(const ast::Query& query, const BindContext& context) {
 }
 
 bool IsWrite(const ast::Statement& statement) {
-  return statement.As<ast::Insert>() != nullptr || statement.As<ast::Update>() != nullptr ||
-         statement.As<ast::Delete>() != nullptr || statement.As<ast::Merge>() != nullptr;
+  const auto* query = statement.As<ast::Query>();
+  if (query == nullptr) return binder::WithClauseOf(statement) != nullptr;
+  return std::ranges::any_of(query->with, [](const auto& table) { return table.write != nullptr; });
 }
 
 BoundStatement BindWrite(const ast::Statement& statement, const BindContext& context) {
-  if (const auto* node = statement.As<ast::Insert>()) return BindAs("INSERT", *node, context);
-  if (const auto* node = statement.As<ast::Update>()) return BindAs("UPDATE", *node, context);
-  if (const auto* node = statement.As<ast::Delete>()) return BindAs("DELETE", *node, context);
-  return BindAs("MERGE", std::get<ast::Merge>(statement.node), context);
+  Binding binding(context);
+  binding.writable_with = binder::WithClauseOf(statement);
+  const auto* query = statement.As<ast::Query>();
+  const binder::BoundQuery rows = query != nullptr ? BindTypedQuery(binding, nullptr, *query)
+                                                   : BindReturnedRows(binding, statement);
+  BoundStatement bound = Finish(binding, RunWritesBeside(binding, rows));
+  for (const binder::PlannedWrite& write : binding.writes) bound.targets.push_back(write.target);
+  bound.columns.erase(bound.columns.begin(), bound.columns.begin() + std::ssize(bound.targets));
+  if (query == nullptr) bound.command = bound.targets.back().command;
+  return bound;
 }
 
 BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundStatement query) {
@@ -75,7 +85,8 @@ BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundSta
   const Column report{plan.next_column++, TypeId::kBytea, "report"};
   plan.root = MakePlan(Write{table, std::exchange(plan.result, {report.id}), report}, {plan.root});
   query.columns.clear();
-  query.target = std::move(table);
+  query.command = "INSERT";
+  query.targets = {{std::move(table), query.command}};
   return query;
 }
 

@@ -39,19 +39,27 @@ struct BoundColumn {
   FieldId field = 0;
 };
 
+struct BoundTarget {
+  std::shared_ptr<const TableVersion> table;
+  std::string_view command;  // "INSERT", "UPDATE", "DELETE" or "MERGE".
+};
+
 struct BoundStatement {
   Query query;
-  std::vector<BoundColumn> columns;  // One per Query::result; if it writes, after the first.
+  std::vector<BoundColumn> columns;  // One per Query::result; but for those of `targets`.
   std::vector<Type> parameter_types;
   std::vector<Oid> dependencies;  // The relations that its own text names; sorted, no repeats.
-  // If it writes. The result's first column is then that of a Write to this table, and is NULL in
-  // the rows of RETURNING.
-  std::shared_ptr<const TableVersion> target;
-  std::string_view command;  // "INSERT", "UPDATE", "DELETE" or "MERGE", if it is one of them.
+  // What it writes, its own table last. The result starts with the column of each one's Write, and
+  // the rows for the client are those where all these are NULL.
+  std::vector<BoundTarget> targets;
+  std::string_view command = "SELECT";  // Or as in BoundTarget.
+
+  bool returns_rows() const { return command == "SELECT" || !columns.empty(); }
 };
 
 BoundStatement BindQuery(const ast::Query& query, const BindContext& context);
-// Whether it is an INSERT, UPDATE, DELETE or MERGE, which BindWrite requires.
+// Whether it is an INSERT, UPDATE, DELETE or MERGE, or a query with one in its WITH. BindWrite
+// requires that, and BindQuery refuses it.
 bool IsWrite(const ast::Statement& statement);
 BoundStatement BindWrite(const ast::Statement& statement, const BindContext& context);
 

@@ -46,6 +46,11 @@ struct SharedPlan {
   bool may_inline = false;
 };
 
+struct PlannedWrite {
+  BoundTarget target;
+  PlanPtr plan;  // A Write.
+};
+
 struct StoredView;
 
 class Binding {
@@ -90,6 +95,8 @@ class Binding {
   std::unordered_map<ColumnId, Deferred> deferred;
   std::set<std::pair<ColumnId, ColumnId>> equivalent_deferred;
   std::vector<SharedPlan> shared;
+  std::vector<PlannedWrite> writes;
+  const std::vector<ast::CommonTable>* writable_with = nullptr;  // The one WITH that may write.
   size_t volatile_calls = 0;
   SubqueryNames subquery_names;
 

@@ -13,6 +13,9 @@ std::vector<Operand> BindExprs(Scope& scope, const ast::ExprList& list);
 void BindRowItem(Scope& scope, const ast::Expr& item, std::vector<Operand>& row);
 std::vector<Operand> BindRowItems(Scope& scope, const ast::ExprList& list);
 
+// The columns of a subquery that gives at most one row. Attaching the first attaches them all.
+std::vector<Operand> BindRowSubquery(Scope& scope, const ast::Expr& syntax);
+
 // Binds the condition of a clause. Gives null for null.
 ExprPtr BindCondition(Scope& scope, const Clause& clause, const ast::ExprPtr& syntax);
 

@@ -14,15 +14,15 @@ std::vector<Operand> ValuesOf(const BoundQuery& query) {
 
 class InsertBinder {
  public:
-  InsertBinder(Binding& binding, const ast::Insert& insert)
+  InsertBinder(Binding& binding, Scope* outer, const ast::Insert& insert)
       : binding_(binding),
         insert_(insert),
-        with_(binding, nullptr, insert.with),
+        with_(binding, outer, insert.with),
         scope_(binding, with_.scope()),
         target_(scope_, insert.table, insert.alias, "INSERT"),
         fields_(target_.table(), insert.columns, insert.overriding) {}
 
-  BoundWrite Bind() {
+  ReturnedRows Bind() {
     BoundQuery source = BindSource();
     target_.SetNewRow(fields_.MakeRow(binding_, ValuesOf(source)), source.plan);
     scope_.entries = {target_.entry()};
@@ -112,8 +112,8 @@ class InsertBinder {
 
 }  // namespace
 
-BoundWrite BindChange(Binding& binding, const ast::Insert& insert) {
-  return InsertBinder(binding, insert).Bind();
+ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Insert& insert) {
+  return InsertBinder(binding, outer, insert).Bind();
 }
 
 }  // namespace threescore::binder

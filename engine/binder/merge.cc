@@ -40,16 +40,16 @@ void CheckReachable(const std::vector<When>& whens) {
 
 class MergeBinder {
  public:
-  MergeBinder(Binding& binding, const ast::Merge& merge)
+  MergeBinder(Binding& binding, Scope* outer, const ast::Merge& merge)
       : binding_(binding),
         merge_(merge),
-        with_(binding, nullptr, merge.with),
+        with_(binding, outer, merge.with),
         scope_(binding, with_.scope()),
         target_(scope_, merge.table, merge.alias, "MERGE"),
         clause_(binding.NewColumn(TypeId::kInt4, "clause")),
         fields_(target_.table().columns.size()) {}
 
-  BoundWrite Bind() {
+  ReturnedRows Bind() {
     PlanPtr plan = JoinSource();
     for (size_t i = 0; i < merge_.whens.size(); ++i) BindWhen(merge_.whens[i], i);
 
@@ -132,9 +132,9 @@ class MergeBinder {
 
 }  // namespace
 
-BoundWrite BindChange(Binding& binding, const ast::Merge& merge) {
+ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Merge& merge) {
   CheckReachable(merge.whens);
-  return MergeBinder(binding, merge).Bind();
+  return MergeBinder(binding, outer, merge).Bind();
 }
 
 }  // namespace threescore::binder

@@ -29,6 +29,28 @@ ExprPtr AssignedValue(Binding& binding, const Relation& table, const Field& fiel
                           : CoerceToField(binding, value, field);
 }
 
+// One for each assignment.
+std::vector<Operand> BindAssignedValues(Scope& scope,
+                                        std::span<const ast::Assignment> assignments) {
+  std::vector<Operand> values;
+  while (values.size() < assignments.size()) {
+    const ast::ExprPtr& syntax = assignments[values.size()].value;
+    const auto columns = std::ranges::count(assignments, syntax, &ast::Assignment::value);
+    if (columns == 1) {
+      const Operand unbound{.syntax = syntax.get()};
+      values.push_back(IsDefault(unbound) ? unbound : BindExpr(scope, *syntax));
+      continue;
+    }
+    const std::vector<Operand> row = BindRowSubquery(scope, *syntax);
+    if (std::ssize(row) != columns) {
+      throw SqlError(SqlState::kSyntaxError, "number of columns does not match number of values")
+          .At(syntax->offset);
+    }
+    values.insert(values.end(), row.begin(), row.end());
+  }
+  return values;
+}
+
 std::vector<Column> Compute(Binding& binding, const Relation& table, const RowValues& values,
                             PlanPtr& plan) {
   Projection projection(binding, *plan, Projection::Repeats::kGetOwnColumn);
@@ -82,9 +104,10 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
                           const std::vector<ast::Assignment>& assignments) {
   scope.clause = &kAssignments;
   std::set<size_t> assigned;
-  for (const auto& [column, syntax] : assignments) {
-    Operand value{.syntax = syntax.get()};
-    if (!IsDefault(value)) value = BindExpr(scope, *syntax);
+  const std::vector<Operand> values = BindAssignedValues(scope, assignments);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const ast::Name& column = assignments[i].column;
+    const Operand& value = values[i];
     const size_t position = PositionOf(table, column);
     const Field& field = table.columns[position];
     const ColumnRule* rule = table.rules.For(field.id);

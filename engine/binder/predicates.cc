@@ -87,11 +87,9 @@ void CheckColumnCount(size_t columns, size_t wanted, int offset) {
 
 // (a, b) < (SELECT ...)
 ExprPtr CompareWithSingleRow(Scope& scope, const ast::Operator& node, const ast::Expr& syntax) {
-  std::vector<Operand> columns;
-  Deferred subquery = BindSubquery(scope, *node.right, columns);
+  const std::vector<Operand> columns = BindRowSubquery(scope, *node.right);
   const std::vector<Operand> row = BindSide(scope, node.left, /*as_row=*/true);
   CheckColumnCount(columns.size(), row.size(), syntax.offset);
-  if (!columns.empty()) DeferSingleRow(scope.binding, std::move(subquery), columns[0]);
   return CompareRows(scope.binding, Placed(node.name, syntax), row, columns);
 }
 
@@ -389,6 +387,13 @@ ExprPtr BindNode(Scope& scope, const ast::ArrayComparison& node, const ast::Expr
                     .references = {references.begin(), references.end()},
                     .syntax = &syntax},
                    ApplyOperator(binding, op, std::array{left, Operand{element.Ref()}}), node.all);
+}
+
+std::vector<Operand> BindRowSubquery(Scope& scope, const ast::Expr& syntax) {
+  std::vector<Operand> columns;
+  Deferred subquery = BindSubquery(scope, syntax, columns);
+  if (!columns.empty()) DeferSingleRow(scope.binding, std::move(subquery), columns[0]);
+  return columns;
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Subquery& node, const ast::Expr& syntax) {

@@ -6,6 +6,7 @@
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/writes.h"
 
 namespace threescore::binder {
 namespace {
@@ -55,6 +56,15 @@ Source BindCommonQuery(Binding& binding, const CommonTable& table) {
   Source source{query.plan, ScopeColumnsOf(query)};
   ApplyColumnAliases(table.syntax->alias, "WITH query", source.columns, table.syntax->offset);
   return source;
+}
+
+void DefineWrite(Binding& binding, CommonTable& table) {
+  const size_t mark = binding.references.size();
+  ReturnedRows returned = BindChange(binding, table.outer, *table.syntax->write);
+  binding.references.resize(mark);
+  table.columns = std::move(returned.columns);
+  ApplyColumnAliases(table.syntax->alias, "WITH query", table.columns, table.syntax->offset);
+  if (!table.columns.empty()) table.shared = returned.shared;
 }
 
 void Define(Binding& binding, CommonTable& table) {
@@ -133,23 +143,33 @@ WithClause::WithClause(Binding& binding, Scope* outer, const std::vector<ast::Co
   }
   for (const ast::CommonTable& syntax : with) {
     CommonTable& table = tables_.emplace_back(CommonTable{&syntax, innermost_});
-    Define(binding, table);
+    if (syntax.write != nullptr && &with != binding.writable_with) {
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "WITH clause containing a data-modifying statement must be at the top level")
+          .At(syntax.offset);
+    }
+    syntax.write != nullptr ? DefineWrite(binding, table) : Define(binding, table);
     innermost_ = &scopes_.emplace_back(binding, innermost_);
     innermost_->common_table = &table;
   }
 }
 
+Source ReadSharedPlan(Binding& binding, size_t index, std::vector<ScopeColumn> columns) {
+  SharedScan scan{index};
+  for (ScopeColumn& column : columns) {
+    scan.sources.push_back(column.value->column);
+    column.value =
+        scan.columns.emplace_back(binding.NewColumn(column.value->type, column.name)).Ref();
+  }
+  return {binding.Add(std::move(scan)), std::move(columns)};
+}
+
 Source ReadCommonTable(Binding& binding, CommonTable& table) {
   if (table.is_volatile) ++binding.volatile_calls;
-  if (table.shared) {
-    SharedScan scan{*table.shared};
-    std::vector<ScopeColumn> columns = table.columns;
-    for (ScopeColumn& column : columns) {
-      scan.sources.push_back(column.value->column);
-      column.value =
-          scan.columns.emplace_back(binding.NewColumn(column.value->type, column.name)).Ref();
-    }
-    return {binding.Add(std::move(scan)), std::move(columns)};
+  if (table.shared) return ReadSharedPlan(binding, *table.shared, table.columns);
+  if (table.syntax->write != nullptr) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "WITH query \"{}\" does not have a RETURNING clause", table.syntax->alias.name);
   }
   if (table.unused != nullptr) {
     binding.references.insert(binding.references.end(), table.references.begin(),

@@ -63,6 +63,8 @@ struct Source {
   std::vector<ScopeColumn> columns;
 };
 
+// `columns` are of Binding::shared[index].
+Source ReadSharedPlan(Binding& binding, size_t index, std::vector<ScopeColumn> columns);
 Source ReadCommonTable(Binding& binding, CommonTable& table);
 
 // Enters the tables into the scope, and returns their product.

@@ -22,8 +22,8 @@ PlanPtr FindRows(Scope& scope, WriteTarget& target, const std::vector<ast::FromI
 
 }  // namespace
 
-BoundWrite BindChange(Binding& binding, const ast::Update& update) {
-  const WithClause with(binding, nullptr, update.with);
+ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Update& update) {
+  const WithClause with(binding, outer, update.with);
   Scope scope(binding, with.scope());
   WriteTarget target(scope, update.table, update.alias, "UPDATE");
   PlanPtr plan = FindRows(scope, target, update.from, update.where);
@@ -33,8 +33,8 @@ BoundWrite BindChange(Binding& binding, const ast::Update& update) {
   return target.Finish(plan, update.returning);
 }
 
-BoundWrite BindChange(Binding& binding, const ast::Delete& deletion) {
-  const WithClause with(binding, nullptr, deletion.with);
+ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Delete& deletion) {
+  const WithClause with(binding, outer, deletion.with);
   Scope scope(binding, with.scope());
   WriteTarget target(scope, deletion.table, deletion.alias, "DELETE");
   PlanPtr plan = FindRows(scope, target, deletion.from, deletion.where);

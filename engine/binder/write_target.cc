@@ -1,7 +1,6 @@
 #include "engine/binder/write_target.h"
 
 #include <algorithm>
-#include <array>
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
@@ -28,23 +27,19 @@ const Relation& GetTable(Binding& binding, const ast::QualifiedName& name,
   return relation;
 }
 
-// Reads columns of a shared plan under new ids.
-class SharedReader {
- public:
-  SharedReader(Binding& binding, size_t index) : binding_(binding), scan_{index} {}
-
-  ColumnId Read(ColumnId source) {
-    const std::vector<Column>& offered = binding_.shared[scan_.index].plan->output;
-    const Column& column = *std::ranges::find(offered, source, &Column::id);
-    scan_.sources.push_back(source);
-    return scan_.columns.emplace_back(binding_.NewColumn(column.type, column.name)).id;
-  }
-  PlanPtr Finish() { return binding_.Add(std::move(scan_)); }
-
- private:
-  Binding& binding_;
-  SharedScan scan_;
-};
+// Shares `plan`, and points `write` at a scan of it, which it returns.
+PlanPtr ShareInput(Binding& binding, const PlanPtr& plan, Write& write) {
+  SharedScan scan{binding.shared.size()};
+  binding.shared.push_back({plan, /*may_inline=*/true});
+  const auto read = [&](ColumnId& id) {
+    const Column& column = *std::ranges::find(plan->output, id, &Column::id);
+    scan.sources.push_back(id);
+    id = scan.columns.emplace_back(binding.NewColumn(column.type, column.name)).id;
+  };
+  std::ranges::for_each(write.sources, read);
+  if (write.deleted) read(*write.deleted);
+  return binding.Add(std::move(scan));
+}
 
 }  // namespace
 
@@ -52,6 +47,7 @@ WriteTarget::WriteTarget(Scope& scope, const ast::QualifiedName& name, const std
                          std::string_view command)
     : scope_(scope),
       binding_(scope.binding),
+      command_(command),
       names_(scope.tables.emplace_back(ScopeTable{.name = alias.empty() ? name.name : alias,
                                                   .relation = &GetTable(binding_, name, command),
                                                   .has_alias = !alias.empty()})) {}
@@ -94,16 +90,19 @@ void WriteTarget::SetNewRow(const RowValues& values, PlanPtr& plan) {
   for (const Column& column : columns) new_row_.push_back(column.id);
 }
 
-BoundWrite WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem>& returning,
-                               std::optional<ColumnId> inserted) {
+ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem>& returning,
+                                 std::optional<ColumnId> inserted) {
   const Column report = binding_.NewColumn(TypeId::kBytea, "report");
   Write write{table().table, new_row_, report, std::nullopt, inserted};
   if (row_id_) write.deleted = row_id_->id;
-  if (returning.empty()) {
-    return {&table(), {binding_.Add(std::move(write), {plan}), {{report.name, {report.Ref()}}}}};
+  ReturnedRows returned;
+  if (!returning.empty()) {
+    returned.columns = ScopeColumnsOf({.outputs = BindReturning(returning, plan)});
+    returned.shared = binding_.shared.size();
+    plan = ShareInput(binding_, plan, write);
   }
-  std::vector<Output> returned = BindReturning(returning, plan);
-  return {&table(), WriteAndReturn(std::move(write), plan, std::move(returned))};
+  binding_.writes.push_back({{table().table, command_}, binding_.Add(std::move(write), {plan})});
+  return returned;
 }
 
 std::vector<Output> WriteTarget::BindReturning(const std::vector<ast::SelectItem>& items,
@@ -120,34 +119,6 @@ std::vector<Output> WriteTarget::BindReturning(const std::vector<ast::SelectItem
   }
   plan = projection.Finish(plan);
   return outputs;
-}
-
-// The rows are computed once and read twice: Append(Write(rows), rows), each padded with NULLs.
-BoundQuery WriteTarget::WriteAndReturn(Write write, PlanPtr plan, std::vector<Output> returned) {
-  SharedReader to_write(binding_, binding_.shared.size()), to_return = to_write;
-  binding_.shared.push_back({std::move(plan)});
-  for (ColumnId& source : write.sources) source = to_write.Read(source);
-  if (write.deleted) write.deleted = to_write.Read(*write.deleted);
-
-  BoundQuery query{.outputs = std::move(returned)};
-  query.outputs.insert(query.outputs.begin(), {write.column.name, {write.column.Ref()}});
-  Append append{.sources = {{}, {}}};
-  std::array<Project, 2> padding;
-  for (Output& output : query.outputs) {
-    const size_t arm = append.columns.empty() ? 0 : 1;
-    const ColumnId column = output.value.expr->column;
-    append.sources[arm].push_back(arm == 0 ? column : to_return.Read(column));
-    const Column null = binding_.NewColumn(output.value.type(), output.name);
-    append.sources[1 - arm].push_back(null.id);
-    padding[1 - arm].columns.push_back(null);
-    padding[1 - arm].exprs.push_back(MakeConstant(Value(), null.type));
-    output.value.expr = append.columns.emplace_back(binding_.NewColumn(null.type, null.name)).Ref();
-  }
-  const PlanPtr written = binding_.Add(std::move(write), {to_write.Finish()});
-  query.plan =
-      binding_.Add(std::move(append), {binding_.Add(std::move(padding[0]), {written}),
-                                       binding_.Add(std::move(padding[1]), {to_return.Finish()})});
-  return query;
 }
 
 }  // namespace threescore::binder

@@ -28,16 +28,16 @@ class WriteTarget {
 
   // For each row of `plan`, deletes the old row if there is one, and writes the new row if there is
   // one and `inserted` allows.
-  BoundWrite Finish(PlanPtr plan, const std::vector<ast::SelectItem>& returning,
-                    std::optional<ColumnId> inserted = std::nullopt);
+  ReturnedRows Finish(PlanPtr plan, const std::vector<ast::SelectItem>& returning,
+                      std::optional<ColumnId> inserted = std::nullopt);
 
  private:
   void NameColumns(std::span<const Column> columns);
   std::vector<Output> BindReturning(const std::vector<ast::SelectItem>& items, PlanPtr& plan);
-  BoundQuery WriteAndReturn(Write write, PlanPtr plan, std::vector<Output> returned);
 
   Scope& scope_;
   Binding& binding_;
+  std::string_view command_;
   ScopeTable& names_;
   RowValues old_row_;
   std::optional<Column> row_id_;

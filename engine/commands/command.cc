@@ -101,9 +101,7 @@ Statement DescribeCommand(CommandContext& context) {
   if (bound) context.parameter_types = bound->parameter_types;
 
   Statement description{.returns_rows = true};
-  const bool returning = bound && bound->target != nullptr && !bound->columns.empty();
-  if (statement.As<ast::Query>() != nullptr ||
-      (returning && statement.As<ast::Explain>() == nullptr)) {
+  if (statement.As<ast::Query>() != nullptr || (IsWrite(statement) && bound->returns_rows())) {
     description.columns = commands::ResultColumns(*bound);
   } else if (const auto* explain = statement.As<ast::Explain>()) {
     description.columns = commands::ColumnsOf(*explain);

@@ -55,7 +55,7 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze
   }
   if (IsWrite(statement)) {
     BoundStatement write = BindWrite(statement, context.binding());
-    if (analyze) ClaimTarget(write, context);
+    if (analyze) ClaimTargets(write, context);
     return write;
   }
   return BindQuery(std::get<ast::Query>(statement.node), context.binding());
@@ -63,7 +63,7 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze
 
 std::vector<NodeCounts> RunAndCount(const Query& physical, const BoundStatement& bound,
                                     const CommandContext& context) {
-  if (bound.target != nullptr) return RunWrite(physical, bound, context).counts;
+  if (!bound.targets.empty()) return RunWrite(physical, bound, context).counts;
   const std::unique_ptr<Execution> execution = StartExecution(physical, context);
   while (const std::optional<Batch> batch = execution->Next()) batch->Materialize();
   return execution->Counts();

@@ -8,8 +8,10 @@ namespace threescore::commands {
 // query_commands.cc
 CommandPtr Start(const ast::Query& query, CommandContext& context);
 // modify_commands.cc
-// Checks that the transaction may write, and locks the table. Call it before changing anything.
-void ClaimTarget(const BoundStatement& bound, const CommandContext& context);
+// Checks that the transaction may write, and locks the tables. Call it before changing anything.
+void ClaimTargets(const BoundStatement& bound, const CommandContext& context);
+// Requires IsWrite(context.statement).
+CommandPtr StartWrite(CommandContext& context);
 CommandPtr Start(const ast::Insert& insert, CommandContext& context);
 CommandPtr Start(const ast::Update& update, CommandContext& context);
 CommandPtr Start(const ast::Delete& deletion, CommandContext& context);

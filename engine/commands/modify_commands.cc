@@ -1,4 +1,4 @@
-// INSERT, UPDATE, DELETE and MERGE.
+// INSERT, UPDATE, DELETE and MERGE, and queries that have them in WITH.
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
 
@@ -31,22 +31,24 @@ class Returning final : public Command {
   size_t next_ = 0;
 };
 
+}  // namespace
+
 CommandPtr StartWrite(CommandContext& context) {
   const BoundStatement bound = BindWrite(context.statement, context.binding());
-  ClaimTarget(bound, context);
+  ClaimTargets(bound, context);
   WriteOutcome outcome = RunWrite(MakePhysicalPlan(bound, context), bound, context);
   context.session.transaction.MergeSmallWrites(context.session.cluster.memory,
                                                context.cancellation());
-  if (bound.columns.empty()) return Done(Tag(bound.command, outcome.rows));
+  if (!bound.returns_rows()) return Done(Tag(bound.command, outcome.rows));
   return std::make_unique<Returning>(bound, std::move(outcome));
 }
 
-}  // namespace
-
-void ClaimTarget(const BoundStatement& bound, const CommandContext& context) {
+void ClaimTargets(const BoundStatement& bound, const CommandContext& context) {
   context.session.RequireWritable(bound.command);
-  context.LockTable(*context.catalog().FindRelation(bound.target->shape.oid),
-                    bound.command == "INSERT" ? LockMode::kRowExclusive : LockMode::kChangeRows);
+  for (const auto& [table, command] : bound.targets) {
+    context.LockTable(*context.catalog().FindRelation(table->shape.oid),
+                      command == "INSERT" ? LockMode::kRowExclusive : LockMode::kChangeRows);
+  }
 }
 
 CommandPtr Start(const ast::Insert&, CommandContext& context) { return StartWrite(context); }

@@ -33,26 +33,45 @@ std::vector<FileRows> UniteByFile(const std::vector<FileRows>& parts) {
   return united;
 }
 
-// Sums the nodes' reports, and keeps the rows of RETURNING in `outcome`.
-WriteReport Drain(Execution& execution, WriteOutcome& outcome) {
-  WriteReport total;
+// Sums the nodes' reports for each target, and keeps the client's rows in `outcome`.
+std::vector<WriteReport> Drain(Execution& execution, size_t targets, WriteOutcome& outcome) {
+  std::vector<WriteReport> totals(targets);
   while (const std::optional<Batch> batch = execution.Next()) {
-    const Vector& reports = batch->column(0);
     const auto is_returned = AllocateArray<uint8_t>(batch->rows());
-    for (size_t row = 0; row < batch->rows(); ++row) {
-      is_returned.get()[row] = static_cast<uint8_t>(reports.IsNull(row));
-      if (reports.IsNull(row)) continue;
-      AddReport(ByteReader(reports.ValueAt(TypeId::kBytea, row).string()).Read<WriteReport>(),
-                total);
+    std::fill_n(is_returned.get(), batch->rows(), 1);
+    for (size_t target = 0; target < targets; ++target) {
+      const Vector& reports = batch->column(target);
+      for (size_t row = 0; row < batch->rows(); ++row) {
+        if (reports.IsNull(row)) continue;
+        is_returned.get()[row] = 0;
+        const Value bytes = reports.ValueAt(TypeId::kBytea, row);
+        AddReport(ByteReader(bytes.string()).Read<WriteReport>(), totals[target]);
+      }
     }
-    std::vector<size_t> others(batch->width() - 1);
-    std::iota(others.begin(), others.end(), 1);
+    std::vector<size_t> others(batch->width() - targets);
+    std::iota(others.begin(), others.end(), targets);
     const Batch returned =
         batch->Project(others).Select(Selection::FromMask(is_returned, batch->rows()));
     if (returned.rows() == 0) continue;
     outcome.memory->Grow(outcome.returned.emplace_back(Detach(returned)).MemoryBytes());
   }
-  return total;
+  return totals;
+}
+
+uint64_t CountRows(const std::vector<FileRows>& files) {
+  uint64_t rows = 0;
+  for (const FileRows& entry : files) rows += entry.rows.size();
+  return rows;
+}
+
+// PostgreSQL would make one of the two changes, without saying which.
+void RefuseRowsChangedTwice(const std::vector<WriteReport>& reports) {
+  std::vector<FileRows> all;
+  for (const WriteReport& report : reports) {
+    all.insert(all.end(), report.deleted.begin(), report.deleted.end());
+  }
+  if (CountRows(UniteByFile(all)) == CountRows(all)) return;
+  throw NotSupported("updating or deleting a row in two parts of one statement");
 }
 
 }  // namespace
@@ -90,24 +109,32 @@ uint64_t AddFiles(const TableShape& table, std::vector<DataFile> files, SessionC
 WriteOutcome ExecuteWrite(Query physical, const BoundStatement& bound,
                           const CommandContext& context) {
   SessionContext& session = context.session;
-  const TableShape& table = bound.target->shape;
   FileTracker::Writing writing(session.store.files());
   const std::unique_ptr<Execution> execution = StartExecution(std::move(physical), context);
   WriteOutcome outcome{.memory = std::make_unique<MemoryReservation>(session.cluster.memory)};
-  WriteReport report = Drain(*execution, outcome);
+  std::vector<WriteReport> reports = Drain(*execution, bound.targets.size(), outcome);
   outcome.counts = execution->Counts();
+  for (WriteReport& report : reports) report.deleted = UniteByFile(report.deleted);
+  RefuseRowsChangedTwice(reports);
 
-  change::DeleteRows deletion{session.database, table.oid, table.name, UniteByFile(report.deleted)};
-  uint64_t repeats = report.deletions;
-  for (const FileRows& entry : deletion.rows) repeats -= entry.rows.size();
-  if (repeats > 0 && bound.command == "MERGE") {
-    throw SqlError(SqlState::kCardinalityViolation, "MERGE command cannot affect row a second time")
-        .Hint("Ensure that not more than one source row matches any one target row.");
+  for (size_t i = 0; i < reports.size(); ++i) {
+    WriteReport& report = reports[i];
+    const TableShape& table = bound.targets[i].table->shape;
+    const uint64_t repeats = report.deletions - CountRows(report.deleted);
+    if (repeats > 0 && bound.targets[i].command == "MERGE") {
+      throw SqlError(SqlState::kCardinalityViolation,
+                     "MERGE command cannot affect row a second time")
+          .Hint("Ensure that not more than one source row matches any one target row.");
+    }
+    outcome.rows = report.rows - repeats;
+    if (!report.deleted.empty()) {
+      outcome.changes.emplace_back(
+          change::DeleteRows{session.database, table.oid, table.name, std::move(report.deleted)});
+    }
+    if (!report.files.empty()) {
+      outcome.changes.emplace_back(Adopt(table, std::move(report.files), session));
+    }
   }
-  outcome.rows = report.rows - repeats;
-  if (!deletion.rows.empty()) outcome.changes.emplace_back(std::move(deletion));
-  if (!report.files.empty())
-    outcome.changes.emplace_back(Adopt(table, std::move(report.files), session));
   writing.Complete();
   return outcome;
 }

@@ -18,9 +18,9 @@ uint64_t AddFiles(const TableShape& table, std::vector<DataFile> files, SessionC
 
 struct WriteOutcome {
   std::vector<Change> changes;
-  uint64_t rows = 0;  // That it affected.
+  uint64_t rows = 0;  // That its last target had changed.
   std::vector<NodeCounts> counts;
-  std::vector<Batch> returned;                // By RETURNING.
+  std::vector<Batch> returned;                // For the client.
   std::unique_ptr<MemoryReservation> memory;  // For those.
 };
 

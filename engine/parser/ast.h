@@ -35,7 +35,8 @@ struct Insert {
   std::vector<SelectItem> returning;
 };
 
-// SET (a, b) = (1, 2) arrives as two.
+// SET (a, b) = (1, 2) arrives as two. So does SET (a, b) = (SELECT ...), both pointing to one
+// value.
 struct Assignment {
   Name column;
   ExprPtr value;  // May be Default.
@@ -276,8 +277,6 @@ struct Transaction {
   std::string savepoint;
   bool chain = false;  // AND CHAIN
 };
-
-struct Statement;
 
 struct Explain {
   std::vector<Option> options;

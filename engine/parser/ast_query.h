@@ -97,12 +97,17 @@ struct SetOperation {
   static auto Fields(auto& s) { return std::tie(s.kind, s.all, s.inputs); }
 };
 
+struct Statement;
+
 struct CommonTable {
   enum class Materialized : uint8_t { kDefault, kAlways, kNever };
   Alias alias;
   Materialized materialized = Materialized::kDefault;
   QueryPtr query;
   int offset = -1;
+  // An Insert, Update or Delete instead of `query`. Only the WITH of a statement that is run may
+  // have one, so it is never stored or compared.
+  std::shared_ptr<const Statement> write;
   static auto Fields(auto& s) { return std::tie(s.alias, s.materialized, s.query, s.offset); }
 };
 

@@ -129,14 +129,19 @@ std::vector<ast::CommonTable> Converter::With(const WithClause* with) {
   for (const CommonTableExpr* table : Items<CommonTableExpr>(with->ctes)) {
     Refuse(table->search_clause != nullptr || table->cycle_clause != nullptr, "SEARCH or CYCLE",
            table->location);
-    Refuse(!IsA(table->ctequery, SelectStmt), "a data-modifying statement in WITH",
-           table->location);
+    Refuse(IsA(table->ctequery, MergeStmt), "MERGE in WITH", table->location);
     tables.push_back({.alias = {table->ctename, Strings(table->aliascolnames)},
                       .materialized = table->ctematerialized == CTEMaterializeAlways  ? kAlways
                                       : table->ctematerialized == CTEMaterializeNever ? kNever
                                                                                       : kDefault,
-                      .query = Subquery(table->ctequery),
                       .offset = At(table->location)});
+    if (IsA(table->ctequery, SelectStmt)) {
+      tables.back().query = Subquery(table->ctequery);
+    } else {
+      const Level level(*this);
+      tables.back().write =
+          std::make_shared<ast::Statement>(ast::Statement{StatementNode(table->ctequery)});
+    }
   }
   return tables;
 }

@@ -92,6 +92,11 @@ std::vector<ast::Assignment> Converter::Assignments(const List* targets) {
     const void* value = target->val;
     if (IsA(value, MultiAssignRef)) {
       const auto& part = NodeAs<MultiAssignRef>(value);
+      if (IsA(part.source, SubLink) && NodeAs<SubLink>(part.source).subLinkType == EXPR_SUBLINK) {
+        assignments.push_back({TargetColumn(*target), part.colno == 1 ? Expression(part.source)
+                                                                      : assignments.back().value});
+        continue;
+      }
       Refuse(!IsA(part.source, RowExpr), "assigning several columns from anything but a row",
              target->location);
       const auto& row = NodeAs<RowExpr>(part.source);

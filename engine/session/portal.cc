@@ -24,7 +24,8 @@ decltype(auto) Portal::Step(const Call& call) {
 
 void Portal::Promise(Statement description) {
   description_ = std::move(description);
-  if (statement_ == nullptr || statement_->As<ast::Query>() == nullptr) return;
+  if (statement_ == nullptr || statement_->As<ast::Query>() == nullptr || IsWrite(*statement_))
+    return;
   Start();
   description_.columns = columns_;  // Their tables may be new ones.
 }

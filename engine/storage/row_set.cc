@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <mutex>
+#include <vector>
 
 #include "engine/base/serial.h"
 
@@ -15,7 +18,21 @@ std::shared_ptr<roaring_bitmap_t> Own(roaring_bitmap_t* bitmap) {
   return {bitmap, roaring_bitmap_free};
 }
 
+// For each byte, eight bytes: 0 where it has a 1, and 1 where it has a 0.
+constexpr auto kInverseMasks = [] {
+  std::array<std::array<uint8_t, 8>, 256> masks{};
+  for (size_t byte = 0; byte < masks.size(); ++byte) {
+    for (size_t bit = 0; bit < 8; ++bit) masks[byte][bit] = ~byte >> bit & 1;
+  }
+  return masks;
+}();
+
 }  // namespace
+
+struct RowSet::PlainBits {
+  std::once_flag made;
+  std::vector<uint8_t> bytes;  // Up to the last row, lowest bit first.
+};
 
 RowSet::Builder::Builder() : bitmap_(Own(roaring_bitmap_create())) {}
 
@@ -26,7 +43,7 @@ void RowSet::Builder::Add(std::span<const uint32_t> rows) {
 RowSet RowSet::Builder::Finish() && { return RowSet(std::move(bitmap_)); }
 
 RowSet::RowSet(std::shared_ptr<roaring_bitmap_t> bitmap)
-    : size_(roaring_bitmap_get_cardinality(bitmap.get())) {
+    : plain_(std::make_shared<PlainBits>()), size_(roaring_bitmap_get_cardinality(bitmap.get())) {
   roaring_bitmap_run_optimize(bitmap.get());
   bitmap_ = std::move(bitmap);
 }
@@ -45,17 +62,23 @@ uint64_t RowSet::CountIn(uint32_t first, size_t rows) const {
 }
 
 void RowSet::MaskOut(uint32_t first, std::span<uint8_t> mask) const {
-  std::ranges::fill(mask, 1);
-  roaring_uint32_iterator_t iterator;
-  roaring_init_iterator(bitmap_.get(), &iterator);
-  roaring_move_uint32_iterator_equalorlarger(&iterator, first);
-  std::array<uint32_t, 512> rows;
-  for (uint64_t left = CountIn(first, mask.size()); left > 0;) {
-    const uint32_t read =
-        roaring_read_uint32_iterator(&iterator, rows.data(), std::min(left, rows.size()));
-    for (const uint32_t row : std::span(rows).first(read)) mask[row - first] = 0;
-    left -= read;
+  std::vector<uint8_t>& bytes = plain_->bytes;
+  std::call_once(plain_->made, [&] {
+    bytes.resize(roaring_bitmap_maximum(bitmap_.get()) / 8 + 1);
+    const auto set = [](uint32_t row, void* bits) {
+      static_cast<uint8_t*>(bits)[row / 8] |= 1U << row % 8;
+      return true;
+    };
+    roaring_iterate(bitmap_.get(), set, bytes.data());
+  });
+  const std::span<const uint8_t> bits = bytes;
+  const auto byte_at = [bits](size_t index) { return index < bits.size() ? bits[index] : 0; };
+  size_t i = 0;
+  for (size_t byte = first / 8; i + 8 <= mask.size(); i += 8, ++byte) {
+    const uint8_t eight = (byte_at(byte) | byte_at(byte + 1) << 8) >> first % 8;
+    std::memcpy(&mask[i], kInverseMasks[eight].data(), 8);
   }
+  for (; i < mask.size(); ++i) mask[i] = kInverseMasks[byte_at((first + i) / 8)][(first + i) % 8];
 }
 
 void RowSet::Serialize(ByteWriter& writer) const {

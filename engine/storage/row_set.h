@@ -11,8 +11,8 @@ namespace threescore {
 class ByteReader;
 class ByteWriter;
 
-// Some rows of one file, by their numbers in it, as a Roaring bitmap. Immutable, and copies share
-// their memory. Its bytes are a count and then Roaring's portable format.
+// Some rows of one file, by their numbers in it, as a Roaring bitmap. Immutable, thread safe, and
+// copies share their memory. Its bytes are a count and then Roaring's portable format.
 class RowSet {
  public:
   class Builder {
@@ -34,7 +34,8 @@ class RowSet {
 
   // How many of the `rows` rows from `first` on it holds.
   uint64_t CountIn(uint32_t first, size_t rows) const;
-  // Sets `mask[i]` to 0 if it holds row `first + i`, and otherwise to 1.
+  // Sets `mask[i]` to 0 if it holds row `first + i`, and otherwise to 1. The first call makes a
+  // plain bitmap for the later ones.
   void MaskOut(uint32_t first, std::span<uint8_t> mask) const;
 
   void Serialize(ByteWriter& writer) const;
@@ -42,9 +43,12 @@ class RowSet {
   static RowSet Deserialize(ByteReader& reader);
 
  private:
+  struct PlainBits;
+
   explicit RowSet(std::shared_ptr<roaring_bitmap_s> bitmap);
 
   std::shared_ptr<const roaring_bitmap_s> bitmap_;
+  std::shared_ptr<PlainBits> plain_;
   uint64_t size_;
 };
 

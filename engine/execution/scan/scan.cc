@@ -53,16 +53,16 @@ struct Range {
   const OpenFile* file;
   Zone zone;
 
-  // Nullopt if no row is deleted.
-  std::optional<Selection> LiveRows() const {
-    if (file->deleted == nullptr) return std::nullopt;
-    const uint32_t first = file->block_starts[zone.block] + zone.offset;
-    const uint64_t deleted = file->deleted->CountIn(first, zone.rows);
-    if (deleted == 0) return std::nullopt;
-    if (deleted == zone.rows) return Selection();
-    const auto mask = AllocateArray<uint8_t>(zone.rows);
-    file->deleted->MaskOut(first, {mask.get(), zone.rows});
-    return Selection::FromMask(mask, zone.rows);
+  uint32_t first_row() const { return file->block_starts[zone.block] + zone.offset; }
+  uint64_t DeletedRows() const {
+    return file->deleted != nullptr ? file->deleted->CountIn(first_row(), zone.rows) : 0;
+  }
+  // Those of the rows `kept`, or of all, that are not deleted.
+  Selection LiveRows(const std::optional<Selection>& kept) const {
+    Vector live = Vector::Allocate(Layout::kInt8, zone.rows);
+    live.bounds = {0, 1};
+    file->deleted->MaskOut(first_row(), {live.mutable_values<uint8_t>(), zone.rows});
+    return kept ? kept->Then(Selection::WhereTrue(Take(live, *kept))) : Selection::WhereTrue(live);
   }
 
   bool SameBlock(const Range& other) const {
@@ -153,7 +153,10 @@ class ScanSource final : public Source {
 class ScanReader final : public Reader {
  public:
   explicit ScanReader(ScanSource& source)
-      : source_(source), filter_(source.scan, source.context), block_(source.fields.size()) {}
+      : source_(source),
+        filter_(source.scan, source.context),
+        filter_can_fail_(source.scan.filter && CanFail(*source.scan.filter)),
+        block_(source.fields.size()) {}
 
   Status Read(Batch& batch, DriverState& driver, const Waker& /*waker*/) override {
     if (!dense_) {
@@ -183,9 +186,7 @@ class ScanReader final : public Reader {
       current_ = &morsel_.front();
       morsel_ = morsel_.subspan(1);
       const Zone zone = current_->zone;
-      std::optional<Selection> kept = current_->LiveRows();
-      if (kept && kept->size() == 0) continue;
-      kept = filter_.Matches(Columns(filter_.inputs(), zone.offset, zone.rows), std::move(kept));
+      const std::optional<Selection> kept = Matches(*current_);
       if (!kept || kept->size() >= kSparseRows) {
         dense_ = Columns(source_.outputs, zone.offset, zone.rows);
         if (kept) dense_ = dense_->Select(*kept);
@@ -200,6 +201,19 @@ class ScanReader final : public Reader {
              current_->SameBlock(morsel_.front()));
     if (count == 0) return {};
     return Columns(source_.outputs, 0, rows.get()[count - 1] + 1).Select(Selection(rows, count));
+  }
+
+  // Nullopt for all rows. A filter is quicker on all rows than on most, so deleted rows are dropped
+  // first only if it could fail on them.
+  std::optional<Selection> Matches(const Range& range) {
+    const uint64_t deleted = range.DeletedRows();
+    if (deleted == range.zone.rows) return Selection();
+    const Batch inputs = Columns(filter_.inputs(), range.zone.offset, range.zone.rows);
+    if (deleted > 0 && filter_can_fail_)
+      return filter_.Matches(inputs, range.LiveRows(std::nullopt));
+    std::optional<Selection> kept = filter_.Matches(inputs, std::nullopt);
+    if (deleted == 0 || (kept && kept->size() == 0)) return kept;
+    return range.LiveRows(kept);
   }
 
   Batch Columns(std::span<const size_t> places, size_t offset, size_t rows) {
@@ -222,6 +236,7 @@ class ScanReader final : public Reader {
 
   ScanSource& source_;
   ScanFilter filter_;
+  bool filter_can_fail_;
   std::span<const Range> morsel_;  // What is left of it.
   bool in_distribution_ = false;
   const Range* current_ = nullptr;

@@ -149,6 +149,10 @@ void Placer::PlaceAppend(Node& node) {
     return std::ranges::any_of(node.inputs,
                                [&](const NodePtr& arm) { return test(arm->placement); });
   };
+  // Beside a write are the client's rows, which must keep their order.
+  if (AnyNode(node.input(), [](const Node& step) { return step.Is<Write>(); })) {
+    for (NodePtr& arm : node.inputs) Gather(arm, true);
+  }
   const bool partitioned = any(IsPartitioned);
   const bool single = any([](const Placement& arm) { return arm.kind == Where::kSingle; });
   for (NodePtr& arm : node.inputs) {

@@ -260,7 +260,7 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"SELECT FROM ROWS FROM (f(), g())", "ROWS FROM"},
       {"SELECT FROM a JOIN b USING (k) AS u", "USING"},
       {"WITH RECURSIVE w AS (SELECT) SELECT", "RECURSIVE"},
-      {"WITH w AS (DELETE FROM t) SELECT", "data-modifying"},
+      {"WITH w AS (MERGE INTO t USING s ON true WHEN MATCHED THEN DELETE) SELECT", "MERGE in WITH"},
       {"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING", "ON CONFLICT"},
       {"COPY t FROM STDIN WHERE a", "WHERE"},
       {"COPY t FROM PROGRAM 'true'", "PROGRAM"},

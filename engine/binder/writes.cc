@@ -1,0 +1,58 @@
+#include "engine/binder/writes.h"
+
+#include "engine/binder/deferred.h"
+
+namespace threescore::binder {
+
+ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Statement& statement) {
+  if (const auto* node = statement.As<ast::Insert>()) return BindChange(binding, outer, *node);
+  if (const auto* node = statement.As<ast::Update>()) return BindChange(binding, outer, *node);
+  if (const auto* node = statement.As<ast::Delete>()) return BindChange(binding, outer, *node);
+  return BindChange(binding, outer, std::get<ast::Merge>(statement.node));
+}
+
+const std::vector<ast::CommonTable>* WithClauseOf(const ast::Statement& statement) {
+  return std::visit(
+      [](const auto& node) -> const std::vector<ast::CommonTable>* {
+        if constexpr (requires { node.with; }) return &node.with;
+        return nullptr;
+      },
+      statement.node);
+}
+
+// A UNION ALL in which each arm has columns of its own, and NULL in those of the others.
+BoundQuery RunWritesBeside(Binding& binding, const BoundQuery& rows) {
+  std::vector<BoundQuery> arms;
+  for (const PlannedWrite& write : binding.writes) {
+    const Column& report = write.plan->output[0];
+    arms.push_back({write.plan, {{report.name, {report.Ref()}}}});
+  }
+  if (rows.plan != nullptr) arms.push_back(rows);
+  if (arms.size() == 1) return arms[0];
+
+  BoundQuery all;
+  Append append;
+  std::vector<PlanPtr> inputs;
+  for (const BoundQuery& arm : arms) {
+    Projection padding(binding, *arm.plan, Projection::Repeats::kGetOwnColumn);
+    std::vector<ColumnId>& sources = append.sources.emplace_back();
+    for (const BoundQuery& owner : arms) {
+      for (const Output& output : owner.outputs) {
+        const ExprPtr& value = output.value.expr;
+        sources.push_back(
+            padding.Add(&owner == &arm ? value : MakeConstant(Value(), value->type), output.name)
+                .id);
+      }
+    }
+    inputs.push_back(padding.Finish(arm.plan));
+    for (Output output : arm.outputs) {
+      output.value.expr =
+          append.columns.emplace_back(binding.NewColumn(output.value.type(), output.name)).Ref();
+      all.outputs.push_back(std::move(output));
+    }
+  }
+  all.plan = binding.Add(std::move(append), std::move(inputs));
+  return all;
+}
+
+}  // namespace threescore::binder
