@@ -153,12 +153,13 @@ RowSet DeletedSinceMerge(const FileList& files, const TableVersion& then, const 
   uint32_t merged_row = 0;
   for (size_t distribution = 0; distribution < (hashed ? kDistributions : 1); ++distribution) {
     for (size_t i = 0; i < files.size(); ++i) {
-      auto& [copied, live, row] = inputs[i];
-      const size_t end = hashed ? row + files[i]->distribution_rows[distribution] : copied.size();
-      for (; row < end; ++row) {
+      const auto& [copied, live, first] = inputs[i];
+      const size_t end = hashed ? first + files[i]->distribution_rows[distribution] : copied.size();
+      for (size_t row = first; row < end; ++row) {
         if (copied[row] > live[row]) gone.push_back(merged_row);
         merged_row += copied[row];
       }
+      inputs[i].next = end;
     }
   }
   RowSet::Builder builder;
