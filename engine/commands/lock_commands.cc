@@ -13,8 +13,13 @@ CommandPtr Start(const ast::LockTable& lock, CommandContext& context) {
   const auto mode = static_cast<LockMode>(lock.mode);  // Both are in PostgreSQL's order.
   std::set<Oid> seen;
   for (const ast::QualifiedName& name : lock.tables) {
+    const Relation& named = context.GetRelation(name);
+    if (named.kind == RelationKind::kSequence) {
+      throw SqlError(SqlState::kWrongObjectType, "cannot lock relation \"{}\"", named.name)
+          .Detail("This operation is not supported for sequences.");
+    }
     // A view is locked with all that it reads.
-    std::vector<Oid> pending = {context.GetRelation(name).oid};
+    std::vector<Oid> pending = {named.oid};
     while (!pending.empty()) {
       const Relation& relation = *context.catalog().FindRelation(pending.back());
       pending.pop_back();
