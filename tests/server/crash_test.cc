@@ -168,14 +168,15 @@ TEST(Crash, KeepsEveryAcknowledgedCommitAndNoPartOfAnother) {
     std::optional<Server> server(flags);
     server->Psql(kTables);
     Workload workload(round);
-    do {
+    const int end = std::min(rounds, round + kRoundsPerWarehouse);
+    for (; round < end && !HasFailure(); ++round) {
       SCOPED_TRACE("round " + std::to_string(round));
       workload.RunAndKill(*server);
       // Not always, since it does a part of the recovery.
       if (round % 2 == 1) EXPECT_EQ(RunProgram("check " + DataFlag(directory)).exit_code, 0);
       server.emplace(flags);
       workload.Verify(*server);
-    } while (++round < rounds && round % kRoundsPerWarehouse != 0 && !HasFailure());
+    }
   }
 }
 
