@@ -70,12 +70,9 @@ class Threescore:
             if self._server.poll() is not None:
                 raise RuntimeError(f"the server did not start:\n{log.read_text()}")
             time.sleep(0.01)
+        self.address = f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres"
         # Nothing is prepared: like DuckDB, we parse and plan each run anew.
-        self._connection = psycopg.connect(
-            f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres",
-            autocommit=True,
-            prepare_threshold=None,
-        )
+        self._connection = psycopg.connect(self.address, autocommit=True, prepare_threshold=None)
 
     def load(self, table: Table, csv: Path) -> None:
         cursor = self._connection.execute(table.create_distributed().encode())
@@ -86,7 +83,9 @@ class Threescore:
 
     def query(self, sql: str) -> Answer:
         cursor = self._connection.execute(sql.encode())
-        return Answer([column.name for column in cursor.description or []], cursor.fetchall())
+        if cursor.description is None:
+            return Answer([], [])
+        return Answer([column.name for column in cursor.description], cursor.fetchall())
 
     def disk_bytes(self) -> int:
         return sum(path.stat().st_size for path in self._data.rglob("*") if path.is_file())
