@@ -10,7 +10,6 @@ namespace threescore::binder {
 namespace {
 
 constexpr Clause kAssignments{"UPDATE"};
-constexpr SqlState kGeneratedAlways{PackSqlState("428C9")};
 
 size_t PositionOf(const Relation& table, const ast::Name& column) {
   const auto field = std::ranges::find(table.columns, column.name, &Field::name);
@@ -112,7 +111,8 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
     const Field& field = table.columns[position];
     const ColumnRule* rule = table.rules.For(field.id);
     if (rule != nullptr && rule->always_applies() && !IsDefault(value)) {
-      throw SqlError(kGeneratedAlways, "column \"{}\" can only be updated to DEFAULT", field.name);
+      throw SqlError(SqlState::kGeneratedAlways, "column \"{}\" can only be updated to DEFAULT",
+                     field.name);
     }
     old_row[position] = AssignedValue(scope.binding, table, field, value);
     if (!assigned.insert(position).second) {
@@ -151,8 +151,8 @@ void InsertedFields::Check(std::span<const Operand> values) const {
     const ColumnRule* rule = table_.rules.For((*this)[i].id);
     if (rule == nullptr || !rule->always_applies() || IsDefault(values[i])) continue;
     if (rule->is_identity() && overriding_ != ast::Overriding::kNone) continue;
-    SqlError error(kGeneratedAlways, "cannot insert a non-DEFAULT value into column \"{}\"",
-                   (*this)[i].name);
+    SqlError error(SqlState::kGeneratedAlways,
+                   "cannot insert a non-DEFAULT value into column \"{}\"", (*this)[i].name);
     if (rule->is_identity()) error.Hint("Use OVERRIDING SYSTEM VALUE to override.");
     throw std::move(error);
   }

@@ -13,7 +13,6 @@ namespace {
 
 using namespace binder;
 
-constexpr SqlState kCheckViolation{PackSqlState("23514")};
 constexpr int kMaxNodes = 100'000;
 
 constexpr Clause kDefaultClause{.name = "DEFAULT expressions", .allows_subqueries = false};
@@ -175,7 +174,7 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
     if (!rework.checks.contains(check.name)) continue;
     branches.push_back(MakeNot(BindCheck(check, table, context)));
     branches.push_back(
-        Raise(kCheckViolation,
+        Raise(SqlState::kCheckViolation,
               fmt::format(R"(check constraint "{}" of relation "{}" is violated by some row)",
                           check.name, table.name)));
   }
@@ -253,7 +252,7 @@ ExprPtr BindRowCheck(const Relation& table, const BindContext& context) {
   for (const CheckConstraint& check : table.rules.checks) {
     branches.push_back(MakeNot(BindCheck(check, table, context)));
     branches.push_back(
-        Raise(kCheckViolation,
+        Raise(SqlState::kCheckViolation,
               fmt::format(R"(new row for relation "{}" violates check constraint "{}")", table.name,
                           check.name),
               row));

@@ -5,11 +5,6 @@
 #include "engine/base/error.h"
 
 namespace threescore {
-namespace {
-
-constexpr SqlState kSequenceGeneratorLimitExceeded{PackSqlState("2200H")};
-
-}  // namespace
 
 void Sequence::Next(std::span<int64_t> values, std::string_view name, const Save& save) {
   const int64_t step = definition_.increment;
@@ -20,7 +15,7 @@ void Sequence::Next(std::span<int64_t> values, std::string_view name, const Save
     if (leased_ == 0) {
       if (step > 0 ? next > bound : next < bound) {
         if (!definition_.cycle) {
-          throw SqlError(kSequenceGeneratorLimitExceeded,
+          throw SqlError(SqlState::kSequenceGeneratorLimitExceeded,
                          "nextval: reached {} value of sequence \"{}\" ({})",
                          step > 0 ? "maximum" : "minimum", name, bound);
         }
