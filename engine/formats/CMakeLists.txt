@@ -1,1 +1,1 @@
-threescore_folder(USES parser storage LIBRARIES hwy)
+threescore_folder(USES expression parser storage LIBRARIES hwy)

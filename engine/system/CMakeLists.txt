@@ -1,1 +1,1 @@
-threescore_folder(USES catalog functions parser)
+threescore_folder(USES binder)
