@@ -57,7 +57,8 @@ DataDirectory::DataDirectory(const std::string& path,
 void DataDirectory::RequireWarehouse(const std::string& path) {
   std::error_code error;
   if (fs::exists(fs::path(path) / kMetastoreName, error) || error) return;  // Opening reports that.
-  throw SqlError(SqlState::kObjectNotInPrerequisiteState, "directory \"{}\" holds no warehouse", path);
+  throw SqlError(SqlState::kObjectNotInPrerequisiteState, "directory \"{}\" holds no warehouse",
+                 path);
 }
 
 void DataDirectory::RequireWarehouseOrEmpty() const {

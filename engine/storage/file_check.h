@@ -5,8 +5,8 @@
 
 namespace threescore {
 
-// Reads all of a column file, past any cache, and compares every checksum. Throws XX001 if it is not
-// the file that `file` describes, or else what the store does.
+// Reads all of a column file, past any cache, and compares every checksum. Throws XX001 if it is
+// not the file that `file` describes, or else what the store does.
 void VerifyFile(const DataFile& file, FileStore& store);
 
 }  // namespace threescore

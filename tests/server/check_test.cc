@@ -78,7 +78,8 @@ TEST_F(Check, FindsAChangedMetastoreAsDoesTheServer) {
     bytes.at(bytes.rfind(text)) ^= 1;
     std::ofstream(metastore, std::ios::binary) << bytes;
     EXPECT_THAT(Complaint(), HasSubstr("metastore"));
-    EXPECT_THAT(RunProgram("serve --port 0 " + DataFlag(directory_)).output, HasSubstr("metastore"));
+    EXPECT_THAT(RunProgram("serve --port 0 " + DataFlag(directory_)).output,
+                HasSubstr("metastore"));
     EXPECT_TRUE(fs::exists(file_));
   }
 }

@@ -141,8 +141,8 @@ TEST_F(DiskFaultTest, AFlippedBitInAnInlineFileIsReported) {
     body.at(body.find("findable")) ^= 1;
     metastore.Run("UPDATE file SET body = ?", {body});
   }
-  EXPECT_THAT([&] { Restart(); },
-              testing::ThrowsMessage<SqlError>(testing::ContainsRegex("damaged.* file .*[.]inline")));
+  EXPECT_THAT([&] { Restart(); }, testing::ThrowsMessage<SqlError>(
+                                      testing::ContainsRegex("damaged.* file .*[.]inline")));
 }
 
 }  // namespace
