@@ -195,7 +195,8 @@ Vector Compare(CompareOp op, const Type& type, const Vector& left, const Vector&
                    OrMasks(NullRows(left), NullRows(right), left.size));
 }
 
-Vector Between(const Type& type, const Vector& vector, const Limit& first, const Limit& second) {
+Vector Between(const Type& type, const Vector& vector, const RangeEnd& first,
+               const RangeEnd& second) {
   if (HasBounds(vector) && vector.dictionary == nullptr && IsFastConstant(first.constant) &&
       IsFastConstant(second.constant)) {
     const WideRange a = RangeOf(first.op, first.constant, vector.scale);

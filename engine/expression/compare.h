@@ -10,13 +10,14 @@ namespace threescore {
 Vector Compare(CompareOp op, const Type& type, const Vector& left, const Vector& right);
 
 // One side of a range: "op constant". The operator is an inequality and the constant is not NULL.
-struct Limit {
+struct RangeEnd {
   CompareOp op;
   Vector constant;
 };
 
 // Whether each row meets both limits; integers are read once.
-Vector Between(const Type& type, const Vector& vector, const Limit& first, const Limit& second);
+Vector Between(const Type& type, const Vector& vector, const RangeEnd& first,
+               const RangeEnd& second);
 
 // The kernels below ignore NULLs, and may return a constant.
 

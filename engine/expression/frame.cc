@@ -190,7 +190,7 @@ Vector Frame::ComputeCall(Node& node) {
 
 Vector Frame::ComputeRange(Node& node) {
   const auto limit = [&](const Node& test) {
-    return Limit{test.expr->op, Evaluate(*test.arguments[1])};
+    return RangeEnd{test.expr->op, Evaluate(*test.arguments[1])};
   };
   const Node& first = *node.arguments[0];
   return Between(first.argument_types[0], Evaluate(*first.arguments[0]), limit(first),

@@ -18,7 +18,7 @@ ast::QualifiedName NameFromParts(std::vector<std::string> parts, int offset);
 
 class Converter {
  public:
-  explicit Converter(const Source& source) : source_(source) {}
+  explicit Converter(const SourceText& source) : source_(source) {}
 
   // A statement that cannot be converted comes back as ast::Rejected.
   ast::Statement Statement(const RawStmt& raw);
@@ -141,7 +141,7 @@ class Converter {
   // Its leading keywords, such as "ALTER TABLE".
   std::string StatementName() const;
 
-  const Source& source_;
+  const SourceText& source_;
   std::string_view typed_statement_;
   const IntoClause* handled_into_ = nullptr;  // Of the SELECT INTO being converted.
   int depth_ = 0;

@@ -42,7 +42,7 @@ void RefuseLongOperatorRuns(std::string_view text) {
 }
 
 // The error as if the grammar had read the typed text.
-SqlError AsTyped(const SqlError& error, const Source& source) {
+SqlError AsTyped(const SqlError& error, const SourceText& source) {
   constexpr std::string_view kNear = "syntax error at or near ";
   const int offset = source.TypedOffset(error.offset());
   std::string message = error.message();
@@ -57,7 +57,8 @@ SqlError AsTyped(const SqlError& error, const Source& source) {
 }
 
 // Appends the statements of `source`, or returns why the grammar refused it.
-std::optional<SqlError> TryParse(const Source& source, std::vector<ast::Statement>& statements) {
+std::optional<SqlError> TryParse(const SourceText& source,
+                                 std::vector<ast::Statement>& statements) {
   const RawParse raw(source.Text());
   if (raw.error()) return AsTyped(*raw.error(), source);
   for (const RawStmt* statement : Items<RawStmt>(raw.statements())) {
@@ -93,7 +94,7 @@ std::vector<ast::Statement> ParseOneByOne(std::string text) {
       depth += token.Is('(') - token.Is(')');
       if (token.Is(';') && depth <= 0) break;
     }
-    Source source(text, begin, count == rest.size() ? text.size() : rest[count - 1].end());
+    SourceText source(text, begin, count == rest.size() ? text.size() : rest[count - 1].end());
     std::optional<SqlError> error = TryParse(source, statements);
     if (error) RewriteSynapse(rest.first(count), source);
     if (source.rewritten()) error = TryParse(source, statements);
@@ -106,7 +107,7 @@ std::vector<ast::Statement> ParseOneByOne(std::string text) {
 
 std::vector<ast::Statement> ParseOnThisStack(std::string_view text) {
   std::vector<ast::Statement> statements;
-  const bool refused = TryParse(Source(text, 0, text.size()), statements).has_value();
+  const bool refused = TryParse(SourceText(text, 0, text.size()), statements).has_value();
   if (refused) return ParseOneByOne(std::string(text));
   return statements;
 }

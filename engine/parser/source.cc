@@ -6,10 +6,10 @@
 
 namespace threescore {
 
-Source::Source(std::string_view typed, int begin, int end)
+SourceText::SourceText(std::string_view typed, int begin, int end)
     : typed_(typed), begin_(begin), end_(end), copied_until_(begin) {}
 
-void Source::Replace(int begin, int end, std::string_view replacement) {
+void SourceText::Replace(int begin, int end, std::string_view replacement) {
   CHECK(copied_until_ <= begin && begin <= end && end <= end_);
   head_ += typed_.substr(copied_until_, begin - copied_until_);
   const int start = head_.size();
@@ -18,11 +18,11 @@ void Source::Replace(int begin, int end, std::string_view replacement) {
   copied_until_ = end;
 }
 
-std::string Source::Text() const {
+std::string SourceText::Text() const {
   return std::string(head_).append(typed_.substr(copied_until_, end_ - copied_until_));
 }
 
-int Source::TypedOffset(int offset) const {
+int SourceText::TypedOffset(int offset) const {
   if (offset < 0) return -1;
   const auto next = std::ranges::upper_bound(edits_, offset, {}, &Edit::begin);
   if (next == edits_.begin()) return begin_ + offset;

@@ -8,10 +8,10 @@ namespace threescore {
 
 // What the grammar reads: a part of the user's text, perhaps with some of it replaced. It maps
 // offsets back, so that errors point at what the user typed.
-class Source {
+class SourceText {
  public:
-  // The bytes of `typed` from `begin` to `end`. `typed` must outlive the Source.
-  Source(std::string_view typed, int begin, int end);
+  // The bytes of `typed` from `begin` to `end`. `typed` must outlive the SourceText.
+  SourceText(std::string_view typed, int begin, int end);
 
   // Offsets are in the typed text. Replacements must come in order and not overlap.
   void Replace(int begin, int end, std::string_view replacement);

@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 11> kTypeKeywords = {
 
 class Rewriter {
  public:
-  Rewriter(std::span<const Token> tokens, Source& source) : tokens_(tokens), source_(source) {}
+  Rewriter(std::span<const Token> tokens, SourceText& source) : tokens_(tokens), source_(source) {}
 
   void Run() {
     if (Sees(0, "dbcc")) RewriteDbcc();
@@ -92,14 +92,14 @@ class Rewriter {
   }
 
   std::span<const Token> tokens_;
-  Source& source_;
+  SourceText& source_;
   size_t at_ = 0;
   int depth_ = 0;  // Of parentheses.
 };
 
 }  // namespace
 
-void RewriteSynapse(std::span<const Token> tokens, Source& source) {
+void RewriteSynapse(std::span<const Token> tokens, SourceText& source) {
   Rewriter(tokens, source).Run();
 }
 

@@ -19,6 +19,6 @@ inline constexpr std::string_view kColumnstoreOption = "clustered columnstore in
 inline constexpr std::string_view kDbccSchema = "DBCC";
 
 // `tokens` are those of `source`, which has no replacements yet.
-void RewriteSynapse(std::span<const Token> tokens, Source& source);
+void RewriteSynapse(std::span<const Token> tokens, SourceText& source);
 
 }  // namespace threescore

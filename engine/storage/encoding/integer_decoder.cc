@@ -23,13 +23,13 @@ IntegerBuffer DecodeInner(ByteReader& reader, int depth, size_t count) {
   return values;
 }
 
-Frame ReadFrame(ByteReader& reader) {
-  const auto frame = reader.Read<Frame>();
+PackingFrame ReadFrame(ByteReader& reader) {
+  const auto frame = reader.Read<PackingFrame>();
   RequireWellFormed(frame.bits >= 1 && frame.bits <= 64);
   return frame;
 }
 
-void ApplyFrame(Frame frame, Output out) {
+void ApplyFrame(PackingFrame frame, Output out) {
   ForEachRow(out.size(), [frame, values = out.data()](size_t i) {
     values[i] = WrappingAdd(frame.base, static_cast<int64_t>(frame.step * values[i]));
   });
@@ -45,7 +45,7 @@ void DecodeListed(ByteReader& reader, int /*depth*/, Output out) {
 }
 
 void DecodePacked(ByteReader& reader, int /*depth*/, Output out) {
-  const Frame frame = ReadFrame(reader);
+  const PackingFrame frame = ReadFrame(reader);
   const int bits = static_cast<int>(frame.bits);
   UnpackBits(reader.ReadRaw(PackedBytes(out.size(), bits)), out.size(), bits,
              reinterpret_cast<uint64_t*>(out.data()));
@@ -53,7 +53,7 @@ void DecodePacked(ByteReader& reader, int /*depth*/, Output out) {
 }
 
 void DecodePlanes(ByteReader& reader, int /*depth*/, Output out) {
-  const Frame frame = ReadFrame(reader);
+  const PackingFrame frame = ReadFrame(reader);
   const auto bytes = AllocateArray<char>(out.size());
   std::ranges::fill(out, 0);
   for (uint64_t plane = 0; plane < frame.planes(); ++plane) {

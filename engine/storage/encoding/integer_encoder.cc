@@ -29,7 +29,7 @@ constexpr double kRequiredShare = 0.875;
 // Values in their frame of reference.
 struct Framed {
   Values values;
-  Frame frame;
+  PackingFrame frame;
   size_t runs = 0;
   IntegerBuffer offsets;  // (value - base) / step
   size_t best_bytes = 0;

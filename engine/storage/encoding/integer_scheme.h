@@ -21,7 +21,7 @@ enum class IntegerScheme : uint8_t {
 inline constexpr int kMaxSchemeDepth = 3;
 
 // A frame of reference.
-struct Frame {
+struct PackingFrame {
   int64_t base = 0;
   uint64_t step = 1;
   uint64_t bits = 0;
