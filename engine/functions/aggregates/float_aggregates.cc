@@ -4,6 +4,7 @@
 
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/aggregates/fold.h"
+#include "engine/functions/aggregates/plain_sum.h"
 #include "engine/types/limits.h"
 
 namespace threescore {
@@ -12,44 +13,28 @@ namespace {
 // Smaller batches are added row by row, in order.
 constexpr size_t kLeastRowsForSimd = 256;
 
-class FloatSum final : public StrictAccumulator {
+class FloatSum final : public PlainSum<double> {
  public:
-  explicit FloatSum(bool single_precision) : single_precision_(single_precision) {}
-
-  Vector Finish(size_t group_count) override {
-    Resize(group_count);
-    Vector result = Vector::Allocate(Layout::kFloat, group_count);
-    std::ranges::copy(sums_, result.mutable_values<double>());
-    result.nulls = NullsWhereZero(seen_);
-    Resize(0);
-    return result;
-  }
-
-  size_t MemoryBytes() const override { return CapacityBytes(sums_, seen_); }
+  // -0 is the zero that changes nothing, not even -0.
+  explicit FloatSum(bool single_precision) : PlainSum(-0.0), single_precision_(single_precision) {}
 
  private:
-  void Resize(size_t groups) {
-    sums_.resize(groups, -0.0);  // The zero that changes nothing, not even -0.
-    seen_.resize(groups);
-  }
-
   void Add(const Vector& values, const Groups& groups) override {
-    Resize(groups.count());
-    MarkGroups(groups, 1, seen_.data());
+    std::vector<double>& sums = SumsFor(groups);
     const auto* in = values.values<double>();
     if (groups.few() && !single_precision_ && values.size >= kLeastRowsForSimd) {
       std::array<double, Groups::kFew> totals;
-      std::ranges::copy(sums_, totals.begin());
+      std::ranges::copy(sums, totals.begin());
       bool finite = true;
       FoldFewGroups<Total<double>>(
           groups, [=](size_t i) { return in[i]; },
           [&](size_t group, double total) { finite &= std::isfinite(totals[group] += total); });
       // Otherwise only the rows can tell an overflow from an infinite input.
-      if (finite) return sums_.assign(totals.begin(), totals.begin() + sums_.size());
+      if (finite) return sums.assign(totals.begin(), totals.begin() + sums.size());
     }
     const uint32_t* ids = groups.ids();
     for (size_t i = 0; i < values.size; ++i) {
-      double& sum = sums_[ids[i]];
+      double& sum = sums[ids[i]];
       const double next = single_precision_ ? static_cast<float>(sum + in[i]) : sum + in[i];
       if (std::isinf(next) && !std::isinf(sum) && !std::isinf(in[i])) ThrowFloatOverflow();
       sum = next;
@@ -57,8 +42,6 @@ class FloatSum final : public StrictAccumulator {
   }
 
   bool single_precision_;
-  std::vector<double> sums_;
-  std::vector<uint8_t> seen_;
 };
 
 // Youngs and Cramer's updates, which unlike a sum of squares do not cancel.
