@@ -14,6 +14,11 @@ class JoinFilter;
 struct NodeContext {
   size_t threads() const { return cluster.pool.threads(); }
   NodeId control_node() const { return cluster.nodes; }
+  // Null unless its join has been built on this node.
+  const JoinFilter* FindJoinFilter(const JoinFilterUse& use) const {
+    const auto filter = join_filters.find(use.filter);
+    return filter != join_filters.end() ? filter->second.get() : nullptr;
+  }
 
   const Cluster& cluster;
   const StatementContext& statement;

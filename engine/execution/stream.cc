@@ -23,6 +23,12 @@ std::vector<ColumnId> IdsOf(std::span<const Column> columns) {
   return ids;
 }
 
+size_t PositionIn(std::span<const Column> columns, ColumnId column) {
+  const auto found = std::ranges::find(columns, column, &Column::id);
+  CHECK(found != columns.end());
+  return found - columns.begin();
+}
+
 std::vector<Vector> ColumnsAt(const Batch& batch, std::span<const size_t> positions) {
   std::vector<Vector> columns;
   columns.reserve(positions.size());
@@ -43,11 +49,7 @@ std::vector<Type> Stream::types() const {
   return types;
 }
 
-size_t Stream::PositionOf(ColumnId column) const {
-  const auto found = std::ranges::find(columns_, column, &Column::id);
-  CHECK(found != columns_.end());
-  return found - columns_.begin();
-}
+size_t Stream::PositionOf(ColumnId column) const { return PositionIn(columns_, column); }
 
 std::vector<size_t> Stream::PositionsOf(std::span<const ColumnId> columns) const {
   std::vector<size_t> positions(columns.size());

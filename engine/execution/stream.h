@@ -56,6 +56,8 @@ class Stream {
 };
 
 std::vector<ColumnId> IdsOf(std::span<const Column> columns);
+// Requires that the column is there.
+size_t PositionIn(std::span<const Column> columns, ColumnId column);
 std::vector<Vector> ColumnsAt(const Batch& batch, std::span<const size_t> positions);
 
 }  // namespace threescore

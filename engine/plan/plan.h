@@ -125,6 +125,12 @@ enum class JoinKind : uint8_t {
   kSingle,  // Like kLeft, but a second match is the error 21000: a scalar subquery.
 };
 
+// Whether the join gives right rows that have no match, or gives right rows only.
+inline bool TracksRightRows(JoinKind kind) {
+  return kind == JoinKind::kRight || kind == JoinKind::kFull || kind == JoinKind::kRightSemi ||
+         kind == JoinKind::kRightAnti;
+}
+
 struct JoinKey {
   ColumnId left = 0, right = 0;  // Of one equality family.
   bool nulls_equal = false;

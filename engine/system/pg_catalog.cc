@@ -104,7 +104,7 @@ Value TableOptions(const TableShape& shape) {
     std::string keys;
     for (const FieldId key : shape.hash_keys) {
       if (!keys.empty()) keys += ',';
-      keys += QuoteIdentifier(std::ranges::find(shape.fields, key, &Field::id)->name);
+      keys += QuoteIdentifier(shape.FieldById(key).name);
     }
     distribution = "hash(" + keys + ")";
   }

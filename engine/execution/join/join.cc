@@ -82,7 +82,7 @@ class JoinBuilder {
       context_.runner.CheckRunning();
       memory.Resize(bytes);
     });
-    if (TracksBuildMatches(built_->join.kind)) table->TrackMatches();
+    if (TracksRightRows(built_->join.kind)) table->TrackMatches();
     return table->MemoryBytes();
   }
 
@@ -159,7 +159,7 @@ Stream AddJoin(const Plan& plan, const std::function<Stream(const Plan&)>& compi
   if (join.kind == JoinKind::kInner) {
     for (const JoinKey& key : join.keys) stream.AddAlias(key.left, key.right);
   }
-  if (!TracksBuildMatches(join.kind)) return stream;
+  if (!TracksRightRows(join.kind)) return stream;
 
   Stream build_rows(MakeBatchSource([built] { return KeptBuildRows(*built); }), columns, false);
   if (join.kind == JoinKind::kRight || join.kind == JoinKind::kFull) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "engine/expression/evaluator.h"
+#include "engine/vector/booleans.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -62,7 +63,7 @@ class Probe final : public Operator {
     matched_ = settled_ ? found : FilledMask(rows, false);
     pending_ = tracks_probe_;
     if (needs_pairs_) return;
-    if (TracksBuildMatches(join_.kind) && hits_.size() > 0) MarkKeysMatched();
+    if (TracksRightRows(join_.kind) && hits_.size() > 0) MarkKeysMatched();
     next_hit_ = hits_.size();
   }
 
@@ -153,11 +154,10 @@ class Probe final : public Operator {
       if (kept.size() < rows.rows()) {
         rows = rows.Select(kept);
         if (!settled_) pairs.probe = pairs.probe.Then(kept);
-        if (TracksBuildMatches(join_.kind)) pairs.build = pairs.build.Then(kept);
+        if (TracksRightRows(join_.kind)) pairs.build = pairs.build.Then(kept);
       }
     }
-    if (TracksBuildMatches(join_.kind))
-      table_->MarkMatched({pairs.build.rows(), pairs.build.size()});
+    if (TracksRightRows(join_.kind)) table_->MarkMatched({pairs.build.rows(), pairs.build.size()});
     if (test_) {
       NoteTests(pairs.probe, Expand(test_->Evaluate(rows)[0]));
     } else if (!settled_) {
@@ -210,7 +210,7 @@ class Probe final : public Operator {
       unknown_ = table_->has_null_key() ? FilledMask(rows, true)
                                         : Expand(input_.column(built_->probe_keys[0])).nulls;
     }
-    Vector marks{.size = rows, .bounds = {0, 1}, .data = matched_};
+    Vector marks = BoolsFromMask(matched_, rows);
     if (unknown_) marks.nulls = AndNotMasks(unknown_, matched_, rows);
     return marks;
   }
@@ -239,11 +239,6 @@ class Probe final : public Operator {
 bool KeepsUnmatchedProbeRows(JoinKind kind) {
   return kind == JoinKind::kLeft || kind == JoinKind::kFull || kind == JoinKind::kSingle ||
          kind == JoinKind::kAnti || kind == JoinKind::kMark;
-}
-
-bool TracksBuildMatches(JoinKind kind) {
-  return kind == JoinKind::kRight || kind == JoinKind::kFull || kind == JoinKind::kRightSemi ||
-         kind == JoinKind::kRightAnti;
 }
 
 Batch NullColumns(std::span<const Column> columns, size_t rows) {

@@ -20,8 +20,6 @@ struct BuiltJoin {
 };
 
 bool KeepsUnmatchedProbeRows(JoinKind kind);
-// Whether the output depends on which build rows have matched, and so comes after all probing.
-bool TracksBuildMatches(JoinKind kind);
 // Columns of NULLs.
 Batch NullColumns(std::span<const Column> columns, size_t rows);
 

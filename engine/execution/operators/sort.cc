@@ -190,10 +190,8 @@ class TopRowsOperator final : public Operator {
 std::vector<OrderKey> ResolveOrder(std::span<const SortKey> keys, std::span<const Column> columns) {
   std::vector<OrderKey> order;
   for (const SortKey& key : keys) {
-    const auto column = std::ranges::find(columns, key.column, &Column::id);
-    CHECK(column != columns.end());
-    order.push_back({static_cast<size_t>(column - columns.begin()), column->type, key.descending,
-                     key.nulls_first});
+    const size_t position = PositionIn(columns, key.column);
+    order.push_back({position, columns[position].type, key.descending, key.nulls_first});
   }
   return order;
 }

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "engine/execution/join/join_filter.h"
+#include "engine/execution/stream.h"
+#include "engine/vector/booleans.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/transform.h"
 
@@ -30,15 +32,10 @@ std::optional<ColumnComparison> AsColumnComparison(const Expr& expr) {
   return std::nullopt;
 }
 
-size_t PlaceOf(const Scan& scan, ColumnId column) {
-  return std::ranges::find(scan.columns, column, &Column::id) - scan.columns.begin();
-}
-
 Vector ZoneFlags(size_t zones, const auto& test) {
-  Vector flags = Vector::Allocate(Layout::kInt8, zones);
-  flags.bounds = {0, 1};
-  for (size_t i = 0; i < zones; ++i) flags.mutable_values<int8_t>()[i] = test(i);
-  return flags;
+  const Mask flags = AllocateArray<uint8_t>(zones);
+  for (size_t i = 0; i < zones; ++i) flags.get()[i] = test(i);
+  return BoolsFromMask(flags, zones);
 }
 
 }  // namespace
@@ -47,10 +44,10 @@ ZonePruner::ZonePruner(const Scan& scan, const NodeContext& context)
     : scan_(scan), context_(context), only_distribution_(OnlyDistribution()) {
   std::vector<ExprPtr> terms = {scan.filter ? MayMatch(scan.filter) : nullptr};
   for (const JoinFilterUse& use : scan.join_filters) {
-    const auto filter = context.join_filters.find(use.filter);
-    if (filter == context.join_filters.end() || !filter->second) continue;
-    const ExprPtr column = scan.columns[PlaceOf(scan, use.column)].Ref();
-    const IntRange range = filter->second->range();
+    const JoinFilter* filter = context.FindJoinFilter(use);
+    if (filter == nullptr) continue;
+    const ExprPtr column = scan.columns[PositionIn(scan.columns, use.column)].Ref();
+    const IntRange range = filter->range();
     terms.push_back(MakeBool(range.min <= range.max));
     terms.push_back(MayCompare(*column, CompareOp::kGreaterOrEqual,
                                MakeConstant(Value(range.min), column->type)));
@@ -112,7 +109,7 @@ ExprPtr ZonePruner::MayCompare(const Expr& column, CompareOp op, const ExprPtr& 
 }
 
 ZonePruner::Bounds ZonePruner::BoundsOf(const Expr& column) {
-  const size_t place = PlaceOf(scan_, column.column);
+  const size_t place = PositionIn(scan_.columns, column.column);
   if (scan_.fields[place] == kRowIdField) {
     const ExprPtr unknown = MakeConstant(Value(), column.type);
     return {unknown, unknown, MakeBool(true), MakeBool(false)};
@@ -135,7 +132,7 @@ std::optional<size_t> ZonePruner::OnlyDistribution() const {
     const auto term = std::ranges::find_if(terms, [&](const ExprPtr& candidate) {
       const auto comparison = AsColumnComparison(*candidate);
       return comparison && comparison->op == CompareOp::kEqual &&
-             scan_.fields[PlaceOf(scan_, comparison->column.column)] == key;
+             scan_.fields[PositionIn(scan_.columns, comparison->column.column)] == key;
     });
     if (term == terms.end()) return std::nullopt;
     const Expr& constant = *AsColumnComparison(**term)->constant;

@@ -74,8 +74,7 @@ class ScanSource final : public Source {
  public:
   ScanSource(const Plan& plan, NodeContext& context) : scan(*plan.As<Scan>()), context(context) {
     for (const Column& column : plan.output) {
-      outputs.push_back(std::ranges::find(scan.columns, column.id, &Column::id) -
-                        scan.columns.begin());
+      outputs.push_back(PositionIn(scan.columns, column.id));
     }
     for (const FieldId id : scan.fields) fields.push_back(&scan.table->shape.FieldById(id));
   }

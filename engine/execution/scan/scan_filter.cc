@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "engine/execution/join/join_filter.h"
+#include "engine/execution/stream.h"
 
 namespace threescore {
 namespace {
@@ -23,13 +24,13 @@ ScanFilter::ScanFilter(const Scan& scan, const NodeContext& context) {
     tests_.emplace_back();
   }
   for (const JoinFilterUse& use : scan.join_filters) {
-    const auto filter = context.join_filters.find(use.filter);
-    if (filter == context.join_filters.end() || !filter->second) continue;
-    tests_.push_back({filter->second.get(), ids.size(), !use.whole_groups});
+    const JoinFilter* filter = context.FindJoinFilter(use);
+    if (filter == nullptr) continue;
+    tests_.push_back({filter, ids.size(), !use.whole_groups});
     ids.push_back(use.column);
   }
   for (const ColumnId id : ids) {
-    inputs_.push_back(std::ranges::find(scan.columns, id, &Column::id) - scan.columns.begin());
+    inputs_.push_back(PositionIn(scan.columns, id));
   }
 }
 

@@ -27,12 +27,6 @@ bool AnyExprPart(const Plan::Step& step, const std::function<bool(const Expr&)>&
 bool CallsVolatile(const Plan::Step& step);
 bool NeedsSession(const Plan::Step& step);
 
-// Whether the join gives right rows that have no match, or gives right rows only.
-inline bool TracksRightRows(JoinKind kind) {
-  return kind == JoinKind::kRight || kind == JoinKind::kFull || kind == JoinKind::kRightSemi ||
-         kind == JoinKind::kRightAnti;
-}
-
 // Whether every row that the join gives holds a row of that input: never NULLs in its place.
 inline bool HoldsRowsOf(JoinKind kind, size_t input) {
   if (kind == JoinKind::kInner) return true;
