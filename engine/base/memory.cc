@@ -4,9 +4,15 @@
 
 namespace threescore {
 
+void MemoryAccount::SetLimit(size_t limit_bytes) {
+  limit_bytes_ = limit_bytes;
+  if (const size_t used = used_bytes(); reclaim_ && used > limit_bytes)
+    reclaim_(used - limit_bytes);
+}
+
 bool MemoryAccount::TryCharge(size_t bytes) {
   if (parent_ != nullptr && !parent_->TryCharge(bytes)) return false;
-  if (used_bytes_.fetch_add(bytes) + bytes <= limit_bytes_) return true;
+  if (used_bytes_.fetch_add(bytes) + bytes <= limit_bytes()) return true;
   used_bytes_ -= bytes;
   return false;
 }

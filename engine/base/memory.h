@@ -21,6 +21,9 @@ class MemoryAccount {
   // column cache gives way to queries. Set it before the account is shared.
   void SetReclaimer(std::function<void(size_t)> reclaim) { reclaim_ = std::move(reclaim); }
 
+  // For a node's account. What is charged already stays, as far as it cannot be reclaimed.
+  void SetLimit(size_t limit_bytes);
+
   // Throws 53200, charging nothing, if the limit would be passed.
   void Charge(size_t bytes);
   // Like Charge, but reclaims nothing and returns false instead of throwing.
@@ -28,11 +31,13 @@ class MemoryAccount {
   void Release(size_t bytes);
 
   size_t used_bytes() const { return used_bytes_.load(); }
-  size_t limit_bytes() const { return parent_ != nullptr ? parent_->limit_bytes() : limit_bytes_; }
+  size_t limit_bytes() const {
+    return parent_ != nullptr ? parent_->limit_bytes() : limit_bytes_.load();
+  }
 
  private:
   MemoryAccount* parent_ = nullptr;
-  size_t limit_bytes_ = SIZE_MAX;
+  std::atomic<size_t> limit_bytes_ = SIZE_MAX;
   std::atomic<size_t> used_bytes_ = 0;
   std::function<void(size_t)> reclaim_;
 };

@@ -71,15 +71,19 @@ struct WorkerPool::State {
     }
   }
 
-  void Work() {
-    const auto ready = [this] { return stopping || !queue.empty(); };
+  void Work(size_t index) {
+    const auto needed = [this, index] { return stopping || index < threads; };
+    const auto ready = [&] { return stopping || !queue.empty() || !needed(); };
     Lock lock(mutex);
     while (true) {
+      resized.wait(lock, needed);
       ++watching_workers;
       Watch(lock, ready);
       --watching_workers;
       work_arrived.wait(lock, ready);
+      if (!needed()) continue;
       if (queue.empty()) return;
+
       Run(queue.begin(), lock);
     }
   }
@@ -99,17 +103,16 @@ struct WorkerPool::State {
   }
 
   std::mutex mutex;
-  std::condition_variable work_arrived;
+  std::condition_variable work_arrived, resized;
   std::deque<Job> queue;
   std::atomic<size_t> changes = 0;
   size_t watching_workers = 0;
+  std::atomic<size_t> threads = 0;
   bool stopping = false;
   std::vector<std::thread> workers;
 };
 
-WorkerPool::WorkerPool(size_t threads) : state_(std::make_unique<State>()) {
-  for (size_t i = 0; i < threads; ++i) state_->workers.emplace_back([this] { state_->Work(); });
-}
+WorkerPool::WorkerPool(size_t threads) : state_(std::make_unique<State>()) { Resize(threads); }
 
 WorkerPool::~WorkerPool() {
   {
@@ -117,10 +120,22 @@ WorkerPool::~WorkerPool() {
     state_->stopping = true;
   }
   state_->work_arrived.notify_all();
+  state_->resized.notify_all();
+
   for (std::thread& worker : state_->workers) worker.join();
 }
 
-size_t WorkerPool::threads() const { return state_->workers.size(); }
+size_t WorkerPool::threads() const { return state_->threads; }
+
+void WorkerPool::Resize(size_t threads) {
+  const State::Lock lock(state_->mutex);
+  state_->threads = threads;
+  for (size_t i = state_->workers.size(); i < threads; ++i) {
+    state_->workers.emplace_back([this, i] { state_->Work(i); });
+  }
+  state_->work_arrived.notify_all();
+  state_->resized.notify_all();
+}
 
 JobGroup::JobGroup(WorkerPool& pool) : pool_(*pool.state_) {}
 

@@ -16,6 +16,8 @@ class WorkerPool {
   ~WorkerPool();
 
   size_t threads() const;
+  // Threads beyond the new number finish their job, and then rest.
+  void Resize(size_t threads);
 
  private:
   friend class JobGroup;

@@ -48,6 +48,8 @@ class FragmentRunner {
   FragmentRunner(WorkerPool& pool, const Cancellation& cancellation);
   ~FragmentRunner();
 
+  size_t threads() const { return threads_; }
+
   void Start(Fragment fragment);
   // Works on the query until `done()`. Throws its first error.
   void WorkUntil(const std::function<bool()>& done);

@@ -12,7 +12,7 @@ class JoinFilter;
 
 // One node's part in one query: what its operators need. It outlives them.
 struct NodeContext {
-  size_t threads() const { return cluster.pool.threads(); }
+  size_t threads() const { return runner.threads(); }
   NodeId control_node() const { return cluster.nodes; }
   // Null unless its join has been built on this node.
   const JoinFilter* FindJoinFilter(const JoinFilterUse& use) const {

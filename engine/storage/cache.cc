@@ -16,8 +16,9 @@ Cache::Slot::~Slot() {
   evicted = cache_->Evict(*this);
 }
 
-Cache::Cache(MemoryAccount& memory)
-    : memory_(memory), capacity_bytes_(memory.limit_bytes() / 100 * kCapacityPercent) {}
+Cache::Cache(MemoryAccount& memory) : memory_(memory) {}
+
+size_t Cache::capacity_bytes() const { return memory_.limit_bytes() / 100 * kCapacityPercent; }
 
 Cache::Entry Cache::GetEntry(Slot& slot) const {
   const std::lock_guard lock(slot.mutex_);
@@ -41,14 +42,14 @@ void Cache::Put(Slot& slot, Entry entry, size_t bytes, Admission admission) {
   if (slot.queue_ == nullptr) slot.earlier_use_ = slot.last_use_;
   evicted.push_back(Evict(slot));
   slot.last_use_ = clock_++;
-  if (bytes > capacity_bytes_) return;
-  while (used_bytes() + bytes > capacity_bytes_ || !memory_.TryCharge(bytes)) {
+  if (bytes > capacity_bytes()) return;
+  while (used_bytes() + bytes > capacity_bytes() || !memory_.TryCharge(bytes)) {
     if (!EvictOne(bytes, evicted)) return;
   }
   // While nothing has to go, everything passes its probation.
   while (evicted.size() == 1 && !probation_.slots.empty() &&
          ProbationHasOver(kProbationShare, bytes) &&
-         settled_.bytes < capacity_bytes_ - capacity_bytes_ / kProbationShare) {
+         settled_.bytes < capacity_bytes() - capacity_bytes() / kProbationShare) {
     Enqueue(*LeastRecentlyUsed(probation_), settled_);
   }
   slot.bytes_ = bytes;

@@ -74,6 +74,7 @@ class Cache {
   using Evicted = std::vector<Entry>;
 
   Entry GetEntry(Slot& slot) const;
+  size_t capacity_bytes() const;
   size_t used_bytes() const { return probation_.bytes + settled_.bytes; }
   bool ProbationHasOver(size_t share, size_t arriving_bytes) const;
   static void Enqueue(Slot& slot, Queue& queue);
@@ -84,7 +85,7 @@ class Cache {
   bool EvictOne(size_t arriving_bytes, Evicted& evicted);
 
   MemoryAccount& memory_;
-  const size_t capacity_bytes_;
+
   std::atomic<uint64_t> clock_ = 1;  // Ticks when something is put.
   std::mutex mutex_;
   Queue probation_, settled_;

@@ -61,6 +61,7 @@ struct Storage::State {
   SlotIndex<Oid> statistics;
   RoundRobinDealer dealer;
   size_t inline_bytes = 0;
+  std::function<void(const std::string&)> removal_listener;
 };
 
 Storage::Storage(std::shared_ptr<FileStore> store, MemoryAccount& memory, size_t inline_bytes)
@@ -103,11 +104,23 @@ DataFile Storage::Merge(const TableVersion& table, const FileList& files, Memory
 }
 
 void Storage::Remove(const std::string& name) {
-  state_->files.Erase(name);
+  Forget(name);
+  if (state_->removal_listener) state_->removal_listener(name);
   state_->dealer.TakeBack(name);
+
   if (!IsInlineName(name)) state_->context->store->Remove(name);
 }
 
 std::vector<std::string> Storage::ListFiles() { return state_->context->store->List(); }
+
+void Storage::SetRemovalListener(std::function<void(const std::string& name)> listener) {
+  state_->removal_listener = std::move(listener);
+}
+
+void Storage::Forget(const std::string& name) { state_->files.Erase(name); }
+
+void Storage::ReleaseCache() { state_->context->cache.Reclaim(SIZE_MAX); }
+
+const std::shared_ptr<FileStore>& Storage::file_store() const { return state_->context->store; }
 
 }  // namespace threescore

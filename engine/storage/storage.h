@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -56,6 +57,14 @@ class Storage {
   // Requires that nothing refers to the file any more.
   void Remove(const std::string& name);
   std::vector<std::string> ListFiles();
+
+  // `listener` hears of each removal, so that other nodes can Forget the file. Set it before the
+  // storage is shared.
+  void SetRemovalListener(std::function<void(const std::string& name)> listener);
+  // Drops what is cached of a file.
+  void Forget(const std::string& name);
+  void ReleaseCache();
+  const std::shared_ptr<FileStore>& file_store() const;
 
  private:
   struct State;
