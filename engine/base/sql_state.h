@@ -27,6 +27,7 @@ enum class SqlState : uint64_t {
   kInvalidDatetimeFormat = PackSqlState("22007"),
   kDatetimeFieldOverflow = PackSqlState("22008"),
   kInvalidTimeZoneDisplacement = PackSqlState("22009"),
+  kInvalidUseOfEscapeCharacter = PackSqlState("2200C"),
   kSequenceGeneratorLimitExceeded = PackSqlState("2200H"),
   kSubstringError = PackSqlState("22011"),
   kDivisionByZero = PackSqlState("22012"),

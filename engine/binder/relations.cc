@@ -47,7 +47,7 @@ std::shared_ptr<const StoredView> LoadView(const Relation& relation) {
   const auto* create = statements.size() == 1 ? statements[0].As<ast::CreateView>() : nullptr;
   if (create == nullptr) ByteReader::ThrowMalformed();
   auto view = std::make_shared<StoredView>(StoredView{create->query});
-  reader.ReadInto(view->format.time_zone);
+  reader.ReadInto(view->format);
   reader.ReadInto(view->relations);
   return view;
 }
@@ -166,7 +166,7 @@ std::string ViewDefinition(const Binding& binding, std::string_view statement_te
   ByteWriter writer;
   writer.Write(kViewVersion);
   writer.Write(statement_text);
-  writer.Write(binding.literal_format->time_zone);
+  writer.Write(*binding.literal_format);
   writer.Write(relations);
   return writer.Finish();
 }

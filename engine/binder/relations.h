@@ -4,7 +4,7 @@
 // an oid, and the ids and names of the columns. Binding the text against those, rather than today's
 // names, follows renames, freezes `*` and ignores the search path. In engine/base/serial.h's terms:
 //
-//   definition := version:uint text:string time_zone:string vector<relation>
+//   definition := version:uint text:string FormatSettings vector<relation>
 //   relation   := schema:string name:string oid:uint vector<field_id:uint name:string>
 #pragma once
 

@@ -42,7 +42,7 @@ class RowBinder {
             const BindContext& context)
       : RowBinder(stored.table_name, table, clause, context) {
     for (const auto& column : stored.columns) Offer(column.name, FieldOf(table, column.id));
-    format_.time_zone = stored.time_zone;
+    format_ = stored.format;
     binding_.stored_expression = &stored;
   }
 
@@ -72,8 +72,7 @@ class RowBinder {
 
   // Requires that `syntax` has been bound.
   StoredExpression Store(const ast::Expr& syntax, Type type) const {
-    StoredExpression stored{ast::ExpressionToBytes(syntax), std::move(type), format_.time_zone,
-                            table_.name};
+    StoredExpression stored{ast::ExpressionToBytes(syntax), std::move(type), format_, table_.name};
     for (const Reference& reference : references()) {
       const Field& field = FieldOf(table_, reference.column->column);
       if (!stored.Reads(field.id)) stored.columns.push_back({field.name, field.id});

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/storage/table.h"
+#include "engine/types/text_form.h"
 
 namespace threescore {
 
@@ -30,15 +31,15 @@ struct StoredExpression {
   // Requires a name that it has.
   Oid OidOf(std::string_view schema, std::string_view name) const;
 
-  std::string tree;  // From ast::ExpressionToBytes, which has a version.
-  Type type;         // Before any cast to a column's.
-  std::string time_zone;
+  std::string tree;       // From ast::ExpressionToBytes, which has a version.
+  Type type;              // Before any cast to a column's.
+  FormatSettings format;  // In which its literals are read.
   std::string table_name;
   std::vector<NamedColumn> columns;
   std::vector<NamedRelation> relations;
 
   static auto Fields(auto& self) {
-    return std::tie(self.tree, self.type, self.time_zone, self.table_name, self.columns,
+    return std::tie(self.tree, self.type, self.format, self.table_name, self.columns,
                     self.relations);
   }
 };

@@ -50,7 +50,9 @@ CommandContext::CommandContext(SessionContext& session, const ast::Statement& st
   environment.format = session.settings.current()->format;
   environment.transaction_time = session.transaction_time();
   environment.statement_time = session.statement_time();
+  environment.format.now = environment.transaction_time;
   environment.session = this;
+  environment.cancellation = &cancellation();
   if (NeedsSnapshot(statement)) TakeSnapshot();
 }
 

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/base/cancellation.h"
 #include "engine/types/text_form.h"
 #include "engine/vector/vector.h"
 
@@ -22,6 +23,12 @@ struct Environment {
   FormatSettings format;
   int64_t transaction_time = 0, statement_time = 0;  // As timestamptz.
   SessionServices* session = nullptr;                // Only on the control node.
+  const Cancellation* cancellation = nullptr;        // This node's.
+
+  // For a function that may take long over one batch.
+  void CheckCancelled() const {
+    if (cancellation != nullptr) cancellation->Check();
+  }
 
   static auto Fields(auto& self) {
     return std::tie(self.format, self.transaction_time, self.statement_time);

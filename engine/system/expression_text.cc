@@ -40,7 +40,7 @@ class Printer {
 
   // Bare only if that reads back with the same type.
   std::string Constant(const std::string& literal, const Type& type) const {
-    const FormatSettings format{stored_.time_zone};
+    const FormatSettings& format = stored_.format;
     const bool is_interval = type.id == TypeId::kInterval;
     const Value value = ParseText(is_interval ? type : type.Unconstrained(), literal, format);
     if (type.id == TypeId::kBool) return value.integer() != 0 ? "true" : "false";

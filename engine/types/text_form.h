@@ -9,12 +9,25 @@
 
 namespace threescore {
 
-// The session's settings that change how values are printed or read.
+// The two halves of DateStyle, and IntervalStyle.
+enum class DateOutput : uint8_t { kIso, kSql, kPostgres, kGerman };
+enum class DateOrder : uint8_t { kMdy, kDmy, kYmd };
+enum class IntervalOutput : uint8_t { kPostgres, kVerbose, kSqlStandard, kIso8601 };
+
+// What of a session changes how values are printed or read.
 struct FormatSettings {
   std::string time_zone = "UTC";
   int extra_float_digits = 1;
+  DateOutput date_style = DateOutput::kIso;
+  DateOrder date_order = DateOrder::kMdy;
+  IntervalOutput interval_style = IntervalOutput::kPostgres;
+  bool bytea_escape = false;
+  int64_t now = 0;  // The timestamptz that 'now' and 'today' stand for.
 
-  static auto Fields(auto& self) { return std::tie(self.time_zone, self.extra_float_digits); }
+  static auto Fields(auto& self) {
+    return std::tie(self.time_zone, self.extra_float_digits, self.date_style, self.date_order,
+                    self.interval_style, self.bytea_escape, self.now);
+  }
 };
 
 // Both apply the type's typmod as an assignment does. `text` is valid UTF-8.

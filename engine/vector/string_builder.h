@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -16,7 +17,17 @@ class StringBuilder {
 
   // Adds to the current row. Throws 54000 when a row passes 1 GB, or all pass both 2 GB and
   // `expected_bytes`.
-  void Append(std::string_view bytes);
+  void Append(std::string_view bytes) {
+    Commit(std::copy(bytes.begin(), bytes.end(), Reserve(bytes.size())));
+  }
+  // The same in two steps: write at most that many bytes at the place returned, then give their
+  // end.
+  char* Reserve(size_t bytes) {
+    if (used_ + bytes > limit_) [[unlikely]]
+      Grow(bytes);
+    return bytes_.get() + used_;
+  }
+  void Commit(const char* end) { used_ = end - bytes_.get(); }
   void EndRow() { ends_.push_back(used_); }
   void AddRow(std::string_view bytes) {
     Append(bytes);
@@ -28,8 +39,11 @@ class StringBuilder {
   Vector Finish();
 
  private:
+  void Grow(size_t bytes);
+
   std::shared_ptr<char> bytes_;
   size_t used_ = 0, capacity_ = 0;
+  size_t limit_ = 0;  // Up to here there is room, and the current row is not too long.
   std::vector<size_t> ends_;
 };
 
