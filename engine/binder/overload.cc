@@ -16,10 +16,9 @@ constexpr char kStringCategory = 'S';
 
 bool IsUnknown(const Type& type) { return type.id == TypeId::kUnknown; }
 bool IsAnyArray(const Type& type) {
-  return type.id == TypeId::kArray && (!type.children || type.element().id == TypeId::kAnyElement);
+  return IsPolymorphic(type) && type.representation() == Representation::kArray;
 }
 bool IsAnyRecord(const Type& type) { return type.id == TypeId::kRecord && !type.children; }
-bool IsPolymorphic(const Type& type) { return type.id == TypeId::kAnyElement || IsAnyArray(type); }
 
 const Type& Declared(const Signature& signature, size_t position) {
   return signature.arguments[std::min(position, signature.arguments.size() - 1)];

@@ -42,6 +42,8 @@ struct Signature {
   bool variadic = false;  // The last argument repeats, once or more.
   bool internal = false;  // For the binder and planner; users cannot call it.
   uint32_t id = 0;        // Its place in the registry: fit for plans, not for storing.
+  std::vector<std::string> argument_names;  // For `name => value`: none, or one per argument.
+  std::vector<Value> defaults;  // Of the last arguments. The binder passes them, so a call has all.
 };
 
 // One run of a scalar function. Arguments may be constant, and integers have any width, but no

@@ -50,6 +50,7 @@ struct Literal {
     kInteger,  // Fits 32 bits.
     kNumber,   // Any other number as typed, whole ones too: "3000000000", "-1.50", "1e3".
     kString,
+    kBitString,  // "b101" or "x1F".
   };
   Kind kind = Kind::kNull;
   std::string text;
@@ -96,8 +97,10 @@ struct FunctionCall {
   bool star = false, distinct = false;
   std::vector<SortKey> order_by;  // string_agg(a, ',' ORDER BY b)
   ExprPtr filter;
+  std::vector<std::string> argument_names;  // Of the last arguments: f(1, b => 2).
   static auto Fields(auto& s) {
-    return std::tie(s.name, s.arguments, s.star, s.distinct, s.order_by, s.filter);
+    return std::tie(s.name, s.arguments, s.star, s.distinct, s.order_by, s.filter,
+                    s.argument_names);
   }
 };
 

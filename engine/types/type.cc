@@ -6,7 +6,9 @@
 
 #include "engine/base/error.h"
 #include "engine/base/serial.h"
+#include "engine/types/collation.h"
 #include "engine/types/interval_typmod.h"
+#include "engine/types/type_definition.h"
 
 namespace threescore {
 namespace {
@@ -24,9 +26,12 @@ constexpr TypeInfo kTypes[] = {
     {kInt4, "int4", "integer", Held::kInteger, 4, 'N', false, 1007},
     {kText, "text", "text", Held::kString, -1, 'S', true, 1009},
     {kOid, "oid", "oid", Held::kInteger, 4, 'N', true, 1028},
+    {kJson, "json", "json", Held::kString, -1, 'U', false, 199},
+    {kCidr, "cidr", "cidr", Held::kString, -1, 'I', false, 651},
     {kFloat4, "float4", "real", Held::kFloat, 4, 'N', false, 1021},
     {kFloat8, "float8", "double precision", Held::kFloat, 8, 'N', true, 1022},
     {kUnknown, "unknown", "unknown", Held::kString, -2, 'X', false, 0},
+    {kInet, "inet", "inet", Held::kString, -1, 'I', true, 1041},
     {kBpchar, "bpchar", "character", Held::kString, -1, 'S', false, 1014},
     {kVarchar, "varchar", "character varying", Held::kString, -1, 'S', false, 1015},
     {kDate, "date", "date", Held::kInteger, 4, 'D', false, 1182},
@@ -34,18 +39,31 @@ constexpr TypeInfo kTypes[] = {
     {kTimestamp, "timestamp", "timestamp without time zone", Held::kInteger, 8, 'D', false, 1115},
     {kTimestampTz, "timestamptz", "timestamp with time zone", Held::kInteger, 8, 'D', true, 1185},
     {kInterval, "interval", "interval", Held::kInterval, 16, 'T', true, 1187},
+    {kTimeTz, "timetz", "time with time zone", Held::kInteger, 12, 'D', false, 1270},
+    {kBit, "bit", "bit", Held::kString, -1, 'V', false, 1561},
+    {kVarbit, "varbit", "bit varying", Held::kString, -1, 'V', true, 1563},
     {kNumeric, "numeric", "numeric", Held::kNumeric, -1, 'N', false, 1231},
+    {kRegtype, "regtype", "regtype", Held::kString, 4, 'N', false, 2211},
     {kRecord, "record", "record", Held::kRecord, -1, 'P', false, 2287},
     {kAny, "any", "\"any\"", Held::kInteger, 4, 'P', false, 0},
     {kArray, "anyarray", "anyarray", Held::kArray, -1, 'P', false, 0},
     {kVoid, "void", "void", Held::kInteger, 4, 'P', false, 0},
     {kAnyElement, "anyelement", "anyelement", Held::kInteger, 4, 'P', false, 0},
+    {kAnyNonArray, "anynonarray", "anynonarray", Held::kInteger, 4, 'P', false, 0},
     {kUuid, "uuid", "uuid", Held::kString, 16, 'U', false, 2951},
+    {kEnum, "anyenum", "anyenum", Held::kInteger, 4, 'P', false, 0},
+    {kJsonb, "jsonb", "jsonb", Held::kString, -1, 'U', false, 3807},
+    {kJsonPath, "jsonpath", "jsonpath", Held::kString, -1, 'U', false, 4073},
+    {kAnyCompatible, "anycompatible", "anycompatible", Held::kInteger, 4, 'P', false, 0},
+    {kAnyCompatibleArray, "anycompatiblearray", "anycompatiblearray", Held::kArray, -1, 'P', false,
+     0},
+    {kAnyCompatibleNonArray, "anycompatiblenonarray", "anycompatiblenonarray", Held::kInteger, 4,
+     'P', false, 0},
 };
 
 // By TypeId, since slow paths ask for a type's representation at every row.
 constexpr auto kPlaceInTypes = [] {
-  std::array<uint8_t, static_cast<size_t>(kUuid) + 1> places{};
+  std::array<uint8_t, static_cast<size_t>(kAnyCompatibleNonArray) + 1> places{};
   for (size_t i = 0; i < std::size(kTypes); ++i) places[static_cast<size_t>(kTypes[i].id)] = i;
   return places;
 }();
@@ -105,21 +123,30 @@ int32_t TypmodOf(const Type& type, const std::vector<int32_t>& modifiers) {
     if (modifiers.size() == 2) typmod.precision = SecondsPrecision(modifiers[1], "INTERVAL");
     return typmod.Pack();
   }
-  if (type.id == kBpchar || type.id == kVarchar) {
-    const std::string_view name = type.id == kBpchar ? "char" : "varchar";
+  if (type.id == kBpchar || type.id == kVarchar || IsBitString(type.id)) {
+    const std::string_view name = type.id == kBpchar ? "char" : InfoOf(type.id).name;
+    const int most = IsBitString(type.id) ? kMaxCharLength * 8 : kMaxCharLength;
     RequireOfModifier(modifiers.size() == 1, "invalid type modifier");
     RequireOfModifier(first >= 1, "length for type {} must be at least 1", name);
-    RequireOfModifier(first <= kMaxCharLength, "length for type {} cannot exceed {}", name,
-                      kMaxCharLength);
-    return first + kTypmodOffset;
+    RequireOfModifier(first <= most, "length for type {} cannot exceed {}", name, most);
+    return IsBitString(type.id) ? first : first + kTypmodOffset;
   }
-  if (type.id == kTime || type.id == kTimestamp || type.id == kTimestampTz) {
+  if (type.id == kTime || type.id == kTimeTz || type.id == kTimestamp || type.id == kTimestampTz) {
     RequireOfModifier(modifiers.size() == 1, "invalid type modifier");
-    return SecondsPrecision(first, type.id == kTime ? "TIME" : "TIMESTAMP",
-                            type.id == kTimestampTz ? " WITH TIME ZONE" : "");
+    return SecondsPrecision(first, type.id == kTime || type.id == kTimeTz ? "TIME" : "TIMESTAMP",
+                            type.id == kTimestampTz || type.id == kTimeTz ? " WITH TIME ZONE" : "");
   }
   throw SqlError(SqlState::kSyntaxError, "type modifier is not allowed for type \"{}\"",
                  InfoOf(type.id).name);
+}
+
+template <typename T>
+bool SameOrBothAbsent(const std::shared_ptr<const T>& a, const std::shared_ptr<const T>& b) {
+  return a == b || (a != nullptr && b != nullptr && *a == *b);
+}
+
+bool AllChildren(const Type& type, bool (*test)(const Type&)) {
+  return type.children == nullptr || std::ranges::all_of(*type.children, test);
 }
 
 }  // namespace
@@ -139,8 +166,12 @@ Type Type::ArrayOf(Type element) {
   return array;
 }
 
-Type Type::RecordOf(std::vector<Type> fields) {
+Type Type::RecordOf(std::vector<Type> fields, std::vector<std::string> names) {
   Type record(kRecord);
+  if (!names.empty()) {
+    record.definition =
+        std::make_shared<TypeDefinition>(TypeDefinition{.field_names = std::move(names)});
+  }
   record.children = std::make_shared<std::vector<Type>>(std::move(fields));
   return record;
 }
@@ -153,7 +184,7 @@ Type Type::Varchar(int length) { return {kVarchar, length + kTypmodOffset}; }
 
 std::optional<Type> Type::FromOid(Oid oid) {
   for (const TypeInfo& info : kTypes) {
-    if (info.id == kAny || info.id == kArray || info.id == kAnyElement) continue;
+    if (info.id == kAny || IsPolymorphic(info.id)) continue;
     if (static_cast<Oid>(info.id) == oid) return Type(info.id);
     if (info.array_oid == oid && oid != 0) return ArrayOf(info.id);
   }
@@ -163,39 +194,60 @@ std::optional<Type> Type::FromOid(Oid oid) {
 Representation Type::representation() const { return InfoOf(id).representation; }
 
 Oid Type::oid() const {
-  return id == kArray && children != nullptr ? InfoOf(element().id).array_oid
-                                             : static_cast<Oid>(id);
+  if (const TypeDefinition* user = UserTypeOf(*this)) return user->oid;
+  if (id != kArray || children == nullptr) return static_cast<Oid>(id);
+  const TypeDefinition* user = UserTypeOf(element());
+  return user != nullptr ? user->array_oid : InfoOf(element().id).array_oid;
+}
+
+std::string Type::field_name(size_t field) const {
+  return definition != nullptr ? definition->field_names[field] : fmt::format("f{}", field + 1);
 }
 
 std::string Type::ToString() const {
+  if (const TypeDefinition* user = UserTypeOf(*this)) return user->sql_name;
   if (id == kArray && children != nullptr) return element().ToString() + "[]";
   const std::string_view name = InfoOf(id).sql_name;
   if (typmod < 0) return std::string(name);
   if (id == kNumeric) return fmt::format("numeric({},{})", precision(), scale());
   if (id == kInterval) return "interval" + IntervalSuffix(typmod);
   if (IsText(id)) return fmt::format("{}({})", name, max_length());
+  if (IsBitString(id)) return fmt::format("{}({})", name, typmod);
   const size_t first_word = std::min(name.find(' '), name.size());
   return fmt::format("{}({}){}", name.substr(0, first_word), typmod, name.substr(first_word));
 }
 
 Type Type::Unconstrained() const {
-  if (id == kArray && children != nullptr) return ArrayOf(element().Unconstrained());
   Type type = *this;
+  if (domain != nullptr) return type;
   type.typmod = -1;
+  if (id == kArray && children != nullptr)
+    type.children = ArrayOf(element().Unconstrained()).children;
+  return type;
+}
+
+Type Type::WithoutDomain() const {
+  Type type = *this;
+  type.domain = nullptr;
   return type;
 }
 
 bool Type::operator==(const Type& other) const {
-  return id == other.id && typmod == other.typmod && collation == other.collation &&
-         (children == other.children ||
-          (children != nullptr && other.children != nullptr && *children == *other.children));
+  return id == other.id && typmod == other.typmod && SameOrBothAbsent(children, other.children) &&
+         SameOrBothAbsent(definition, other.definition) && SameOrBothAbsent(domain, other.domain) &&
+         SameOrBothAbsent(collation, other.collation);
 }
 
 void Type::Serialize(ByteWriter& writer) const {
   writer.Write(id);
-  writer.Write(collation);
   writer.Write(typmod);
   writer.Write(children);
+  const bool is_plain = definition == nullptr && domain == nullptr && collation == nullptr;
+  writer.Write(is_plain);
+  if (is_plain) return;
+  writer.Write(definition);
+  writer.Write(domain);
+  writer.Write(collation);
 }
 
 Type Type::Deserialize(ByteReader& reader) {
@@ -203,26 +255,61 @@ Type Type::Deserialize(ByteReader& reader) {
   if (static_cast<size_t>(type.id) >= kPlaceInTypes.size() || InfoOf(type.id).id != type.id) {
     ByteReader::ThrowMalformed();
   }
-  reader.ReadInto(type.collation);
   reader.ReadInto(type.typmod);
   reader.ReadInto(type.children);
+  if (reader.Read<bool>()) return type;
+  reader.ReadInto(type.definition);
+  reader.ReadInto(type.domain);
+  reader.ReadInto(type.collation);
   return type;
 }
 
 Type WithModifiers(Type type, const std::vector<int32_t>& modifiers) {
   if (modifiers.empty()) return type;
+  if (const TypeDefinition* user = UserTypeOf(type)) {
+    throw SqlError(SqlState::kSyntaxError, "type modifier is not allowed for type \"{}\"",
+                   user->name);
+  }
   if (type.id == kArray) return Type::ArrayOf(WithModifiers(type.element(), modifiers));
   type.typmod = TypmodOf(type, modifiers);
   return type;
+}
+
+bool IsPolymorphic(const Type& type) {
+  if (type.id == kArray) return type.children == nullptr || IsPolymorphic(type.element());
+  if (type.id == kEnum) return type.definition == nullptr;
+  return type.id == kAnyElement || type.id == kAnyNonArray || type.id >= kAnyCompatible;
+}
+
+bool IsComparable(const Type& type) {
+  return type.id != kJson && type.id != kJsonPath && type.id != kVoid &&
+         AllChildren(type, IsComparable);
+}
+
+bool EqualsAsHeld(const Type& type) {
+  if (type.collation != nullptr && !type.collation->deterministic) return false;
+  return type.id != kJsonb && AllChildren(type, EqualsAsHeld);
+}
+
+bool OrdersAsHeld(const Type& type) {
+  if (type.collation != nullptr && type.collation->is_icu) return false;
+  if (type.id == kEnum) return std::ranges::is_sorted(type.definition->labels, {}, &EnumLabel::id);
+  return type.id != kJsonb && AllChildren(type, OrdersAsHeld);
 }
 
 bool SameEqualityFamily(const Type& a, const Type& b) {
   const auto family = [](TypeId id) {
     if (IsInteger(id)) return kInt8;
     if (IsFloat(id)) return kFloat8;
+    if (IsBitString(id)) return kVarbit;
+    if (IsNetworkAddress(id)) return kInet;
     return id == kVarchar || id == kName ? kText : id;
   };
   if (family(a.id) != family(b.id)) return false;
+  if (a.id == kEnum) return SameOrBothAbsent(a.definition, b.definition);
+  if (IsText(a.id)) {
+    return (EqualsAsHeld(a) && EqualsAsHeld(b)) || SameOrBothAbsent(a.collation, b.collation);
+  }
   if (a.children == nullptr || b.children == nullptr) return true;
   return std::ranges::equal(*a.children, *b.children, SameEqualityFamily);
 }
