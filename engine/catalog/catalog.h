@@ -22,6 +22,7 @@ inline constexpr Oid kFirstRoleOid = 10;
 inline constexpr Oid kPgCatalogOid = 11;
 inline constexpr Oid kPublicSchemaOid = 2200;
 inline constexpr Oid kInformationSchemaOid = 13000;
+inline constexpr Oid kSysSchemaOid = 14000;
 inline constexpr Oid kFirstUserOid = 16384;
 
 struct Role {

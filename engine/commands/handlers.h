@@ -24,6 +24,8 @@ CommandPtr Start(const ast::Copy& copy, CommandContext& context);
 // database_commands.cc
 CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context);
 CommandPtr Start(const ast::DropDatabase& drop, CommandContext& context);
+// pool_commands.cc
+CommandPtr Start(const ast::AlterDatabase& alter, CommandContext& context);
 // create.cc
 CommandPtr Start(const ast::CreateSchema& create, CommandContext& context);
 CommandPtr Start(const ast::CreateTable& create, CommandContext& context);

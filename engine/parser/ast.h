@@ -95,6 +95,12 @@ struct CreateDatabase {
   std::vector<Option> options;
 };
 
+// Synapse's MODIFY (...) arrives as its options, and PAUSE and RESUME as options that are "true".
+struct AlterDatabase {
+  std::string name;  // Or "current".
+  std::vector<Option> options;
+};
+
 struct DropDatabase {
   std::string name;
   bool if_exists = false, force = false;
@@ -316,10 +322,10 @@ struct Rejected {
 
 struct Statement {
   using Node =
-      std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase, DropDatabase,
-                   CreateSchema, CreateTable, CreateTableAs, CreateView, CreateSequence, Drop,
-                   Alter, Comment, Truncate, LockTable, Set, Show, Transaction, Explain, Vacuum,
-                   Deallocate, Discard, ShowSpaceUsed, Rejected>;
+      std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase, AlterDatabase,
+                   DropDatabase, CreateSchema, CreateTable, CreateTableAs, CreateView,
+                   CreateSequence, Drop, Alter, Comment, Truncate, LockTable, Set, Show,
+                   Transaction, Explain, Vacuum, Deallocate, Discard, ShowSpaceUsed, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

@@ -47,6 +47,7 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_LockStmt, &Converter::StatementOf<LockStmt>},
       {T_CopyStmt, &Converter::StatementOf<CopyStmt>},
       {T_CreatedbStmt, &Converter::StatementOf<CreatedbStmt>},
+      {T_AlterDatabaseStmt, &Converter::StatementOf<AlterDatabaseStmt>},
       {T_DropdbStmt, &Converter::StatementOf<DropdbStmt>},
       {T_CreateSchemaStmt, &Converter::StatementOf<CreateSchemaStmt>},
       {T_CreateStmt, &Converter::StatementOf<CreateStmt>},
@@ -138,6 +139,10 @@ ast::Copy Converter::Convert(const CopyStmt& copy) {
 
 ast::CreateDatabase Converter::Convert(const CreatedbStmt& create) const {
   return {create.dbname, Options(create.options)};
+}
+
+ast::AlterDatabase Converter::Convert(const AlterDatabaseStmt& alter) const {
+  return {alter.dbname, Options(alter.options)};
 }
 
 // FORCE is the only option in the grammar.

@@ -122,6 +122,7 @@ class Converter {
   ast::Statement::Node Convert(const SelectStmt& select);
   ast::Copy Convert(const CopyStmt& copy);
   ast::CreateDatabase Convert(const CreatedbStmt& create) const;
+  ast::AlterDatabase Convert(const AlterDatabaseStmt& alter) const;
   ast::DropDatabase Convert(const DropdbStmt& drop) const;
   ast::CreateSchema Convert(const CreateSchemaStmt& create) const;
   ast::CreateView Convert(const ViewStmt& view);

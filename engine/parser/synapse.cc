@@ -19,6 +19,7 @@ class Rewriter {
 
   void Run() {
     if (Sees(0, "dbcc")) RewriteDbcc();
+    if ((Sees(0, "create") || Sees(0, "alter")) && Sees(1, "database")) RewriteDatabase();
     if (Sees(0, "create") || Sees(0, "explain")) RewriteCreateTable();
     while (at_ < tokens_.size()) Pass();
   }
@@ -48,6 +49,37 @@ class Rewriter {
     if (tokens_.size() < 2 || tokens_[1].kind != Token::Kind::kWord) return;
     ReplaceTokens(1, fmt::format("CALL {}.", DoubleQuoted(kDbccSchema)));
     if (!Sees(1, '(')) ReplaceTokens(1, fmt::format("{}()", tokens_[at_].text));
+  }
+
+  void RewriteDatabase() {
+    const bool alters = Sees(0, "alter");
+    while (at_ < std::min<size_t>(3, tokens_.size())) Pass();
+    if (alters && (Sees(0, "pause") || Sees(0, "resume"))) {
+      return ReplaceTokens(1, fmt::format("{} = true", tokens_[at_].text));
+    }
+    if (!alters && Sees(0, "collate")) {
+      ReplaceTokens(1, "lc_collate");
+      if (at_ < tokens_.size()) Pass();
+    }
+    const size_t opening = alters && Sees(0, "modify") ? 2 : 1;
+    if (alters != (opening == 2) || !Sees(opening - 1, '(')) return;
+    const size_t list = at_ + opening;
+    const auto close = std::ranges::find_if(tokens_.subspan(list),
+                                            [](const Token& token) { return token.Is(')'); });
+    if (close == tokens_.end() || close == tokens_.begin() + list) return;
+    ReplaceTokens(opening, " ");
+    while (!Sees(0, ')')) RewriteDatabaseOption();
+    ReplaceTokens(1, " ");
+  }
+
+  void RewriteDatabaseOption() {
+    if (Sees(0, ',') && !Sees(1, ')')) {
+      ReplaceTokens(1, " ");
+    } else if (Sees(1, "gb") && tokens_[at_].kind == Token::Kind::kOther) {
+      ReplaceTokens(2, DoubleQuoted(fmt::format("{} GB", tokens_[at_].text)));
+    } else {
+      Pass();
+    }
   }
 
   void RewriteCreateTable() {

@@ -3,6 +3,8 @@
 //   [Dbo].[Order]                                   "dbo"."order"
 //   CREATE TABLE ... WITH (CLUSTERED COLUMNSTORE INDEX)   ... WITH ("clustered columnstore index")
 //   DBCC PDW_SHOWSPACEUSED ('t')                    CALL "DBCC".PDW_SHOWSPACEUSED ('t')
+//   ALTER DATABASE d MODIFY (NODES = 3, MAXSIZE = 1 GB)   ... d NODES = 3 MAXSIZE = "1 GB"
+//   ALTER DATABASE d PAUSE                          ... d PAUSE = true
 //
 // DISTRIBUTION = HASH (a, b) needs no help: the grammar reads it as a type with modifiers.
 #pragma once
