@@ -79,33 +79,6 @@ class SetCallLevels {
   std::vector<std::vector<ExprPtr>> levels_;
 };
 
-// Gives the first row of each call, then the second, and so on; one that has ended gives NULL.
-PlanPtr ZipSetCalls(Binding& binding, PlanPtr plan, const std::vector<ExprPtr>& calls) {
-  const bool dependent =
-      std::ranges::any_of(calls, [&](const ExprPtr& call) { return Reads(binding, call, *plan); });
-  PlanPtr zipped;
-  Column position;
-  for (const ExprPtr& call : calls) {
-    const Column ordinality = binding.NewColumn(TypeId::kInt8, "ordinality");
-    PlanPtr rows = AttachSetCall(binding, binding.OneRow(), *call, ordinality);
-    if (zipped == nullptr) {
-      zipped = std::move(rows);
-      position = ordinality;
-      continue;
-    }
-    const ExprPtr before = position.Ref();
-    zipped =
-        binding.Add(Join{.kind = JoinKind::kFull,
-                         .condition = MakeCompare(CompareOp::kEqual, before, ordinality.Ref())},
-                    {zipped, rows});
-    position = binding.NewColumn(TypeId::kInt8, "ordinality");
-    zipped = binding.Add(
-        Project{{position}, {MakeCoalesce({before, ordinality.Ref()}, TypeId::kInt8)}}, {zipped});
-  }
-  plan = binding.Add(Join{.dependent = dependent}, {plan, zipped});
-  return binding.Add(Sort{{{position.id}}}, {plan});
-}
-
 // `value` for the rows that `guard` holds for, and NULL, without evaluating it, for the others.
 ExprPtr Guarded(const ExprPtr& guard, ExprPtr value) {
   if (guard == nullptr) return value;
@@ -220,23 +193,21 @@ void Attach(Binding& binding, PlanPtr& plan, std::span<const ExprPtr> exprs) {
   SetCallLevels calls(binding);
   calls.Visit(exprs);
   for (const std::vector<ExprPtr>& level : calls.levels()) {
-    for (const ExprPtr& call : level) {
-      Attach(binding, plan, FindDeferred(binding, *call)->arguments);
-    }
-    plan = level.size() == 1 ? AttachSetCall(binding, plan, *level[0], std::nullopt)
-                             : ZipSetCalls(binding, plan, level);
+    plan = AttachSetCalls(binding, plan, level, std::nullopt);
   }
   Attacher attacher(binding, plan);
   for (const ExprPtr& expr : exprs) attacher.Visit(*expr, nullptr);
 }
 
-PlanPtr AttachSetCall(Binding& binding, PlanPtr plan, const Expr& call,
-                      std::optional<Column> ordinality) {
-  const Deferred deferred = Take(binding, call.column);
-  Attach(binding, plan, deferred.arguments);
-  return binding.Add(
-      Generate{deferred.function, deferred.arguments, deferred.column, std::move(ordinality)},
-      {plan});
+PlanPtr AttachSetCalls(Binding& binding, PlanPtr plan, std::span<const ExprPtr> calls,
+                       std::optional<Column> ordinality) {
+  Generate generate{.ordinality = std::move(ordinality)};
+  for (const ExprPtr& call : calls) {
+    const Deferred deferred = Take(binding, call->column);
+    Attach(binding, plan, deferred.arguments);
+    generate.calls.push_back({deferred.column, deferred.function, deferred.arguments});
+  }
+  return binding.Add(std::move(generate), {plan});
 }
 
 void AddFilter(Binding& binding, PlanPtr& plan, const ExprPtr& predicate) {

@@ -26,9 +26,9 @@ bool Reads(const Binding& binding, const ExprPtr& expr, const Plan& plan);
 // Adds the steps for all that is deferred in `exprs`. Keeps the plan's columns.
 void Attach(Binding& binding, PlanPtr& plan, std::span<const ExprPtr> exprs);
 
-// Takes a deferred set-returning call, which has no other in its arguments.
-PlanPtr AttachSetCall(Binding& binding, PlanPtr plan, const Expr& call,
-                      std::optional<Column> ordinality);
+// Takes deferred set-returning calls that have no other in their arguments, and runs them in step.
+PlanPtr AttachSetCalls(Binding& binding, PlanPtr plan, std::span<const ExprPtr> calls,
+                       std::optional<Column> ordinality);
 
 // Does nothing for a null predicate.
 void AddFilter(Binding& binding, PlanPtr& plan, const ExprPtr& predicate);

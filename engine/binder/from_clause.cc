@@ -75,7 +75,7 @@ BoundItem BindSource(Scope& scope, const ast::FunctionTable& node, const ast::Al
   }
   PlanPtr plan = binding.OneRow();
   if (scope.last_set_call == node.call.get()) {
-    plan = AttachSetCall(binding, plan, *call, ordinality);
+    plan = AttachSetCalls(binding, plan, {&call, 1}, ordinality);
   } else {
     RefuseSetCalls(scope, last_set_call,
                    "set-returning functions must appear at top level of FROM");

@@ -165,7 +165,7 @@ PlanPtr Unnest(Binding& binding, const ExprPtr& array, const Column& element) {
   Attach(binding, plan, {&padded, 1});
   const auto unnest = FunctionRegistry::Get().TableFunctions("unnest");
   CHECK(unnest.size() == 1);
-  return binding.Add(Generate{unnest[0]->id, {padded}, element}, {plan});
+  return binding.Add(Generate{{{element, unnest[0]->id, {padded}}}}, {plan});
 }
 
 ExprPtr BindNullTest(Scope& scope, const ast::IsTest& node) {

@@ -135,7 +135,7 @@ class SetOperationBinder {
         std::ranges::find(overloads, std::vector<Type>(2, TypeId::kInt8), &Signature::arguments);
     CHECK(series != overloads.end());
     return binding_.Add(
-        Generate{(*series)->id, {number(1), copies}, binding_.NewColumn(TypeId::kInt8, "copy")},
+        Generate{{{binding_.NewColumn(TypeId::kInt8, "copy"), (*series)->id, {number(1), copies}}}},
         {groups});
   }
 

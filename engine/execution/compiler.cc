@@ -3,18 +3,18 @@
 #include "engine/execution/join/join.h"
 #include "engine/execution/operators/aggregate.h"
 #include "engine/execution/operators/exchange.h"
+#include "engine/execution/operators/generate.h"
 #include "engine/execution/operators/limit.h"
 #include "engine/execution/operators/simple_steps.h"
 #include "engine/execution/operators/sort.h"
+#include "engine/execution/recursion/recursion.h"
 #include "engine/execution/scan/scan.h"
 
 namespace threescore {
 
 // Gives the stream of one step, with at least the plan's output columns.
 struct NodeCompiler::StepCompiler {
-  Stream Input(size_t index = 0) const {
-    return compiler.CompileNode(*plan.inputs[index], fragment);
-  }
+  Stream Input(size_t index = 0) const { return compile_input(*plan.inputs[index], fragment); }
 
   template <typename Step>
   Stream InputThen(void (*add)(const Step&, Stream&, NodeContext&), const Step& step) const {
@@ -29,13 +29,19 @@ struct NodeCompiler::StepCompiler {
   Stream operator()(const SharedScan& scan) const {
     return compiler.shared_[scan.index].Read(scan, fragment);
   }
+  // Its recursion compiles it, and supplies the rows.
+  Stream operator()(const WorkScan& /*scan*/) const { return compile_input(plan, fragment); }
+  Stream operator()(const Recurse& /*recurse*/) const {
+    return AddRecursion(plan, compile_input, std::bind_front(&NodeCompiler::CompileStep, &compiler),
+                        context, fragment);
+  }
   Stream operator()(const Generate& generate) const { return InputThen(AddGenerate, generate); }
   Stream operator()(const Filter& filter) const { return InputThen(AddFilter, filter); }
   Stream operator()(const Project& project) const { return InputThen(AddProject, project); }
   Stream operator()(const Limit& limit) const { return InputThen(AddLimit, limit); }
   Stream operator()(const Join& /*join*/) const {
     return AddJoin(
-        plan, [this](const Plan& input) { return compiler.CompileNode(input, fragment); }, context,
+        plan, [this](const Plan& input) { return compile_input(input, fragment); }, context,
         fragment);
   }
   Stream operator()(const Aggregate& /*aggregate*/) const {
@@ -76,6 +82,7 @@ struct NodeCompiler::StepCompiler {
   NodeContext& context;
   const Plan& plan;
   Fragment& fragment;
+  const PlanCompiler& compile_input;
 };
 
 NodeCompiler::NodeCompiler(const Query& query, NodeContext context,
@@ -93,8 +100,14 @@ bool NodeCompiler::RunsHere(const Plan& plan) const {
 }
 
 Stream NodeCompiler::CompileNode(const Plan& plan, Fragment& fragment) {
+  return CompileStep(plan, fragment, std::bind_front(&NodeCompiler::CompileNode, this));
+}
+
+Stream NodeCompiler::CompileStep(const Plan& plan, Fragment& fragment,
+                                 const PlanCompiler& compile_input) {
   CHECK(RunsHere(plan));
-  Stream stream = std::visit(StepCompiler{*this, context_, plan, fragment}, plan.step);
+  Stream stream =
+      std::visit(StepCompiler{*this, context_, plan, fragment, compile_input}, plan.step);
   stream.Keep(IdsOf(plan.output));
   stream.Count(counters_[numbers_.at(&plan)].rows);
   return stream;

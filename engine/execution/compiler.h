@@ -7,6 +7,7 @@
 #include "engine/execution/node_context.h"
 #include "engine/execution/operators/shared_rows.h"
 #include "engine/execution/operators/write.h"
+#include "engine/execution/recursion/round_plan.h"
 #include "engine/execution/stream.h"
 
 namespace threescore {
@@ -33,6 +34,7 @@ class NodeCompiler {
   bool alone() const { return context_.transport == nullptr; }
   bool RunsHere(const Plan& plan) const;
   Stream CompileNode(const Plan& plan, Fragment& fragment);
+  Stream CompileStep(const Plan& plan, Fragment& fragment, const PlanCompiler& compile_input);
 
   const Query& query_;
   NodeContext context_;

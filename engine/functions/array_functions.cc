@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/functions/row_generators.h"
 #include "engine/functions/rowwise.h"
-#include "engine/vector/transform.h"
 
 namespace threescore {
 namespace {
@@ -74,25 +74,7 @@ Value Prepended(const Value& item, const Value& array) {
   return Concatenated(Value(std::vector<Value>(1, item)), array);
 }
 
-class Elements : public RowGenerator {
- public:
-  explicit Elements(Vector all) : all_(std::move(all)) {}
-
-  std::optional<Vector> Next(size_t max_rows) override {
-    const size_t rows = std::min(max_rows, all_.size - given_);
-    if (rows == 0) return std::nullopt;
-    return Slice(all_, std::exchange(given_, given_ + rows), rows);
-  }
-
- private:
-  Vector all_;
-  size_t given_ = 0;
-};
-
-std::unique_ptr<RowGenerator> Unnest(std::span<const Value> arguments, const Type& element,
-                                     const Environment&) {
-  return std::make_unique<Elements>(Vector::FromValues(element, arguments[0].items()));
-}
+std::unique_ptr<RowGenerator> Unnest(const Call& call) { return ElementsOf(call.arguments[0]); }
 
 double CountElements(std::span<const Value> arguments) {
   return arguments[0].is_null() ? 0 : static_cast<double>(arguments[0].items().size());
@@ -125,7 +107,8 @@ void RegisterArrayFunctions(FunctionRegistry& registry) {
           {"||", {kArray, kAnyElement}, kArray, Rowwise<Appended>, kBuilds},
           {"||", {kAnyElement, kArray}, kArray, Rowwise<Prepended>, kBuilds},
       });
-  registry.Add(TableFunction{{"unnest", {kArray}, kAnyElement}, Unnest, CountElements});
+  registry.Add(TableFunction{{"unnest", {kArray}, kAnyElement}, Unnest, CountElements}).can_fail =
+      false;
 }
 
 }  // namespace threescore

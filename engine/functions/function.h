@@ -11,6 +11,7 @@
 
 #include "engine/base/cancellation.h"
 #include "engine/types/text_form.h"
+#include "engine/vector/selection.h"
 #include "engine/vector/vector.h"
 
 namespace threescore {
@@ -96,20 +97,29 @@ struct AggregateFunction : Signature {
   Value empty_result;                      // Over no rows: 0 for count, else NULL.
 };
 
-// The rows that a set-returning function gives for one row of arguments.
+// From one to kBatchRows of the rows that a set-returning function gives.
+struct GeneratedRows {
+  Selection sources;  // For each value, the row of arguments that gave it. They never descend.
+  Vector values;
+};
+
+// The rows that a set-returning function gives for a batch of arguments, in order.
 class RowGenerator {
  public:
   virtual ~RowGenerator() = default;
-  // At least one and at most `max_rows` values, or nullopt at the end.
-  virtual std::optional<Vector> Next(size_t max_rows) = 0;
+  // Nullopt at the end.
+  virtual std::optional<GeneratedRows> Next() = 0;
 };
 
-// Returns a set of `result`. A NULL argument gives no rows, without a call.
+// Returns a set of `result`. In FROM, the fields of a record become columns.
 struct TableFunction : Signature {
-  std::unique_ptr<RowGenerator> (*start)(std::span<const Value> arguments, const Type& result_type,
-                                         const Environment& environment) = nullptr;
+  // `call` outlives the generator. The rows in `call.nulls` must give no rows.
+  std::unique_ptr<RowGenerator> (*start)(const Call& call) = nullptr;
   // For the planner, when all arguments are constants. May be null.
   double (*estimate_rows)(std::span<const Value> arguments) = nullptr;
+  bool strict = true;
+  bool can_fail = true;
+  std::string column_name;  // In FROM, for a result that is no record. Empty: the function's name.
 };
 
 }  // namespace threescore

@@ -1,7 +1,10 @@
 // generate_series, of integers, numerics and timestamps.
 #include <algorithm>
+#include <functional>
 
 #include "engine/functions/datetime.h"
+#include "engine/vector/access.h"
+#include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
@@ -18,62 +21,114 @@ Int128 CountSteps(Int128 first, Int128 last, Int128 step) {
   return (step > 0 ? first > last : first < last) ? 0 : (last - first) / step + 1;
 }
 
-// Counts its rows beforehand, so that it never steps beyond the type's range.
-class EvenSeries : public RowGenerator {
- public:
-  EvenSeries(int64_t first, int64_t last, int64_t step)
-      : next_(first), step_(step), left_(CountSteps(first, last, step)) {}
+bool IsSkipped(const Call& call, size_t row) {
+  return call.nulls != nullptr && call.nulls[row] != 0;
+}
 
-  std::optional<Vector> Next(size_t max_rows) override {
-    if (left_ == 0) return std::nullopt;
-    const auto rows = static_cast<size_t>(std::min<Int128>(max_rows, left_));
-    const auto first = static_cast<int64_t>(next_);
-    const auto last = static_cast<int64_t>(next_ + Int128{step_} * (rows - 1));
-    const IntRange bounds{std::min(first, last), std::max(first, last)};
-    Vector result = Vector::Allocate(NarrowestLayout(bounds), rows);
-    result.bounds = bounds;
-    VisitInteger(result.layout, [&]<typename T>(T) {
-      ForEachRow(rows, [first, step = step_, out = result.mutable_values<T>()](size_t i) {
-        out[i] = static_cast<T>(first + i * step);  // Unsigned, so it may wrap on the way.
+Interval StepAt(const Call& call, size_t row) {
+  const Vector& steps = call.arguments[2];
+  return steps.values<Interval>()[steps.constant ? 0 : row];
+}
+
+// Counts each row's values beforehand, so that it never steps beyond the type's range.
+class EvenSeries final : public RowGenerator {
+ public:
+  explicit EvenSeries(const Call& call) : call_(call) {}
+
+  std::optional<GeneratedRows> Next() override {
+    const auto sources = AllocateArray<uint32_t>(kBatchRows);
+    Vector values = Vector::Allocate(Layout::kInt64, kBatchRows);
+    IntRange bounds{INT64_MAX, INT64_MIN};
+    size_t count = 0;
+    while (count < kBatchRows && (left_ > 0 || StartRow())) {
+      const auto rows = static_cast<size_t>(std::min<Int128>(kBatchRows - count, left_));
+      const auto first = static_cast<int64_t>(next_);
+      const auto last = static_cast<int64_t>(next_ + Int128{step_} * (rows - 1));
+      bounds = {std::min({bounds.min, first, last}), std::max({bounds.max, first, last})};
+      ForEachRow(rows, [first, step = step_, out = values.mutable_values<int64_t>() + count,
+                        source = sources.get() + count, row = next_row_ - 1](size_t i) {
+        out[i] = static_cast<int64_t>(first + i * step);  // Unsigned, so it may wrap on the way.
+        source[i] = row;
       });
-    });
-    next_ = Int128{last} + step_;
-    left_ -= rows;
-    return result;
+      next_ = Int128{last} + step_;
+      left_ -= rows;
+      count += rows;
+    }
+    if (count == 0) return std::nullopt;
+    values.size = count;
+    values.bounds = bounds;
+    return GeneratedRows{{sources, count}, ConvertWidth(values, NarrowestLayout(bounds))};
   }
 
  private:
-  Int128 next_;
-  int64_t step_;
-  Int128 left_;
+  // Moves to the next row of arguments that gives any values.
+  bool StartRow() {
+    const std::span<const Vector> arguments = call_.arguments;
+    while (left_ == 0 && next_row_ < call_.rows) {
+      const uint32_t row = next_row_++;
+      if (IsSkipped(call_, row)) continue;
+      step_ = arguments.size() == 2     ? 1
+              : HasBounds(arguments[2]) ? IntegerAt(arguments[2], row)
+                                        : static_cast<int64_t>(StepAt(call_, row).Span());
+      RequireStep(step_ != 0);
+      next_ = IntegerAt(arguments[0], row);
+      left_ = CountSteps(next_, IntegerAt(arguments[1], row), step_);
+    }
+    return left_ > 0;
+  }
+
+  const Call& call_;
+  uint32_t next_row_ = 0;
+  Int128 next_ = 0, left_ = 0;
+  int64_t step_ = 1;
+};
+
+// How one row's series goes on.
+struct Stepper {
+  int direction = 0;
+  std::function<Value(const Value&)> advance;
 };
 
 // Each value is made from the one before, as months and display scales require.
-template <typename Advance>
-class SteppedSeries : public RowGenerator {
+class SteppedSeries final : public RowGenerator {
  public:
-  SteppedSeries(Type type, Arguments arguments, int direction, const Advance& advance)
-      : type_(std::move(type)),
-        next_(arguments[0]),
-        last_(arguments[1]),
-        direction_(direction),
-        advance_(advance) {}
+  using MakeStepper = Stepper (*)(Arguments arguments, const Call& call);
 
-  std::optional<Vector> Next(size_t max_rows) override {
+  SteppedSeries(const Call& call, MakeStepper make) : call_(call), make_(make) {}
+
+  std::optional<GeneratedRows> Next() override {
+    const auto sources = AllocateArray<uint32_t>(kBatchRows);
     std::vector<Value> values;
-    while (values.size() < max_rows && direction_ * CompareValues(type_, next_, last_) <= 0) {
-      values.push_back(next_);
-      next_ = advance_(next_);
+    while (values.size() < kBatchRows) {
+      if (!range_.empty() &&
+          stepper_.direction * CompareValues(call_.result_type, range_[0], range_[1]) <= 0) {
+        sources.get()[values.size()] = next_row_ - 1;
+        values.push_back(range_[0]);
+        range_[0] = stepper_.advance(range_[0]);
+        continue;
+      }
+      if (next_row_ == call_.rows) break;
+      StartRow(next_row_++);
     }
     if (values.empty()) return std::nullopt;
-    return Vector::FromValues(type_, values);
+    return GeneratedRows{{sources, values.size()}, Vector::FromValues(call_.result_type, values)};
   }
 
  private:
-  Type type_;
-  Value next_, last_;
-  int direction_;
-  Advance advance_;
+  void StartRow(size_t row) {
+    range_.clear();
+    if (IsSkipped(call_, row)) return;
+    for (size_t i = 0; i < call_.arguments.size(); ++i) {
+      range_.push_back(call_.arguments[i].ValueAt(call_.argument_types[i], row));
+    }
+    stepper_ = make_(range_, call_);
+  }
+
+  const Call& call_;
+  MakeStepper make_;
+  uint32_t next_row_ = 0;
+  std::vector<Value> range_;  // The row's arguments, with the next value in place of the first.
+  Stepper stepper_;
 };
 
 int64_t IntegerStep(Arguments arguments) {
@@ -84,13 +139,11 @@ Numeric NumericStep(Arguments arguments) {
   return arguments.size() > 2 ? arguments[2].numeric() : Numeric(1, 0);
 }
 
-std::unique_ptr<RowGenerator> Integers(Arguments arguments, const Type&, const Environment&) {
-  const int64_t step = IntegerStep(arguments);
-  RequireStep(step != 0);
-  return std::make_unique<EvenSeries>(arguments[0].integer(), arguments[1].integer(), step);
+std::unique_ptr<RowGenerator> Integers(const Call& call) {
+  return std::make_unique<EvenSeries>(call);
 }
 
-std::unique_ptr<RowGenerator> Numerics(Arguments arguments, const Type& type, const Environment&) {
+Stepper NumericStepper(Arguments arguments, const Call& /*call*/) {
   constexpr std::string_view kRoles[] = {"start value", "stop value", "step size"};
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].numeric().is_finite()) continue;
@@ -99,26 +152,39 @@ std::unique_ptr<RowGenerator> Numerics(Arguments arguments, const Type& type, co
   }
   const Numeric step = NumericStep(arguments);
   RequireStep(step.sign() != 0);
-  const auto advance = [step](const Value& value) { return Value(value.numeric() + step); };
-  return std::make_unique<SteppedSeries<decltype(advance)>>(type, arguments, step.sign(), advance);
+  return {step.sign(), [step](const Value& value) { return Value(value.numeric() + step); }};
 }
 
-std::unique_ptr<RowGenerator> Timestamps(Arguments arguments, const Type& type,
-                                         const Environment& environment) {
-  const int64_t first = arguments[0].integer(), last = arguments[1].integer();
+std::unique_ptr<RowGenerator> Numerics(const Call& call) {
+  return std::make_unique<SteppedSeries>(call, NumericStepper);
+}
+
+bool IsZoned(const Call& call) {
+  return call.result_type.id == TypeId::kTimestampTz && call.environment.format.time_zone != "UTC";
+}
+
+Stepper TimestampStepper(Arguments arguments, const Call& call) {
   const Interval step = arguments[2].interval();
   RequireStep(step.Span() != 0);
-  const bool zoned = type.id == TypeId::kTimestampTz && environment.format.time_zone != "UTC";
-  if (step.months == 0 && (step.days == 0 || !zoned) && IsTimestampInRange(first) &&
-      IsTimestampInRange(last) && IsTimestampInRange(step.Span())) {
-    return std::make_unique<EvenSeries>(first, last, step.Span());
+  const TimeZone zone =
+      IsZoned(call) ? TimeZone::Get(call.environment.format.time_zone) : TimeZone();
+  return {step.Span() > 0 ? 1 : -1, [step, zone](const Value& value) {
+            return Value(AddInterval(value.integer(), step, zone));
+          }};
+}
+
+std::unique_ptr<RowGenerator> Timestamps(const Call& call) {
+  const bool zoned = IsZoned(call);
+  for (size_t row = 0; row < call.rows; ++row) {
+    if (IsSkipped(call, row)) continue;
+    const Interval step = StepAt(call, row);
+    const bool even = step.months == 0 && (step.days == 0 || !zoned) &&
+                      IsTimestampInRange(IntegerAt(call.arguments[0], row)) &&
+                      IsTimestampInRange(IntegerAt(call.arguments[1], row)) &&
+                      IsTimestampInRange(step.Span());
+    if (!even) return std::make_unique<SteppedSeries>(call, TimestampStepper);
   }
-  const auto advance = [step, zone = zoned ? TimeZone::Get(environment.format.time_zone)
-                                           : TimeZone()](const Value& value) {
-    return Value(AddInterval(value.integer(), step, zone));
-  };
-  return std::make_unique<SteppedSeries<decltype(advance)>>(type, arguments,
-                                                            step.Span() > 0 ? 1 : -1, advance);
+  return std::make_unique<EvenSeries>(call);
 }
 
 bool AnyNull(Arguments arguments) { return std::ranges::any_of(arguments, &Value::is_null); }
@@ -149,7 +215,9 @@ void RegisterSeries(FunctionRegistry& registry) {
   using enum TypeId;
   const auto add = [&](std::vector<Type> arguments, auto start, auto estimate) {
     const Type result = arguments[0];
-    registry.Add(TableFunction{{"generate_series", std::move(arguments), result}, start, estimate});
+    const bool can_fail = arguments.size() > 2 || result.id == kNumeric;
+    registry.Add(TableFunction{{"generate_series", std::move(arguments), result}, start, estimate})
+        .can_fail = can_fail;
   };
   for (const size_t count : {2, 3}) {
     add(std::vector<Type>(count, kInt4), Integers, EstimateIntegers);

@@ -14,7 +14,8 @@ struct Offered {
   const std::vector<Column>& input(size_t index = 0) const { return inputs[index]->output; }
 
   std::vector<Column> operator()(const Generate& generate) const {
-    std::vector<Column> columns = Joined(input(), {generate.column});
+    std::vector<Column> columns = input();
+    for (const SetCall& call : generate.calls) columns.push_back(call.column);
     if (generate.ordinality) columns.push_back(*generate.ordinality);
     return columns;
   }

@@ -86,16 +86,29 @@ struct SharedScan {
   static auto Fields(auto& self) { return std::tie(self.index, self.columns, self.sources); }
 };
 
-// Joins each input row with the rows that a set-returning function gives for it.
-struct Generate {
+// No input. Reads the rows that the nearest Recurse above it with that id added in its last round.
+struct WorkScan {
+  uint32_t recursion = 0;
+  std::vector<Column> columns;  // One for each of the Recurse's.
+
+  static auto Fields(auto& self) { return std::tie(self.recursion, self.columns); }
+};
+
+struct SetCall {
+  Column column;
   uint32_t function = 0;  // A TableFunction's id.
   std::vector<ExprPtr> arguments;
-  Column column;
+
+  static auto Fields(auto& self) { return std::tie(self.column, self.function, self.arguments); }
+};
+
+// Joins each input row with the rows that set-returning functions give for it. Several run in
+// step: the first row of each, then the second, with NULL for one that has ended.
+struct Generate {
+  std::vector<SetCall> calls;
   std::optional<Column> ordinality;
 
-  static auto Fields(auto& self) {
-    return std::tie(self.function, self.arguments, self.column, self.ordinality);
-  }
+  static auto Fields(auto& self) { return std::tie(self.calls, self.ordinality); }
 };
 
 struct Filter {
@@ -141,12 +154,21 @@ struct JoinKey {
   }
 };
 
+// `right op left`, where `op` is one of <, <=, > and >=, and each side reads only that input.
+struct JoinBound {
+  ExprPtr right;
+  CompareOp op = CompareOp::kLess;
+  ExprPtr left;
+
+  static auto Fields(auto& self) { return std::tie(self.right, self.op, self.left); }
+};
+
 // Two rows match if all keys are equal and `condition` is true. The right input is built into a
 // table, wholly before any of the left input, which probes it, starts.
 struct Join {
   JoinKind kind = JoinKind::kInner;
   ExprPtr condition;          // May be null.
-  std::vector<JoinKey> keys;  // Physical. With none, every pair is tried.
+  std::vector<JoinKey> keys;  // Physical. With no keys or bounds, every pair is tried.
   // Logical only. Expressions anywhere in the right input may refer to columns of the left.
   bool dependent = false;
   // kMark. The mark is the three-valued OR of `test` over the matches, as for `x > ANY (...)`. With
@@ -156,10 +178,13 @@ struct Join {
   // Physical, for kMark with one key, no condition and no test: the mark is `left IN (right)`. Each
   // node needs all of the right input.
   bool null_aware = false;
+  // Physical. Terms of `condition` by which to search among the right rows of a key: one or two on
+  // one expression, and then at most one on another.
+  std::vector<JoinBound> bounds;
 
   static auto Fields(auto& self) {
     return std::tie(self.kind, self.condition, self.keys, self.dependent, self.mark, self.test,
-                    self.null_aware);
+                    self.null_aware, self.bounds);
   }
 };
 
@@ -220,6 +245,19 @@ struct Append {
   std::vector<std::vector<ColumnId>> sources;  // For each input, one per column.
 
   static auto Fields(auto& self) { return std::tie(self.columns, self.sources); }
+};
+
+// WITH RECURSIVE. Gives the rows of its first input, and then round by round those of its second,
+// until a round adds none. All that reads its WorkScan runs on the control node.
+struct Recurse {
+  uint32_t id = 0;
+  std::vector<Column> columns;
+  std::vector<std::vector<ColumnId>> sources;  // As in Append.
+  bool distinct = false;                       // A row that it has already given is dropped.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.id, self.columns, self.sources, self.distinct);
+  }
 };
 
 enum class MoveKind : uint8_t {
@@ -285,8 +323,9 @@ struct Plan;
 using PlanPtr = std::shared_ptr<const Plan>;
 
 struct Plan {
-  using Step = std::variant<Scan, SystemScan, Values, SharedScan, Generate, Filter, Project, Join,
-                            Aggregate, Sort, Limit, GroupLimit, Append, Move, Write>;
+  using Step =
+      std::variant<Scan, SystemScan, Values, SharedScan, WorkScan, Recurse, Generate, Filter,
+                   Project, Join, Aggregate, Sort, Limit, GroupLimit, Append, Move, Write>;
 
   template <typename T>
   const T* As() const {

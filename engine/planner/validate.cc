@@ -68,16 +68,26 @@ class Validator {
         Require(IdsOf(scan->columns).Contains(use.column), "a join filter's column is not scanned");
       }
     }
+    if (const auto* scan = plan.As<WorkScan>()) {
+      Require(std::ranges::count(recursions_, scan->recursion) > 0,
+              "a work table is read outside its recursion, or below a move");
+    }
+    const std::vector<uint32_t> recursions = recursions_;
+    if (plan.As<Move>() != nullptr) recursions_.clear();
     for (size_t i = 0; i < plan.inputs.size(); ++i) {
+      if (const auto* recurse = plan.As<Recurse>(); recurse && i == 1)
+        recursions_.push_back(recurse->id);
       Check(*plan.inputs[i], FiltersBelow(plan, i, filters));
     }
+    recursions_ = recursions;
   }
 
   static void CheckInputCount(const Plan& plan) {
     size_t count = 1;
-    if (plan.As<Scan>() || plan.As<SystemScan>() || plan.As<Values>() || plan.As<SharedScan>())
+    if (plan.As<Scan>() || plan.As<SystemScan>() || plan.As<Values>() || plan.As<SharedScan>() ||
+        plan.As<WorkScan>())
       count = 0;
-    if (plan.As<Join>() != nullptr) count = 2;
+    if (plan.As<Join>() || plan.As<Recurse>()) count = 2;
     if (const auto* append = plan.As<Append>()) count = append->sources.size();
     Require(plan.inputs.size() == count, "a step has the wrong number of inputs");
   }
@@ -177,6 +187,7 @@ class Validator {
   const size_t nodes_;
   size_t readable_ = 0;  // How many shared plans are checked.
   std::unordered_set<ColumnId> defined_;
+  std::vector<uint32_t> recursions_;  // Whose work tables the node in hand may read.
 };
 
 }  // namespace

@@ -11,6 +11,5 @@ Stream ReadSystemTable(const SystemScan& scan, NodeContext& context);
 
 void AddFilter(const Filter& filter, Stream& stream, NodeContext& context);
 void AddProject(const Project& project, Stream& stream, NodeContext& context);
-void AddGenerate(const Generate& generate, Stream& stream, NodeContext& context);
 
 }  // namespace threescore

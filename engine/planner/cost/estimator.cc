@@ -12,6 +12,7 @@ namespace {
 
 constexpr double kSystemTableRows = 200;
 constexpr double kGeneratedRows = 100;
+constexpr double kRounds = 10, kRowsPerRound = 1000;  // Of a recursion.
 // Strings with no more values than this travel as codes.
 constexpr double kCodedStrings = 4096;
 
@@ -23,6 +24,17 @@ double DefaultBytes(const Type& type) {
 double Surviving(double distinct, double rows, double fraction) {
   const double repeats = std::max(1.0, rows / distinct);
   return std::max(1.0, distinct * (1 - std::pow(1 - std::min(fraction, 1.0), repeats)));
+}
+
+double RowsOfCall(const SetCall& call) {
+  const TableFunction& function = FunctionRegistry::Get().TableFunctionById(call.function);
+  std::vector<Value> arguments;
+  for (const ExprPtr& argument : call.arguments) {
+    if (IsConstant(*argument) && !argument->value.is_null()) arguments.push_back(argument->value);
+  }
+  const bool known = function.estimate_rows != nullptr && arguments.size() == call.arguments.size();
+  const double estimate = known ? function.estimate_rows(arguments) : kGeneratedRows;
+  return std::isfinite(estimate) ? estimate : kGeneratedRows;
 }
 
 }  // namespace
@@ -135,17 +147,21 @@ double Estimator::Rows(const SharedScan& scan, const Node&) {
   return rows;
 }
 
+double Estimator::Rows(const WorkScan& scan, const Node&) {
+  Introduce(scan.columns, kRowsPerRound);
+  return kRowsPerRound;
+}
+
+double Estimator::Rows(const Recurse& recurse, const Node& node) {
+  const double rows = node.input(0).rows + kRounds * node.input(1).rows;
+  Introduce(recurse.columns, rows);
+  return rows;
+}
+
 double Estimator::Rows(const Generate& generate, const Node& node) {
-  const TableFunction& function = FunctionRegistry::Get().TableFunctionById(generate.function);
-  std::vector<Value> arguments;
-  for (const ExprPtr& argument : generate.arguments) {
-    if (IsConstant(*argument) && !argument->value.is_null()) arguments.push_back(argument->value);
-  }
-  const bool known =
-      function.estimate_rows != nullptr && arguments.size() == generate.arguments.size();
-  const double estimate = known ? function.estimate_rows(arguments) : kGeneratedRows;
-  const double each = std::isfinite(estimate) ? estimate : kGeneratedRows;
-  Introduce({&generate.column, 1}, each);
+  double each = 0;
+  for (const SetCall& call : generate.calls) each = std::max(each, RowsOfCall(call));
+  for (const SetCall& call : generate.calls) Introduce({&call.column, 1}, each);
   if (generate.ordinality) Introduce({&*generate.ordinality, 1}, each);
   return node.input().rows * each;
 }

@@ -55,6 +55,8 @@ class Estimator {
   double Rows(const SystemScan& scan, const Node& node);
   double Rows(const Values& values, const Node& node);
   double Rows(const SharedScan& scan, const Node& node);
+  double Rows(const WorkScan& scan, const Node& node);
+  double Rows(const Recurse& recurse, const Node& node);
   double Rows(const Generate& generate, const Node& node);
   double Rows(const Filter& filter, const Node& node);
   double Rows(const Project& project, const Node& node);

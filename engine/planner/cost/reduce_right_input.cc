@@ -34,7 +34,7 @@ void ReduceRightInput(Node& join, Draft& draft, Estimator& estimator) {
     if (!sides || sides->nulls_equal || sides->outside->kind != ExprKind::kColumn) continue;
     const ColumnId key = sides->outside->column;
     const Node* source = PlainSourceOf(join.input(0), key);
-    if (source == nullptr) continue;
+    if (source == nullptr || ReadsWorkTable(*source)) continue;
     const double kept = source->rows / estimator.Distinct(*sides->inside);
     if (kept > kWorthwhileReduction) continue;
     Renaming renaming;

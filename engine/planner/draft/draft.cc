@@ -42,7 +42,7 @@ void Node::Refresh() {
   if (const auto* aggregate = As<Aggregate>()) {
     own.insert(own.begin(), aggregate->keys.begin(), aggregate->keys.end());
     columns = ColumnSet(std::move(own));
-  } else if (inputs.empty() || Is<Append, Write>()) {
+  } else if (inputs.empty() || Is<Append, Recurse, Write>()) {
     columns = ColumnSet(std::move(own));
   } else if (join == nullptr || join->kind == JoinKind::kMark || join->kind == JoinKind::kSemi ||
              join->kind == JoinKind::kAnti) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/functions/registry.h"
+
 namespace threescore::planner {
 namespace {
 
@@ -46,6 +48,10 @@ bool IsSafeCall(const Expr& call) {
          last.value.integer() > 0;
 }
 
+bool SetCallMayFail(const SetCall& call) {
+  return FunctionRegistry::Get().TableFunctionById(call.function).can_fail;
+}
+
 }  // namespace
 
 bool IsConstant(const Expr& expr) { return expr.kind == ExprKind::kConstant; }
@@ -70,9 +76,8 @@ bool StepMayFail(const Node& node) {
   if (node.inputs.empty() || node.Is<Limit, GroupLimit>()) return false;
   const auto* join = node.As<Join>();
   if (join != nullptr && join->kind == JoinKind::kSingle && !MatchesAtMostOnce(node)) return true;
-  // The third argument of a series is its step, which must not be zero.
   const auto* generate = node.As<Generate>();
-  bool fails = generate != nullptr && generate->arguments.size() > 2;
+  bool fails = generate != nullptr && std::ranges::any_of(generate->calls, SetCallMayFail);
   ForEachExpr(node.step, [&](const ExprPtr& expr) { fails = fails || MayFail(*expr); });
   return fails;
 }
@@ -263,8 +268,18 @@ bool MatchesAtMostOnce(const Node& join) {
 
 bool IsPlainScan(const Node& tree) {
   return !AnyNode(tree, [](const Node& node) {
-    return !node.Is<Scan, SystemScan, SharedScan, Values, Filter, Project>() ||
+    return !node.Is<Scan, SystemScan, SharedScan, WorkScan, Values, Filter, Project>() ||
            CallsVolatile(node.step);
+  });
+}
+
+bool ReadsWorkTable(const Node& tree, std::optional<uint32_t> recursion) {
+  std::vector<uint32_t> own;
+  return AnyNode(tree, [&](const Node& node) {
+    if (const auto* recurse = node.As<Recurse>()) own.push_back(recurse->id);
+    const auto* scan = node.As<WorkScan>();
+    return scan != nullptr && std::ranges::count(own, scan->recursion) == 0 &&
+           scan->recursion == recursion.value_or(scan->recursion);
   });
 }
 

@@ -62,6 +62,10 @@ bool MatchesAtMostOnce(const Node& join);
 // rows both times.
 bool IsPlainScan(const Node& tree);
 
+// Whether it has a WorkScan of a Recurse above it, or of that very one, and so gives other rows in
+// each round.
+bool ReadsWorkTable(const Node& tree, std::optional<uint32_t> recursion = std::nullopt);
+
 // The Sort whose order the rows of `node` have, or null.
 Node* SortBelow(Node& node);
 

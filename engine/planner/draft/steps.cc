@@ -15,7 +15,7 @@ void VisitExprs(auto& step, const auto& visit) {
   } else if (auto* values = std::get_if<Values>(&step)) {
     for (auto& row : values->rows) all(row);
   } else if (auto* generate = std::get_if<Generate>(&step)) {
-    all(generate->arguments);
+    for (auto& call : generate->calls) all(call.arguments);
   } else if (auto* filter = std::get_if<Filter>(&step)) {
     one(filter->predicate);
   } else if (auto* project = std::get_if<Project>(&step)) {
@@ -57,6 +57,8 @@ void VisitListed(auto& step, const auto& visit) {
     ordered(group_limit->order);
   } else if (auto* append = std::get_if<Append>(&step)) {
     for (auto& sources : append->sources) all(sources);
+  } else if (auto* recurse = std::get_if<Recurse>(&step)) {
+    for (auto& sources : recurse->sources) all(sources);
   } else if (auto* move = std::get_if<Move>(&step)) {
     all(move->keys);
     ordered(move->order);

@@ -54,12 +54,20 @@ class StepText {
   std::string operator()(const SharedScan& scan) const {
     return fmt::format("SharedScan {}", scan.index + 1);
   }
+  std::string operator()(const WorkScan&) const { return "WorkScan"; }
+  std::string operator()(const Recurse& recurse) const {
+    return recurse.distinct ? "Recurse distinct" : "Recurse";
+  }
   std::string operator()(const Generate& generate) const {
-    std::string arguments;
-    for (const ExprPtr& argument : generate.arguments) AddItem(arguments, Text(argument));
-    return fmt::format("Generate {}({})",
-                       FunctionRegistry::Get().TableFunctionById(generate.function).name,
-                       arguments);
+    std::string calls;
+    for (const SetCall& call : generate.calls) {
+      std::string arguments;
+      for (const ExprPtr& argument : call.arguments) AddItem(arguments, Text(argument));
+      AddItem(calls,
+              fmt::format("{}({})", FunctionRegistry::Get().TableFunctionById(call.function).name,
+                          arguments));
+    }
+    return "Generate " + calls;
   }
   std::string operator()(const Filter& filter) const { return "Filter " + Text(filter.predicate); }
   std::string operator()(const Project& project) const {

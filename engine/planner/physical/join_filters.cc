@@ -34,12 +34,14 @@ class Planter {
   Planter(const Draft& draft, Estimator& estimator) : draft_(draft), estimator_(estimator) {}
 
   // From the top down, since a filter from above can make a build side selective.
-  void PlantInTree(Node& node) {
+  void PlantInTree(Node& node, bool in_recursion = false) {
     draft_.context.cancellation.Check();
-    if (auto* join = node.As<Join>(); join != nullptr && DropsUnmatchedLeftRows(join->kind)) {
+    // In a recursion, a scan runs once, before the joins of any round.
+    if (auto* join = node.As<Join>(); join != nullptr && DropsUnmatchedLeftRows(join->kind) &&
+                                      !(in_recursion && ReadsWorkTable(node))) {
       for (JoinKey& key : join->keys) Plant(node, key);
     }
-    for (NodePtr& input : node.inputs) PlantInTree(*input);
+    for (NodePtr& input : node.inputs) PlantInTree(*input, in_recursion || node.Is<Recurse>());
     if (auto* scan = node.As<Scan>()) {
       std::ranges::sort(scan->join_filters, {},
                         [&](const JoinFilterUse& use) { return kept_[use.filter]; });

@@ -1,4 +1,5 @@
 //   Join(a.x + 1 = b.y AND p, a, b)  =>  Join(key k = b.y, condition p, Project(k = a.x + 1, a), b)
+#include <algorithm>
 #include <utility>
 
 #include "engine/planner/draft/properties.h"
@@ -48,15 +49,35 @@ void ChooseKeys(Node& node, Join& join, Draft& draft, Estimator& estimator) {
   }
 }
 
-void ChooseInTree(Node& node, Draft& draft, Estimator& estimator) {
-  for (NodePtr& input : node.inputs) ChooseInTree(*input, draft, estimator);
-  if (auto* join = node.As<Join>()) ChooseKeys(node, *join, draft, estimator);
+// In a recursion, the side that stays the same is the one to build, since it is built only once.
+void ProbeWithWorkTable(Node& node, Join& join) {
+  using enum JoinKind;
+  constexpr std::pair<JoinKind, JoinKind> kMirrors[] = {
+      {kInner, kInner}, {kRight, kLeft}, {kRightSemi, kSemi}, {kRightAnti, kAnti}};
+  const auto* mirror =
+      std::ranges::find(kMirrors, join.kind, &std::pair<JoinKind, JoinKind>::first);
+  if (mirror == std::end(kMirrors) || ReadsWorkTable(node.input(0)) ||
+      !ReadsWorkTable(node.input(1))) {
+    return;
+  }
+  join.kind = mirror->second;
+  std::swap(node.inputs[0], node.inputs[1]);
+}
+
+void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estimator) {
+  for (NodePtr& input : node.inputs) {
+    ChooseInTree(*input, in_recursion || node.Is<Recurse>(), draft, estimator);
+  }
+  auto* join = node.As<Join>();
+  if (join == nullptr) return;
+  if (in_recursion) ProbeWithWorkTable(node, *join);
+  ChooseKeys(node, *join, draft, estimator);
 }
 
 }  // namespace
 
 void ChooseJoinKeys(Draft& draft, Estimator& estimator) {
-  draft.ForEachTree([&](NodePtr& tree) { ChooseInTree(*tree, draft, estimator); });
+  draft.ForEachTree([&](NodePtr& tree) { ChooseInTree(*tree, false, draft, estimator); });
 }
 
 }  // namespace threescore::planner

@@ -40,7 +40,13 @@ void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning) {
   draft_.context.cancellation.Check();
   const ColumnSet below =
       node->inputs.empty() ? ColumnSet() : (needed & node->columns) | ColumnsRead(node->step);
+  const size_t work_scans = work_scans_;
   for (NodePtr& input : node->inputs) Place(input, below, returning && node->Is<Project, Limit>());
+  if (node->Is<WorkScan>()) ++work_scans_;
+  // Rows cannot move between the rounds of a recursion, so all that meets them comes beforehand.
+  if (node->Is<Recurse>() || (work_scans_ > work_scans && ReadsWorkTable(*node))) {
+    for (NodePtr& input : node->inputs) Gather(input);
+  }
   if (node->Is<Filter, Project, Generate>()) {
     PlaceRowWise(node, returning);
   } else if (node->Is<Join>()) {

@@ -34,6 +34,7 @@ class Placer {
 
   Draft& draft_;
   Estimator& estimator_;
+  size_t work_scans_ = 0;  // How many it has placed.
 };
 
 }  // namespace threescore::planner

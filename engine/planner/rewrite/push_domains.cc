@@ -40,13 +40,17 @@ class DomainPusher {
   Holders Push(NodePtr& node) {
     draft_.context.cancellation.Check();
     Holders holders;
-    if (!Mentions(*node, outer_)) {
+    if (!Varies(*node)) {
       NodePtr domain = NewDomain(holders);
       node = MakeJoin(JoinKind::kInner, {}, std::move(node), std::move(domain));
     } else if (node->Is<Values>()) {
       holders = PushIntoValues(node);
-    } else if (node->Is<Append>()) {
-      holders = PushIntoAppend(*node);
+    } else if (auto* append = node->As<Append>()) {
+      holders = PushIntoArms(*node, *append);
+    } else if (auto* recurse = node->As<Recurse>()) {
+      holders = PushIntoRecursion(*node, *recurse);
+    } else if (auto* scan = node->As<WorkScan>()) {
+      holders = AddHolders(scan->columns);
     } else if (node->Is<Join>()) {
       holders = PushIntoJoin(node);
     } else {
@@ -75,6 +79,13 @@ class DomainPusher {
     return MakeCall(bytes, {value}, bytes.result);
   }
 
+  // Whether its rows depend on the domain's value. Those of a work table do, once it holds that.
+  bool Varies(const Node& node) const {
+    return Mentions(node, outer_) || std::ranges::any_of(recursions_, [&](uint32_t recursion) {
+             return ReadsWorkTable(node, recursion);
+           });
+  }
+
   NodePtr NewDomain(Holders& holders) {
     Renaming renaming;
     NodePtr copy = draft_.Clone(*source_, renaming);
@@ -90,15 +101,27 @@ class DomainPusher {
     return draft_.NewColumn(key.type, key.name);
   }
 
+  Holders AddHolders(std::vector<Column>& columns) {
+    Holders holders;
+    for (size_t i = 0; i < keys_.size(); ++i)
+      holders.push_back(columns.emplace_back(NewHolder(i)).id);
+    return holders;
+  }
+
   void Redirect(Plan::Step& step, const Holders& holders) const {
     Renaming renaming;
     for (size_t i = 0; i < outer_.size(); ++i) renaming[keys_[i]] = holders[i];
     ForEachExpr(step, [&](ExprPtr& expr) { expr = Rename(expr, renaming); });
   }
 
-  void RedirectTree(Node& node, const Holders& holders) const {
-    Redirect(node.step, holders);
-    for (NodePtr& input : node.inputs) RedirectTree(*input, holders);
+  void RedirectTree(NodePtr& node, const Holders& holders) {
+    Redirect(node->step, holders);
+    for (NodePtr& input : node->inputs) RedirectTree(input, holders);
+    if (node->Is<WorkScan>() && Varies(*node)) {
+      Exprs terms = SameValue(holders, Push(node));
+      node = AddFilter(std::move(terms), std::move(node));
+    }
+    if (!recursions_.empty()) node->Refresh();
   }
 
   // For a step with one input.
@@ -132,9 +155,9 @@ class DomainPusher {
 
   Holders PushIntoJoin(NodePtr& node) {
     Join& join = *node->As<Join>();
-    const bool right_mentions = Mentions(node->input(1), outer_);
+    const bool right_mentions = Varies(node->input(1));
     if (join.kind == JoinKind::kInner && !join.dependent && right_mentions &&
-        !Mentions(node->input(0), outer_)) {
+        !Varies(node->input(0))) {
       Holders holders = Push(node->inputs[1]);
       Redirect(node->step, holders);
       return holders;
@@ -142,7 +165,7 @@ class DomainPusher {
     Holders left = Push(node->inputs[0]);
     Redirect(node->step, left);
     if (join.dependent) {
-      RedirectTree(node->input(1), left);
+      RedirectTree(node->inputs[1], left);
       return left;
     }
     if (!right_mentions && join.kind != JoinKind::kFull) return left;
@@ -167,16 +190,32 @@ class DomainPusher {
     return holders;
   }
 
-  Holders PushIntoAppend(Node& node) {
-    Append& append = *node.As<Append>();
+  // For an Append or a Recurse.
+  Holders PushIntoArms(Node& node, auto& step) {
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Holders arm = Push(node.inputs[i]);
-      append.sources[i].insert(append.sources[i].end(), arm.begin(), arm.end());
+      step.sources[i].insert(step.sources[i].end(), arm.begin(), arm.end());
     }
-    Holders holders;
-    for (size_t i = 0; i < keys_.size(); ++i) {
-      append.columns.push_back(NewHolder(i));
-      holders.push_back(append.columns.back().id);
+    return AddHolders(step.columns);
+  }
+
+  // The recursions of all values run as one, whose rows each say which value they belong to.
+  Holders PushIntoRecursion(Node& node, Recurse& recurse) {
+    recursions_.push_back(recurse.id);
+    Holders holders = PushIntoArms(node, recurse);
+    recursions_.pop_back();
+    // A step that makes rows out of none must not do so for a value whose recursion has ended.
+    if (AnyNode(node.input(1), [](const Node& step) { return step.Is<Aggregate, Append>(); })) {
+      WorkScan live{recurse.id};
+      for (const Column& column : recurse.columns) {
+        live.columns.push_back(draft_.NewColumn(column.type, column.name));
+      }
+      const size_t first = recurse.columns.size() - keys_.size();
+      Holders values;
+      for (size_t i = first; i < live.columns.size(); ++i) values.push_back(live.columns[i].id);
+      const Holders results(recurse.sources[1].begin() + first, recurse.sources[1].end());
+      node.inputs[1] = MakeJoin(JoinKind::kSemi, SameValue(results, values),
+                                std::move(node.inputs[1]), MakeNode(std::move(live)));
     }
     return holders;
   }
@@ -210,6 +249,7 @@ class DomainPusher {
   const Exprs guard_;
   Holders keys_;  // In the left input: the outer columns, then their spellings.
   const Node* source_;
+  std::vector<uint32_t> recursions_;  // Those that it is inside of.
 };
 
 // Only the left rows that pass the terms on them alone run the subquery: these are the guard of a

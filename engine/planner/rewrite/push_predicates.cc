@@ -116,6 +116,7 @@ class Pusher {
       PushIntoAppend(*node, std::exchange(terms, {}));
     } else if (!node->inputs.empty()) {
       Push(node->inputs[0], TakePassing(*node, terms));
+      if (node->Is<Recurse>()) Push(node->inputs[1], {});
     } else if (node->Is<Scan>()) {
       terms = WithoutNullTests(*node, terms);
       if (AnyNeverTrue(terms)) return MakeEmpty(node);

@@ -18,7 +18,14 @@ NodePtr Share(const Node& tree, Draft& draft) {
 }
 
 void MakeRereadable(NodePtr& tree, Draft& draft) {
-  if (!IsPlainScan(*tree)) tree = Share(*tree, draft);
+  if (IsPlainScan(*tree)) return;
+  if (!ReadsWorkTable(*tree)) {
+    tree = Share(*tree, draft);
+  } else if (AnyNode(*tree, [](const Node& node) {
+               return node.Is<Limit, GroupLimit>() || CallsVolatile(node.step);
+             })) {
+    throw NotSupported("this subquery above a limit or a volatile call in a recursive query");
+  }
 }
 
 }  // namespace threescore::planner

@@ -123,7 +123,7 @@ class Shielder {
     if (gate_ == nullptr) gate_ = MakeGate();
     Renaming renaming;
     input = MakeJoin(JoinKind::kInner, {}, std::move(input), draft_.Clone(*gate_, renaming));
-    return draft_.Ref(renaming.at(*gate_->columns.begin()));
+    return draft_.Ref(renaming.at(gate_->columns.ids().back()));
   }
 
   NodePtr MakeGate() {
@@ -136,6 +136,7 @@ class Shielder {
     rows = MakeNode(Limit{MakeConstant(Value(int64_t{1}), TypeId::kInt8)}, std::move(rows));
     const Column asked = draft_.NewColumn(TypeId::kBool, "asked");
     rows = AddProject({{asked}, {MakeBool(true)}}, std::move(rows));
+    if (ReadsWorkTable(*rows)) return rows;
     NodePtr gate = Share(*rows, draft_);
     auto& scan = *gate->As<SharedScan>();
     // The newest column is the last.
