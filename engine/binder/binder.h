@@ -26,7 +26,8 @@ struct BindContext {
   // end. With nullopt, as in a simple query, any $n is an error.
   std::optional<std::vector<Type>> parameter_types;
   // Called for each table under FOR UPDATE or FOR SHARE. Unset if the statement will not run.
-  std::function<void(const Relation&, const ast::RowLocking&)> lock_rows;
+  // False if SKIP LOCKED is to skip its rows.
+  std::function<bool(const Relation&, const ast::RowLocking&)> lock_rows;
 };
 
 // Such as "FOR UPDATE".

@@ -59,19 +59,21 @@ std::set<Oid> LockedTables(const Scope& scope, const Locking& locking, const Pla
 
 }  // namespace
 
-void LockRows(const Scope& scope, const ast::Query& query, const Plan& from) {
+bool LockRows(const Scope& scope, const ast::Query& query, const Plan& from) {
   const BindContext& context = scope.binding.context;
+  bool locked = true;
   for (const Locking& locking : query.locking) {
     if (const std::string_view obstacle = Obstacle(scope, *query.As<ast::Select>());
         !obstacle.empty()) {
       throw SqlError(SqlState::kFeatureNotSupported, "{} is not allowed with {}",
                      ClauseName(locking), obstacle);
     }
-    if (locking.wait == Locking::Wait::kSkipLocked) throw NotSupported("SKIP LOCKED");
     for (const Oid table : LockedTables(scope, locking, from)) {
-      if (context.lock_rows) context.lock_rows(*context.catalog.FindRelation(table), locking);
+      if (!context.lock_rows) continue;
+      locked &= context.lock_rows(*context.catalog.FindRelation(table), locking);
     }
   }
+  return locked;
 }
 
 }  // namespace binder

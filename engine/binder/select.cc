@@ -92,7 +92,7 @@ class SelectBinder {
     const std::vector<size_t> distinct_keys =
         select.distinct ? BindDistinct(select.distinct_on) : std::vector<size_t>();
     const Limit limit = BindLimit();
-    LockRows(scope_, query_, *plan_);
+    if (!LockRows(scope_, query_, *plan_)) AddFilter(binding_, plan_, MakeBool(false));
 
     AddFilter(binding_, plan_, where);
     if (select.grouped || having != nullptr || !scope_.aggregates.empty()) {

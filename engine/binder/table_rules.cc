@@ -286,7 +286,7 @@ BoundStatement BindRework(const Relation& before, const Relation& after, const T
     const auto value = rework.values.find(field.id);
     const ExprPtr source = value != rework.values.end()    ? value->second
                            : field.id <= before.last_field ? Read(field)
-                                                           : MakeConstant(Value(), field.type);
+                                                           : MakeConstant(field.absent, field.type);
     rows.outputs.push_back({field.name, {OverRow(source, before, old_row)}});
   }
   const auto project = [&] {

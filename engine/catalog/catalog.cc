@@ -13,6 +13,16 @@ const Database& Catalog::GetDatabase(std::string_view name) const {
   return *database;
 }
 
+const Relation* Catalog::FindRelation(Oid database, Oid relation) const {
+  const Database* found = databases.Find(database);
+  return found != nullptr ? found->relations.Find(relation) : nullptr;
+}
+
+const TableVersion* Catalog::FindTable(Oid database, Oid table) const {
+  const Relation* relation = FindRelation(database, table);
+  return relation != nullptr ? relation->table.get() : nullptr;
+}
+
 std::vector<const Relation*> Database::ViewsOf(Oid relation, FieldId field) const {
   std::vector<const Relation*> views;
   const std::vector<Oid>* users = dependents.Find(relation);

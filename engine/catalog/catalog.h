@@ -64,6 +64,14 @@ struct ColumnUse {
   static auto Fields(auto& self) { return std::tie(self.relation, self.field, self.type); }
 };
 
+// What has happened to a table's rows since the server started. Merges of files do not count, so it
+// tells whether two versions have the same rows.
+struct RowHistory {
+  uint64_t inserted = 0, deleted = 0, truncations = 0;
+
+  bool operator==(const RowHistory&) const = default;
+};
+
 struct Relation {
   Oid oid = 0;
   Oid schema = 0;
@@ -73,7 +81,7 @@ struct Relation {
   std::vector<Field> columns;  // Of every kind. A table's are those of its shape.
 
   std::shared_ptr<const TableVersion> table;  // kTable.
-  uint64_t truncations = 0;  // kTable. Since the server started; tells that two of them overlapped.
+  RowHistory history;                         // kTable.
 
   std::string definition;         // kView. Only the binder knows its form, which has a version.
   std::vector<Oid> dependencies;  // The relations that a view or a table's rules name.
@@ -152,6 +160,9 @@ struct Database {
 struct Catalog {
   // Throws 3D000.
   const Database& GetDatabase(std::string_view name) const;
+  // Both give null if there is none.
+  const Relation* FindRelation(Oid database, Oid relation) const;
+  const TableVersion* FindTable(Oid database, Oid table) const;
 
   ObjectMap<Role> roles;
   ObjectMap<Database> databases;

@@ -3,6 +3,8 @@
 #include <exception>
 #include <utility>
 
+#include "engine/catalog/relocation.h"
+
 namespace threescore {
 namespace {
 
@@ -139,15 +141,18 @@ void CatalogStore::CommitTogether(std::span<PendingCommit* const> group) {
   for (PendingCommit* commit : group) {
     auto after = std::make_shared<Catalog>(*catalog);
     FileList files;
+    std::vector<Change> changes;
     try {
       if (commit->validate) commit->validate(*catalog);
-      for (const Change& change : commit->changes) ApplyChange(change, *after, files);
+      for (const Change& change : commit->changes) {
+        ApplyChange(changes.emplace_back(Relocated(change, *after)), *after, files);
+      }
     } catch (const SqlError&) {
       commit->error = std::current_exception();
       continue;
     }
     catalog = std::move(after);
-    accepted.insert(accepted.end(), commit->changes.begin(), commit->changes.end());
+    std::ranges::move(changes, std::back_inserter(accepted));
     retired.insert(retired.end(), files.begin(), files.end());
   }
   if (accepted.empty()) return;

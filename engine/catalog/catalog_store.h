@@ -14,7 +14,6 @@
 #include "engine/catalog/file_tracker.h"
 #include "engine/catalog/lock_manager.h"
 #include "engine/catalog/metastore.h"
-#include "engine/catalog/pinned_versions.h"
 
 namespace threescore {
 
@@ -46,7 +45,6 @@ class CatalogStore {
   Storage& storage() { return storage_; }
   FileTracker& files() { return files_; }
   LockManager& locks() { return locks_; }
-  PinnedVersions& pins() { return pins_; }
 
  private:
   struct PendingCommit;
@@ -66,7 +64,6 @@ class CatalogStore {
   Storage storage_;
   FileTracker files_;
   LockManager locks_;
-  PinnedVersions pins_;
   std::atomic<Oid> next_oid_;
   mutable std::mutex latest_mutex_;
   std::shared_ptr<const Catalog> latest_;

@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/catalog/relocation.h"
+
 namespace threescore {
 namespace {
 
@@ -135,15 +137,13 @@ void Apply(const change::AlterRelation& change, Database& database, FileList&) {
   RequirePlace(relation, database);
   RequireDependencies(relation, database);
   if (old.table != nullptr) {
-    const TableVersion& seen = *change.relation.table;
-    if (change.reads_rows && (old.table->LiveRows() != seen.LiveRows() ||
-                              !std::ranges::is_permutation(old.table->files, seen.files))) {
+    if (change.reads_rows && old.history != relation.history) {
       throw Conflict(fmt::format("changed the rows of \"{}\"", old.name));
     }
     auto table = std::make_shared<TableVersion>(*old.table);
-    table->shape = seen.shape;
+    table->shape = relation.table->shape;
     relation.table = std::move(table);
-    relation.truncations = old.truncations;
+    relation.history = old.history;
   }
   for (const Field& column : old.columns) {
     if (std::ranges::binary_search(relation.columns, column.id, {}, &Field::id)) continue;
@@ -197,17 +197,23 @@ void Apply(const change::AddFiles& change, Database& database, FileList&) {
   if (change.alterations) RequireUnaltered(relation, *change.alterations);
   auto table = std::make_shared<TableVersion>(*relation.table);
   table->files.insert(table->files.end(), change.files.begin(), change.files.end());
+  for (const auto& file : change.files) relation.history.inserted += file->rows;
   relation.table = std::move(table);
   database.relations.Put(std::move(relation));
 }
 
 void Apply(const change::DeleteRows& change, Database& database, FileList& retired) {
   Relation relation = StillThere(database, change.table, change.table_name);
-  std::unordered_map<std::string_view, const RowSet*> pending;
-  for (const FileRows& entry : change.rows) pending[entry.file] = &entry.rows;
   const auto conflict = [&] {
     return Conflict(fmt::format("updated or deleted the same rows of \"{}\"", relation.name));
   };
+  const std::optional<std::vector<FileRows>> rows = LocateRows(change, *relation.table);
+  if (!rows) throw conflict();
+  std::unordered_map<std::string_view, const RowSet*> pending;
+  for (const FileRows& entry : *rows) {
+    pending[entry.file] = &entry.rows;
+    relation.history.deleted += entry.rows.size();
+  }
 
   auto table = std::make_shared<TableVersion>(TableVersion{relation.table->shape});
   FileList emptied;
@@ -225,7 +231,6 @@ void Apply(const change::DeleteRows& change, Database& database, FileList& retir
     table->files.push_back(file);
     if (deleted) table->deleted.push_back({file->name, *deleted});
   }
-  if (!pending.empty()) throw conflict();
   std::ranges::sort(table->deleted, {}, &FileRows::file);
   relation.table = std::move(table);
   database.relations.Put(std::move(relation));
@@ -258,25 +263,15 @@ void Apply(const change::ReplaceFiles& change, Database& database, FileList& ret
 void Apply(const change::Truncate& change, Database& database, FileList& retired) {
   Relation relation = StillThere(database, change.table.oid, change.table.name);
   // Otherwise two reloads that overlap would both leave their rows.
-  if (relation.truncations++ != change.table.truncations) {
+  if (relation.history.truncations++ != change.table.history.truncations) {
     throw Conflict(fmt::format("truncated \"{}\"", relation.name));
   }
-  const FileList& seen = change.table.table->files;
-  const std::unordered_set<FileList::value_type> removed(seen.begin(), seen.end());
-  auto table = std::make_shared<TableVersion>(*relation.table);
-  std::erase_if(table->files, [&](const auto& file) { return removed.contains(file); });
-  table->deleted.clear();
-  for (const auto& file : table->files) {
-    const RowSet* deleted = relation.table->DeletedIn(*file);
-    if (deleted != nullptr) table->deleted.push_back({file->name, *deleted});
-  }
-  std::ranges::sort(table->deleted, {}, &FileRows::file);
-  if (change.must_empty && !table->files.empty()) {
+  if (relation.history.inserted != change.table.history.inserted) {
     throw Conflict(fmt::format("added rows to \"{}\"", relation.name));
   }
-  relation.table = std::move(table);
+  Retire(relation, retired);
+  relation.table = std::make_shared<TableVersion>(TableVersion{relation.table->shape});
   database.relations.Put(std::move(relation));
-  Retire(change.table, retired);
 }
 
 // The changes within one database work on a copy of it.

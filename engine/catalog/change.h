@@ -73,32 +73,30 @@ struct AddFiles {
   std::optional<uint64_t> alterations;
 };
 
-// Conflicts if one of the rows is deleted already, or if its file is gone. A file that is left with
-// no rows is dropped.
+// Conflicts if one of the rows is deleted already. A file that is left with no rows is dropped.
 struct DeleteRows {
   Oid database = 0;
   Oid table = 0;
   std::string table_name;
   std::vector<FileRows> rows;  // Each file once.
+  FileList files;              // Those that `rows` names, to follow them through merges.
 };
 
-// Puts the merge of some files in the place of the first that the table still has. Requires
-// LockMode::kMoveRows since `deleted` was worked out.
+// Puts the merge of some files in the place of the first that the table still has. Their
+// fates must say where the rows went.
 struct ReplaceFiles {
   Oid database = 0;
   Oid table = 0;
   std::string table_name;
   FileList files;
   FileList::value_type merged;
-  RowSet deleted;  // In `merged`.
+  RowSet deleted;  // In `merged`. Relocated() fills it in.
 };
 
-// Removes only the files that its statement saw: rows that others add meanwhile stay, as if they
-// had waited for it.
+// Conflicts if others have added rows since its statement saw the table, or have truncated it.
 struct Truncate {
   Oid database = 0;
   Relation table;
-  bool must_empty = false;  // Such rows are a conflict instead.
 };
 
 }  // namespace change

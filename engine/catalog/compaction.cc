@@ -3,22 +3,13 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <exception>
-#include <thread>
-#include <unordered_set>
 
 #include "engine/base/serial.h"
 #include "engine/catalog/catalog_store.h"
-#include "engine/storage/file_merge.h"
+#include "engine/storage/file_fate.h"
 
 namespace threescore {
 namespace {
-
-using namespace std::chrono_literals;
-
-// Enough to get a turn in a stream of short transactions.
-constexpr std::chrono::milliseconds kPatience = 100ms;
-
-bool IsUrgent(const FileList& merge) { return merge.size() >= 256; }
 
 std::string BytesOf(const TableShape& shape) {
   ByteWriter writer;
@@ -34,117 +25,56 @@ FileList::value_type Build(CatalogStore& store, const TableVersion& version, con
   return merged;
 }
 
-class Compaction {
- public:
-  Compaction(CatalogStore& store, Oid database, Oid table, MemoryAccount& memory,
-             const Cancellation& cancellation)
-      : store_(store),
-        database_(database),
-        table_(table),
-        memory_(memory),
-        cancellation_(cancellation) {}
-
-  CompactionOutcome Run(MergeEffort effort) {
-    using enum CompactionOutcome;
-    const TablePtr version = In(*store_.Snapshot());
-    if (version == nullptr) return kDone;
-    const auto none = [](const DataFile&) { return false; };
-    const std::vector<FileList> due = ChooseMerges(*version, effort, memory_, none);
-    if (due.empty()) return kDone;
-    const auto pinned = PinnedFiles(std::ranges::any_of(due, IsUrgent) ? kPatience : 0ms);
-    const std::vector<FileList> possible = ChooseMerges(
-        *version, effort, memory_, [&](const DataFile& file) { return pinned.contains(&file); });
-    // Behind a long transaction, it would build its files in vain.
-    if (LockManager::Owner probe(store_.locks()); !possible.empty() && !Lock(probe)) return kGaveUp;
-
-    std::exception_ptr error;
-    for (const FileList& files : possible) {
-      try {
-        if (!Merge(*version, files)) return kGaveUp;
-      } catch (const SqlError&) {
-        cancellation_.Check();
-        error = std::current_exception();
-      }
-    }
-    if (error) std::rethrow_exception(error);
-    return possible == due ? kDone : kPinned;
+bool Replace(CatalogStore& store, Oid database, const TableVersion& then, const FileList& files,
+             const FileList::value_type& merged) {
+  std::vector<FileFate::Move> moves = MovesOfMerge(then, files, FileTracker::FateOf(merged));
+  for (size_t i = 0; i < files.size(); ++i) {
+    FileTracker::FateOf(files[i])->SetMove(std::move(moves[i]));
   }
-
- private:
-  using TablePtr = std::shared_ptr<const TableVersion>;
-
-  TablePtr In(const Catalog& catalog) const {
-    const Database* database = catalog.databases.Find(database_);
-    const Relation* relation = database != nullptr ? database->relations.Find(table_) : nullptr;
-    return relation != nullptr ? relation->table : nullptr;
+  const TableShape& shape = then.shape;
+  const Change change = change::ReplaceFiles{database, shape.oid, shape.name, files, merged};
+  try {
+    store.Commit({&change, 1}, [&](const Catalog& latest) {
+      const TableVersion* now = latest.FindTable(database, shape.oid);
+      if (now != nullptr && BytesOf(now->shape) == BytesOf(shape)) return;
+      throw SqlError(SqlState::kSerializationFailure, "\"{}\" has been altered", shape.name);
+    });
+  } catch (const SqlError& error) {
+    if (error.state() == SqlState::kSerializationFailure) return false;
+    throw;
   }
+  return true;
+}
 
-  std::unordered_set<const DataFile*> PinnedFiles(std::chrono::milliseconds age) const {
-    std::unordered_set<const DataFile*> pinned;
-    for (const auto& catalog : store_.pins().List(age)) {
-      const TablePtr version = In(*catalog);
-      if (version == nullptr) continue;
-      for (const auto& file : version->files) pinned.insert(file.get());
-    }
-    return pinned;
-  }
-
-  bool IsAnyPinned(const FileList& files) const {
-    const auto pinned = PinnedFiles(0ms);
-    return std::ranges::any_of(files,
-                               [&](const auto& file) { return pinned.contains(file.get()); });
-  }
-
-  bool Lock(LockManager::Owner& locks) const {
-    return locks.Acquire({table_, LockMode::kMoveRows}, kPatience, cancellation_) ==
-           LockManager::Outcome::kGranted;
-  }
-
-  bool Merge(const TableVersion& then, const FileList& files) {
-    const FileList::value_type merged = Build(store_, then, files, memory_, cancellation_);
-
-    std::unique_lock<std::shared_mutex> no_new_pins;
-    if (IsUrgent(files)) {
-      no_new_pins = store_.pins().Exclude();
-      const auto deadline = std::chrono::steady_clock::now() + kPatience;
-      while (IsAnyPinned(files)) {
-        if (std::chrono::steady_clock::now() >= deadline) return false;
-        std::this_thread::sleep_for(1ms);
-      }
-    }
-    LockManager::Owner locks(store_.locks());
-    if (!Lock(locks)) return false;
-    const TablePtr now = In(*store_.Snapshot());
-    if (now == nullptr || BytesOf(now->shape) != BytesOf(then.shape)) return false;
-    const RowSet deleted = DeletedSinceMerge(files, then, *now);
-    if (deleted.size() > merged->rows / 2) return false;
-
-    if (!no_new_pins) no_new_pins = store_.pins().Exclude();
-    if (IsAnyPinned(files)) return false;
-    const Change change =
-        change::ReplaceFiles{database_, table_, then.shape.name, files, merged, deleted};
-    try {
-      store_.Commit({&change, 1});
-    } catch (const SqlError& error) {
-      // Dropping a whole database takes no lock on its tables.
-      if (error.state() == SqlState::kSerializationFailure) return false;
-      throw;
-    }
-    return true;
-  }
-
-  CatalogStore& store_;
-  const Oid database_, table_;
-  MemoryAccount& memory_;
-  const Cancellation& cancellation_;
-};
+std::shared_ptr<const TableVersion> Latest(const CatalogStore& store, Oid database, Oid table) {
+  const std::shared_ptr<const Catalog> catalog = store.Snapshot();
+  const Relation* relation = catalog->FindRelation(database, table);
+  return relation != nullptr ? relation->table : nullptr;
+}
 
 }  // namespace
 
-CompactionOutcome CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
-                               MemoryAccount& memory, const Cancellation& cancellation) {
+bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
+                  MemoryAccount& memory, const Cancellation& cancellation) {
   const absl::Cleanup collect = [&] { store.files().Collect(); };
-  return Compaction(store, database, table, memory, cancellation).Run(effort);
+  // A file has one fate, so the merges of a table take turns.
+  LockManager::Owner turn(store.locks());
+  turn.Acquire({table, LockMode::kMoveRows}, std::nullopt, cancellation);
+  const auto version = Latest(store, database, table);
+  if (version == nullptr) return true;
+  const auto none = [](const DataFile&) { return false; };
+  std::exception_ptr error;
+  for (const FileList& files : ChooseMerges(*version, effort, memory, none)) {
+    try {
+      const FileList::value_type merged = Build(store, *version, files, memory, cancellation);
+      if (!Replace(store, database, *version, files, merged)) return false;
+    } catch (const SqlError&) {
+      cancellation.Check();
+      error = std::current_exception();
+    }
+  }
+  if (error) std::rethrow_exception(error);
+  return true;
 }
 
 FileList MergeInlineFiles(CatalogStore& store, const TableShape& shape, const FileList& files,

@@ -75,9 +75,8 @@ void Compactor::Compact(const Due& due) {
   Watch& watch = watches_.at(due.table);
   Clock::duration most_backoff = kMostBackoff;
   try {
-    const auto outcome = CompactTable(store_, due.database, due.table, due.effort, memory_, stop_);
-    if (outcome != CompactionOutcome::kGaveUp) {
-      watch.settled = outcome == CompactionOutcome::kDone && due.effort == MergeEffort::kQuiet;
+    if (CompactTable(store_, due.database, due.table, due.effort, memory_, stop_)) {
+      watch.settled = due.effort == MergeEffort::kQuiet;
       watch.backoff = {};
       return;
     }

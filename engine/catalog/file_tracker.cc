@@ -3,6 +3,8 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "engine/storage/file_fate.h"
+
 namespace threescore {
 
 struct FileTracker::State {
@@ -24,6 +26,7 @@ struct FileTracker::Release {
   }
 
   std::shared_ptr<State> state;
+  std::shared_ptr<FileFate> fate;
   bool committed = false;
 };
 
@@ -45,11 +48,16 @@ std::shared_ptr<const DataFile> FileTracker::Adopt(DataFile file) {
     const std::lock_guard lock(state_->mutex);
     state_->adopted.insert(file.name);
   }
-  return {new DataFile(std::move(file)), Release{state_}};
+  Release release{state_, std::make_shared<FileFate>(file.name)};
+  return {new DataFile(std::move(file)), std::move(release)};
 }
 
 void FileTracker::SetCommitted(const FileList& files, bool committed) {
   for (const auto& file : files) std::get_deleter<Release>(file)->committed = committed;
+}
+
+const std::shared_ptr<FileFate>& FileTracker::FateOf(const FileList::value_type& file) {
+  return std::get_deleter<Release>(file)->fate;
 }
 
 void FileTracker::Collect() noexcept try {

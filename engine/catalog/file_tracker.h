@@ -7,6 +7,8 @@
 
 namespace threescore {
 
+class FileFate;
+
 // Decides when column files are removed: once the committed catalog does not hold one, and the
 // last pointer to it, in any snapshot, plan or transaction, is gone. Thread safe.
 class FileTracker {
@@ -34,6 +36,7 @@ class FileTracker {
   std::shared_ptr<const DataFile> Adopt(DataFile file);
   // Requires files from Adopt().
   static void SetCommitted(const FileList& files, bool committed);
+  static const std::shared_ptr<FileFate>& FateOf(const FileList::value_type& file);
 
   // Removes what is due. Cheap if nothing is. What cannot be removed is left for the next start.
   void Collect() noexcept;

@@ -1,5 +1,7 @@
 #include "engine/catalog/lock_manager.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <string_view>
@@ -20,11 +22,11 @@ constexpr std::string_view kConflicts[] = {
     "..xx.xxx..x.",  // kShare
     "..xxxxxx..x.",  // kShareRowExclusive
     ".xxxxxxxxxx.",  // kExclusive
-    "xxxxxxxxxxxx",  // kAccessExclusive
+    "xxxxxxxxxxx.",  // kAccessExclusive
     "......xx.xx.",  // kShareRows
     "......xxxxx.",  // kReserveRows
-    "....xxxxxxxx",  // kChangeRows
-    ".......x..xx",  // kMoveRows
+    "....xxxxxxx.",  // kChangeRows
+    "...........x",  // kMoveRows
 };
 
 bool Conflict(LockMode a, LockMode b) {
@@ -32,6 +34,10 @@ bool Conflict(LockMode a, LockMode b) {
 }
 
 }  // namespace
+
+uint64_t NameLockKey(Oid database, Oid scope, std::string_view name) {
+  return absl::HashOf(database, scope, std::string(name)) | uint64_t{1} << 63;
+}
 
 struct LockManager::Waiter {
   LockRequest request;

@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "engine/base/cancellation.h"
@@ -30,11 +31,14 @@ enum class LockMode : uint8_t {
   kShareRows,        // SELECT FOR SHARE.
   kReserveRows,      // SELECT FOR UPDATE.
   kChangeRows,       // UPDATE, DELETE and MERGE.
-  kMoveRows,         // A merge of files, while it commits.
+  kMoveRows,         // A merge of files. It keeps out only other merges.
 };
 
+// Stands for a name that is about to be taken. `scope` is a schema, or 0 for the name of one.
+uint64_t NameLockKey(Oid database, Oid scope, std::string_view name);
+
 struct LockRequest {
-  Oid table = 0;
+  uint64_t table = 0;  // Its oid, or a key from NameLockKey().
   LockMode mode = LockMode::kAccessShare;
 };
 
@@ -84,8 +88,8 @@ class LockManager {
   void Withdraw(Owner& waiting);
 
   std::mutex mutex_;
-  std::map<Oid, Table> tables_;  // Those with a claim.
-  std::vector<Owner*> waiting_;  // In the order of arrival.
+  std::map<uint64_t, Table> tables_;  // Those with a claim.
+  std::vector<Owner*> waiting_;       // In the order of arrival.
 };
 
 }  // namespace threescore

@@ -195,9 +195,7 @@ void Store(const change::ReplaceFiles& change, Sqlite& sqlite) {
 }
 
 void Store(const change::Truncate& change, Sqlite& sqlite) {
-  for (const auto& file : change.table.table->files) {
-    sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ?", {change.table.oid, file->name});
-  }
+  sqlite.Run("DELETE FROM file WHERE relation = ?", {change.table.oid});
 }
 
 }  // namespace

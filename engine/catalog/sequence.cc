@@ -1,18 +1,45 @@
 #include "engine/catalog/sequence.h"
 
 #include <algorithm>
+#include <mutex>
+#include <utility>
 
 #include "engine/base/error.h"
 
 namespace threescore {
+namespace {
+
+constexpr int64_t kFirstLease = 32, kLongestLease = 1 << 20;
+
+}  // namespace
+
+struct Sequence::Counter {
+  std::mutex mutex;
+  SequencePosition position;
+  int64_t leased = 0;                 // How many more values the stored position covers,
+  std::pair<int64_t, int64_t> terms;  // for this increment and bound.
+  int64_t next_lease = kFirstLease;
+};
+
+Sequence::Sequence(const SequenceDefinition& definition, SequencePosition position)
+    : definition_(definition), counter_(std::make_shared<Counter>()) {
+  counter_->position = position;
+}
+
+SequencePosition Sequence::position() const {
+  const std::lock_guard lock(counter_->mutex);
+  return counter_->position;
+}
 
 void Sequence::Next(std::span<int64_t> values, std::string_view name, const Save& save) {
   const int64_t step = definition_.increment;
   const int64_t bound = step > 0 ? definition_.max : definition_.min;
-  const std::lock_guard lock(mutex_);
+  auto& [mutex, position, leased, terms, next_lease] = *counter_;
+  const std::lock_guard lock(mutex);
+  if (std::exchange(terms, {step, bound}) != std::pair(step, bound)) leased = 0;
   for (int64_t& value : values) {
-    __int128 next = __int128{position_.value} + (position_.used ? step : 0);
-    if (leased_ == 0) {
+    __int128 next = __int128{position.value} + (position.used ? step : 0);
+    if (leased == 0) {
       if (step > 0 ? next > bound : next < bound) {
         if (!definition_.cycle) {
           throw SqlError(SqlState::kSequenceGeneratorLimitExceeded,
@@ -21,14 +48,14 @@ void Sequence::Next(std::span<int64_t> values, std::string_view name, const Save
         }
         next = step > 0 ? definition_.min : definition_.max;
       }
-      const __int128 further = std::min<__int128>(next_lease_ - 1, (bound - next) / step);
+      const __int128 further = std::min<__int128>(next_lease - 1, (bound - next) / step);
       save({static_cast<int64_t>(next + further * step), true});
-      leased_ = static_cast<int64_t>(further) + 1;
-      next_lease_ = std::min(2 * next_lease_, kLongestLease);
+      leased = static_cast<int64_t>(further) + 1;
+      next_lease = std::min(2 * next_lease, kLongestLease);
     }
-    --leased_;
+    --leased;
     value = static_cast<int64_t>(next);
-    position_ = {value, true};
+    position = {value, true};
   }
 }
 
@@ -38,15 +65,21 @@ void Sequence::Set(SequencePosition position, std::string_view name, const Save&
                    "setval: value {} is out of bounds for sequence \"{}\" ({}..{})", position.value,
                    name, definition_.min, definition_.max);
   }
-  const std::lock_guard lock(mutex_);
-  leased_ = 0;
+  const std::lock_guard lock(counter_->mutex);
+  counter_->leased = 0;
   save(position);
-  position_ = position;
+  counter_->position = position;
+}
+
+void Sequence::Store(const Save& save) {
+  const std::lock_guard lock(counter_->mutex);
+  counter_->leased = 0;
+  save(counter_->position);
 }
 
 void Sequence::Settle(const Save& save) {
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(leased_, 0) > 0) save(position_);
+  const std::lock_guard lock(counter_->mutex);
+  if (std::exchange(counter_->leased, 0) > 0) save(counter_->position);
 }
 
 }  // namespace threescore

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <mutex>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -18,9 +18,11 @@ struct SequenceDefinition {
   Oid counter = 0;  // Names the stored position. A restart takes a new one, so it can roll back.
   int64_t start = 1, increment = 1, min = 1, max = INT64_MAX;
   bool cycle = false;
+  TypeId type = TypeId::kInt8;
 
   static auto Fields(auto& self) {
-    return std::tie(self.counter, self.start, self.increment, self.min, self.max, self.cycle);
+    return std::tie(self.counter, self.start, self.increment, self.min, self.max, self.cycle,
+                    self.type);
   }
 };
 
@@ -37,26 +39,28 @@ class Sequence {
 
   explicit Sequence(const SequenceDefinition& definition)
       : Sequence(definition, {definition.start}) {}
-  Sequence(const SequenceDefinition& definition, SequencePosition position)
-      : definition_(definition), position_(position) {}
+  Sequence(const SequenceDefinition& definition, SequencePosition position);
+  // Shares the position of `before`, from which others may draw until the change is committed.
+  Sequence(const SequenceDefinition& definition, const Sequence& before)
+      : definition_(definition), counter_(before.counter_) {}
 
   const SequenceDefinition& definition() const { return definition_; }
+  SequencePosition position() const;
 
   // Throws 2200H at the end of one that does not cycle.
   void Next(std::span<int64_t> values, std::string_view name, const Save& save);
   // Throws 22003 for a value out of bounds.
   void Set(SequencePosition position, std::string_view name, const Save& save);
-  // Gives back the rest of the lease, so that a clean restart leaves no gap.
+  // Gives back the rest of the lease, and stores the exact position.
+  void Store(const Save& save);
+  // The same if there is a lease, so that a clean restart leaves no gap.
   void Settle(const Save& save);
 
  private:
-  static constexpr int64_t kFirstLease = 32, kLongestLease = 1 << 20;
+  struct Counter;
 
   const SequenceDefinition definition_;
-  std::mutex mutex_;
-  SequencePosition position_;
-  int64_t leased_ = 0;  // How many more values the stored position covers.
-  int64_t next_lease_ = kFirstLease;
+  const std::shared_ptr<Counter> counter_;
 };
 
 }  // namespace threescore

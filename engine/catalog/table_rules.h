@@ -62,8 +62,9 @@ struct ColumnRule {
 struct CheckConstraint {
   std::string name;
   StoredExpression condition;
+  bool validated = true;  // Otherwise rows from before it was added may break it.
 
-  static auto Fields(auto& self) { return std::tie(self.name, self.condition); }
+  static auto Fields(auto& self) { return std::tie(self.name, self.condition, self.validated); }
 };
 
 // It goes when its column does. It may have been dropped already.

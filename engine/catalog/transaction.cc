@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <span>
-#include <unordered_set>
 
 #include "engine/catalog/catalog_store.h"
 #include "engine/catalog/compaction.h"
@@ -33,27 +32,6 @@ std::shared_ptr<const Catalog> With(std::span<const Change> changes, const Catal
   return changed;
 }
 
-const Relation* FindRelation(const Catalog& catalog, Oid database, Oid relation) {
-  const Database* found = catalog.databases.Find(database);
-  return found != nullptr ? found->relations.Find(relation) : nullptr;
-}
-
-const TableVersion* FindTable(const Catalog& catalog, Oid database, Oid table) {
-  const Relation* relation = FindRelation(catalog, database, table);
-  return relation != nullptr ? relation->table.get() : nullptr;
-}
-
-bool KeepsRows(const TableVersion& before, const TableVersion& after) {
-  const std::unordered_set<FileList::value_type> kept(after.files.begin(), after.files.end());
-  return std::ranges::all_of(before.files, [&](const auto& file) {
-    const auto deleted = [&](const TableVersion& table) -> uint64_t {
-      const RowSet* rows = table.DeletedIn(*file);
-      return rows != nullptr ? rows->size() : 0;
-    };
-    return kept.contains(file) && deleted(before) == deleted(after);
-  });
-}
-
 }  // namespace
 
 Transaction::Transaction(CatalogStore& store) : store_(store), locks_(store.locks()) {}
@@ -68,27 +46,28 @@ std::shared_ptr<const Catalog> Transaction::Snapshot() {
   return (frozen() ? Over(origin_, over_origin_) : Over(store_.Snapshot(), over_latest_)).changed;
 }
 
-void Transaction::Freeze(bool may_write) {
-  if (frozen()) return;
-  const auto latest = [this] { return store_.Snapshot(); };
-  origin_ = may_write ? store_.pins().Pin(latest) : latest();
+void Transaction::Freeze() {
+  if (!frozen()) origin_ = store_.Snapshot();
 }
 
 void Transaction::RequireRowsUnchanged(Oid database, Oid table) const {
-  const TableVersion* before = frozen() ? FindTable(*origin_, database, table) : nullptr;
+  const Relation* before = frozen() ? origin_->FindRelation(database, table) : nullptr;
   if (before == nullptr) return;
   const CatalogPtr latest = store_.Snapshot();
-  const TableVersion* after = FindTable(*latest, database, table);
-  if (after == before || (after != nullptr && KeepsRows(*before, *after))) return;
+  const Relation* after = latest->FindRelation(database, table);
+  if (after != nullptr && after->history.deleted == before->history.deleted &&
+      after->history.truncations == before->history.truncations) {
+    return;
+  }
   throw SqlError(SqlState::kSerializationFailure,
                  "could not serialize access due to concurrent update");
 }
 
 void Transaction::RequireDefinitionUnchanged(Oid database, Oid relation) const {
-  const Relation* before = frozen() ? FindRelation(*origin_, database, relation) : nullptr;
+  const Relation* before = frozen() ? origin_->FindRelation(database, relation) : nullptr;
   if (before == nullptr) return;
   const CatalogPtr latest = store_.Snapshot();
-  const Relation* after = FindRelation(*latest, database, relation);
+  const Relation* after = latest->FindRelation(database, relation);
   const auto schema_name = [&](const Catalog& catalog) {
     return catalog.databases.Find(database)->schemas.Find(before->schema)->name;
   };
@@ -104,11 +83,15 @@ void Transaction::RequireDefinitionUnchanged(Oid database, Oid relation) const {
 
 void Transaction::RequireReadsUnchanged(const Catalog& latest) const {
   for (const auto& [database, table] : reads_) {
-    const TableVersion* read = FindTable(*origin_, database, table);
-    if (read == FindTable(latest, database, table)) continue;
+    const Relation* read = origin_->FindRelation(database, table);
+    if (read == nullptr) continue;  // It is this transaction's own.
+    const Relation* now = latest.FindRelation(database, table);
+    if (now != nullptr && now->history == read->history && now->alterations == read->alterations) {
+      continue;
+    }
     throw SqlError(SqlState::kSerializationFailure,
                    "could not serialize access due to read/write dependencies among transactions")
-        .Detail("A concurrent transaction changed \"{}\", which this one read.", read->shape.name)
+        .Detail("A concurrent transaction changed \"{}\", which this one read.", read->name)
         .Hint("The transaction might succeed if retried.");
   }
 }
@@ -116,7 +99,7 @@ void Transaction::RequireReadsUnchanged(const Catalog& latest) const {
 void Transaction::Add(Change change) {
   if (auto* added = std::get_if<change::AddFiles>(&change)) {
     const CatalogPtr seen = Snapshot();
-    const Relation* table = FindRelation(*seen, added->database, added->table);
+    const Relation* table = seen->FindRelation(added->database, added->table);
     if (table != nullptr) added->alterations = table->alterations;
   }
   const auto extended = [&](Overlay overlay) {
@@ -146,7 +129,7 @@ void Transaction::MergeSmallWrites(MemoryAccount& memory, const Cancellation& ca
     if (added == nullptr) return;
     if (std::ranges::count_if(added->files, is_inline) >= kManyFiles) {
       const CatalogPtr catalog = Snapshot();
-      const TableShape& shape = FindTable(*catalog, added->database, added->table)->shape;
+      const TableShape& shape = catalog->FindTable(added->database, added->table)->shape;
       added->files = MergeInlineFiles(store_, shape, added->files, memory, cancellation);
       over_latest_ = over_origin_ = {};
     }

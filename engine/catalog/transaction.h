@@ -27,9 +27,8 @@ class Transaction {
 
   // The latest committed version with this transaction's changes. Throws if they conflict.
   std::shared_ptr<const Catalog> Snapshot();
-  // For REPEATABLE READ: from now on, what others commit stays unseen. If it may write, it
-  // also pins that version against merges.
-  void Freeze(bool may_write);
+  // For REPEATABLE READ: from now on, what others commit stays unseen.
+  void Freeze();
   bool frozen() const { return origin_ != nullptr; }
   // For SERIALIZABLE. Requires frozen().
   void NoteRead(Oid database, Oid table) { reads_.emplace(database, table); }

@@ -16,6 +16,7 @@ void RenameSchema(const std::string& name, const std::string& new_name, CommandC
   const Schema& schema = GetExactSchema(name, context.catalog());
   if (schema.is_system() || schema.is_temporary()) throw NotSupported("renaming a system schema");
   CheckSchemaName(new_name);
+  context.LockName(0, new_name);
   context.session.transaction.Add(
       change::RenameSchema{context.session.database, schema.oid, new_name});
 }
@@ -35,6 +36,7 @@ void Rename(Relation relation, const std::string& name, CommandContext& context)
   if (context.catalog().database().relations.Find(name, relation.schema) != nullptr) {
     throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", name);
   }
+  context.LockName(relation.schema, name);
   relation.name = name;
   Replace(std::move(relation), context.session);
 }
@@ -57,20 +59,26 @@ void RenameConstraint(Relation table, const Action& action, CommandContext& cont
     throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" for table "{}" does not exist)",
                    action.name, table.name);
   }
-  TableEditor(table, context).AddCheck(CheckConstraint{action.new_name, check->condition});
+  TableEditor(table, context)
+      .AddCheck(CheckConstraint{action.new_name, check->condition, check->validated});
   std::erase_if(checks, [&](const CheckConstraint& each) { return each.name == action.name; });
   Replace(std::move(table), context.session);
 }
 
+void SetOptions(Relation sequence, const ast::SequenceOptions& options, CommandContext& context) {
+  RefuseSequenceName(options);
+  DefineSequence(sequence, options, context);
+  const std::vector<Change> ownership = ChangeOwner(sequence, options, context);
+  Replace(std::move(sequence), context.session);
+  for (const Change& change : ownership) context.session.transaction.Add(change);
+}
+
 void RequireUnowned(const Relation& sequence, const CatalogView& catalog) {
-  catalog.database().relations.ForEach([&](const Relation& table) {
-    if (std::ranges::count(table.rules.sequences, sequence.oid, &OwnedSequence::sequence) == 0) {
-      return;
-    }
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   "cannot move an owned sequence into another schema")
-        .Detail(R"(Sequence "{}" is linked to table "{}".)", sequence.name, table.name);
-  });
+  const Relation* table = OwnerOf(sequence, catalog);
+  if (table == nullptr) return;
+  throw SqlError(SqlState::kFeatureNotSupported,
+                 "cannot move an owned sequence into another schema")
+      .Detail(R"(Sequence "{}" is linked to table "{}".)", sequence.name, table->name);
 }
 
 // A table takes its columns' sequences along.
@@ -88,6 +96,9 @@ void SetSchema(const Relation& relation, const std::string& name, CommandContext
   moving.insert(moving.begin(), &relation);
   for (const Relation* each : moving) {
     RequireFreeName(each->name, schema, catalog);
+    context.LockName(schema.oid, each->name);
+  }
+  for (const Relation* each : moving) {
     Relation moved = *each;
     moved.schema = schema.oid;
     Replace(std::move(moved), context.session);
@@ -110,6 +121,7 @@ void AlterRelation(const ast::Alter& alter, CommandContext& context) {
   context.LockTable(relation, LockMode::kAccessExclusive);
   if (action.kind == kRename) return Rename(relation, action.new_name, context);
   if (action.kind == kSetSchema) return SetSchema(relation, action.new_name, context);
+  if (action.kind == kSetOptions) return SetOptions(relation, action.column.identity, context);
   if (action.kind == kRenameConstraint) return RenameConstraint(relation, action, context);
   if (relation.kind == RelationKind::kView) {
     if (action.kind == kSetDefault) throw NotSupported("a default on a view");

@@ -5,23 +5,28 @@
 #include "engine/binder/table_rules.h"
 #include "engine/commands/drop_set.h"
 #include "engine/commands/run_query.h"
+#include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
+#include "engine/expression/evaluator.h"
 
 namespace threescore::commands {
 namespace {
 
 using Action = ast::Alter::Action;
 
-constexpr int kLastPass = 3;
+constexpr int kLastPass = 5;
 
 // PostgreSQL's order, in which it does not matter how the statement lists them.
 int PassOf(const Action& action) {
   using enum Action::Kind;
   if (action.kind == kDropColumn || action.kind == kDropConstraint || action.kind == kDropNotNull ||
+      action.kind == kDropIdentity || action.kind == kDropExpression ||
       (action.kind == kSetDefault && action.value == nullptr)) {
     return 0;
   }
-  return action.kind == kSetType ? 1 : action.kind == kAddColumn ? 2 : kLastPass;
+  if (action.kind == kSetIdentity || action.kind == kValidate) return kLastPass;
+  if (action.kind == kAddIdentity) return 4;
+  return action.kind == kSetType ? 1 : action.kind == kAddColumn ? 2 : 3;
 }
 
 // Whether every value of `from` is a value of `to` as it is stored.
@@ -45,10 +50,19 @@ class Alteration {
   void Plan(const Action& action) {
     using enum Action::Kind;
     static constexpr std::pair<Action::Kind, void (Alteration::*)(const Action&)> kPlanners[] = {
-        {kAddColumn, &Alteration::AddColumn},     {kDropColumn, &Alteration::DropColumn},
-        {kSetType, &Alteration::SetType},         {kSetNotNull, &Alteration::SetNotNull},
-        {kDropNotNull, &Alteration::DropNotNull}, {kSetDefault, &Alteration::SetDefault},
-        {kAddCheck, &Alteration::AddCheck},       {kDropConstraint, &Alteration::DropConstraint}};
+        {kAddColumn, &Alteration::AddColumn},
+        {kDropColumn, &Alteration::DropColumn},
+        {kSetType, &Alteration::SetType},
+        {kSetNotNull, &Alteration::SetNotNull},
+        {kDropNotNull, &Alteration::DropNotNull},
+        {kSetDefault, &Alteration::SetDefault},
+        {kAddCheck, &Alteration::AddCheck},
+        {kDropConstraint, &Alteration::DropConstraint},
+        {kValidate, &Alteration::Validate},
+        {kAddIdentity, &Alteration::AddIdentity},
+        {kSetIdentity, &Alteration::SetIdentity},
+        {kDropIdentity, &Alteration::DropIdentity},
+        {kDropExpression, &Alteration::DropExpression}};
     for (const auto& [kind, plan] : kPlanners) {
       if (kind == action.kind) (this->*plan)(action);
     }
@@ -97,7 +111,7 @@ class Alteration {
     return std::ranges::count(table_.columns, name, &Field::name) > 0;
   }
 
-  // Files that lack a field read as NULL, so a column without a rule needs no rewrite.
+  // Only a value that differs from row to row needs a rewrite.
   void AddColumn(const Action& action) {
     const ast::ColumnDefinition& definition = action.column;
     if (HasColumn(definition.name)) {
@@ -107,13 +121,18 @@ class Alteration {
     }
     editor_.AddColumn(definition);
     editor_.AddRule(definition);
-    const Field& column = table_.columns.back();
+    Field& column = table_.columns.back();
     if (table_.rules.IsGenerated(column.id)) {
       rework_.generated.insert(column.id);
     } else if (table_.rules.For(column.id) != nullptr) {
-      rework_.values[column.id] = BindColumnRule(table_, column, context_.binding());
+      ExprPtr value = BindColumnRule(table_, column, context_.binding());
+      if (IsVolatile(*value)) {
+        rework_.values[column.id] = std::move(value);
+      } else {
+        column.absent = EvaluateConstant(value, context_.environment);
+      }
     }
-    if (column.not_null) rework_.not_null.insert(column.id);
+    if (column.not_null && column.absent.is_null()) rework_.not_null.insert(column.id);
     for (const ast::Check& check : definition.checks)
       rework_.checks.insert(editor_.AddCheck(check));
   }
@@ -141,9 +160,6 @@ class Alteration {
           .Detail("View {} depends on column \"{}\".", catalog_.DisplayName(*view), column.name);
     }
     for (const ColumnRule& rule : table_.rules.columns) {
-      if (rule.field == column.id && rule.kind != ColumnRule::Kind::kDefault) {
-        throw NotSupported("changing the type of an identity or generated column");
-      }
       if (!rule.value.Reads(column.id)) continue;
       throw SqlError(SqlState::kFeatureNotSupported,
                      "cannot alter type of a column used by a generated column");
@@ -159,11 +175,15 @@ class Alteration {
                                    action.value != nullptr, before_, column, context_.binding());
     RequireRetypable(column);
     BindColumnRule(table_, column, context_.binding());  // The default must still fit.
+    if (const ColumnRule* rule = table_.rules.For(column.id); rule && rule->is_identity()) {
+      DefineSequence(EditSequence(*rule), {}, context_, column.type);
+    }
     if (action.value == nullptr && OnlyWidens(old, column.type)) return;
+    column.absent = {};
     rework_.values[column.id] = std::move(value);
     if (column.not_null) rework_.not_null.insert(column.id);
     for (const CheckConstraint& check : table_.rules.checks) {
-      if (check.condition.Reads(column.id)) rework_.checks.insert(check.name);
+      if (check.validated && check.condition.Reads(column.id)) rework_.checks.insert(check.name);
     }
   }
 
@@ -188,7 +208,90 @@ class Alteration {
   }
 
   void AddCheck(const Action& action) {
-    rework_.checks.insert(editor_.AddCheck(ast::Check{action.name, action.value}));
+    const ast::Check& check = action.column.checks.front();
+    const std::string name = editor_.AddCheck(check);
+    if (check.not_valid) {
+      GetCheck(name).validated = false;
+    } else {
+      rework_.checks.insert(name);
+    }
+  }
+
+  CheckConstraint& GetCheck(const std::string& name) {
+    const auto check = std::ranges::find(table_.rules.checks, name, &CheckConstraint::name);
+    if (check != table_.rules.checks.end()) return *check;
+    throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" of relation "{}" does not exist)",
+                   name, table_.name);
+  }
+
+  void Validate(const Action& action) {
+    if (!std::exchange(GetCheck(action.name).validated, true)) rework_.checks.insert(action.name);
+  }
+
+  void ComplainOfColumn(const Action& action, std::string_view what) const {
+    Complain(action, SqlState::kObjectNotInPrerequisiteState,
+             fmt::format(R"(column "{}" of relation "{}" {})", action.name, table_.name, what));
+  }
+
+  // Null if the action's column has none.
+  ColumnRule* FindRule(const Action& action) {
+    std::vector<ColumnRule>& rules = table_.rules.columns;
+    const auto rule =
+        std::ranges::find(rules, GetColumn(table_, action.name).id, &ColumnRule::field);
+    return rule != rules.end() ? &*rule : nullptr;
+  }
+
+  void DropRule(FieldId field) {
+    std::erase_if(table_.rules.columns, [&](const ColumnRule& r) { return r.field == field; });
+  }
+
+  Relation& EditSequence(const ColumnRule& identity) {
+    const Relation* sequence = catalog_.FindRelation(identity.value.relations.front().oid);
+    if (sequence == nullptr) throw NotSupported("adding and changing an identity in one statement");
+    return dropped_.Edit(*sequence).relation;
+  }
+
+  void AddIdentity(const Action& action) {
+    const Field& column = GetColumn(table_, action.name);
+    if (!column.not_null && IsInteger(column.type.id)) {
+      ComplainOfColumn(action, "must be declared NOT NULL before identity can be added");
+    }
+    if (const ColumnRule* rule = FindRule(action)) {
+      ComplainOfColumn(action, rule->is_identity() ? "is already an identity column"
+                                                   : "already has a default value");
+    }
+    editor_.AddIdentity(column, action.column);
+  }
+
+  void SetIdentity(const Action& action) {
+    ColumnRule* rule = FindRule(action);
+    if (rule == nullptr || !rule->is_identity()) {
+      return ComplainOfColumn(action, "is not an identity column");
+    }
+    if (action.column.generated != ast::ColumnDefinition::Generated::kNo) {
+      rule->kind = RuleKindOf(action.column.generated);
+    }
+    RefuseSequenceName(action.column.identity);
+    if (action.column.identity.options.empty()) return;
+    DefineSequence(EditSequence(*rule), action.column.identity, context_);
+  }
+
+  void DropIdentity(const Action& action) {
+    const ColumnRule* rule = FindRule(action);
+    if (rule == nullptr || !rule->is_identity()) {
+      return ComplainOfColumn(action, "is not an identity column");
+    }
+    dropped_.Add(*catalog_.FindRelation(rule->value.relations.front().oid));
+    DropRule(rule->field);
+    dropped_.Resolve(DropSet::Dependents::kRefuse);
+  }
+
+  void DropExpression(const Action& action) {
+    const ColumnRule* rule = FindRule(action);
+    if (rule == nullptr || rule->kind != ColumnRule::Kind::kGenerated) {
+      return ComplainOfColumn(action, "is not a stored generated column");
+    }
+    DropRule(rule->field);
   }
 
   void DropConstraint(const Action& action) {

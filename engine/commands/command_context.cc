@@ -60,42 +60,72 @@ void CommandContext::TakeSnapshot() {
   catalog_ = statement.As<ast::LockTable>() != nullptr ? session.Peek() : session.Snapshot();
 }
 
-void CommandContext::LockTable(const Relation& table, LockMode mode, bool no_wait) const {
+LockManager::Outcome CommandContext::Acquire(LockRequest request, std::string_view name,
+                                             bool no_wait) const {
   using enum LockManager::Outcome;
-  Transaction& transaction = session.transaction;
   std::optional patience = session.settings.current()->lock_timeout;
   if (patience->count() == 0) patience.reset();
   if (no_wait) patience.emplace(0);
-  switch (transaction.locks().Acquire({table.oid, mode}, patience, cancellation())) {
-    case kAlreadyHeld:
-      return;
-    case kGranted:
-      CHECK(transaction.additions() == additions_before_);
-      transaction.RequireDefinitionUnchanged(session.database, table.oid);
-      if (transaction.Snapshot().get() == &catalog().catalog()) return;
-      // A lock on a table that the name no longer means could only get in the way.
-      if (!KeepsItsName(table, session.Peek()))
-        transaction.locks().KeepFirst(transaction.locks().count() - 1);
-      throw StaleSnapshot();
-    case kTimedOut:
-      if (!no_wait) {
-        throw SqlError(SqlState::kLockNotAvailable, "canceling statement due to lock timeout");
-      }
-      throw SqlError(SqlState::kLockNotAvailable, "could not obtain lock on {}relation \"{}\"",
-                     mode > LockMode::kAccessExclusive ? "row in " : "", table.name);
-    case kDeadlock:
-      throw SqlError(SqlState::kDeadlockDetected, "deadlock detected")
-          .Detail("Relation \"{}\" is locked by a transaction that waits for this one.", table.name)
-          .Hint("The transaction might succeed if retried.");
+  const auto outcome = session.transaction.locks().Acquire(request, patience, cancellation());
+  if (outcome == kTimedOut && !no_wait) {
+    throw SqlError(SqlState::kLockNotAvailable, "canceling statement due to lock timeout");
   }
+  if (outcome == kDeadlock) {
+    throw SqlError(SqlState::kDeadlockDetected, "deadlock detected")
+        .Detail("\"{}\" is locked by a transaction that waits for this one.", name)
+        .Hint("The transaction might succeed if retried.");
+  }
+  CHECK(outcome != kGranted || session.transaction.additions() == additions_before_);
+  return outcome;
 }
 
-void CommandContext::LockRows(const Relation& table, const ast::RowLocking& locking) const {
+bool CommandContext::TryLockTable(const Relation& table, LockMode mode, bool no_wait) const {
+  using enum LockManager::Outcome;
+  const auto outcome = Acquire({table.oid, mode}, table.name, no_wait);
+  if (outcome != kGranted) return outcome == kAlreadyHeld;
+  Transaction& transaction = session.transaction;
+  transaction.RequireDefinitionUnchanged(session.database, table.oid);
+  if (transaction.Snapshot().get() == &catalog().catalog()) return true;
+  // A lock on a table that the name no longer means could only get in the way.
+  if (!KeepsItsName(table, session.Peek())) {
+    transaction.locks().KeepFirst(transaction.locks().count() - 1);
+  }
+  throw StaleSnapshot();
+}
+
+void CommandContext::LockTable(const Relation& table, LockMode mode, bool no_wait) const {
+  if (TryLockTable(table, mode, no_wait)) return;
+  throw SqlError(SqlState::kLockNotAvailable, "could not obtain lock on {}relation \"{}\"",
+                 mode > LockMode::kAccessExclusive ? "row in " : "", table.name);
+}
+
+void CommandContext::LockName(Oid schema, std::string_view name) const {
+  const LockRequest request{NameLockKey(session.database, schema, name), LockMode::kExclusive};
+  if (Acquire(request, name, /*no_wait=*/false) != LockManager::Outcome::kGranted) return;
+  Transaction& transaction = session.transaction;
+  if (transaction.Snapshot().get() == &catalog().catalog()) return;
+  const CatalogView later = session.Peek();
+  if (schema == 0 ? later.database().schemas.Find(name) != nullptr
+                  : later.database().relations.Find(name, schema) != nullptr) {
+    transaction.locks().KeepFirst(transaction.locks().count() - 1);
+  }
+  throw StaleSnapshot();
+}
+
+bool CommandContext::LockRows(const Relation& table, const ast::RowLocking& locking) const {
+  using enum ast::RowLocking::Wait;
   session.RequireWritable(fmt::format("SELECT {}", ClauseName(locking)));
   const bool shared = locking.strength <= ast::RowLocking::Strength::kShare;
-  LockTable(table, shared ? LockMode::kShareRows : LockMode::kReserveRows,
-            locking.wait == ast::RowLocking::Wait::kNoWait);
+  const LockMode mode = shared ? LockMode::kShareRows : LockMode::kReserveRows;
+  // NOWAIT and SKIP LOCKED concern only the rows.
+  if (locking.wait == kNoWait || locking.wait == kSkipLocked) LockTable(table, LockMode::kRowShare);
+  if (locking.wait != kSkipLocked) {
+    LockTable(table, mode, locking.wait == kNoWait);
+  } else if (!TryLockTable(table, mode, /*no_wait=*/true)) {
+    return false;
+  }
   session.transaction.RequireRowsUnchanged(session.database, table.oid);
+  return true;
 }
 
 BindContext CommandContext::binding() const {

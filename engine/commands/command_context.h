@@ -28,6 +28,9 @@ class CommandContext final : public SessionServices {
   // lock_timeout or for `no_wait`. If others have committed since the snapshot of a READ COMMITTED
   // statement, throws StaleSnapshot. So a statement must lock before it changes anything.
   void LockTable(const Relation& table, LockMode mode, bool no_wait = false) const;
+  // The same for a name that is free in a schema, or with 0 for that of a schema. So of two
+  // transactions that would take it, the second waits, and then sees what the first has done.
+  void LockName(Oid schema, std::string_view name) const;
   // Makes StartCommand() start the statement again, after TakeSnapshot().
   struct StaleSnapshot : std::exception {};
   void TakeSnapshot();
@@ -64,7 +67,10 @@ class CommandContext final : public SessionServices {
   bool runs_queries = false;  // Those that it binds, whose FOR UPDATE then locks.
 
  private:
-  void LockRows(const Relation& table, const ast::RowLocking& locking) const;
+  // Gives kTimedOut only for `no_wait`.
+  LockManager::Outcome Acquire(LockRequest request, std::string_view name, bool no_wait) const;
+  bool TryLockTable(const Relation& table, LockMode mode, bool no_wait) const;
+  bool LockRows(const Relation& table, const ast::RowLocking& locking) const;
 
   std::optional<CatalogView> catalog_;
   uint64_t additions_before_;  // Of the transaction.

@@ -38,7 +38,10 @@ const Relation* FindNamesake(const Relation& relation, const CommandContext& con
 
 // Whether IF NOT EXISTS applies. Without it, a name that is taken is an error.
 bool IsSkipped(const Relation& relation, bool if_not_exists, const CommandContext& context) {
-  if (FindNamesake(relation, context) == nullptr) return false;
+  if (FindNamesake(relation, context) == nullptr) {
+    context.LockName(relation.schema, relation.name);
+    return false;
+  }
   if (!if_not_exists) {
     throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", relation.name);
   }
@@ -137,7 +140,9 @@ CommandPtr Start(const ast::CreateSchema& create, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("CREATE SCHEMA");
   CheckSchemaName(create.name);
-  if (create.if_not_exists && context.catalog().database().schemas.Find(create.name) != nullptr) {
+  const bool exists = context.catalog().database().schemas.Find(create.name) != nullptr;
+  if (!exists) context.LockName(0, create.name);
+  if (exists && create.if_not_exists) {
     session.Notice(
         {SqlState::kDuplicateSchema, "schema \"{}\" already exists, skipping", create.name});
   } else {
@@ -225,11 +230,12 @@ CommandPtr Start(const ast::CreateView& create, CommandContext& context) {
   view.used_columns = std::move(bound.used_columns);
   if (const Relation* old = FindNamesake(view, context); old != nullptr && create.or_replace) {
     CheckReplacement(*old, view);
+    context.LockTable(*old, LockMode::kAccessExclusive);
     view.oid = old->oid;
     view.owner = old->owner;
     view.alterations = old->alterations;
     session.transaction.Add(change::AlterRelation{session.database, std::move(view)});
-  } else {
+  } else if (!IsSkipped(view, /*if_not_exists=*/false, context)) {
     Create(view, session);
   }
   return Done("CREATE VIEW");
@@ -238,12 +244,13 @@ CommandPtr Start(const ast::CreateView& create, CommandContext& context) {
 CommandPtr Start(const ast::CreateSequence& create, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("CREATE SEQUENCE");
-  const auto& [type, options] = create.options;
-  const Relation sequence = NewSequence(
-      SchemaForNew(create.name, create.temporary, context), create.name.name,
-      DefineSequence(options, type ? BindTypeName(*type, context.catalog()) : TypeId::kInt8),
-      session);
-  if (!IsSkipped(sequence, create.if_not_exists, context)) Create(sequence, session);
+  Relation sequence = NewRelation(create.name, RelationKind::kSequence, create.temporary, context);
+  if (IsSkipped(sequence, create.if_not_exists, context)) return Done("CREATE SEQUENCE");
+  RefuseSequenceName(create.options);
+  DefineSequence(sequence, create.options, context);
+  const std::vector<Change> ownership = ChangeOwner(sequence, create.options, context);
+  Create(sequence, session);
+  for (const Change& change : ownership) session.transaction.Add(change);
   return Done("CREATE SEQUENCE");
 }
 

@@ -79,8 +79,7 @@ CommandPtr Start(const ast::Truncate& truncate, CommandContext& context) {
   }
   for (const Oid oid : tables) {
     const Relation& table = *context.catalog().FindRelation(oid);
-    session.transaction.Add(
-        change::Truncate{session.database, table, /*must_empty=*/session.transaction.frozen()});
+    session.transaction.Add(change::Truncate{session.database, table});
     if (!truncate.restart_identity) continue;
     for (const Relation* sequence : SequencesOf(table, context.catalog())) {
       Relation restarted = *sequence;

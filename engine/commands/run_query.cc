@@ -17,6 +17,17 @@ change::AddFiles Adopt(const TableShape& table, std::vector<DataFile> files,
   return change;
 }
 
+// Requires `rows` in the order of their files' names.
+change::DeleteRows Deletion(const TableVersion& table, std::vector<FileRows> rows, Oid database) {
+  change::DeleteRows change{database, table.shape.oid, table.shape.name, std::move(rows)};
+  for (const auto& file : table.files) {
+    if (std::ranges::binary_search(change.rows, file->name, {}, &FileRows::file)) {
+      change.files.push_back(file);
+    }
+  }
+  return change;
+}
+
 void AddReport(WriteReport report, WriteReport& total) {
   std::ranges::move(report.files, std::back_inserter(total.files));
   std::ranges::move(report.deleted, std::back_inserter(total.deleted));
@@ -129,7 +140,7 @@ WriteOutcome ExecuteWrite(Query physical, const BoundStatement& bound,
     outcome.rows = report.rows - repeats;
     if (!report.deleted.empty()) {
       outcome.changes.emplace_back(
-          change::DeleteRows{session.database, table.oid, table.name, std::move(report.deleted)});
+          Deletion(*bound.targets[i].table, std::move(report.deleted), session.database));
     }
     if (!report.files.empty()) {
       outcome.changes.emplace_back(Adopt(table, std::move(report.files), session));

@@ -54,7 +54,7 @@ CatalogView SessionContext::Snapshot() {
   settings.NoteQuery();
   const std::string isolation = settings.Get("transaction_isolation");
   if (isolation == "repeatable read" || isolation == "serializable") {
-    transaction.Freeze(/*may_write=*/settings.Get("transaction_read_only") == "off");
+    transaction.Freeze();
   }
   return Peek();
 }

@@ -93,6 +93,12 @@ void Reshape(Relation& table) {
   table.dependencies = table.rules.Dependencies();
 }
 
+ColumnRule::Kind RuleKindOf(ast::ColumnDefinition::Generated generated) {
+  return generated == ast::ColumnDefinition::Generated::kIdentityAlways
+             ? ColumnRule::Kind::kIdentityAlways
+             : ColumnRule::Kind::kIdentityByDefault;
+}
+
 const Field& TableEditor::AddField(std::string name, Type type, bool not_null) {
   Field field{++table_.last_field, std::move(name), std::move(type), not_null};
   CheckNewColumn(table_, field);
@@ -115,20 +121,22 @@ void TableEditor::AddColumn(const ast::ColumnDefinition& definition) {
   const Field& column = AddField(
       definition.name, serial ? Type(*serial) : BindTypeName(definition.type, context_.catalog()),
       definition.not_null || serial || identity);
-  if (!serial && !identity) return;
-  if (!IsInteger(column.type.id)) {
-    throw SqlError(SqlState::kInvalidParameterValue,
-                   "identity column type must be smallint, integer, or bigint");
+  if (identity) AddIdentity(column, definition);
+  if (serial)
+    DefineSequence(AddSequence(column, ColumnRule::Kind::kDefault), {}, context_, *serial);
+}
+
+void TableEditor::AddIdentity(const Field& column, const ast::ColumnDefinition& definition) {
+  const ast::SequenceOptions& options = definition.identity;
+  if (options.type) throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options");
+  if (options.owner) throw NotSupported("OWNED BY for an identity column");
+  if (options.name && !options.name->schema.empty() &&
+      context_.catalog().GetSchema(options.name->schema).oid != table_.schema) {
+    throw NotSupported("an identity column whose sequence is in another schema");
   }
-  if (definition.identity.type) {
-    throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options");
-  }
-  using Kind = ColumnRule::Kind;
-  AddSequence(column,
-              serial                                    ? Kind::kDefault
-              : definition.generated == kIdentityAlways ? Kind::kIdentityAlways
-                                                        : Kind::kIdentityByDefault,
-              DefineSequence(definition.identity.options, column.type));
+  Relation& sequence =
+      AddSequence(column, RuleKindOf(definition.generated), options.name ? options.name->name : "");
+  DefineSequence(sequence, options, context_, column.type);
 }
 
 void TableEditor::AddRule(const ast::ColumnDefinition& definition) {
@@ -162,7 +170,9 @@ FieldId TableEditor::AddColumnsOf(const Relation& source, const ast::TableLike& 
     if (rule == nullptr) continue;
     if (rule->is_identity()) {
       const Relation& sequence = *context_.catalog().FindRelation(rule->value.relations[0].oid);
-      if (like.identity) AddSequence(column, rule->kind, sequence.sequence->definition());
+      if (!like.identity) continue;
+      AddSequence(column, rule->kind).sequence =
+          NewCounter(sequence.sequence->definition(), context_.session);
     } else if (rule->kind == ColumnRule::Kind::kGenerated ? like.generated : like.defaults) {
       table_.rules.columns.push_back({column.id, rule->kind, renumbered(rule->value)});
     }
@@ -212,18 +222,21 @@ void TableEditor::AddCheck(CheckConstraint check) {
   checks.insert(place, std::move(check));
 }
 
-void TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind,
-                              SequenceDefinition definition) {
-  std::string name = ChooseName(column.name, "seq", [&](const std::string& candidate) {
-    return context_.catalog().database().relations.Find(candidate, table_.schema) != nullptr ||
-           std::ranges::count(sequences_, candidate, &Relation::name) > 0;
-  });
-  const Oid oid =
-      sequences_
-          .emplace_back(NewSequence(table_.schema, std::move(name), definition, context_.session))
-          .oid;
+Relation& TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind, std::string name) {
+  if (name.empty()) {
+    name = ChooseName(column.name, "seq", [&](const std::string& candidate) {
+      return context_.catalog().database().relations.Find(candidate, table_.schema) != nullptr ||
+             std::ranges::count(sequences_, candidate, &Relation::name) > 0;
+    });
+  }
+  const Oid oid = context_.session.store.NewOid();
   table_.rules.sequences.push_back({column.id, oid});
   table_.rules.columns.push_back({column.id, kind, NextValueOf(oid)});
+  return sequences_.emplace_back(Relation{.oid = oid,
+                                          .schema = table_.schema,
+                                          .name = std::move(name),
+                                          .kind = RelationKind::kSequence,
+                                          .owner = context_.session.user.oid});
 }
 
 std::string TableEditor::ChooseName(std::string_view column, std::string_view label,

@@ -21,6 +21,9 @@ Field& GetColumn(Relation& relation, const std::string& name);
 // Brings a table's shape and dependencies in step with its other members.
 void Reshape(Relation& table);
 
+// Requires an identity's.
+ColumnRule::Kind RuleKindOf(ast::ColumnDefinition::Generated generated);
+
 class TableEditor {
  public:
   TableEditor(Relation& table, const CommandContext& context) : table_(table), context_(context) {}
@@ -32,6 +35,8 @@ class TableEditor {
   // `like` says what to copy besides the columns. Gives the id of the first new column.
   FieldId AddColumnsOf(const Relation& source, const ast::TableLike& like);
 
+  // Makes it an identity column, with a new sequence.
+  void AddIdentity(const Field& column, const ast::ColumnDefinition& definition);
   // Drops it for null.
   void SetDefault(const Field& column, const ast::ExprPtr& value);
   // Gives its name.
@@ -43,7 +48,8 @@ class TableEditor {
 
  private:
   const Field& AddField(std::string name, Type type, bool not_null);
-  void AddSequence(const Field& column, ColumnRule::Kind kind, SequenceDefinition definition);
+  // Gives the sequence, which lacks its definition. With no name, one is chosen.
+  Relation& AddSequence(const Field& column, ColumnRule::Kind kind, std::string name = "");
   // table_column_label, cut to fit, with a number at the end if that is taken.
   std::string ChooseName(std::string_view column, std::string_view label,
                          const std::function<bool(const std::string&)>& is_taken) const;

@@ -121,13 +121,20 @@ struct Distribution {
 struct Check {
   std::string name;  // Or "".
   ExprPtr condition;
+  bool not_valid = false;
 };
 
-// What CREATE SEQUENCE and an identity column can say. The options are increment, minvalue,
-// maxvalue, start, cache and cycle; NO MINVALUE and NO MAXVALUE have no value.
+// What a sequence or an identity column can be told. The options are increment, minvalue, maxvalue,
+// start, restart, cache and cycle; NO MINVALUE, NO MAXVALUE and a bare RESTART have no value.
 struct SequenceOptions {
+  struct Owner {
+    QualifiedName table;
+    std::string column;  // "" for NONE.
+  };
   std::optional<TypeName> type;
   std::vector<Option> options;
+  std::optional<Owner> owner;         // OWNED BY
+  std::optional<QualifiedName> name;  // SEQUENCE NAME
 };
 
 struct ColumnDefinition {
@@ -207,8 +214,14 @@ struct Alter {
       kSetNotNull,        // name
       kDropNotNull,       // name
       kSetDefault,        // name, value (null for DROP DEFAULT)
-      kAddCheck,          // name (or ""), value
+      kAddCheck,          // column.checks, which has one
       kDropConstraint,    // name, lenient
+      kValidate,          // name
+      kAddIdentity,       // name, column.generated, column.identity
+      kSetIdentity,       // name, column.generated (kNo to keep it), column.identity
+      kDropIdentity,      // name, lenient
+      kDropExpression,    // name, lenient
+      kSetOptions,        // column.identity: ALTER SEQUENCE
     };
     Kind kind = Kind::kRename;
     std::string name, new_name;

@@ -22,6 +22,11 @@ constexpr std::pair<AlterTableType, Action::Kind> kActionKinds[] = {
     {AT_DropNotNull, Action::Kind::kDropNotNull},
     {AT_ColumnDefault, Action::Kind::kSetDefault},
     {AT_AddConstraint, Action::Kind::kAddCheck},
+    {AT_ValidateConstraint, Action::Kind::kValidate},
+    {AT_AddIdentity, Action::Kind::kAddIdentity},
+    {AT_SetIdentity, Action::Kind::kSetIdentity},
+    {AT_DropIdentity, Action::Kind::kDropIdentity},
+    {AT_DropExpression, Action::Kind::kDropExpression},
     {AT_DropConstraint, Action::Kind::kDropConstraint}};
 
 }  // namespace
@@ -58,12 +63,31 @@ Action Converter::AlterAction(const AlterTableCmd& command, std::string_view tab
   } else if (action.kind == kSetDefault) {
     action.value = Expression(command.def);
   } else if (action.kind == kAddCheck) {
-    Refuse(NodeAs<Constraint>(command.def).skip_validation, "NOT VALID");
-    const ast::Check check = Check(NodeAs<Constraint>(command.def));
-    action.name = check.name;
-    action.value = check.condition;
+    action.column.checks = {Check(NodeAs<Constraint>(command.def))};
+  } else if (action.kind == kAddIdentity || action.kind == kSetIdentity) {
+    action.column = IdentityChange(command);
   }
   return action;
+}
+
+ast::ColumnDefinition::Generated Converter::IdentityKind(int when) {
+  using enum ast::ColumnDefinition::Generated;
+  return when == 'a' ? kIdentityAlways : kIdentityByDefault;
+}
+
+ast::ColumnDefinition Converter::IdentityChange(const AlterTableCmd& command) const {
+  if (command.subtype == AT_AddIdentity) {
+    const auto& constraint = NodeAs<Constraint>(command.def);
+    return {.generated = IdentityKind(constraint.generated_when),
+            .identity = SequenceOptions(constraint.options)};
+  }
+  ast::ColumnDefinition result{.identity = SequenceOptions(&NodeAs<List>(command.def))};
+  std::vector<ast::Option>& options = result.identity.options;
+  const auto generated = std::ranges::find(options, "generated", &ast::Option::name);
+  if (generated == options.end()) return result;
+  result.generated = IdentityKind(std::stoi(generated->value.value()));
+  options.erase(generated);
+  return result;
 }
 
 ast::Alter Converter::Convert(const RenameStmt& rename) const {
@@ -113,14 +137,19 @@ ast::CreateSequence Converter::Convert(const CreateSeqStmt& create) const {
           SequenceOptions(create.options)};
 }
 
+ast::Alter Converter::Convert(const AlterSeqStmt& alter) const {
+  return {ast::ObjectKind::kSequence,
+          Name(*alter.sequence),
+          alter.missing_ok,
+          {{.kind = Action::Kind::kSetOptions,
+            .column = {.identity = SequenceOptions(alter.options)}}}};
+}
+
 ast::SequenceOptions Converter::SequenceOptions(const List* options) const {
   ast::SequenceOptions result;
   std::vector<std::string_view> seen;
   for (const DefElem* option : Items<DefElem>(options)) {
     const std::string_view name = option->defname;
-    Refuse(name == "owned_by", "OWNED BY", option->location);
-    Refuse(name == "restart", "RESTART", option->location);
-    Refuse(name == "sequence_name", "SEQUENCE NAME", option->location);
     if (std::ranges::count(seen, name) > 0) {
       throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options")
           .At(At(option->location));
@@ -128,7 +157,21 @@ ast::SequenceOptions Converter::SequenceOptions(const List* options) const {
     seen.push_back(name);
     if (name == "as") {
       result.type = Type(NodeAs<TypeName>(option->arg));
-    } else if (option->arg != nullptr) {
+    } else if (name == "sequence_name") {
+      result.name = NameFromParts(Strings(&NodeAs<List>(option->arg)), At(option->location));
+    } else if (name == "owned_by") {
+      std::vector<std::string> parts = Strings(&NodeAs<List>(option->arg));
+      std::string last = std::move(parts.back());
+      parts.pop_back();
+      if (parts.empty() && last != "none") {
+        throw SqlError(SqlState::kSyntaxError, "invalid OWNED BY option")
+            .Hint("Specify OWNED BY table.column or OWNED BY NONE.");
+      }
+      result.owner.emplace();
+      if (!parts.empty()) result.owner = {NameFromParts(std::move(parts), -1), std::move(last)};
+    } else if (option->arg == nullptr) {
+      result.options.push_back({option->defname});
+    } else {
       result.options.push_back({option->defname, OptionValue(option->arg)});
     }
   }

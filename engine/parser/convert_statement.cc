@@ -54,6 +54,7 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_CreateTableAsStmt, &Converter::StatementOf<CreateTableAsStmt>},
       {T_ViewStmt, &Converter::StatementOf<ViewStmt>},
       {T_CreateSeqStmt, &Converter::StatementOf<CreateSeqStmt>},
+      {T_AlterSeqStmt, &Converter::StatementOf<AlterSeqStmt>},
       {T_AlterTableStmt, &Converter::StatementOf<AlterTableStmt>},
       {T_RenameStmt, &Converter::StatementOf<RenameStmt>},
       {T_AlterObjectSchemaStmt, &Converter::StatementOf<AlterObjectSchemaStmt>},

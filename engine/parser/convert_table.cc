@@ -9,7 +9,6 @@ namespace threescore {
 namespace {
 
 constexpr char kPermanent = 'p', kTemporary = 't';  // RangeVar::relpersistence
-constexpr char kAlways = 'a';                       // Constraint::generated_when
 
 constexpr std::pair<ConstrType, std::string_view> kUnsupportedConstraints[] = {
     {CONSTR_PRIMARY, "PRIMARY KEY"},
@@ -97,7 +96,8 @@ ast::TableLike Converter::Convert(const TableLikeClause& like) const {
 // NO INHERIT needs no field, as no table has children.
 ast::Check Converter::Check(const Constraint& constraint) {
   Refuse(constraint.contype != CONSTR_CHECK, ConstraintName(constraint), constraint.location);
-  return {constraint.conname == nullptr ? "" : constraint.conname, Expression(constraint.raw_expr)};
+  return {constraint.conname == nullptr ? "" : constraint.conname, Expression(constraint.raw_expr),
+          constraint.skip_validation};
 }
 
 ast::CreateTableAs Converter::Convert(const CreateTableAsStmt& create) {
@@ -154,10 +154,7 @@ ast::ColumnDefinition Converter::Column(const ColumnDef& column, std::string_vie
       result.value = Expression(constraint->raw_expr);
       result.identity = SequenceOptions(constraint->options);
       if (type == CONSTR_GENERATED) result.generated = kStored;
-      if (type == CONSTR_IDENTITY) {
-        result.generated =
-            constraint->generated_when == kAlways ? kIdentityAlways : kIdentityByDefault;
-      }
+      if (type == CONSTR_IDENTITY) result.generated = IdentityKind(constraint->generated_when);
     } else {
       result.checks.push_back(Check(*constraint));
     }

@@ -113,6 +113,9 @@ class Converter {
   ast::Alter Convert(const AlterObjectSchemaStmt& move) const;
   ast::Comment Convert(const CommentStmt& comment) const;
   ast::CreateSequence Convert(const CreateSeqStmt& create) const;
+  ast::Alter Convert(const AlterSeqStmt& alter) const;
+  static ast::ColumnDefinition::Generated IdentityKind(int when);
+  ast::ColumnDefinition IdentityChange(const AlterTableCmd& command) const;
   ast::SequenceOptions SequenceOptions(const List* options) const;
 
   // convert_statement.cc

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_set>
 
 #include "engine/storage/file_builder.h"
 #include "engine/storage/file_store.h"
@@ -90,13 +89,6 @@ std::vector<uint32_t> CountLiveRows(const TableVersion& table, const FileList& f
   return counts;
 }
 
-// A byte for each row of the file: 1 unless it is deleted.
-std::vector<uint8_t> LiveMask(const TableVersion& table, const DataFile& file) {
-  std::vector<uint8_t> mask(file.rows, 1);
-  if (const RowSet* deleted = table.DeletedIn(file)) deleted->MaskOut(0, mask);
-  return mask;
-}
-
 }  // namespace
 
 DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
@@ -128,43 +120,6 @@ DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& s
     throw;
   }
   return merged;
-}
-
-RowSet DeletedSinceMerge(const FileList& files, const TableVersion& then, const TableVersion& now) {
-  struct Input {
-    std::vector<uint8_t> copied, live;
-    size_t next = 0;
-  };
-  const std::unordered_set<FileList::value_type> kept(now.files.begin(), now.files.end());
-  std::vector<Input> inputs;
-  inputs.reserve(files.size());
-  for (const auto& file : files) {
-    inputs.push_back({LiveMask(then, *file), kept.contains(file)
-                                                 ? LiveMask(now, *file)
-                                                 : std::vector<uint8_t>(file->rows, 0)});
-  }
-  if (std::ranges::all_of(inputs, [](const Input& input) { return input.copied == input.live; })) {
-    return {};
-  }
-
-  // Walks the rows in the order that they have in the merged file.
-  const bool hashed = then.shape.distribution == DistributionKind::kHash;
-  std::vector<uint32_t> gone;
-  uint32_t merged_row = 0;
-  for (size_t distribution = 0; distribution < (hashed ? kDistributions : 1); ++distribution) {
-    for (size_t i = 0; i < files.size(); ++i) {
-      const auto& [copied, live, first] = inputs[i];
-      const size_t end = hashed ? first + files[i]->distribution_rows[distribution] : copied.size();
-      for (size_t row = first; row < end; ++row) {
-        if (copied[row] > live[row]) gone.push_back(merged_row);
-        merged_row += copied[row];
-      }
-      inputs[i].next = end;
-    }
-  }
-  RowSet::Builder builder;
-  builder.Add(gone);
-  return std::move(builder).Finish();
 }
 
 }  // namespace threescore

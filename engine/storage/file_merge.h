@@ -14,8 +14,4 @@ DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& s
                     FileStore& store, size_t inline_bytes, MemoryAccount& memory,
                     const Cancellation& cancellation);
 
-// The rows of the merge of `files`, made from the version `then`, that are gone from those files in
-// the version `now`. A file that `now` lacks has lost all of its rows.
-RowSet DeletedSinceMerge(const FileList& files, const TableVersion& then, const TableVersion& now);
-
 }  // namespace threescore

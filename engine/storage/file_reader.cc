@@ -117,7 +117,8 @@ const FileReader::Column* FileReader::FindColumn(const Field& field) const {
 Vector FileReader::Read(size_t block, const Field& field) const {
   CHECK(block < block_rows_.size());
   const Column* column = FindColumn(field);
-  if (column == nullptr) return Expand(Vector::Constant(field.type, {}, block_rows_[block]));
+  if (column == nullptr)
+    return Expand(Vector::Constant(field.type, field.absent, block_rows_[block]));
   Cache::Slot& slot = column->blocks[block];
   if (const auto cached = context_->cache.Get<Vector>(slot)) return *cached;
 
@@ -158,9 +159,14 @@ const ZoneMap& FileReader::zone_map(const Field& field) const {
   const auto work_out = [&] { return MakeZoneMap(field.type, FindZoneBounds(field)); };
   const Column* column = FindColumn(field);
   if (column == nullptr) {
+    // Not by its id, which is given again if the column is rolled back.
+    ByteWriter key;
+    key.Write(field.type);
+    key.Write(field.absent);
     const std::lock_guard lock(absent_mutex_);
-    if (!absent_zone_maps_.contains(field.id)) absent_zone_maps_.emplace(field.id, work_out());
-    return absent_zone_maps_.at(field.id);
+    if (!absent_zone_maps_.contains(key.bytes()))
+      absent_zone_maps_.emplace(key.bytes(), work_out());
+    return absent_zone_maps_.at(key.bytes());
   }
   return column->zone_map.Get([&] {
     if (!column->stored.digests) return work_out();
@@ -172,9 +178,10 @@ const ZoneMap& FileReader::zone_map(const Field& field) const {
 
 ColumnSummary FileReader::Summarize(const Field& field, const Selection& sampled) const {
   const Column* column = FindColumn(field);
-  if (column == nullptr)
+  if (column == nullptr && field.absent.is_null()) {
     return {{.nulls = rows_}, Vector::Constant(field.type, {}, sampled.size())};
-  if (column->stored.digests) {
+  }
+  if (column != nullptr && column->stored.digests) {
     return DecodeChunk(column->stored.digests->summary, [&](ByteReader& reader) {
       ColumnSummary summary = DecodeSummary(field.type, reader);
       RequireWellFormed(summary.sample.size >= sampled.size() && summary.totals.nulls <= rows_);

@@ -83,7 +83,7 @@ class FileReader final : public ColumnFile {
   std::vector<uint32_t> block_rows_;
   std::vector<Column> columns_;
   mutable std::mutex absent_mutex_;
-  mutable std::unordered_map<FieldId, ZoneMap> absent_zone_maps_;
+  mutable std::unordered_map<std::string, ZoneMap> absent_zone_maps_;
 };
 
 }  // namespace threescore

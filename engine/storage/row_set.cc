@@ -57,6 +57,16 @@ RowSet RowSet::Union(const RowSet& other) const {
   return RowSet(Own(roaring_bitmap_or(bitmap_.get(), other.bitmap_.get())));
 }
 
+RowSet RowSet::Without(const RowSet& other) const {
+  return RowSet(Own(roaring_bitmap_andnot(bitmap_.get(), other.bitmap_.get())));
+}
+
+std::vector<uint32_t> RowSet::List() const {
+  std::vector<uint32_t> rows(size_);
+  roaring_bitmap_to_uint32_array(bitmap_.get(), rows.data());
+  return rows;
+}
+
 uint64_t RowSet::CountIn(uint32_t first, size_t rows) const {
   return roaring_bitmap_range_cardinality(bitmap_.get(), first, first + rows);
 }

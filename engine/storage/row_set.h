@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 struct roaring_bitmap_s;
 
@@ -31,6 +32,9 @@ class RowSet {
   uint64_t size() const { return size_; }
   bool Intersects(const RowSet& other) const;
   RowSet Union(const RowSet& other) const;
+  RowSet Without(const RowSet& other) const;
+  // In ascending order.
+  std::vector<uint32_t> List() const;
 
   // How many of the `rows` rows from `first` on it holds.
   uint64_t CountIn(uint32_t first, size_t rows) const;

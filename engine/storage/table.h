@@ -24,8 +24,11 @@ struct Field {
   std::string name;
   Type type;
   bool not_null = false;
+  Value absent;  // What it reads as in a file that was written before the column was added.
 
-  static auto Fields(auto& self) { return std::tie(self.id, self.name, self.type, self.not_null); }
+  static auto Fields(auto& self) {
+    return std::tie(self.id, self.name, self.type, self.not_null, self.absent);
+  }
 };
 
 enum class DistributionKind : uint8_t { kRoundRobin, kHash, kReplicate };

@@ -289,7 +289,7 @@ TEST_F(CatalogStoreTest, FindsEachConflictWhicheverCommitsFirst) {
   EXPECT_EQ(state_of_second(truncate, truncate), "40001");
 }
 
-TEST_F(CatalogStoreTest, TruncateKeepsRowsThatOthersAddMeanwhile) {
+TEST_F(CatalogStoreTest, TruncateConflictsWithRowsThatOthersAddMeanwhile) {
   const Oid table = Create(NewTable("t"));
   Commit(AddFile(table, "old"));
   {
@@ -297,11 +297,11 @@ TEST_F(CatalogStoreTest, TruncateKeepsRowsThatOthersAddMeanwhile) {
     reload.Add(change::Truncate{kDatabase, *Find("t")});
     reload.Add(AddFile(table, "new"));
     Commit(AddFile(table, "meanwhile"));
-    reload.Commit();
+    EXPECT_EQ(StateOf([&] { reload.Commit(); }), "40001");
   }
-  EXPECT_THAT(StoredFiles(), UnorderedElementsAre("meanwhile", "new"));
+  EXPECT_THAT(StoredFiles(), UnorderedElementsAre("old", "meanwhile"));
   Restart();
-  EXPECT_THAT(FilesOf("t"), ElementsAre("meanwhile", "new"));
+  EXPECT_THAT(FilesOf("t"), ElementsAre("old", "meanwhile"));
 }
 
 TEST_F(CatalogStoreTest, DroppingADatabaseTakesAllInIt) {

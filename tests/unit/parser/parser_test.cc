@@ -265,7 +265,6 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"COPY t FROM STDIN WHERE a", "WHERE"},
       {"COPY t FROM PROGRAM 'true'", "PROGRAM"},
       {"CREATE UNLOGGED TABLE t ()", "UNLOGGED"},
-      {"ALTER TABLE t ADD CHECK (a) NOT VALID", "NOT VALID"},
       {"CREATE TABLE t (a int, PRIMARY KEY (a))", "PRIMARY KEY"},
       {"CREATE TABLE t (a int REFERENCES u)", "FOREIGN KEY"},
       {"CREATE TABLE t (a text COLLATE \"C\")", "COLLATE"},

@@ -98,18 +98,36 @@ TEST_P(CompactionTest, AMergeOfADroppedTableLeavesNothing) {
   EXPECT_EQ(StoredFiles(), 0);
 }
 
-TEST_P(CompactionTest, AMergeGivesWayToPendingChanges) {
+TEST_P(CompactionTest, AMergeRunsUnderPendingChanges) {
   LoadThreeFiles();
   Client other(*warehouse_);
+  Sql("DELETE FROM u WHERE a % 7 = 0");
   other.Run("BEGIN; DELETE FROM u WHERE a % 2 = 0");
   EXPECT_EQ(Sql("VACUUM u"), "VACUUM");
-  EXPECT_EQ(other.Run("COMMIT"), "COMMIT");
-  EXPECT_EQ(Rows(), Sql(Where("a % 2 = 1")));
+  other.Run("DELETE FROM u WHERE a % 3 = 0");
+  Load("u", 3000);
+  EXPECT_EQ(Sql("VACUUM u"), "VACUUM");
+  EXPECT_EQ(other.Run("DELETE FROM u WHERE a >= 3000; COMMIT"), "COMMIT");
+  EXPECT_EQ(StoredFiles(), 1);
+  EXPECT_EQ(Rows(), Sql(Where("a % 2 * (a % 3) * (a % 7) <> 0")));
 
   other.Run("BEGIN; TRUNCATE u");
   EXPECT_EQ(Sql("VACUUM u"), "VACUUM");
   EXPECT_EQ(other.Run("COMMIT"), "COMMIT");
   EXPECT_EQ(Rows(), "");
+  EXPECT_EQ(StoredFiles(), 0);
+}
+
+TEST_P(CompactionTest, AMergeHoldsUpNoLock) {
+  LoadThreeFiles();
+  Client other(*warehouse_);
+  store_->before_next_write = [&] {
+    EXPECT_EQ(other.Run("BEGIN; LOCK u NOWAIT; ALTER TABLE u ADD c int DEFAULT 2 CHECK (c > 0)"),
+              "ALTER TABLE");
+  };
+  Sql("VACUUM u");
+  EXPECT_EQ(other.Run("COMMIT; SELECT sum(c) FROM u"), "6000");
+  EXPECT_EQ(StoredFiles(), 1);
 }
 
 TEST_P(CompactionTest, AMergeRunsBesideInsertsAndReaders) {
@@ -121,20 +139,34 @@ TEST_P(CompactionTest, AMergeRunsBesideInsertsAndReaders) {
   EXPECT_EQ(StoredFiles(), 1);
 }
 
-TEST_P(CompactionTest, AMergeLeavesWhatAFrozenTransactionSees) {
+TEST_P(CompactionTest, AFrozenTransactionDeletesRowsThatHaveMovedTwice) {
+  LoadThreeFiles();
+  {
+    Client other(*warehouse_);
+    other.Run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+    Sql("DELETE FROM u WHERE a % 10 = 1");
+    Sql("VACUUM u");
+    Sql("DELETE FROM u WHERE a % 10 = 2");
+    Sql("VACUUM u");
+    EXPECT_EQ(other.Run("SAVEPOINT s; DELETE FROM u WHERE a = 11"), "40001");
+    EXPECT_EQ(other.Run("ROLLBACK TO s; DELETE FROM u WHERE a = 12"), "40001");
+    EXPECT_EQ(other.Run("ROLLBACK TO s; DELETE FROM u WHERE a % 10 > 6; COMMIT"), "COMMIT");
+  }
+  EXPECT_EQ(StoredFiles(), 1);
+  Restart();
+  EXPECT_EQ(Rows(), Sql(Where("a % 10 IN (0, 3, 4, 5, 6)")));
+}
+
+TEST_P(CompactionTest, AMergeIsNoConflictForASerializableTransaction) {
   LoadThreeFiles();
   Client other(*warehouse_);
   other.Run("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM u");
   Sql("VACUUM u");
-  EXPECT_EQ(other.Run("DELETE FROM u WHERE a = 5; COMMIT"), "COMMIT");
-
-  other.Run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
-  Load("u", 3000);
-  Load("u", 4000);
-  Sql("VACUUM u");
-  EXPECT_EQ(StoredFiles(), 4);
-  EXPECT_EQ(other.Run("DELETE FROM u WHERE a % 1000 = 6; COMMIT"), "COMMIT");
-  EXPECT_EQ(Sql("SELECT count(*) FROM u"), "4996");
+  EXPECT_EQ(other.Run("SELECT FROM u FOR UPDATE; DELETE FROM u WHERE a = 5;"
+                      "ALTER TABLE u ALTER a TYPE bigint; COMMIT"),
+            "COMMIT");
+  EXPECT_EQ(StoredFiles(), 1);
+  EXPECT_EQ(Rows(), Sql(Where("a <> 5")));
 }
 
 TEST_P(CompactionTest, AReadOnlySnapshotKeepsItsFilesButStopsNoMerge) {
@@ -224,25 +256,6 @@ TEST_F(UpkeepTest, ATransactionMergesItsOwnSmallWrites) {
       Sql("SELECT a FROM u"),
       Sql("SELECT a FROM generate_series(0, 599) a WHERE a <> 70 AND a NOT BETWEEN 201 AND 300"));
   EXPECT_EQ(Sql("SELECT pg_table_size('u') < 250 * pg_table_size('one')"), "t");
-}
-
-TEST_F(UpkeepTest, OverlappingFrozenTransactionsDoNotStopMergesForGood) {
-  Sql("CREATE TABLE u (a int, b text)");
-  for (int row = 0; row < 300; ++row) Load("u", row, 1);
-  const std::string bytes = Sql("SELECT pg_table_size('u')");
-  const auto write = [this](const std::stop_token& stop) {
-    Client client(*warehouse_);
-    while (!stop.stop_requested()) {
-      EXPECT_EQ(client.Run("BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t SELECT max(a) FROM u;"
-                           "SELECT pg_sleep(0.01); COMMIT"),
-                "COMMIT");
-    }
-  };
-  const std::jthread first(write), second(write), third(write);
-  Await([&] { return Sql("SELECT count(*) > 3 FROM t") == "t"; });
-  Await([&] { return Sql("VACUUM u") != "VACUUM" || Sql("SELECT pg_table_size('u')") != bytes; });
-  Sql("CREATE TABLE loaded AS TABLE u");
-  EXPECT_EQ(Sql("SELECT sum(a), pg_table_size('u') - pg_table_size('loaded') FROM u"), "44850,0");
 }
 
 TEST_F(UpkeepTest, ATableHoldsOnlySoMuchInline) {

@@ -51,9 +51,10 @@ TEST_F(TransactionTest, EverythingUpToSyncIsOneTransaction) {
 }
 
 TEST_F(TransactionTest, AConflictAtCommitEndsTheBlock) {
-  Sql("BEGIN; SET application_name = lost; CREATE TABLE u AS SELECT generate_series(1, 9999)");
-  Client(*warehouse_).Run("CREATE TABLE u ()");
-  EXPECT_EQ(Sql("COMMIT"), "42P07");
+  Sql("CREATE SCHEMA s");
+  Sql("BEGIN; SET application_name = lost; CREATE TABLE s.u AS SELECT generate_series(1, 9999)");
+  Client(*warehouse_).Run("DROP SCHEMA s");
+  EXPECT_EQ(Sql("COMMIT"), "40001");
   EXPECT_EQ(client_->transaction_status(), TransactionStatus::kIdle);
   EXPECT_EQ(Sql("SHOW application_name"), "");
   EXPECT_EQ(StoredFiles(), 0);

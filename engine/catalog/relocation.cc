@@ -1,0 +1,81 @@
+#include "engine/catalog/relocation.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <map>
+#include <numeric>
+
+#include "engine/catalog/file_tracker.h"
+#include "engine/storage/file_fate.h"
+
+namespace threescore {
+namespace {
+
+RowSet AllRows(const DataFile& file) {
+  std::vector<uint32_t> rows(file.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  RowSet::Builder builder;
+  builder.Add(rows);
+  return std::move(builder).Finish();
+}
+
+RowSet DeletedDuring(const change::ReplaceFiles& merge, const TableVersion& table) {
+  const absl::flat_hash_set<FileList::value_type> kept(table.files.begin(), table.files.end());
+  RowSet::Builder moved;
+  for (const auto& file : merge.files) {
+    const RowSet* deleted = table.DeletedIn(*file);
+    if (deleted == nullptr && kept.contains(file)) continue;
+    const RowSet gone = deleted != nullptr ? *deleted : AllRows(*file);
+    const auto move = FileTracker::FateOf(file)->move();
+    moved.Add(move->Apply(move->left_out ? gone.Without(*move->left_out) : gone).value().List());
+  }
+  return std::move(moved).Finish();
+}
+
+}  // namespace
+
+std::optional<std::vector<FileRows>> LocateRows(const change::DeleteRows& change,
+                                                const TableVersion& table) {
+  absl::flat_hash_set<std::string_view> present;
+  for (const auto& file : table.files) present.insert(file->name);
+  absl::flat_hash_map<std::string_view, std::shared_ptr<FileFate>> fates;
+  for (const auto& file : change.files) fates[file->name] = FileTracker::FateOf(file);
+  const auto fate_of = [&](const std::string& name) {
+    const auto found = fates.find(name);
+    return found != fates.end() ? found->second : nullptr;
+  };
+
+  std::map<std::string, RowSet> by_file;
+  for (auto [name, rows] : change.rows) {
+    for (std::shared_ptr<FileFate> fate = fate_of(name); !present.contains(name);) {
+      const auto move = fate != nullptr ? fate->move() : nullptr;
+      const std::optional<RowSet> moved = move != nullptr ? move->Apply(rows) : std::nullopt;
+      if (!moved) return std::nullopt;
+      rows = *moved;
+      fate = move->to;
+      name = fate->file();
+    }
+    if (const auto [entry, added] = by_file.try_emplace(name, rows); !added) {
+      entry->second = entry->second.Union(rows);
+    }
+  }
+  std::vector<FileRows> located;
+  located.reserve(by_file.size());
+  for (const auto& [name, rows] : by_file) located.push_back({name, rows});
+  return located;
+}
+
+Change Relocated(Change change, const Catalog& catalog) {
+  if (auto* deletion = std::get_if<change::DeleteRows>(&change)) {
+    const TableVersion* table = catalog.FindTable(deletion->database, deletion->table);
+    auto rows = table != nullptr ? LocateRows(*deletion, *table) : std::nullopt;
+    if (rows) deletion->rows = *std::move(rows);
+  } else if (auto* merge = std::get_if<change::ReplaceFiles>(&change)) {
+    const TableVersion* table = catalog.FindTable(merge->database, merge->table);
+    if (table != nullptr) merge->deleted = DeletedDuring(*merge, *table);
+  }
+  return change;
+}
+
+}  // namespace threescore
