@@ -6,19 +6,15 @@ output for a difference is a script that reproduces it.
 
 import argparse
 import os
-import re
-import subprocess
 import sys
-import tempfile
-import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 import psycopg2
+from harness import connect, serve
 from psycopg2.extensions import cursor as Cursor
 
 from differential.queries import QueryMaker
@@ -36,33 +32,6 @@ Row = tuple[object, ...]
 class Answer:
     columns: list[tuple[str, int]]
     rows: list[Row]
-
-
-@contextmanager
-def connect(dsn: str) -> Iterator[Cursor]:
-    with closing(psycopg2.connect(dsn)) as connection:
-        connection.autocommit = True
-        yield connection.cursor()
-
-
-@contextmanager
-def serve(program: Path, nodes: int) -> Iterator[Cursor]:
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "log")
-        flags = [f"--data={folder}/data", "--port=0", "--auth=trust", f"--nodes={nodes}"]
-        with log.open("w") as output:
-            server = subprocess.Popen([program, "serve", *flags], stdout=output, stderr=output)
-        try:
-            while not (listening := re.search(r"listening on \S+ port (\d+)\n", log.read_text())):
-                if server.poll() is not None:
-                    raise RuntimeError(f"the server did not start:\n{log.read_text()}")
-                time.sleep(0.01)
-            dsn = f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres"
-            with connect(dsn) as cursor:
-                yield cursor
-        finally:
-            server.kill()
-            server.wait()
 
 
 def ask(cursor: Cursor, sql: str) -> Answer | str:
@@ -132,7 +101,10 @@ def main() -> int:
     counts: Counter[str] = Counter()
     with ExitStack() as stack:
         postgres = stack.enter_context(connect("options='-c statement_timeout=1s -c jit=off'"))
-        servers = [stack.enter_context(serve(options.program, nodes)) for nodes in NODE_COUNTS]
+        addresses = [
+            stack.enter_context(serve(options.program, f"--nodes={n}")) for n in NODE_COUNTS
+        ]
+        servers = [stack.enter_context(connect(address)) for address in addresses]
         for seed in range(options.seed, options.seed + options.rounds):
             counts += run_round(seed, options.size, postgres, servers[seed % len(servers)])
     print("--", ", ".join(f"{number} {outcome}" for outcome, number in counts.most_common()))

@@ -1,0 +1,1 @@
+"""Runs files of PostgreSQL's regression suite on Threescore and on PostgreSQL. See README.md."""
