@@ -43,6 +43,13 @@ struct BoundColumn {
 struct BoundTarget {
   std::shared_ptr<const TableVersion> table;
   std::string_view command;  // "INSERT", "UPDATE", "DELETE" or "MERGE".
+  bool inserts = true, deletes = false;
+  std::vector<FieldId> updated;  // The fields that it may change in rows that stay.
+  // ON CONFLICT: the indexes that decide. The command is "INSERT".
+  std::optional<std::vector<Oid>> arbiters;
+  // If set, `table` is a scratch table, for the keys of this index that rows lose in the next
+  // target that is not one (foreign_keys.h).
+  Oid lost_keys_of = 0;
 };
 
 struct BoundStatement {

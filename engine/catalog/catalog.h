@@ -53,6 +53,9 @@ enum class RelationKind : uint8_t {
   // Computed by engine/system and read by a SystemScan. It has a fixed oid below kFirstUserOid, is
   // in a system schema of every database, and is not stored.
   kSystemTable,
+  // Holds the name of one of a table's TableRules::indexes, and comes and goes with that. Its only
+  // dependency is the table, which does not list it as a dependent.
+  kIndex,
 };
 
 // A column that a view reads.

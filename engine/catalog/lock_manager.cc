@@ -15,18 +15,20 @@ constexpr std::chrono::milliseconds kPollInterval{20};
 
 // Rows and columns are in the order of LockMode.
 constexpr std::string_view kConflicts[] = {
-    ".......x....",  // kAccessShare
-    "......xx....",  // kRowShare
-    "....xxxx....",  // kRowExclusive
-    "...xxxxx....",  // kShareUpdateExclusive
-    "..xx.xxx..x.",  // kShare
-    "..xxxxxx..x.",  // kShareRowExclusive
-    ".xxxxxxxxxx.",  // kExclusive
-    "xxxxxxxxxxx.",  // kAccessExclusive
-    "......xx.xx.",  // kShareRows
-    "......xxxxx.",  // kReserveRows
-    "....xxxxxxx.",  // kChangeRows
-    "...........x",  // kMoveRows
+    ".......x......",  // kAccessShare
+    "......xx......",  // kRowShare
+    "....xxxx......",  // kRowExclusive
+    "...xxxxx......",  // kShareUpdateExclusive
+    "..xx.xxx..x...",  // kShare
+    "..xxxxxx..x...",  // kShareRowExclusive
+    ".xxxxxxxxxx.xx",  // kExclusive
+    "xxxxxxxxxxx.xx",  // kAccessExclusive
+    "......xx.xx...",  // kShareRows
+    "......xxxxx...",  // kReserveRows
+    "....xxxxxxx...",  // kChangeRows
+    "...........x..",  // kMoveRows
+    "......xx.....x",  // kKeepKeys
+    "......xx....x.",  // kChangeKeys
 };
 
 bool Conflict(LockMode a, LockMode b) {

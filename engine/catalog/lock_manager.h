@@ -17,7 +17,7 @@
 
 namespace threescore {
 
-// PostgreSQL's eight modes in its order, and four that stand for its locks on rows: those lock
+// PostgreSQL's eight modes in its order, and others that stand for its locks on rows: those lock
 // every row of the table, but let new ones in.
 enum class LockMode : uint8_t {
   kAccessShare,
@@ -32,6 +32,8 @@ enum class LockMode : uint8_t {
   kReserveRows,      // SELECT FOR UPDATE.
   kChangeRows,       // UPDATE, DELETE and MERGE.
   kMoveRows,         // A merge of files. It keeps out only other merges.
+  kKeepKeys,         // On a table that new rows refer to by a foreign key.
+  kChangeKeys,       // On such a table, to delete rows or to change those keys.
 };
 
 // Stands for a name that is about to be taken. `scope` is a schema, or 0 for the name of one.

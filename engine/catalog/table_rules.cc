@@ -31,6 +31,18 @@ bool TableRules::IsGenerated(FieldId field) const {
   return rule != nullptr && rule->kind == ColumnRule::Kind::kGenerated;
 }
 
+const TableIndex* TableRules::FindIndex(Oid index) const {
+  const auto found = std::ranges::find(indexes, index, &TableIndex::oid);
+  return found != indexes.end() ? &*found : nullptr;
+}
+
+bool TableRules::HasConstraint(const std::string& name) const {
+  const auto is_it = [&](const TableIndex& key) { return key.is_constraint() && key.name == name; };
+  return std::ranges::count(checks, name, &CheckConstraint::name) > 0 ||
+         std::ranges::count(foreign_keys, name, &ForeignKey::name) > 0 ||
+         std::ranges::any_of(indexes, is_it);
+}
+
 std::vector<Oid> TableRules::Dependencies() const {
   std::set<Oid> oids;
   const auto add = [&](const StoredExpression& expression) {
@@ -38,6 +50,7 @@ std::vector<Oid> TableRules::Dependencies() const {
   };
   for (const ColumnRule& rule : columns) add(rule.value);
   for (const CheckConstraint& check : checks) add(check.condition);
+  for (const ForeignKey& key : foreign_keys) oids.insert(key.parent);
   return {oids.begin(), oids.end()};
 }
 

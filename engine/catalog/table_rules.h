@@ -1,48 +1,15 @@
-// What a table demands of its new rows besides their types: how columns are filled, and CHECKs.
+// What a table demands of its new rows besides their types: how columns are filled, CHECKs and
+// keys.
 #pragma once
 
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include "engine/storage/table.h"
-#include "engine/types/text_form.h"
+#include "engine/catalog/stored_expression.h"
+#include "engine/catalog/table_keys.h"
 
 namespace threescore {
-
-// An expression's syntax, with what each name in it meant when it was written. So it follows
-// renames and ignores the search path.
-struct StoredExpression {
-  struct NamedColumn {
-    std::string name;
-    FieldId id = 0;
-
-    static auto Fields(auto& self) { return std::tie(self.name, self.id); }
-  };
-  struct NamedRelation {
-    std::string schema, name;
-    Oid oid = 0;
-
-    static auto Fields(auto& self) { return std::tie(self.schema, self.name, self.oid); }
-  };
-
-  bool Reads(FieldId field) const;
-  bool Names(Oid relation) const;
-  // Requires a name that it has.
-  Oid OidOf(std::string_view schema, std::string_view name) const;
-
-  std::string tree;       // From ast::ExpressionToBytes, which has a version.
-  Type type;              // Before any cast to a column's.
-  FormatSettings format;  // In which its literals are read.
-  std::string table_name;
-  std::vector<NamedColumn> columns;
-  std::vector<NamedRelation> relations;
-
-  static auto Fields(auto& self) {
-    return std::tie(self.tree, self.type, self.format, self.table_name, self.columns,
-                    self.relations);
-  }
-};
 
 struct ColumnRule {
   enum class Kind : uint8_t { kDefault, kIdentityAlways, kIdentityByDefault, kGenerated };
@@ -79,14 +46,22 @@ struct TableRules {
   // Null if it has none.
   const ColumnRule* For(FieldId field) const;
   bool IsGenerated(FieldId field) const;
-  // The relations that the expressions name; sorted, no repeats.
+  // Null if it has none.
+  const TableIndex* FindIndex(Oid index) const;
+  // Of any kind.
+  bool HasConstraint(const std::string& name) const;
+  // The relations that the expressions and foreign keys name; sorted, no repeats.
   std::vector<Oid> Dependencies() const;
 
   std::vector<ColumnRule> columns;
   std::vector<CheckConstraint> checks;  // Tested in this order, which is that of their names.
   std::vector<OwnedSequence> sequences;
+  std::vector<TableIndex> indexes;  // In the order of their creation, as are the foreign keys.
+  std::vector<ForeignKey> foreign_keys;
 
-  static auto Fields(auto& self) { return std::tie(self.columns, self.checks, self.sequences); }
+  static auto Fields(auto& self) {
+    return std::tie(self.columns, self.checks, self.sequences, self.indexes, self.foreign_keys);
+  }
 };
 
 }  // namespace threescore

@@ -40,6 +40,10 @@ CommandPtr Start(const ast::Drop& drop, CommandContext& context);
 CommandPtr Start(const ast::Truncate& truncate, CommandContext& context);
 // alter.cc
 CommandPtr Start(const ast::Alter& alter, CommandContext& context);
+// index_commands.cc
+CommandPtr Start(const ast::CreateIndex& create, CommandContext& context);
+CommandPtr Start(const ast::Reindex& reindex, CommandContext& context);
+CommandPtr Start(const ast::SetConstraints& set, CommandContext& context);
 // comment.cc
 CommandPtr Start(const ast::Comment& comment, CommandContext& context);
 // sequence_commands.cc

@@ -12,6 +12,7 @@
 #include "engine/catalog/catalog_store.h"
 #include "engine/catalog/transaction.h"
 #include "engine/commands/client_types.h"
+#include "engine/commands/key_checks.h"
 #include "engine/commands/session_directory.h"
 #include "engine/commands/settings.h"
 #include "engine/execution/executor.h"
@@ -91,6 +92,8 @@ class SessionContext {
     std::map<Oid, int64_t> values;
     Oid latest = 0;
   } drawn;
+
+  KeyChecks key_checks;  // Of this transaction.
 
   bool query_has_several = false;
   size_t finished_statements = 0;  // In this transaction.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/base/error.h"
+#include "engine/parser/ast_keys.h"
 #include "engine/parser/ast_query.h"
 
 namespace threescore::ast {
@@ -25,6 +26,22 @@ struct Option {
 // OVERRIDING SYSTEM VALUE or USER VALUE, which concern identity columns.
 enum class Overriding : uint8_t { kNone, kUserValue, kSystemValue };
 
+// SET (a, b) = (1, 2) arrives as two. So does SET (a, b) = (SELECT ...), both pointing to one
+// value.
+struct Assignment {
+  Name column;
+  ExprPtr value;  // May be Default.
+};
+
+struct OnConflict {
+  std::vector<IndexElement> keys;  // With `predicate`, what the index is inferred from; or none.
+  ExprPtr predicate;
+  std::string constraint;               // Or "".
+  std::vector<Assignment> assignments;  // None for DO NOTHING.
+  ExprPtr where;                        // Or null.
+  int offset = -1;
+};
+
 struct Insert {
   std::vector<CommonTable> with;
   QualifiedName table;
@@ -32,14 +49,8 @@ struct Insert {
   std::vector<Name> columns;
   Overriding overriding = Overriding::kNone;
   QueryPtr source;  // Null for DEFAULT VALUES.
+  std::optional<OnConflict> on_conflict;
   std::vector<SelectItem> returning;
-};
-
-// SET (a, b) = (1, 2) arrives as two. So does SET (a, b) = (SELECT ...), both pointing to one
-// value.
-struct Assignment {
-  Name column;
-  ExprPtr value;  // May be Default.
 };
 
 struct Update {
@@ -148,12 +159,15 @@ struct ColumnDefinition {
   ExprPtr value;             // The default, or the expression of kStored; or null.
   SequenceOptions identity;  // For an identity column.
   std::vector<Check> checks;
+  std::vector<IndexDefinition> keys;
+  std::vector<ForeignKeyDefinition> foreign_keys;
 };
 
 // LIKE table. What it can include besides these flags does not exist.
 struct TableLike {
   QualifiedName table;
   bool comments = false, constraints = false, defaults = false, generated = false, identity = false;
+  bool indexes = false;
 };
 
 enum class OnCommit : uint8_t { kUnstated, kPreserveRows, kDeleteRows, kDrop };
@@ -162,7 +176,9 @@ struct CreateTable {
   QualifiedName name;
   bool if_not_exists = false, temporary = false;
   OnCommit on_commit = OnCommit::kUnstated;
-  std::vector<std::variant<ColumnDefinition, Check, TableLike>> elements;
+  std::vector<
+      std::variant<ColumnDefinition, Check, TableLike, IndexDefinition, ForeignKeyDefinition>>
+      elements;
   Distribution distribution;
 };
 
@@ -191,13 +207,14 @@ struct CreateSequence {
   SequenceOptions options;
 };
 
-enum class ObjectKind : uint8_t { kSchema, kTable, kView, kSequence };
+enum class ObjectKind : uint8_t { kSchema, kTable, kView, kSequence, kIndex };
 
 struct Drop {
   using Kind = ObjectKind;
   Kind kind = Kind::kTable;
   std::vector<QualifiedName> names;  // A schema's is in `name`.
   bool if_exists = false, cascade = false;
+  bool concurrently = false;
 };
 
 // ALTER TABLE, VIEW, SEQUENCE and SCHEMA.
@@ -215,6 +232,8 @@ struct Alter {
       kDropNotNull,       // name
       kSetDefault,        // name, value (null for DROP DEFAULT)
       kAddCheck,          // column.checks, which has one
+      kAddKey,            // column.keys or column.foreign_keys, which has one
+      kAlterConstraint,   // name, deferral
       kDropConstraint,    // name, lenient
       kValidate,          // name
       kAddIdentity,       // name, column.generated, column.identity
@@ -229,6 +248,7 @@ struct Alter {
     ExprPtr value;
     bool lenient = false;  // IF EXISTS or IF NOT EXISTS.
     bool cascade = false;
+    Deferral deferral = Deferral::kNotDeferrable;
   };
   ObjectKind kind = ObjectKind::kTable;
   QualifiedName name;  // A schema's is in `name`.
@@ -245,7 +265,7 @@ struct Comment {
 
 struct Truncate {
   std::vector<QualifiedName> tables;
-  bool restart_identity = false;
+  bool restart_identity = false, cascade = false;
 };
 
 struct LockTable {
@@ -334,11 +354,11 @@ struct Rejected {
 };
 
 struct Statement {
-  using Node =
-      std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase, AlterDatabase,
-                   DropDatabase, CreateSchema, CreateTable, CreateTableAs, CreateView,
-                   CreateSequence, Drop, Alter, Comment, Truncate, LockTable, Set, Show,
-                   Transaction, Explain, Vacuum, Deallocate, Discard, ShowSpaceUsed, Rejected>;
+  using Node = std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase,
+                            AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
+                            CreateView, CreateSequence, Drop, Alter, Comment, Truncate, LockTable,
+                            Set, Show, Transaction, Explain, Vacuum, Deallocate, Discard,
+                            ShowSpaceUsed, CreateIndex, Reindex, SetConstraints, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

@@ -44,6 +44,23 @@ struct JoinFilterUse {
   static auto Fields(auto& self) { return std::tie(self.filter, self.column, self.whole_groups); }
 };
 
+// Physical. Lets a scan ask its files' indexes for the rows that can pass its filter and a join.
+struct KeyLookup {
+  // What one of the index's fields must equal.
+  struct Part {
+    std::vector<ExprPtr> constants;  // One of these;
+    std::optional<size_t> join_key;  // or this key of one of the join's right rows.
+
+    static auto Fields(auto& self) { return std::tie(self.constants, self.join_key); }
+  };
+
+  size_t index = 0;  // In TableShape::indexes.
+  std::vector<Part> parts;
+  std::optional<uint32_t> join;  // A Join::lookup.
+
+  static auto Fields(auto& self) { return std::tie(self.index, self.parts, self.join); }
+};
+
 // No input. Reads the live rows of a stored table.
 struct Scan {
   std::shared_ptr<const TableVersion> table;
@@ -51,9 +68,11 @@ struct Scan {
   std::vector<FieldId> fields;  // One per column. May be kRowIdField.
   ExprPtr filter;               // Physical; may be null.
   std::vector<JoinFilterUse> join_filters;
+  std::optional<KeyLookup> lookup;
 
   static auto Fields(auto& self) {
-    return std::tie(self.table, self.columns, self.fields, self.filter, self.join_filters);
+    return std::tie(self.table, self.columns, self.fields, self.filter, self.join_filters,
+                    self.lookup);
   }
 };
 
@@ -181,10 +200,11 @@ struct Join {
   // Physical. Terms of `condition` by which to search among the right rows of a key: one or two on
   // one expression, and then at most one on another.
   std::vector<JoinBound> bounds;
+  std::optional<uint32_t> lookup;  // Physical. Set if a scan below the left input has a KeyLookup.
 
   static auto Fields(auto& self) {
     return std::tie(self.kind, self.condition, self.keys, self.dependent, self.mark, self.test,
-                    self.null_aware, self.bounds);
+                    self.null_aware, self.bounds, self.lookup);
   }
 };
 

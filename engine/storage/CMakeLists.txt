@@ -1,1 +1,1 @@
-threescore_folder(USES vector LIBRARIES zstd roaring)
+threescore_folder(USES vector LIBRARIES zstd roaring hwy_contrib)

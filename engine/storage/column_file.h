@@ -3,9 +3,12 @@
 #include <cstdint>
 #include <span>
 
+#include <functional>
 #include "engine/storage/table.h"
 
 namespace threescore {
+
+class KeyIndex;
 
 // At most kBatchRows consecutive rows of one distribution, within one block.
 struct Zone {
@@ -35,6 +38,12 @@ class ColumnFile {
   // A whole block of one column, from the cache or else decoded into it: narrow with exact bounds,
   // coded, or contiguous strings; never constant. Throws XX001, naming the file, if it is damaged.
   virtual Vector Read(size_t block, const Field& field) const = 0;
+
+  // Null unless the file stores that index. It must not outlive the file.
+  virtual std::shared_ptr<const KeyIndex> StoredIndex(const KeyColumns& key) const = 0;
+  // The index that is cached under `name`, or else one of the sorted entries that `make` gives.
+  virtual std::shared_ptr<const KeyIndex> DerivedIndex(
+      const std::string& name, const std::function<std::vector<uint64_t>()>& make) const = 0;
 };
 
 }  // namespace threescore

@@ -8,6 +8,8 @@
 #include "engine/storage/encoding/dictionary.h"
 #include "engine/storage/encoding/vector_codec.h"
 #include "engine/storage/file_format.h"
+#include "engine/storage/index_builder.h"
+#include "engine/storage/key_index.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -109,8 +111,13 @@ class FileBuilder {
     };
     for_each(columns_.size(), [&](size_t column) { GatherColumn(column); });
     // Column by column, so that the one being gathered from stays in the processor's cache.
-    for_each(columns_.size() * blocks_.size(),
-             [&](size_t task) { EncodeBlock(task / blocks_.size(), task % blocks_.size()); });
+    // The indexes take longest, and so start first.
+    indexes_.resize(DerivesIndexes(rows_) ? 0 : shape_.indexes.size());
+    for_each(indexes_.size() + columns_.size() * blocks_.size(), [&](size_t task) {
+      if (task < indexes_.size()) return EncodeIndex(task);
+      task -= indexes_.size();
+      EncodeBlock(task / blocks_.size(), task % blocks_.size());
+    });
     if (!small_) {
       const Selection sample = DrawSample(rows_, std::min(rows_, kSampleRows));
       for_each(columns_.size(), [&](size_t column) { EncodeDigests(column, sample); });
@@ -182,6 +189,15 @@ class FileBuilder {
     column.totals.Merge(type, totals);
   }
 
+  void EncodeIndex(size_t index) {
+    std::vector<Vector> keys;
+    for (const FieldId id : shape_.indexes[index].fields) {
+      const Vector& rows = columns_[&shape_.FieldById(id) - shape_.fields.data()].rows;
+      keys.push_back(order_ == nullptr ? rows : Take(rows, {order_, rows_}));
+    }
+    indexes_[index] = BuildIndex(shape_, shape_.indexes[index], std::move(keys));
+  }
+
   void EncodeDigests(size_t index, const Selection& sample) {
     const Type& type = shape_.fields[index].type;
     Column& column = columns_[index];
@@ -210,6 +226,11 @@ class FileBuilder {
       if (!small_) stored.digests = {add(column.zone_map), add(column.summary)};
       footer.columns.push_back(std::move(stored));
     }
+    for (std::optional<BuiltIndex>& index : indexes_) {
+      if (!index) continue;
+      std::ranges::move(index->pages, std::back_inserter(pieces));
+      footer.indexes.push_back(std::move(index->stored));
+    }
     pieces.push_back(WriteFooter(footer));
     return pieces;
   }
@@ -222,6 +243,7 @@ class FileBuilder {
   bool small_ = false;
   std::shared_ptr<uint32_t> order_;  // Unset if the rows keep theirs.
   std::vector<Column> columns_;
+  std::vector<std::optional<BuiltIndex>> indexes_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "engine/storage/file_check.h"
 
+#include <algorithm>
+
 #include "engine/storage/encoding/checks.h"
 #include "engine/storage/file_format.h"
 
@@ -30,6 +32,7 @@ void VerifyFile(const DataFile& file, FileStore& store) {
     verify(column.digests->zone_map);
     verify(column.digests->summary);
   }
+  for (const StoredKeyIndex& index : footer.indexes) std::ranges::for_each(index.pages, verify);
 }
 
 }  // namespace threescore

@@ -74,6 +74,11 @@ void PlaceChunks(Footer& footer, uint64_t total_bytes) {
       place(column.digests->summary);
     }
   }
+  for (StoredKeyIndex& index : footer.indexes) {
+    RequireWellFormed(index.pages.size() == index.first_hashes.size());
+    RequireWellFormed(std::ranges::is_sorted(index.first_hashes));
+    std::ranges::for_each(index.pages, place);
+  }
   RequireWellFormed(offset == total_bytes);
 }
 

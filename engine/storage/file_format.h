@@ -6,9 +6,11 @@
 // The checksum is the XXH3 of all from the footer to the magic, and the footer has each chunk's.
 // The last 20 bytes keep their meaning in every version. The chunks lie in the footer's order:
 //
+//   chunk*  := column* index*
 //   column  := dictionary? block* (zone_map summary)?
+//   index   := page*
 //
-// For those see encoding/vector_codec.h, zone_map.h and column_summary.h.
+// For those see encoding/vector_codec.h, zone_map.h, column_summary.h and key_index.h.
 #pragma once
 
 #include <cstdint>
@@ -63,11 +65,20 @@ struct StoredColumn {
   }
 };
 
+struct StoredKeyIndex {
+  KeyColumns key;
+  std::vector<uint64_t> first_hashes;  // Of the pages; 40 bits each.
+  std::vector<Chunk> pages;
+
+  static auto Fields(auto& self) { return std::tie(self.key, self.first_hashes, self.pages); }
+};
+
 struct Footer {
   std::vector<std::vector<StoredZone>> blocks;
   std::vector<StoredColumn> columns;
+  std::vector<StoredKeyIndex> indexes;
 
-  static auto Fields(auto& self) { return std::tie(self.blocks, self.columns); }
+  static auto Fields(auto& self) { return std::tie(self.blocks, self.columns, self.indexes); }
 };
 
 // All that follows the chunks.

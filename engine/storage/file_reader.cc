@@ -79,6 +79,12 @@ FileReader::FileReader(std::shared_ptr<ReadContext> context, const DataFile& fil
     columns_[i].stored = std::move(footer.columns[i]);
     columns_[i].blocks = std::make_unique<Cache::Slot[]>(block_rows_.size());
   }
+  indexes_ = std::vector<Index>(footer.indexes.size());
+  for (size_t i = 0; i < indexes_.size(); ++i) {
+    indexes_[i].stored = std::move(footer.indexes[i]);
+    indexes_[i].pages = std::make_unique<Cache::Slot[]>(indexes_[i].stored.pages.size());
+    for (uint64_t& hash : indexes_[i].stored.first_hashes) hash <<= kEntryRowBits;
+  }
 }
 
 std::shared_ptr<char> FileReader::ReadBytes(uint64_t offset, size_t bytes) const {
@@ -145,6 +151,45 @@ Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& t
   });
 }
 
+std::shared_ptr<const KeyIndex> FileReader::StoredIndex(const KeyColumns& key) const {
+  for (const Index& index : indexes_) {
+    if (!index.stored.key.SameAs(key)) continue;
+    const KeyIndex& found = index.index.Get([&] {
+      return KeyIndex(index.stored.first_hashes,
+                      [this, &index](size_t page) { return ReadPage(index, page); });
+    });
+    return {std::shared_ptr<void>(), &found};
+  }
+  return nullptr;
+}
+
+KeyIndex::Page FileReader::ReadPage(const Index& index, size_t page) const {
+  Cache::Slot& slot = index.pages[page];
+  if (auto cached = context_->cache.Get<IndexEntries>(slot)) return cached;
+  if (const auto own_slot = slot_.lock()) context_->cache.Touch(*own_slot);
+  auto entries = std::make_shared<const IndexEntries>(
+      DecodeChunk(index.stored.pages[page], [&](ByteReader& reader) {
+        return DecodeIndexPage(index.stored.first_hashes[page], rows_, reader);
+      }));
+  context_->cache.Put(slot, entries, entries->size() * sizeof(uint64_t) + kVectorOverheadBytes,
+                      Cache::Admission::kOnProbation);
+  return entries;
+}
+
+std::shared_ptr<const KeyIndex> FileReader::DerivedIndex(
+    const std::string& name, const std::function<std::vector<uint64_t>()>& make) const {
+  std::unique_lock lock(derived_mutex_);
+  Cache::Slot& slot = derived_indexes_[name];
+  lock.unlock();
+  if (auto cached = context_->cache.Get<KeyIndex>(slot)) return cached;
+  IndexEntries entries = make();
+  entries.shrink_to_fit();
+  const size_t bytes = entries.size() * sizeof(uint64_t) + kVectorOverheadBytes;
+  auto index = std::make_shared<const KeyIndex>(std::move(entries));
+  context_->cache.Put(slot, index, bytes, Cache::Admission::kSettled);
+  return index;
+}
+
 std::vector<ZoneBounds> FileReader::FindZoneBounds(const Field& field) const {
   std::vector<ZoneBounds> bounds;
   Vector block;
@@ -206,6 +251,10 @@ size_t FileReader::MemoryBytes() const {
     bytes += sizeof column + kVectorOverheadBytes + column.stored.dictionary_memory_bytes +
              block_rows_.size() * (sizeof(Chunk) + sizeof(Cache::Slot)) +
              zones_.size() * kBytesPerZone;
+  }
+  for (const Index& index : indexes_) {
+    bytes +=
+        index.stored.pages.size() * (sizeof(Chunk) + sizeof(Cache::Slot) + 2 * sizeof(uint64_t));
   }
   return bytes;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -13,6 +14,7 @@
 #include "engine/storage/dictionary_pool.h"
 #include "engine/storage/file_format.h"
 #include "engine/storage/file_store.h"
+#include "engine/storage/key_index.h"
 
 namespace threescore {
 
@@ -37,6 +39,9 @@ class FileReader final : public ColumnFile {
   std::span<const Zone> zones() const override { return zones_; }
   const ZoneMap& zone_map(const Field& field) const override;
   Vector Read(size_t block, const Field& field) const override;
+  std::shared_ptr<const KeyIndex> StoredIndex(const KeyColumns& key) const override;
+  std::shared_ptr<const KeyIndex> DerivedIndex(
+      const std::string& name, const std::function<std::vector<uint64_t>()>& make) const override;
 
   // Not cached. `sampled` is a start of the file's sample, from DrawSample().
   ColumnSummary Summarize(const Field& field, const Selection& sampled) const;
@@ -64,6 +69,12 @@ class FileReader final : public ColumnFile {
     Lazy<ZoneMap> zone_map;
   };
 
+  struct Index {
+    StoredKeyIndex stored;
+    std::unique_ptr<Cache::Slot[]> pages;
+    Lazy<KeyIndex> index;
+  };
+
   template <typename Action>
   auto NamingTheFile(const Action& action) const;
   template <typename Decode>
@@ -73,6 +84,7 @@ class FileReader final : public ColumnFile {
   const Column* FindColumn(const Field& field) const;
   Vector DecodeBlock(const Column& column, size_t block, const Type& type) const;
   std::vector<ZoneBounds> FindZoneBounds(const Field& field) const;
+  KeyIndex::Page ReadPage(const Index& index, size_t page) const;
 
   const std::shared_ptr<ReadContext> context_;
   const std::weak_ptr<Cache::Slot> slot_;
@@ -82,6 +94,9 @@ class FileReader final : public ColumnFile {
   std::vector<Zone> zones_;
   std::vector<uint32_t> block_rows_;
   std::vector<Column> columns_;
+  std::vector<Index> indexes_;
+  mutable std::mutex derived_mutex_;
+  mutable std::map<std::string, Cache::Slot> derived_indexes_;
   mutable std::mutex absent_mutex_;
   mutable std::unordered_map<std::string, ZoneMap> absent_zone_maps_;
 };

@@ -78,6 +78,7 @@ StagedRows StageRows(const TableShape& shape, const Batch& batch, size_t* failed
   const Batch sorted = hashed ? SortByDistribution(shape, batch, staged.distribution_rows) : batch;
   // The counts, and each row's place in the file's order.
   if (hashed) staged.bytes = (kDistributions + staged.rows) * sizeof(uint32_t);
+  staged.bytes += shape.indexes.size() * staged.rows * sizeof(uint64_t);
   for (size_t i = 0; i < batch.width(); ++i) {
     Vector column = Compact(shape.fields[i].type, sorted.column(i), kStagedDictionaryEntries);
     staged.bytes += sizeof(Vector) + column.MemoryBytes();

@@ -33,17 +33,34 @@ struct Field {
 
 enum class DistributionKind : uint8_t { kRoundRobin, kHash, kReplicate };
 
+// Fields by whose values each file can find its rows (key_index.h).
+struct KeyColumns {
+  bool SameAs(const KeyColumns& other) const {
+    return fields == other.fields && with_nulls == other.with_nulls;
+  }
+
+  std::vector<FieldId> fields;
+  bool with_nulls = false;        // Otherwise it leaves out the rows that have a NULL in them.
+  bool only_for_lookups = false;  // No constraint needs it, so a file may rely on its zone maps.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.fields, self.with_nulls, self.only_for_lookups);
+  }
+};
+
 struct TableShape {
   Oid oid = 0;
   std::string name;
   std::vector<Field> fields;
   DistributionKind distribution = DistributionKind::kRoundRobin;
   std::vector<FieldId> hash_keys;
+  std::vector<KeyColumns> indexes;
 
   // Requires the id of a field, or kRowIdField.
   const Field& FieldById(FieldId id) const;
   static auto Fields(auto& self) {
-    return std::tie(self.oid, self.name, self.fields, self.distribution, self.hash_keys);
+    return std::tie(self.oid, self.name, self.fields, self.distribution, self.hash_keys,
+                    self.indexes);
   }
 };
 

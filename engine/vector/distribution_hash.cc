@@ -144,27 +144,41 @@ class KeyWords {
   std::vector<uint64_t> entry_words_;
 };
 
-}  // namespace
-
-void ComputeDistributions(std::span<const Type> types, std::span<const Vector> keys,
-                          std::span<uint8_t> out) {
+// Calls take(first row, rows, their states) for each chunk.
+void HashChunks(std::span<const Type> types, std::span<const Vector> keys, size_t size,
+                const auto& take) {
   std::vector<KeyWords> sources;
   sources.reserve(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) sources.emplace_back(types[i], keys[i]);
   const auto buffer = AllocateArray<uint64_t>(2 * kChunkRows);
   uint64_t* states = buffer.get();
   uint64_t* words = states + kChunkRows;
-  for (size_t start = 0; start < out.size(); start += kChunkRows) {
-    const size_t rows = std::min(kChunkRows, out.size() - start);
+  for (size_t start = 0; start < size; start += kChunkRows) {
+    const size_t rows = std::min(kChunkRows, size - start);
     std::fill_n(states, rows, kSeed);
     for (const KeyWords& source : sources) {
       source.Write(Slice(source.key(), start, rows), words);
       ForEachRow(rows, [=](size_t i) { states[i] = Mix(states[i] + words[i]); });
     }
+    take(start, rows, states);
+  }
+}
+
+}  // namespace
+
+void ComputeDistributions(std::span<const Type> types, std::span<const Vector> keys,
+                          std::span<uint8_t> out) {
+  HashChunks(types, keys, out.size(), [&](size_t start, size_t rows, const uint64_t* states) {
     ForEachRow(rows, [=, to = out.data() + start](size_t i) {
       to[i] = (states[i] >> 32) * kDistributions >> 32;
     });
-  }
+  });
+}
+
+void HashKeys(std::span<const Type> types, std::span<const Vector> keys, std::span<uint64_t> out) {
+  HashChunks(types, keys, out.size(), [&](size_t start, size_t rows, const uint64_t* states) {
+    std::copy_n(states, rows, out.data() + start);
+  });
 }
 
 }  // namespace threescore

@@ -15,6 +15,9 @@ inline constexpr size_t kDistributions = 60;
 void ComputeDistributions(std::span<const Type> types, std::span<const Vector> keys,
                           std::span<uint8_t> out);
 
+// The hashes that those are taken from, of which every bit is well mixed.
+void HashKeys(std::span<const Type> types, std::span<const Vector> keys, std::span<uint64_t> out);
+
 // Nodes own consecutive distributions, so that they read consecutive blocks.
 constexpr size_t NodeOfDistribution(size_t distribution, size_t nodes) {
   return distribution * nodes / kDistributions;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "engine/storage/table.h"
+#include "engine/types/text_form.h"
+
+namespace threescore {
+
+// An expression's syntax, with what each name in it meant when it was written. So it follows
+// renames and ignores the search path.
+struct StoredExpression {
+  struct NamedColumn {
+    std::string name;
+    FieldId id = 0;
+
+    static auto Fields(auto& self) { return std::tie(self.name, self.id); }
+  };
+  struct NamedRelation {
+    std::string schema, name;
+    Oid oid = 0;
+
+    static auto Fields(auto& self) { return std::tie(self.schema, self.name, self.oid); }
+  };
+
+  bool Reads(FieldId field) const;
+  bool Names(Oid relation) const;
+  // Requires a name that it has.
+  Oid OidOf(std::string_view schema, std::string_view name) const;
+
+  std::string tree;       // From ast::ExpressionToBytes, which has a version.
+  Type type;              // Before any cast to a column's.
+  FormatSettings format;  // In which its literals are read.
+  std::string table_name;
+  std::vector<NamedColumn> columns;
+  std::vector<NamedRelation> relations;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.tree, self.type, self.format, self.table_name, self.columns,
+                    self.relations);
+  }
+};
+
+}  // namespace threescore
