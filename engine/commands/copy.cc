@@ -7,6 +7,7 @@
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/run_query.h"
+#include "engine/execution/remote/remote_load.h"
 #include "engine/formats/copy_encoder.h"
 #include "engine/formats/copy_loader.h"
 #include "engine/vector/string_builder.h"
@@ -35,7 +36,8 @@ class CopyIn final : public Command {
         writing_(session_.store.files()),
         loader_({session_.cluster.storage, session_.cluster.pool, session_.cluster.memory,
                  context.cancellation()},
-                table_, options, context.environment.format, std::move(rules)) {}
+                {table_, options, context.environment.format, std::move(rules)},
+                std::bind_front(MakePoolLoader, std::cref(session_.cluster))) {}
 
   void Write(std::string_view chunk) override { loader_.Write(chunk); }
 

@@ -90,14 +90,14 @@ void RefuseRowsChangedTwice(const std::vector<WriteReport>& reports) {
 Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
   const Cluster& cluster = context.session.cluster;
   context.session.NoteReads(bound.query);
-  Query physical = PlanQuery(bound.query, {.nodes = cluster.nodes,
+  Query physical = PlanQuery(bound.query, {.nodes = cluster.nodes(),
                                            .parameters = context.parameters,
                                            .environment = context.environment,
                                            .cancellation = context.cancellation(),
                                            .statistics = [&](const auto& table) {
                                              return cluster.storage.Statistics(table);
                                            }});
-  ValidatePlan(physical, cluster.nodes);
+  ValidatePlan(physical);
   return physical;
 }
 

@@ -89,7 +89,7 @@ CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context) {
   std::vector<std::vector<Value>> rows;
   for (size_t i = 0; i < kDistributions; ++i) {
     const Value kilobytes((bytes[i] + 1023) / 1024), none(int64_t{0});
-    const int64_t node = NodeOfDistribution(i, context.session.cluster.nodes) + 1;
+    const int64_t node = NodeOfDistribution(i, context.session.cluster.nodes()) + 1;
     const int64_t distribution = replicated ? -1 : static_cast<int64_t>(i) + 1;
     rows.push_back(
         {Value(counts[i]), kilobytes, kilobytes, none, none, Value(node), Value(distribution)});

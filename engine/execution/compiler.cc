@@ -7,6 +7,7 @@
 #include "engine/execution/operators/limit.h"
 #include "engine/execution/operators/simple_steps.h"
 #include "engine/execution/operators/sort.h"
+#include "engine/execution/operators/write.h"
 #include "engine/execution/recursion/recursion.h"
 #include "engine/execution/scan/scan.h"
 
@@ -23,7 +24,10 @@ struct NodeCompiler::StepCompiler {
     return stream;
   }
 
-  Stream operator()(const Scan& /*scan*/) const { return ReadTable(plan, context); }
+  Stream operator()(const Scan& scan) const {
+    if (!compiler.alone()) context.shared_filters->Await(scan, fragment);
+    return ReadTable(plan, context);
+  }
   Stream operator()(const SystemScan& scan) const { return ReadSystemTable(scan, context); }
   Stream operator()(const Values& values) const { return ReadValues(values, context); }
   Stream operator()(const SharedScan& scan) const {
@@ -52,7 +56,7 @@ struct NodeCompiler::StepCompiler {
     return AddGroupLimit(limit, Input(), context, fragment);
   }
   Stream operator()(const Write& write) const {
-    return AddWrite(write, Input(), compiler.written_, context, fragment);
+    return AddWrite(write, Input(), context, fragment);
   }
 
   Stream operator()(const Append& append) const {
@@ -86,12 +90,17 @@ struct NodeCompiler::StepCompiler {
 };
 
 NodeCompiler::NodeCompiler(const Query& query, NodeContext context,
-                           std::deque<PlanCounters>& counters, WrittenFiles& written)
-    : query_(query), context_(std::move(context)), counters_(counters), written_(written) {
+                           std::deque<PlanCounters>& counters)
+    : query_(query), context_(std::move(context)), counters_(counters) {
   uint32_t count = 0;
   ForEachNode(query, [&](const Plan& plan) { numbers_[&plan] = count++; });
   counters.resize(count);
   for (const PlanPtr& plan : query.shared) shared_.emplace_back(*plan);
+  if (alone()) return;
+  context_.shared_filters =
+      &shared_filters_.emplace(query, context_, [this](const Plan& join) -> RowCounter& {
+        return counters_[numbers_.at(&join)].moved_bytes;
+      });
 }
 
 bool NodeCompiler::RunsHere(const Plan& plan) const {
@@ -129,10 +138,10 @@ std::vector<Fragment> NodeCompiler::Compile(const std::shared_ptr<Sink>& result,
     fragments[0].push_back(MakeSerialStage(finish));
   }
   if (alone()) return fragments;
+  shared_filters_->Collect(fragments);
   ForEachNode(query_, [&](const Plan& plan) {
-    const Move* move = plan.As<Move>();
-    if (move == nullptr || move->kind == MoveKind::kTrim || !RunsHere(*plan.inputs[0])) return;
-    const MoveId id = numbers_.at(&plan);
+    if (!CrossesNodes(plan) || !RunsHere(*plan.inputs[0])) return;
+    const ChannelId id = numbers_.at(&plan);
     Fragment& fragment = fragments.emplace_back();
     SendRows(plan, id, CompileNode(*plan.inputs[0], fragment), counters_[id].moved_bytes, context_,
              fragment);

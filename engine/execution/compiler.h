@@ -4,10 +4,11 @@
 #include <map>
 #include <vector>
 
+#include "engine/execution/join/shared_filters.h"
 #include "engine/execution/node_context.h"
 #include "engine/execution/operators/shared_rows.h"
-#include "engine/execution/operators/write.h"
 #include "engine/execution/recursion/round_plan.h"
+
 #include "engine/execution/stream.h"
 
 namespace threescore {
@@ -20,9 +21,8 @@ struct PlanCounters {
 // must its arguments.
 class NodeCompiler {
  public:
-  // `counters` gets an entry for each plan node, if it has none yet.
-  NodeCompiler(const Query& query, NodeContext context, std::deque<PlanCounters>& counters,
-               WrittenFiles& written);
+  // `counters` gets an entry for each plan node.
+  NodeCompiler(const Query& query, NodeContext context, std::deque<PlanCounters>& counters);
 
   // On the control node, the first fragment puts the query's rows in `result`, then calls `finish`.
   std::vector<Fragment> Compile(const std::shared_ptr<Sink>& result,
@@ -39,9 +39,10 @@ class NodeCompiler {
   const Query& query_;
   NodeContext context_;
   std::deque<PlanCounters>& counters_;
-  WrittenFiles& written_;
+
   std::map<const Plan*, uint32_t> numbers_;
   std::deque<SharedRows> shared_;
+  std::optional<SharedJoinFilters> shared_filters_;
 };
 
 }  // namespace threescore

@@ -4,13 +4,19 @@
 #include <deque>
 #include <mutex>
 
-#include "engine/execution/compiler.h"
+#include "engine/execution/query_part.h"
+#include "engine/execution/remote/dispatcher.h"
+#include "engine/execution/remote/remote_query.h"
 
 namespace threescore {
 namespace {
 
 // However few its rows, a batch may keep the strings of a full one alive.
 constexpr size_t kMaxWaitingBatches = 64;
+// However many nodes share a move's buffer, each may have a few batches under way.
+constexpr size_t kMinChannelBytes = size_t{256} << 10;
+// A query that kills the nodes that run it must not go on doing so.
+constexpr size_t kMaxAttempts = 4;
 
 // The rows that wait for the client.
 class ResultQueue final : public Sink {
@@ -60,73 +66,120 @@ class ResultQueue final : public Sink {
   std::vector<Waker> waiting_;
 };
 
+template <typename Step>
+bool HasStep(const Query& query) {
+  bool found = false;
+  ForEachNode(query, [&](const Plan& plan) { found = found || plan.As<Step>() != nullptr; });
+  return found;
+}
+
+// One run of a plan on one set of nodes.
+class Attempt {
+ public:
+  Attempt(const Query& query, const Cluster& cluster, const StatementContext& statement,
+          std::shared_ptr<const NodeSet> nodes)
+      : nodes_(std::move(nodes)),
+        writes_(HasStep<Write>(query)),
+        result_(std::make_shared<ResultQueue>(cluster.buffer_bytes)),
+        part_(cluster, statement) {
+    WorkTeam team;
+    if (nodes_) team.compute_nodes = NodesNeeded(query, *nodes_, cluster.dispatcher->NextTurn());
+    if (!team.compute_nodes.empty()) {
+      team.channel_bytes = std::max(cluster.buffer_bytes / team.compute_nodes.size(),
+                                    std::min(cluster.buffer_bytes, kMinChannelBytes));
+      remote_ = std::make_unique<RemoteWork>(
+          *cluster.dispatcher, MessageKind::kStartQuery, team,
+          DescribeQuery(query, statement.environment),
+          [this](const SqlError& error) { part_.runner().Fail(error); });
+    }
+    try {
+      part_.Start(query, remote_ ? &remote_->transport() : nullptr, result_,
+                  [this] { result_->End(); });
+    } catch (...) {
+      part_.runner().Fail(CurrentError());
+    }
+  }
+
+  ~Attempt() {
+    // A write's files must not appear after the store is searched for strays.
+    if (remote_ && writes_) remote_->AwaitEnd();
+    Stop();
+  }
+
+  std::optional<Batch> Next() {
+    part_.runner().WorkUntil([this] { return result_->Readable(); });
+    std::optional<Batch> batch = result_->Pop();
+    if (!batch) Stop();  // After a LIMIT, other fragments may still be busy.
+    return batch;
+  }
+
+  std::vector<NodeCounts> Counts() {
+    std::vector<NodeCounts> counts = part_.Finish();
+    if (!remote_) return counts;
+    for (const std::string& report : remote_->AwaitEnd()) AddReportedCounts(report, counts);
+    return counts;
+  }
+
+  bool MayRetry() const { return remote_ && remote_->lost() && !writes_; }
+  const NodeSet* nodes() const { return nodes_.get(); }
+
+ private:
+  void Stop() {
+    if (remote_) remote_->End();
+    part_.runner().Stop();
+  }
+
+  std::shared_ptr<const NodeSet> nodes_;  // Null if the plan uses no table.
+  bool writes_;
+  std::shared_ptr<ResultQueue> result_;
+  std::unique_ptr<RemoteWork> remote_;
+  QueryPart part_;
+};
+
 }  // namespace
 
 struct Execution::State {
-  State(const Cluster& cluster, StatementContext statement)
-      : cluster(cluster),
-        statement(std::move(statement)),
-        memory(&cluster.memory),
-        written(cluster.storage),
-        result(std::make_shared<ResultQueue>(cluster.buffer_bytes)),
-        runner(cluster.pool, this->statement.cancellation) {}
-
-  void AddNode(Query query, NodeId node, std::vector<Fragment>& fragments) {
-    NodeContext context{cluster, statement, runner, memory, statement.environment, node};
-    if (!transports.empty()) {
-      context.transport = transports[node].get();
-      if (node != context.control_node()) context.environment.session = nullptr;
+  void Start(const NodeSet* failed) {
+    std::shared_ptr<const NodeSet> nodes;
+    if (HasStep<Scan>(query) || HasStep<Write>(query)) {
+      nodes = cluster.compute->Acquire(statement.cancellation, failed);
     }
-    NodeCompiler& compiler = compilers.emplace_back(queries.emplace_back(std::move(query)),
-                                                    std::move(context), counters, written);
-    std::ranges::move(compiler.Compile(result, [this] { result->End(); }),
-                      std::back_inserter(fragments));
+    attempt.emplace(query, cluster, statement, std::move(nodes));
+    ++attempts;
   }
 
-  Cluster cluster;
-  StatementContext statement;
-  MemoryAccount memory;
-  WrittenFiles written;
-  std::shared_ptr<ResultQueue> result;
-  std::deque<PlanCounters> counters;
-  std::vector<std::unique_ptr<Transport>> transports;
-  std::deque<Query> queries;  // Each node's copy.
-  std::deque<NodeCompiler> compilers;
-  FragmentRunner runner;  // Last, so that its tasks end before what they use.
+  const Query query;
+  const Cluster& cluster;
+  const StatementContext statement;
+  std::optional<Attempt> attempt;
+  size_t attempts = 0;
+  bool returned_rows = false;
 };
 
 Execution::Execution(Query physical, const Cluster& cluster, const StatementContext& statement)
-    : state_(std::make_unique<State>(cluster, statement)) {
-  std::vector<Fragment> fragments;
-  if (cluster.nodes == 1) {
-    state_->AddNode(std::move(physical), 0, fragments);
-  } else {
-    const std::string bytes = SerializeQuery(physical);
-    state_->transports = ConnectInProcess(cluster.nodes + 1, cluster.buffer_bytes);
-    for (NodeId node = 0; node <= cluster.nodes; ++node)
-      state_->AddNode(DeserializeQuery(bytes), node, fragments);
-  }
-  for (Fragment& fragment : fragments) state_->runner.Start(std::move(fragment));
+    : state_(new State{std::move(physical), cluster, statement}) {
+  state_->Start(nullptr);
 }
 
 Execution::~Execution() = default;
 
 std::optional<Batch> Execution::Next() {
-  state_->runner.WorkUntil([this] { return state_->result->Readable(); });
-  std::optional<Batch> batch = state_->result->Pop();
-  if (!batch) {
-    // After a LIMIT, other nodes may still be busy.
-    state_->runner.Stop();
-    state_->written.HandOver();
+  while (true) {
+    try {
+      std::optional<Batch> batch = state_->attempt->Next();
+      state_->returned_rows = true;
+      return batch;
+    } catch (const SqlError&) {
+      if (!state_->attempt->MayRetry() || state_->returned_rows ||
+          state_->attempts == kMaxAttempts) {
+        throw;
+      }
+    }
+    state_->statement.cancellation.Check();
+    state_->Start(state_->attempt->nodes());
   }
-  return batch;
 }
 
-std::vector<NodeCounts> Execution::Counts() const {
-  std::vector<NodeCounts> counts;
-  for (const PlanCounters& counters : state_->counters)
-    counts.push_back({counters.rows, counters.moved_bytes});
-  return counts;
-}
+std::vector<NodeCounts> Execution::Counts() { return state_->attempt->Counts(); }
 
 }  // namespace threescore

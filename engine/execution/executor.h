@@ -8,19 +8,24 @@
 #include "engine/base/cancellation.h"
 #include "engine/base/memory.h"
 #include "engine/base/worker_pool.h"
+#include "engine/execution/pool.h"
 #include "engine/plan/plan.h"
 #include "engine/storage/storage.h"
 
 namespace threescore {
 
-// What queries run on. Everything here must outlive them.
+class Dispatcher;
+
+// What a node's queries run on. Everything here must outlive them.
 struct Cluster {
+  size_t nodes() const { return compute->node_count(); }
+
   WorkerPool& pool;
   Storage& storage;
   MemoryAccount& memory;
-  // Compute nodes in this process. One is the control node too, and its moves are hand-overs; more
-  // each get the plan as bytes, and exchange rows through a Transport.
-  size_t nodes = 1;
+  // The way to the compute nodes, on the control node only.
+  ComputePool* compute = nullptr;
+  Dispatcher* dispatcher = nullptr;
   // How many bytes a move or a result may hold for a reader that is behind. It always takes a
   // batch.
   size_t buffer_bytes = size_t{4} << 20;
@@ -30,12 +35,13 @@ struct Cluster {
 struct StatementContext {
   const Environment& environment;
   const Cancellation& cancellation;
-  // All rows and columns of a system table. Called while the Execution is being constructed.
+  // All rows and columns of a system table. Called by the thread that pulls the Execution.
   std::function<Batch(Oid)> read_system_table;
 };
 
 // One run of a physical plan, pulled by one thread. It runs ahead of its reader only as far as the
-// buffers allow. Destroying it stops it, and waits for its jobs.
+// buffers allow. If a compute node is lost before any row was returned, a plan that only reads
+// starts again on the other nodes. Destroying it stops it on every node.
 class Execution {
  public:
   Execution(Query physical, const Cluster& cluster, const StatementContext& statement);
@@ -46,7 +52,7 @@ class Execution {
   std::optional<Batch> Next();
 
   // For EXPLAIN ANALYZE, after the end.
-  std::vector<NodeCounts> Counts() const;
+  std::vector<NodeCounts> Counts();
 
  private:
   struct State;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "engine/base/error.h"
-
 namespace threescore {
 namespace {
 
@@ -40,6 +38,17 @@ class LoopStage final : public Stage {
   std::atomic<size_t> next_ = 0;
 };
 
+class TaskStage final : public Stage {
+ public:
+  explicit TaskStage(std::unique_ptr<Task> task) : task_(std::move(task)) {}
+
+  size_t Start(size_t /*threads*/) override { return 1; }
+  std::unique_ptr<Task> NewTask(size_t /*index*/) override { return std::move(task_); }
+
+ private:
+  std::unique_ptr<Task> task_;
+};
+
 }  // namespace
 
 std::unique_ptr<Stage> MakeLoopStage(std::function<size_t()> prepare,
@@ -51,6 +60,35 @@ std::unique_ptr<Stage> MakeSerialStage(std::function<void()> body) {
   return MakeLoopStage([] { return 1; }, [body = std::move(body)](size_t) { body(); });
 }
 
+std::unique_ptr<Stage> MakeTaskStage(std::unique_ptr<Task> task) {
+  return std::make_unique<TaskStage>(std::move(task));
+}
+
+class Gate::Wait final : public Task {
+ public:
+  explicit Wait(Gate& gate) : gate_(gate) {}
+
+  Status Step(const Waker& waker) override {
+    const std::scoped_lock lock(gate_.mutex_);
+    if (gate_.open_) return Status::kDone;
+    gate_.waiting_.push_back(waker);
+    return Status::kWait;
+  }
+
+ private:
+  Gate& gate_;
+};
+
+void Gate::Open() {
+  const std::scoped_lock lock(mutex_);
+  open_ = true;
+  for (const Waker& wake : waiting_) wake();
+}
+
+std::unique_ptr<Stage> Gate::MakeWaitStage() {
+  return MakeTaskStage(std::make_unique<Wait>(*this));
+}
+
 struct FragmentRunner::Progress {
   Fragment stages;
   size_t next_stage = 0;
@@ -59,8 +97,12 @@ struct FragmentRunner::Progress {
   std::atomic<size_t> unfinished = 0;
 };
 
-FragmentRunner::FragmentRunner(WorkerPool& pool, const Cancellation& cancellation)
-    : threads_(pool.threads()), cancellation_(cancellation), jobs_(pool) {}
+FragmentRunner::FragmentRunner(WorkerPool& pool, const Cancellation& cancellation,
+                               std::function<void(const SqlError&)> on_failure)
+    : threads_(pool.threads()),
+      cancellation_(cancellation),
+      on_failure_(std::move(on_failure)),
+      jobs_(pool) {}
 
 FragmentRunner::~FragmentRunner() { Stop(); }
 
@@ -76,7 +118,7 @@ void FragmentRunner::Start(Fragment fragment) {
     try {
       if (!stopped_ && StartNextStage(progress)) RunTask(progress, 0);
     } catch (...) {
-      Fail();
+      Fail(CurrentError());
     }
   };
   if (fragments_.size() == 1) {
@@ -118,25 +160,28 @@ void FragmentRunner::RunTask(Progress& progress, size_t index) try {
     }
   }
 } catch (...) {
-  Fail();
+  Fail(CurrentError());
 }
 
-void FragmentRunner::Fail() {
+void FragmentRunner::Fail(const SqlError& error) {
   const std::scoped_lock lock(error_mutex_);
-  if (!stopped_) error_ = std::current_exception();
-  stopped_ = true;
+  if (stopped_.exchange(true)) return;
+  error_ = error;
+  if (on_failure_) on_failure_(error);
+  jobs_.Submit([] {});  // Wakes WorkUntil.
 }
 
 void FragmentRunner::WorkUntil(const std::function<bool()>& done) {
   jobs_.HelpUntil([&] { return stopped_ || cancellation_.cancelled() || done(); });
   cancellation_.Check();
   const std::scoped_lock lock(error_mutex_);
-  if (error_) std::rethrow_exception(error_);
+  if (error_) throw SqlError(*error_);
 }
 
 void FragmentRunner::Stop() {
   stopped_ = true;
   jobs_.Drain();
+  fragments_.clear();
 }
 
 void FragmentRunner::CheckRunning() const {

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
+
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "engine/base/cancellation.h"
+#include "engine/base/error.h"
 #include "engine/base/worker_pool.h"
 #include "engine/movement/transport.h"
 
@@ -38,6 +40,21 @@ class Stage {
 std::unique_ptr<Stage> MakeLoopStage(std::function<size_t()> prepare,
                                      std::function<void(size_t)> body);
 std::unique_ptr<Stage> MakeSerialStage(std::function<void()> body);
+std::unique_ptr<Stage> MakeTaskStage(std::unique_ptr<Task> task);
+
+// Lets the stages of some fragments wait for another fragment. It must outlive them.
+class Gate {
+ public:
+  void Open();
+  std::unique_ptr<Stage> MakeWaitStage();
+
+ private:
+  class Wait;
+
+  std::mutex mutex_;
+  bool open_ = false;
+  std::vector<Waker> waiting_;
+};
 
 // The part of a plan that one node runs between moves: stages, one after another.
 using Fragment = std::vector<std::unique_ptr<Stage>>;
@@ -45,7 +62,9 @@ using Fragment = std::vector<std::unique_ptr<Stage>>;
 // Runs the fragments of one query on the pool, until all are done or one fails.
 class FragmentRunner {
  public:
-  FragmentRunner(WorkerPool& pool, const Cancellation& cancellation);
+  // `on_failure`, if set, is told of the first error.
+  FragmentRunner(WorkerPool& pool, const Cancellation& cancellation,
+                 std::function<void(const SqlError&)> on_failure = nullptr);
   ~FragmentRunner();
 
   size_t threads() const { return threads_; }
@@ -53,7 +72,9 @@ class FragmentRunner {
   void Start(Fragment fragment);
   // Works on the query until `done()`. Throws its first error.
   void WorkUntil(const std::function<bool()>& done);
-  // No task takes another step once this returns.
+  // Fails the query from any thread, unless it has stopped.
+  void Fail(const SqlError& error);
+  // Ends and destroys all tasks.
   void Stop();
   // For long loops within a step. Throws if the query is cancelled, stopped or has failed.
   void CheckRunning() const;
@@ -63,13 +84,13 @@ class FragmentRunner {
 
   void RunTask(Progress& progress, size_t index);
   bool StartNextStage(Progress& progress);
-  void Fail();
 
   size_t threads_;
   const Cancellation& cancellation_;
   std::atomic<bool> stopped_ = false;
   std::mutex error_mutex_;
-  std::exception_ptr error_;
+  std::optional<SqlError> error_;
+  std::function<void(const SqlError&)> on_failure_;
   std::vector<std::unique_ptr<Progress>> fragments_;
   JobGroup jobs_;
 };

@@ -23,6 +23,11 @@ struct CopyColumn {
   Type type;
   size_t field = 0;  // Its position in the table or query.
   bool force_quote = false, force_not_null = false, force_null = false;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.name, self.type, self.field, self.force_quote, self.force_not_null,
+                    self.force_null);
+  }
 };
 
 // All that a COPY statement says about its data, with the defaults filled in.
@@ -32,6 +37,11 @@ struct CopyOptions {
   char delimiter = '\t', quote = '"', escape = '"';
   std::string null_text = "\\N";
   std::vector<CopyColumn> columns;  // In the order of the data.
+
+  static auto Fields(auto& self) {
+    return std::tie(self.format, self.header, self.delimiter, self.quote, self.escape,
+                    self.null_text, self.columns);
+  }
 };
 
 // Checks the options and the column list (empty for all columns) as PostgreSQL does. `fields` are

@@ -36,8 +36,10 @@ class LineFormat final : public RecordFormat {
     return cut;
   }
 
+  std::string_view line_end() const override { return line_end_.empty() ? "\n" : line_end_; }
+
   std::unique_ptr<Records> Split(InputChunk chunk) const override {
-    return SplitLines(options_, settings_, line_end_.empty() ? "\n" : line_end_, std::move(chunk));
+    return SplitLines(options_, settings_, std::move(chunk));
   }
 
  private:
@@ -54,7 +56,7 @@ class LineFormat final : public RecordFormat {
   const FormatSettings& settings_;
   LineScanner scanner_;
   size_t scanned_ = 0;
-  std::string_view line_end_;  // Fixed before the first chunk is split.
+  std::string_view line_end_;  // Fixed before the first chunk is cut.
 };
 
 }  // namespace

@@ -48,15 +48,14 @@ std::optional<Vector> ReadDistinctValues(const Type& type, const Vector& texts,
 
 class LineRecords final : public Records {
  public:
-  LineRecords(const CopyOptions& options, const FormatSettings& settings, std::string_view line_end,
-              InputChunk chunk)
+  LineRecords(const CopyOptions& options, const FormatSettings& settings, InputChunk chunk)
       : options_(options),
         settings_(settings),
-        line_end_(line_end),
+        line_end_(chunk.line_end),
         chunk_(std::move(chunk)),
         is_csv_(options.format == CopyFormat::kCsv),
         width_(std::max<size_t>(options.columns.size(), 1)),
-        stride_(width_ + line_end.size() - 1),
+        stride_(width_ + line_end_.size() - 1),
         text_(TextOf(chunk_).data(), TextOf(chunk_).size()),
         index_(options, text_),
         rewritten_(width_) {
@@ -66,8 +65,8 @@ class LineRecords final : public Records {
     const bool lacks_header = chunk_.first && options.header == CopyHeader::kMatch && text_.empty();
     if (!bad_marker && (whole_lines_end < text_.size() || lacks_header)) {
       if (!is_csv_) DropLoneBackslash();
-      line_end.copy(TextOf(chunk_).data() + text_.size(), line_end.size());
-      index_.EndLine(line_end.size());
+      line_end_.copy(TextOf(chunk_).data() + text_.size(), line_end_.size());
+      index_.EndLine(line_end_.size());
     }
     WalkLines();
     lines = LineNumberAt(text_.size(), headers_ + rows) - 1;
@@ -305,7 +304,7 @@ class LineRecords final : public Records {
 
   const CopyOptions& options_;
   const FormatSettings& settings_;
-  const std::string_view line_end_;
+  const std::string line_end_;
   const InputChunk chunk_;
   const bool is_csv_;
   const size_t width_, stride_;  // In fields: of a row, and from one row to the next.
@@ -321,8 +320,8 @@ class LineRecords final : public Records {
 }  // namespace
 
 std::unique_ptr<Records> SplitLines(const CopyOptions& options, const FormatSettings& settings,
-                                    std::string_view line_end, InputChunk chunk) {
-  return std::make_unique<LineRecords>(options, settings, line_end, std::move(chunk));
+                                    InputChunk chunk) {
+  return std::make_unique<LineRecords>(options, settings, std::move(chunk));
 }
 
 }  // namespace threescore

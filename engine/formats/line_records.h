@@ -10,8 +10,9 @@
 namespace threescore {
 
 // Splits a chunk of text or CSV into lines and fields, by PostgreSQL's rules and with its errors.
-// Every line must end with `line_end`, except the stream's last. The result borrows the arguments.
+// Every line must end with its `line_end`, except the stream's last. The result borrows the
+// arguments.
 std::unique_ptr<Records> SplitLines(const CopyOptions& options, const FormatSettings& settings,
-                                    std::string_view line_end, InputChunk chunk);
+                                    InputChunk chunk);
 
 }  // namespace threescore

@@ -20,18 +20,26 @@ struct InputChunk {
   std::shared_ptr<char> bytes;  // From AllocateArray. Its reader may write to it.
   size_t size = 0;
   bool first = false;
+  std::string line_end;  // As its format had learnt when it was cut.
 };
 
 // Where an error is, for its context.
 struct Place {
   uint64_t line = 0;  // From 1 at the start of the chunk; 0 for none.
   std::string rest;   // Such as `, column a: "x"`.
+
+  static auto Fields(auto& self) { return std::tie(self.line, self.rest); }
 };
 
 // The records of one chunk, up to the first that is malformed.
 class Records {
  public:
   struct Fault {
+    // The same, counted from so many lines earlier.
+    Fault After(uint64_t earlier_lines) const {
+      return {error, {place.line == 0 ? 0 : earlier_lines + place.line, place.rest}};
+    }
+
     SqlError error;
     Place place;
     size_t whole_columns = 0;  // These fields of row `rows` come first, with any error of theirs.
@@ -59,7 +67,9 @@ class RecordFormat {
   // otherwise it starts after those. Slack must follow the bytes. At the end of the stream it is
   // called once more, and its answer is not used.
   virtual size_t Cut(std::string_view gathered, bool at_end) = 0;
-  // Any thread may split a chunk, while later ones are being cut.
+  // How the lines cut so far end, if the format has lines.
+  virtual std::string_view line_end() const { return {}; }
+  // Any thread of any node may split a chunk.
   virtual std::unique_ptr<Records> Split(InputChunk chunk) const = 0;
 };
 

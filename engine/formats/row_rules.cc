@@ -7,7 +7,16 @@
 namespace threescore {
 
 bool RowRules::is_volatile() const {
-  return std::ranges::any_of(computed, [](const auto& each) { return IsVolatile(*each.second); });
+  return std::ranges::any_of(computed, [](const auto& each) { return IsVolatile(*each.value); });
+}
+
+bool RowRules::needs_session() const {
+  const auto needs = [](const ExprPtr& rule) {
+    return rule != nullptr && AnyOf(*rule, [](const Expr& part) {
+             return part.kind == ExprKind::kCall && part.function->needs_session;
+           });
+  };
+  return needs(check) || std::ranges::any_of(computed, needs, &Computed::value);
 }
 
 void RowRules::Apply(const TableShape& shape, size_t rows, std::vector<Vector>& fields) const {

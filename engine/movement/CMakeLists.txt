@@ -1,1 +1,1 @@
-threescore_folder(USES vector)
+threescore_folder(USES vector LIBRARIES zstd)

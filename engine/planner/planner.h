@@ -22,7 +22,7 @@ struct PlannerContext {
 Query PlanQuery(const Query& logical, const PlannerContext& context);
 
 // Throws XX000 if a physical plan breaks one of the invariants in docs/architecture.md.
-void ValidatePlan(const Query& physical, size_t nodes);
+void ValidatePlan(const Query& physical);
 
 // The lines of EXPLAIN. `counts` is empty unless the plan has run.
 std::vector<std::string> ExplainPlan(const Query& physical, std::span<const NodeCounts> counts,

@@ -39,7 +39,7 @@ std::span<const SortKey> OrderOf(const Plan& plan) {
 
 class Validator {
  public:
-  Validator(const Query& query, size_t nodes) : query_(query), nodes_(nodes) {}
+  explicit Validator(const Query& query) : query_(query) {}
 
   void Run() {
     for (; readable_ < query_.shared.size(); ++readable_) Check(*query_.shared[readable_], {});
@@ -172,7 +172,7 @@ class Validator {
 
   std::vector<uint32_t> FiltersBelow(const Plan& plan, size_t input,
                                      std::vector<uint32_t> filters) const {
-    if (plan.As<Limit>() != nullptr || (plan.As<Move>() != nullptr && nodes_ > 1)) return {};
+    if (plan.As<Limit>() != nullptr) return {};
     const Join* join = plan.As<Join>();
     if (join == nullptr) return filters;
     const bool semi = join->kind == JoinKind::kSemi || join->kind == JoinKind::kRightSemi;
@@ -184,7 +184,7 @@ class Validator {
   }
 
   const Query& query_;
-  const size_t nodes_;
+
   size_t readable_ = 0;  // How many shared plans are checked.
   std::unordered_set<ColumnId> defined_;
   std::vector<uint32_t> recursions_;  // Whose work tables the node in hand may read.
@@ -192,6 +192,6 @@ class Validator {
 
 }  // namespace
 
-void ValidatePlan(const Query& physical, size_t nodes) { Validator(physical, nodes).Run(); }
+void ValidatePlan(const Query& physical) { Validator(physical).Run(); }
 
 }  // namespace threescore

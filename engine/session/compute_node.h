@@ -14,6 +14,7 @@ struct ComputeNodeOptions {
   std::shared_ptr<FileStore> file_store;  // The warehouse's.
   size_t threads = 1;
   size_t memory_limit_bytes = size_t{1} << 30;
+  size_t inline_bytes = 8192;  // A write of up to this size is kept in the metastore.
 };
 
 // The engine of a compute node, for one life: it runs its part of what the control node sends. It

@@ -3,19 +3,28 @@
 #include "engine/commands/command.h"
 #include "engine/commands/temporary.h"
 #include "engine/parser/parser.h"
+#include "engine/session/in_process_pool.h"
 #include "engine/session/sample.h"
 #include "engine/session/warehouse_state.h"
 #include "engine/system/system_tables.h"
 
 namespace threescore {
 
-// The nodes in this process pool their threads and memory.
 Warehouse::State::State(const WarehouseOptions& options)
-    : memory(std::min(options.memory_limit_bytes, SIZE_MAX / options.nodes) * options.nodes),
+    : memory(options.memory_limit_bytes),
       store(options.data_directory, SystemRelations(), options.first_password_verifier, memory,
             options.file_store, options.inline_bytes),
-      pool(options.threads * options.nodes),
-      cluster{pool, store.storage(), memory, options.nodes, options.buffer_bytes} {
+      pool(options.threads),
+      compute(options.pool != nullptr
+                  ? options.pool
+                  : std::make_shared<InProcessPool>(
+                        options.nodes,
+                        ComputeNodeOptions{.file_store = store.storage().file_store(),
+                                           .threads = options.threads,
+                                           .memory_limit_bytes = options.memory_limit_bytes,
+                                           .inline_bytes = options.inline_bytes})),
+      dispatcher(*compute, store.storage()),
+      cluster{pool, store.storage(), memory, compute.get(), &dispatcher, options.buffer_bytes} {
   commands::RemoveTemporarySchemas(store);
   if (options.log_upkeep_error) compactor.emplace(store, memory, options.log_upkeep_error);
 }
@@ -49,6 +58,13 @@ bool Warehouse::CreateSampleDatabase() {
   session.Commit();
   return true;
 }
+
+void Warehouse::Resize(size_t threads, size_t memory_limit_bytes) {
+  state_->pool.Resize(threads);
+  state_->memory.SetLimit(memory_limit_bytes);
+}
+
+void Warehouse::ReleaseCache() { state_->store.storage().ReleaseCache(); }
 
 void Warehouse::Shutdown() {
   state_->sessions.TerminateAll();

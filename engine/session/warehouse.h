@@ -9,10 +9,13 @@
 
 namespace threescore {
 
+class ComputePool;
 class FileStore;
 
 struct WarehouseOptions {
   std::string data_directory;
+  // Supplies the compute nodes. Without it there are `nodes` of them within this process.
+  std::shared_ptr<ComputePool> pool;
   size_t nodes = 1;
   size_t threads = 1;                           // Per node.
   size_t memory_limit_bytes = size_t{1} << 30;  // Per node.
@@ -44,6 +47,11 @@ class Warehouse {
 
   // Creates the database `sample`, wholly or not at all. Returns false if that name is taken.
   bool CreateSampleDatabase();
+
+  // What the control node may use for the work that starts from now on.
+  void Resize(size_t threads, size_t memory_limit_bytes);
+  // Empties the control node's column cache.
+  void ReleaseCache();
 
   // Makes every running and later statement fail with 57P01.
   void Shutdown();

@@ -6,6 +6,7 @@
 #include "engine/catalog/compactor.h"
 #include "engine/commands/session_directory.h"
 #include "engine/execution/executor.h"
+#include "engine/execution/remote/dispatcher.h"
 #include "engine/session/warehouse.h"
 
 namespace threescore {
@@ -17,6 +18,8 @@ struct Warehouse::State {
   MemoryAccount memory;
   CatalogStore store;
   WorkerPool pool;
+  std::shared_ptr<ComputePool> compute;
+  Dispatcher dispatcher;
   Cluster cluster;
   SessionDirectory sessions;
   std::optional<Compactor> compactor;

@@ -5,6 +5,7 @@
 
 #include "engine/execution/join/join_filter.h"
 #include "engine/execution/join/probe.h"
+#include "engine/execution/join/shared_filters.h"
 #include "engine/execution/row_buffer.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/transform.h"
@@ -27,7 +28,7 @@ class JoinBuilder {
       const size_t position = build.PositionOf(key.right);
       keys_.push_back({position, types_[position], key.nulls_equal});
       if (key.filter && types_[position].representation() == Representation::kInteger) {
-        filters_.push_back({position, &context.join_filters[*key.filter]});
+        filters_.push_back({*key.filter, position, &context.join_filters[*key.filter]});
       }
     }
   }
@@ -63,14 +64,20 @@ class JoinBuilder {
 
  private:
   struct FilterJob {
+    uint32_t id;
     size_t position;
     std::shared_ptr<const JoinFilter>* result;
     std::vector<Vector> keys;
   };
 
   // Both return the bytes taken.
-  static size_t BuildFilter(FilterJob& job) {
-    *job.result = std::make_shared<JoinFilter>(std::exchange(job.keys, {}));
+  size_t BuildFilter(FilterJob& job) {
+    const std::vector<Vector> keys = std::exchange(job.keys, {});
+    if (SharedJoinFilters* shared = context_.shared_filters) {
+      shared->Publish(job.id, types_[job.position], keys);
+      if (!shared->IsUsedLocally(job.id)) return 0;
+    }
+    *job.result = std::make_shared<JoinFilter>(keys);
     return (*job.result)->MemoryBytes();
   }
 

@@ -3,19 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/base/serial.h"
 #include "engine/execution/operators/sort.h"
 #include "engine/movement/routing.h"
 
 namespace threescore {
 namespace {
 
-std::vector<NodeId> NodesOf(Placement::Kind placement, const NodeContext& context) {
-  if (placement == Placement::Kind::kSingle) return {context.control_node()};
-  std::vector<NodeId> nodes(context.cluster.nodes);
-  std::iota(nodes.begin(), nodes.end(), 0);
-  return nodes;
-}
+// Rows are held until a message has about so many, since each costs far more than a row.
+constexpr size_t kRowsPerMessage = kBatchRows / 4;
+constexpr size_t kMaxHeldBatches = 256;
 
 std::vector<NodeId> SendersOf(const Plan& move, const NodeContext& context) {
   const Placement::Kind placement = move.inputs[0]->placement.kind;
@@ -23,22 +19,19 @@ std::vector<NodeId> SendersOf(const Plan& move, const NodeContext& context) {
                                                    : NodesOf(placement, context);
 }
 
-Batch Decode(const Transport::Delivery& delivery) {
-  ByteReader reader(*delivery.message);
-  return DeserializeBatch(reader);
-}
-
 class Sender final : public Sink {
  public:
-  Sender(const Plan& plan, MoveId id, const Stream& input, RowCounter& moved_bytes,
+  Sender(const Plan& plan, ChannelId id, const Stream& input, RowCounter& moved_bytes,
          NodeContext& context)
       : move_(*plan.As<Move>()),
         id_(id),
         transport_(*context.transport),
+        types_(input.types()),
         key_positions_(input.PositionsOf(move_.keys)),
         key_types_(input.TypesOf(move_.keys)),
         moved_bytes_(moved_bytes),
-        turn_(context.node) {
+        turn_(context.node),
+        held_(context.threads()) {
     if (std::ranges::count(SendersOf(plan, context), context.node) > 0) {
       receivers_ = NodesOf(plan.placement.kind, context);
     }
@@ -46,55 +39,80 @@ class Sender final : public Sink {
 
   Room HasRoom(const Waker& waker) override { return transport_.RoomFor(id_, receivers_, waker); }
 
-  void Consume(Batch batch, size_t /*driver*/, const DriverState& /*state*/) override {
-    if (move_.kind != MoveKind::kShuffle) {
-      Send(batch, receivers_);
-    } else if (move_.keys.empty()) {
-      Send(batch, {&receivers_[turn_++ % receivers_.size()], 1});
-    } else {
-      const PartitionedBatch parts(batch, key_positions_, key_types_, receivers_.size());
-      for (const NodeId& node : receivers_) {
-        if (parts.rows(node) > 0) Send(parts.Part(node), {&node, 1});
-      }
+  void Consume(Batch batch, size_t driver, const DriverState& /*state*/) override {
+    Held& held = held_[driver];
+    const size_t messages = move_.keys.empty() ? 1 : receivers_.size();
+    held.rows += batch.rows();
+    const bool enough = held.rows >= kRowsPerMessage * messages;
+    if (!enough) {
+      batch.Materialize();
+      held.bytes += batch.MemoryBytes();
+    }
+    held.batches.push_back(std::move(batch));
+    if (enough || held.bytes > transport_.channel_bytes() * messages ||
+        held.batches.size() == kMaxHeldBatches) {
+      Flush(held);
     }
   }
 
   void End() {
-    for (const NodeId node : receivers_) transport_.End(id_, node);
+    for (Held& held : held_) Flush(held);
+    transport_.End(id_, receivers_);
   }
 
  private:
-  void Send(const Batch& batch, std::span<const NodeId> nodes) {
-    ByteWriter writer;
-    SerializeBatch(batch, writer);
-    const auto message = std::make_shared<const std::string>(writer.Finish());
-    moved_bytes_ += message->size() * nodes.size();
-    for (const NodeId node : nodes) transport_.Send(id_, node, message);
+  struct Held {
+    std::vector<Batch> batches;
+    size_t rows = 0, bytes = 0;
+  };
+
+  void Flush(Held& held) {
+    std::vector<Batch> batches = std::exchange(held, {}).batches;
+    if (batches.empty()) return;
+    Batch rows = batches.size() == 1 ? std::move(batches[0]) : Concatenate(types_, batches);
+    if (move_.kind != MoveKind::kShuffle) {
+      Send(std::move(rows), receivers_);
+    } else if (move_.keys.empty()) {
+      Send(std::move(rows), {&receivers_[turn_++ % receivers_.size()], 1});
+    } else {
+      const PartitionedBatch parts(rows, key_positions_, key_types_, receivers_.size());
+      for (const NodeId& node : receivers_) Send(parts.Part(node), {&node, 1});
+    }
+  }
+
+  void Send(Batch rows, std::span<const NodeId> nodes) {
+    BatchSlicer slicer;
+    slicer.Reset(std::move(rows));
+    while (const std::optional<Batch> batch = slicer.Next()) {
+      moved_bytes_ += transport_.Send(id_, nodes, *batch);
+    }
   }
 
   const Move& move_;
-  MoveId id_;
+  ChannelId id_;
   Transport& transport_;
+  std::vector<Type> types_;
   std::vector<size_t> key_positions_;
   std::vector<Type> key_types_;
   std::vector<NodeId> receivers_;  // None if another node sends this copy of the rows.
   RowCounter& moved_bytes_;
   std::atomic<size_t> turn_;
+  std::vector<Held> held_;  // By driver.
 };
 
 class Receiver final : public Source {
  public:
-  Receiver(const Plan& plan, MoveId id, NodeContext& context)
+  Receiver(const Plan& plan, ChannelId id, NodeContext& context)
       : plan(plan), id(id), context(context), senders(SendersOf(plan, context)) {}
 
   size_t Open() override {
     return 1 + static_cast<size_t>(std::min(plan.estimated_rows / kBatchRows, 1e6));
   }
   std::unique_ptr<Reader> NewReader() override;
-  void Close() override { context.transport->Close(id); }
+  void Close() override { context.transport->Close(id, senders); }
 
   const Plan& plan;
-  MoveId id;
+  ChannelId id;
   NodeContext& context;
   std::vector<NodeId> senders;
 };
@@ -104,11 +122,10 @@ class ArrivalReader final : public Reader {
   explicit ArrivalReader(Receiver& receiver) : receiver_(receiver) {}
 
   Status Read(Batch& batch, DriverState& /*driver*/, const Waker& waker) override {
-    const auto delivery =
-        receiver_.context.transport->Receive(receiver_.id, receiver_.senders, waker);
+    auto delivery = receiver_.context.transport->Receive(receiver_.id, receiver_.senders, waker);
     if (delivery.status == Transport::Delivery::Status::kWait) return Status::kWait;
     if (delivery.status == Transport::Delivery::Status::kEnded) return Status::kEnd;
-    batch = Decode(delivery);
+    batch = std::move(delivery.batch);
     return Status::kRows;
   }
 
@@ -135,12 +152,12 @@ class MergingReader final : public Reader {
     }
     for (size_t i = 0; i < inputs_.size(); ++i) {
       while (!inputs_[i].ended && inputs_[i].rows < kBatchRows) {
-        const auto delivery =
-            receiver_.context.transport->Receive(receiver_.id, {receiver_.senders[i]}, waker);
+        auto delivery =
+            receiver_.context.transport->Receive(receiver_.id, {&receiver_.senders[i], 1}, waker);
         if (delivery.status == Transport::Delivery::Status::kWait) return Status::kWait;
         inputs_[i].ended = delivery.status == Transport::Delivery::Status::kEnded;
         if (!inputs_[i].ended)
-          inputs_[i].rows += inputs_[i].batches.emplace_back(Decode(delivery)).rows();
+          inputs_[i].rows += inputs_[i].batches.emplace_back(std::move(delivery.batch)).rows();
       }
     }
     return Merge() ? Status::kNoRows : Status::kEnd;
@@ -199,7 +216,7 @@ class TrimOperator final : public MappingOperator {
  private:
   Batch Map(Batch batch) override {
     if (positions_.empty()) return context_.node == 0 ? batch : Batch();
-    return PartitionedBatch(batch, positions_, types_, context_.cluster.nodes).Part(context_.node);
+    return PartitionedBatch(batch, positions_, types_, context_.nodes).Part(context_.node);
   }
 
   std::vector<size_t> positions_;
@@ -209,14 +226,26 @@ class TrimOperator final : public MappingOperator {
 
 }  // namespace
 
-void SendRows(const Plan& plan, MoveId move, Stream input, RowCounter& moved_bytes,
+bool CrossesNodes(const Plan& plan) {
+  const Move* move = plan.As<Move>();
+  return move != nullptr && move->kind != MoveKind::kTrim;
+}
+
+std::vector<NodeId> NodesOf(Placement::Kind placement, const NodeContext& context) {
+  if (placement == Placement::Kind::kSingle) return {context.control_node()};
+  std::vector<NodeId> nodes(context.nodes);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return nodes;
+}
+
+void SendRows(const Plan& plan, ChannelId move, Stream input, RowCounter& moved_bytes,
               NodeContext& context, Fragment& fragment) {
   const auto sender = std::make_shared<Sender>(plan, move, input, moved_bytes, context);
   std::move(input).DrainInto(sender, fragment);
   fragment.push_back(MakeSerialStage([sender] { sender->End(); }));
 }
 
-Stream ReceiveRows(const Plan& plan, MoveId move, NodeContext& context) {
+Stream ReceiveRows(const Plan& plan, ChannelId move, NodeContext& context) {
   // One sender's rows keep their order too, as they do on a single node.
   const bool serial =
       !plan.As<Move>()->order.empty() ||

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "engine/execution/row_buffer.h"
@@ -17,14 +16,10 @@ class SharedRows {
   Stream Read(const SharedScan& scan, Fragment& fragment);
 
  private:
-  class WaitStage;
-
   const Plan& plan_;
   std::shared_ptr<RowBuffer> buffer_;  // Holds the charge for the rows.
   std::vector<Batch> batches_;
-  std::mutex mutex_;
-  bool ready_ = false;
-  std::vector<Waker> waiting_;
+  Gate filled_;
   bool serial_ = false;
 };
 

@@ -52,9 +52,9 @@ class DeletedRows {
 
 class WriteSink final : public Sink {
  public:
-  WriteSink(const Write& write, const Stream& input, WrittenFiles& written, NodeContext& context)
+  WriteSink(const Write& write, const Stream& input, NodeContext& context)
       : write_(write),
-        written_(written),
+
         context_(context),
         sources_(input.PositionsOf(write.sources)),
         writers_(context.threads()),
@@ -88,10 +88,7 @@ class WriteSink final : public Sink {
     return writers_.size();
   }
 
-  void Finish(size_t writer) {
-    files_[writer] = writers_[writer]->Finish();
-    written_.Add(files_[writer]);
-  }
+  void Finish(size_t writer) { files_[writer] = writers_[writer]->Finish(); }
 
   Batch Report() {
     WriteReport report{.rows = input_rows_};
@@ -106,7 +103,7 @@ class WriteSink final : public Sink {
 
  private:
   const Write& write_;
-  WrittenFiles& written_;
+
   NodeContext& context_;
   std::vector<size_t> sources_;
   size_t deleted_position_ = 0, inserted_position_ = 0;
@@ -119,23 +116,8 @@ class WriteSink final : public Sink {
 
 }  // namespace
 
-WrittenFiles::~WrittenFiles() {
-  for (const std::string& name : names_) {
-    try {
-      storage_.Remove(name);
-    } catch (const SqlError&) {  // NOLINT(bugprone-empty-catch): the next start removes leftovers.
-    }
-  }
-}
-
-void WrittenFiles::Add(const FileList& files) {
-  const std::scoped_lock lock(mutex_);
-  for (const auto& file : files) names_.push_back(file->name);
-}
-
-Stream AddWrite(const Write& write, Stream stream, WrittenFiles& written, NodeContext& context,
-                Fragment& fragment) {
-  const auto sink = std::make_shared<WriteSink>(write, stream, written, context);
+Stream AddWrite(const Write& write, Stream stream, NodeContext& context, Fragment& fragment) {
+  const auto sink = std::make_shared<WriteSink>(write, stream, context);
   std::move(stream).DrainInto(sink, fragment);
   fragment.push_back(MakeLoopStage([sink] { return sink->EndInput(); },
                                    [sink](size_t writer) { sink->Finish(writer); }));

@@ -40,8 +40,30 @@ Vector ZoneFlags(size_t zones, const auto& test) {
 
 }  // namespace
 
+std::optional<size_t> OnlyDistribution(const Scan& scan) {
+  const TableShape& shape = scan.table->shape;
+  if (shape.distribution != DistributionKind::kHash) return std::nullopt;
+  const std::vector<ExprPtr> terms = Conjuncts(scan.filter);
+  std::vector<Type> types;
+  std::vector<Vector> keys;
+  for (const FieldId key : shape.hash_keys) {
+    const auto term = std::ranges::find_if(terms, [&](const ExprPtr& candidate) {
+      const auto comparison = AsColumnComparison(*candidate);
+      return comparison && comparison->op == CompareOp::kEqual &&
+             scan.fields[PositionIn(scan.columns, comparison->column.column)] == key;
+    });
+    if (term == terms.end()) return std::nullopt;
+    const Expr& constant = *AsColumnComparison(**term)->constant;
+    types.push_back(constant.type);
+    keys.push_back(Vector::Constant(constant.type, constant.value, 1));
+  }
+  uint8_t distribution = 0;
+  ComputeDistributions(types, keys, {&distribution, 1});
+  return distribution;
+}
+
 ZonePruner::ZonePruner(const Scan& scan, const NodeContext& context)
-    : scan_(scan), context_(context), only_distribution_(OnlyDistribution()) {
+    : scan_(scan), context_(context), only_distribution_(OnlyDistribution(scan)) {
   std::vector<ExprPtr> terms = {scan.filter ? MayMatch(scan.filter) : nullptr};
   for (const JoinFilterUse& use : scan.join_filters) {
     const JoinFilter* filter = context.FindJoinFilter(use);
@@ -121,29 +143,6 @@ ZonePruner::Bounds ZonePruner::BoundsOf(const Expr& column) {
           MakeColumn(first + 2, TypeId::kBool), MakeColumn(first + 3, TypeId::kBool)};
 }
 
-// The distribution that a filter with an equality on each hash key confines the rows to.
-std::optional<size_t> ZonePruner::OnlyDistribution() const {
-  const TableShape& shape = scan_.table->shape;
-  if (shape.distribution != DistributionKind::kHash) return std::nullopt;
-  const std::vector<ExprPtr> terms = Conjuncts(scan_.filter);
-  std::vector<Type> types;
-  std::vector<Vector> keys;
-  for (const FieldId key : shape.hash_keys) {
-    const auto term = std::ranges::find_if(terms, [&](const ExprPtr& candidate) {
-      const auto comparison = AsColumnComparison(*candidate);
-      return comparison && comparison->op == CompareOp::kEqual &&
-             scan_.fields[PositionIn(scan_.columns, comparison->column.column)] == key;
-    });
-    if (term == terms.end()) return std::nullopt;
-    const Expr& constant = *AsColumnComparison(**term)->constant;
-    types.push_back(constant.type);
-    keys.push_back(Vector::Constant(constant.type, constant.value, 1));
-  }
-  uint8_t distribution = 0;
-  ComputeDistributions(types, keys, {&distribution, 1});
-  return distribution;
-}
-
 std::vector<Zone> ZonePruner::ZonesToRead(const ColumnFile& file) {
   const std::span<const Zone> zones = file.zones();
   std::optional<Vector> may_match;
@@ -163,8 +162,7 @@ std::vector<Zone> ZonePruner::ZonesToRead(const ColumnFile& file) {
   std::vector<Zone> kept;
   for (size_t i = 0; i < zones.size(); ++i) {
     const size_t distribution = zones[i].distribution;
-    if (!replicated && NodeOfDistribution(distribution, context_.cluster.nodes) != context_.node)
-      continue;
+    if (!replicated && NodeOfDistribution(distribution, context_.nodes) != context_.node) continue;
     if (only_distribution_.value_or(distribution) != distribution) continue;
     if (may_match && !may_match->IsNull(i) && may_match->values<int8_t>()[i] == 0) continue;
     kept.push_back(zones[i]);

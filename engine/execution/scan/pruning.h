@@ -9,6 +9,9 @@
 
 namespace threescore {
 
+// The distribution that a filter with an equality on each hash key confines the rows to.
+std::optional<size_t> OnlyDistribution(const Scan& scan);
+
 // Decides which zones a scan need not read, from its filter and its join filters. It may keep a
 // zone that has no match; it never skips one that has. Requires that the join filters are built.
 class ZonePruner {
@@ -27,7 +30,6 @@ class ZonePruner {
   ExprPtr MayMatch(const ExprPtr& predicate);
   ExprPtr MayCompare(const Expr& column, CompareOp op, const ExprPtr& constant);
   Bounds BoundsOf(const Expr& column);
-  std::optional<size_t> OnlyDistribution() const;
 
   const Scan& scan_;
   const NodeContext& context_;

@@ -22,13 +22,13 @@ struct KeySide {
   LeafSet filterable = 0;
 };
 
-KeySide SideOf(const KeyClass& key_class, const JoinTree& tree) {
+KeySide SideOf(const KeyClass& key_class, const JoinTree& tree, LeafSet unreached = 0) {
   KeySide side{.distinct = tree.rows};
   for (const KeyColumn& key : key_class.members) {
     if ((tree.leaves & Bit(key.leaf)) == 0) continue;
     side.distinct = std::min(side.distinct, key.distinct);
     side.domain = std::min(side.domain, key.domain);
-    if (key.filterable) side.filterable |= Bit(key.leaf) & ~tree.moved;
+    if (key.filterable) side.filterable |= Bit(key.leaf) & ~unreached;
   }
   return side;
 }
@@ -102,6 +102,10 @@ std::optional<JoinTree> JoinCosts::OfJoin(const JoinTree& probe, const JoinTree&
   return join;
 }
 
+LeafSet JoinCosts::Unreached(const JoinTree& join) const {
+  return FilterIsWorthSending(join.build->rows, join.probe->rows, nodes_) ? 0 : join.moved;
+}
+
 ClassSet JoinCosts::FindInnerKeys(JoinTree& join) const {
   ClassSet keys = 0;
   for (size_t i = 0; i < graph_.classes.size(); ++i) {
@@ -110,7 +114,8 @@ ClassSet JoinCosts::FindInnerKeys(JoinTree& join) const {
       continue;
     keys |= Bit(i);
     join.keyed = true;
-    AddReduction(join, SideOf(key_class, *join.probe), SideOf(key_class, *join.build));
+    AddReduction(join, SideOf(key_class, *join.probe, Unreached(join)),
+                 SideOf(key_class, *join.build));
   }
   for (const JoinTerm& term : graph_.terms) {
     if (term.equality_side == 0 || !Covers(join.leaves, term.leaves)) continue;
@@ -127,9 +132,10 @@ ClassSet JoinCosts::FindAttachedKeys(JoinTree& join, const Leaf& attached) const
     keys |= Bit(key.key_class);
     const KeyClass& key_class = graph_.classes[key.key_class];
     const KeySide own{key.own.distinct, key.own.domain,
-                      key.own.filterable ? Bit(key.own.leaf) & ~join.moved : 0};
+                      key.own.filterable ? Bit(key.own.leaf) & ~Unreached(join) : 0};
     if (TracksRightRows(join.kind)) AddReduction(join, own, SideOf(key_class, *join.build));
-    if (join.kind == JoinKind::kSemi) AddReduction(join, SideOf(key_class, *join.probe), own);
+    if (join.kind == JoinKind::kSemi)
+      AddReduction(join, SideOf(key_class, *join.probe, Unreached(join)), own);
   }
   return keys;
 }
@@ -161,7 +167,7 @@ void JoinCosts::Locate(JoinTree& join, ClassSet keys) const {
   join.hashed_on = on_keys(probe) ? probe.hashed_on : on_keys(build) ? build.hashed_on : keys;
   if (on_keys(probe)) return;
   join.moved |= probe.leaves;
-  join.reductions = {};
+  if (Unreached(join) != 0) join.reductions = {};
 }
 
 JoinTree JoinCosts::OfGrouping(const JoinTree& input, double groups) {

@@ -1,12 +1,19 @@
 // What a tree of joins costs, in nanoseconds of one core.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
 #include "engine/planner/cost/join_graph.h"
 
 namespace threescore::planner {
+
+// Whether a join's filter should cross a move to reach a scan of so many rows: every node must be
+// sent all of its keys, and make it anew.
+inline bool FilterIsWorthSending(double keys, double scanned_rows, size_t nodes) {
+  return nodes == 1 || keys * static_cast<double>(nodes) <= std::max(scanned_rows, 10'000.0);
+}
 
 // A join filter, as the cost model sees it.
 struct Reduction {
@@ -28,7 +35,7 @@ struct JoinTree {
   double cost = 0;    // With no join filter from above.
   bool replicated = false;
   ClassSet hashed_on = 0;
-  LeafSet moved = 0;  // The leaves below a move between nodes, which no join filter crosses.
+  LeafSet moved = 0;  // The leaves below a move between nodes, which only small filters cross.
 
   bool keyed = false, colocated = false;
   double move_cost = 0;
@@ -48,6 +55,8 @@ class JoinCosts {
 
  private:
   const Leaf* AttachedLeaf(const JoinTree& tree) const;
+  // The leaves that the join's filters cannot reach.
+  LeafSet Unreached(const JoinTree& join) const;
   ClassSet FindInnerKeys(JoinTree& join) const;
   ClassSet FindAttachedKeys(JoinTree& join, const Leaf& attached) const;
   void Locate(JoinTree& join, ClassSet keys) const;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/planner/cost/join_costs.h"
 #include "engine/planner/draft/properties.h"
 #include "engine/planner/physical/passes.h"
 
@@ -27,6 +28,12 @@ bool IsWholeTable(const Node& node) {
            IsWholeTable(node.input(0)) && IsWholeTable(node.input(1));
   }
   return node.Is<Project, Move, Aggregate>() && IsWholeTable(node.input());
+}
+
+double LargestScan(const Node& node) {
+  double rows = node.Is<Scan>() ? node.rows : 0;
+  for (const NodePtr& input : node.inputs) rows = std::max(rows, LargestScan(*input));
+  return rows;
 }
 
 class Planter {
@@ -60,6 +67,7 @@ class Planter {
     const bool whole = IsWholeTable(build);
     if (whole && built.domain >= kCoveringShare * domain) return;
     kept_.push_back(std::min(built.distinct, build.rows) / std::max(domain, built.domain));
+    build_rows_ = build.rows;
     if (Follow(join.input(0), ColumnSet({key.left}), false)) key.filter = kept_.size() - 1;
     for (const auto& [scan, use] : std::exchange(uses_, {})) scan->join_filters.push_back(use);
   }
@@ -86,9 +94,14 @@ class Planter {
     }
     if (const auto* limit = node.As<GroupLimit>()) columns = columns & ColumnSet(limit->keys);
     const bool passes = node.Is<Filter, Project, Generate, Aggregate, GroupLimit, Sort>() ||
-                        (node.Is<Move>() && draft_.context.nodes == 1);
+                        (node.Is<Move>() && MayCross(node));
     return passes &&
            Follow(node.input(), std::move(columns), grouped || node.Is<Aggregate, GroupLimit>());
+  }
+
+  bool MayCross(const Node& move) const {
+    return move.As<Move>()->kind == MoveKind::kTrim ||
+           FilterIsWorthSending(build_rows_, LargestScan(move), draft_.context.nodes);
   }
 
   bool FollowJoin(Node& node, const Join& join, ColumnSet columns, bool grouped) {
@@ -125,6 +138,7 @@ class Planter {
   Estimator& estimator_;
   std::vector<double> kept_;  // By filter: the fraction of rows that it is expected to keep.
   std::vector<std::pair<Scan*, JoinFilterUse>> uses_;  // Of the filter being planted.
+  double build_rows_ = 0;                              // The same.
 };
 
 }  // namespace

@@ -30,8 +30,8 @@ struct Loading {
 
   TablePtr Load(const std::string& clause, std::string_view data, size_t piece_bytes = SIZE_MAX,
                 const std::string& columns = "") {
-    CopyLoader loader({*test.storage, pool, test.memory, cancellation}, table,
-                      Options(table, CopyDirection::kFrom, clause, columns), {});
+    CopyLoader loader({*test.storage, pool, test.memory, cancellation},
+                      {table, Options(table, CopyDirection::kFrom, clause, columns)});
     for (; !data.empty(); data.remove_prefix(std::min(piece_bytes, data.size()))) {
       loader.Write(data.substr(0, piece_bytes));
     }

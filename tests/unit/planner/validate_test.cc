@@ -11,8 +11,6 @@ namespace {
 using ::testing::HasSubstr;
 using enum Placement::Kind;
 
-constexpr size_t kNodes = 3;
-
 PlanPtr Placed(Plan::Step step, std::vector<PlanPtr> inputs, Placement placement) {
   Plan plan = *MakePlan(std::move(step), std::move(inputs));
   plan.placement = std::move(placement);
@@ -46,9 +44,9 @@ PlanPtr Joined(JoinKind kind, JoinKey key, PlanPtr left, PlanPtr right,
 
 ExprPtr Count(int64_t count) { return MakeConstant(Value(count), TypeId::kInt8); }
 
-std::string FaultOf(const Query& query, size_t nodes = kNodes) {
+std::string FaultOf(const Query& query) {
   try {
-    ValidatePlan(query, nodes);
+    ValidatePlan(query);
     return "";
   } catch (const SqlError& error) {
     EXPECT_EQ(error.state(), SqlState::kInternalError);
@@ -57,8 +55,8 @@ std::string FaultOf(const Query& query, size_t nodes = kNodes) {
 }
 
 // Of the query that returns the rows of `plan`.
-std::string Fault(const PlanPtr& plan, size_t nodes = kNodes) {
-  return FaultOf({Placed(Move{MoveKind::kReturn}, {plan}, {kSingle}), {}, {}, 100}, nodes);
+std::string Fault(const PlanPtr& plan) {
+  return FaultOf({Placed(Move{MoveKind::kReturn}, {plan}, {kSingle}), {}, {}, 100});
 }
 
 TEST(ValidatePlan, RootIsOnTheControlNode) {
@@ -168,8 +166,7 @@ TEST(ValidatePlan, JoinFiltersFollowTheRulesOfPushdown) {
   EXPECT_THAT(Fault(join(JoinKind::kInner, padded)), HasSubstr("cannot reach"));
 
   const PlanPtr moved = Placed(Move{MoveKind::kShuffle}, {scan}, {kArbitrary});
-  EXPECT_EQ(Fault(join(JoinKind::kInner, moved), 1), "");
-  EXPECT_THAT(Fault(join(JoinKind::kInner, moved)), HasSubstr("cannot reach"));
+  EXPECT_EQ(Fault(join(JoinKind::kInner, moved)), "");
 }
 
 TEST(ValidatePlan, OnlySortedRowsAreMerged) {

@@ -1,0 +1,162 @@
+#include "engine/session/compute_node.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "engine/execution/remote/remote_load.h"
+#include "engine/execution/remote/remote_query.h"
+#include "engine/movement/message.h"
+
+namespace threescore {
+namespace {
+
+// A work, from the first message about it until the control node ends it.
+struct Assignment {
+  // From peers that were quicker than the control node's kStart.
+  std::vector<std::pair<NodeKey, OpenMessage>> early;
+  std::optional<Transport> transport;
+  Cancellation cancellation;
+
+  std::mutex mutex;  // Starting and ending are jobs, which could overtake each other.
+  std::unique_ptr<NodeWork> work;
+};
+
+}  // namespace
+
+struct ComputeNode::State {
+  State(const ComputeNodeOptions& options, Network& network)
+      : key(options.key),
+        network(network),
+        memory(options.memory_limit_bytes),
+        storage(options.file_store, memory, options.inline_bytes),
+        pool(options.threads),
+        cluster{pool, storage, memory},
+        jobs(pool) {}
+
+  void Start(OpenMessage message) {
+    const WorkId id = last_started = message.work;
+    std::shared_ptr<Assignment>& slot = assignments[id];
+    if (slot == nullptr) slot = std::make_shared<Assignment>();
+    Transport& transport = slot->transport.emplace(network, id, message.body.Read<WorkTeam>(), key);
+    for (auto& [from, early] : std::exchange(slot->early, {}))
+      transport.Deliver(from, std::move(early));
+    if (std::ranges::any_of(lost_peers, [&](NodeKey peer) { return transport.Involves(peer); })) {
+      network.Send(kControlNodeKey, MakeMessage(MessageKind::kLinkLost, id));
+      return;
+    }
+    jobs.Submit([this, assignment = slot, message]() mutable { Run(*assignment, message); });
+  }
+
+  void Run(Assignment& assignment, OpenMessage& message) {
+    const WorkContext context{
+        cluster, *assignment.transport, assignment.cancellation,
+        [this, id = message.work](const SqlError& error) { Fail(id, error); }};
+    const std::scoped_lock lock(assignment.mutex);
+    if (assignment.cancellation.cancelled()) return;
+    try {
+      const auto start = message.kind == MessageKind::kStartQuery ? StartQueryWork : StartLoadWork;
+      assignment.work = start(message.body.Read<std::string_view>(), context);
+    } catch (...) {
+      assignment.transport->Shut();
+      context.fail(CurrentError());
+    }
+  }
+
+  void Fail(WorkId id, const SqlError& error) const {
+    network.Send(kControlNodeKey, MakeMessage(MessageKind::kFailed, id, SentError::Of(error)));
+  }
+
+  void End(WorkId id) {
+    auto entry = assignments.extract(id);
+    if (entry.empty() || !entry.mapped()->transport) return;
+    entry.mapped()->transport->Shut();
+    entry.mapped()->cancellation.Cancel();
+    jobs.Submit([this, id, assignment = std::move(entry.mapped())] {
+      const std::scoped_lock lock(assignment->mutex);
+      const std::string report = assignment->work ? assignment->work->Finish() : "";
+      assignment->work.reset();
+      ByteWriter writer = BeginMessage(MessageKind::kEnded, id);
+      writer.WriteRaw(report.data(), report.size());
+      network.Send(kControlNodeKey, FinishMessage(writer));
+    });
+  }
+
+  void EndAll() {
+    last_started = UINT64_MAX;
+    while (!assignments.empty()) End(assignments.begin()->first);
+  }
+
+  void Deliver(NodeKey from, OpenMessage message) {
+    const WorkId id = message.work;
+    if (id > last_started) {
+      std::shared_ptr<Assignment>& slot = assignments[id];
+      if (slot == nullptr) slot = std::make_shared<Assignment>();
+      slot->early.emplace_back(from, std::move(message));
+    } else if (const auto found = assignments.find(id); found != assignments.end()) {
+      if (found->second->transport) found->second->transport->Deliver(from, std::move(message));
+    }
+  }
+
+  const NodeKey key;
+  Network& network;
+  MemoryAccount memory;
+  Storage storage;
+  WorkerPool pool;
+  const Cluster cluster;
+
+  std::mutex mutex;
+  WorkId last_started = 0;
+  std::map<WorkId, std::shared_ptr<Assignment>> assignments;
+  std::set<NodeKey> lost_peers;
+  JobGroup jobs;  // Last, so that the jobs end before what they use.
+};
+
+ComputeNode::ComputeNode(const ComputeNodeOptions& options, Network& network)
+    : state_(std::make_unique<State>(options, network)) {}
+
+ComputeNode::~ComputeNode() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->EndAll();
+}
+
+void ComputeNode::OnMessage(NodeKey from, NodeMessage message) {
+  State& state = *state_;
+  const std::scoped_lock lock(state.mutex);
+  try {
+    OpenMessage open(std::move(message));
+    if (open.kind == MessageKind::kStartQuery || open.kind == MessageKind::kStartLoad) {
+      if (open.work > state.last_started) state.Start(std::move(open));
+    } else if (open.kind == MessageKind::kEnd) {
+      state.End(open.work);
+    } else if (open.kind == MessageKind::kForget) {
+      for (const auto& file : open.body.Read<std::vector<std::string>>())
+        state.storage.Forget(file);
+    } else {
+      state.Deliver(from, std::move(open));
+    }
+  } catch (const std::exception&) {
+    for (const auto& [id, assignment] : state.assignments) state.Fail(id, CurrentError());
+  }
+}
+
+void ComputeNode::OnLinkLost(NodeKey peer) {
+  State& state = *state_;
+  const std::scoped_lock lock(state.mutex);
+  if (peer == kControlNodeKey) return state.EndAll();
+  state.lost_peers.insert(peer);
+  for (const auto& [id, assignment] : state.assignments) {
+    if (assignment->transport && assignment->transport->Involves(peer)) {
+      state.network.Send(kControlNodeKey, MakeMessage(MessageKind::kLinkLost, id));
+    }
+  }
+}
+
+void ComputeNode::Resize(size_t threads, size_t memory_limit_bytes) {
+  state_->pool.Resize(threads);
+  state_->memory.SetLimit(memory_limit_bytes);
+}
+
+}  // namespace threescore
