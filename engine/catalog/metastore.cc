@@ -2,20 +2,19 @@
 
 #include <unordered_map>
 
-#include "engine/base/serial.h"
-#include "engine/storage/file_format.h"
+#include "engine/catalog/sealed_rows.h"
 
 namespace threescore {
 namespace {
 
 constexpr int kApplicationId = 0x54533630;  // "TS60"
 
-// Each `body` is a struct in the form of base/serial.h, after its size and checksum. A table's
-// files are in the order of rowid.
+// The rows are those of sealed_rows.h. `file` has no second index, so that a small write changes
+// one page. A table's files are in the order of `place`.
 constexpr std::string_view kTables = R"(
-  CREATE TABLE counter (next_oid INTEGER NOT NULL);
+  CREATE TABLE counter (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE role (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
-  CREATE TABLE database (oid INTEGER PRIMARY KEY, name BLOB NOT NULL, owner INTEGER NOT NULL);
+  CREATE TABLE database (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE schema (
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
     oid INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, oid));
@@ -23,16 +22,17 @@ constexpr std::string_view kTables = R"(
     oid INTEGER PRIMARY KEY,
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, body BLOB NOT NULL);
   CREATE TABLE file (
-    id INTEGER PRIMARY KEY, relation INTEGER NOT NULL REFERENCES relation ON DELETE CASCADE,
-    name BLOB NOT NULL, body BLOB NOT NULL, UNIQUE (relation, name));
+    relation INTEGER NOT NULL REFERENCES relation ON DELETE CASCADE, name BLOB NOT NULL,
+    place INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (relation, name)) WITHOUT ROWID;
   CREATE TABLE deleted_rows (
-    file INTEGER PRIMARY KEY REFERENCES file ON DELETE CASCADE, body BLOB NOT NULL);
+    relation INTEGER NOT NULL, file BLOB NOT NULL, body BLOB NOT NULL, PRIMARY KEY (relation, file),
+    FOREIGN KEY (relation, file) REFERENCES file ON DELETE CASCADE);
   CREATE TABLE comment (
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, object INTEGER NOT NULL,
-    field INTEGER NOT NULL, text BLOB NOT NULL, PRIMARY KEY (database, object, field));
+    field INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, object, field));
   CREATE TABLE sequence_position (  -- Written at once, so its relation may never be committed.
-    relation INTEGER NOT NULL, counter INTEGER NOT NULL, value INTEGER NOT NULL,
-    used INTEGER NOT NULL, PRIMARY KEY (relation, counter));
+    relation INTEGER NOT NULL, counter INTEGER NOT NULL, body BLOB NOT NULL,
+    PRIMARY KEY (relation, counter));
 )";
 
 struct StoredRelation {
@@ -49,44 +49,39 @@ struct StoredRelation {
   }
 };
 
-template <typename T>
-std::string Encode(const T& item) {
-  ByteWriter writer;
-  writer.Write(item);
-  ByteWriter seal;
-  seal.Write(Chunk::Of(writer.bytes()));
-  return seal.Finish() + writer.Finish();
-}
+struct StoredDatabase {
+  std::string name;
+  Oid owner = 0;
 
-template <typename T>
-T Decode(std::string_view bytes, std::string_view what = "an entry") {
-  ByteReader reader(bytes);
-  const auto seal = reader.Read<Chunk>();
-  if (seal.checksum != Chunk::Of(reader.rest()).checksum) {
-    throw SqlError(SqlState::kDataCorrupted,
-                   "the metastore is damaged: the checksum of {} does not match", what);
-  }
-  return reader.Read<T>();
-}
+  static auto Fields(auto& self) { return std::tie(self.name, self.owner); }
+};
 
-std::string EncodeRelation(const Relation& relation) {
+struct StoredPosition {
+  SequencePosition position;
+
+  static auto Fields(auto& self) { return std::tie(self.position.value, self.position.used); }
+};
+
+void PutRelation(Oid database, const Relation& relation, Sqlite& sqlite) {
   StoredRelation stored{relation};
   if (relation.table != nullptr) {
     stored.distribution = relation.table->shape.distribution;
     stored.hash_keys = relation.table->shape.hash_keys;
   }
   if (relation.sequence != nullptr) stored.sequence = relation.sequence->definition();
-  return Encode(stored);
+  PutRow(sqlite,
+         "INSERT INTO relation VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
+         {relation.oid, database}, stored);
 }
 
 void Store(const change::CreateRole& change, Sqlite& sqlite) {
-  sqlite.Run("INSERT INTO role VALUES (?, ?)", {change.role.oid, Encode(change.role)});
+  PutRow(sqlite, "INSERT INTO role VALUES (?, ?)", {change.role.oid}, change.role);
 }
 
 void Store(const change::CreateDatabase& change, Sqlite& sqlite) {
   const Database& database = change.database;
-  sqlite.Run("INSERT INTO database VALUES (?, ?, ?)",
-             {database.oid, database.name, database.owner});
+  PutRow(sqlite, "INSERT INTO database VALUES (?, ?)", {database.oid},
+         StoredDatabase{database.name, database.owner});
 }
 
 void Store(const change::DropDatabase& change, Sqlite& sqlite) {
@@ -94,17 +89,17 @@ void Store(const change::DropDatabase& change, Sqlite& sqlite) {
 }
 
 void Store(const change::CreateSchema& change, Sqlite& sqlite) {
-  sqlite.Run("INSERT INTO schema VALUES (?, ?, ?)",
-             {change.database, change.schema.oid, Encode(change.schema)});
+  PutRow(sqlite, "INSERT INTO schema VALUES (?, ?, ?)", {change.database, change.schema.oid},
+         change.schema);
 }
 
 void Store(const change::RenameSchema& change, Sqlite& sqlite) {
   Schema schema;
-  sqlite.Run("SELECT body FROM schema WHERE database = ? AND oid = ?",
+  sqlite.Run("SELECT * FROM schema WHERE database = ? AND oid = ?",
              {change.database, change.schema},
-             [&](const Sqlite::Row& row) { schema = Decode<Schema>(row.Bytes(0)); });
+             [&](const Sqlite::Row& row) { schema = BodyOf<Schema>(row); });
   schema.name = change.name;
-  sqlite.Run("REPLACE INTO schema VALUES (?, ?, ?)", {change.database, schema.oid, Encode(schema)});
+  PutRow(sqlite, "REPLACE INTO schema VALUES (?, ?, ?)", {change.database, schema.oid}, schema);
 }
 
 void DeleteComments(Oid database, Oid object, Sqlite& sqlite) {
@@ -117,7 +112,8 @@ void Store(const change::SetComment& change, Sqlite& sqlite) {
     sqlite.Run("DELETE FROM comment WHERE database = ? AND object = ? AND field = ?",
                {change.database, object, field});
   } else {
-    sqlite.Run("REPLACE INTO comment VALUES (?, ?, ?, ?)", {change.database, object, field, text});
+    PutRow(sqlite, "REPLACE INTO comment VALUES (?, ?, ?, ?)", {change.database, object, field},
+           text);
   }
 }
 
@@ -127,14 +123,12 @@ void Store(const change::DropSchema& change, Sqlite& sqlite) {
 }
 
 void Store(const change::CreateRelation& change, Sqlite& sqlite) {
-  sqlite.Run("INSERT INTO relation VALUES (?, ?, ?)",
-             {change.relation.oid, change.database, EncodeRelation(change.relation)});
+  PutRelation(change.database, change.relation, sqlite);
 }
 
 void Store(const change::AlterRelation& change, Sqlite& sqlite) {
   const Relation& relation = change.relation;
-  sqlite.Run("UPDATE relation SET body = ? WHERE oid = ?",
-             {EncodeRelation(relation), relation.oid});
+  PutRelation(change.database, relation, sqlite);
   if (relation.sequence != nullptr) {  // Those from before a restart.
     sqlite.Run("DELETE FROM sequence_position WHERE relation = ? AND counter < ?",
                {relation.oid, relation.sequence->definition().counter});
@@ -153,45 +147,52 @@ void Store(const change::DropRelations& change, Sqlite& sqlite) {
   }
 }
 
-void Store(const change::AddFiles& change, Sqlite& sqlite) {
-  for (const auto& file : change.files) {
-    sqlite.Run("INSERT INTO file (relation, name, body) VALUES (?, ?, ?)",
-               {change.table, file->name, Encode(*file)});
-  }
+void PutFile(Oid table, const DataFile& file, int64_t place, Sqlite& sqlite) {
+  PutRow(sqlite, "INSERT INTO file VALUES (?, ?, ?, ?)", {table, file.name, place}, file);
+}
+
+void DeleteFile(Oid table, const std::string& name, Sqlite& sqlite) {
+  sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ?", {table, name});
+}
+
+void PutDeletedRows(Oid table, const std::string& file, const RowSet& rows, Sqlite& sqlite) {
+  PutRow(sqlite, "REPLACE INTO deleted_rows VALUES (?, ?, ?)", {table, file}, rows);
 }
 
 void Store(const change::DeleteRows& change, Sqlite& sqlite) {
   for (const FileRows& entry : change.rows) {
-    int64_t id = 0;
     uint64_t file_rows = 0;
     RowSet deleted = entry.rows;
-    sqlite.Run("SELECT id, body FROM file WHERE relation = ? AND name = ?",
-               {change.table, entry.file}, [&](const Sqlite::Row& row) {
-                 id = row.Integer(0);
-                 file_rows = Decode<DataFile>(row.Bytes(1)).rows;
-               });
-    sqlite.Run("SELECT body FROM deleted_rows WHERE file = ?", {id}, [&](const Sqlite::Row& row) {
-      deleted = deleted.Union(Decode<RowSet>(row.Bytes(0)));
-    });
+    sqlite.Run("SELECT * FROM file WHERE relation = ? AND name = ?", {change.table, entry.file},
+               [&](const Sqlite::Row& row) { file_rows = BodyOf<DataFile>(row).rows; });
+    sqlite.Run("SELECT * FROM deleted_rows WHERE relation = ? AND file = ?",
+               {change.table, entry.file},
+               [&](const Sqlite::Row& row) { deleted = deleted.Union(BodyOf<RowSet>(row)); });
     if (deleted.size() == file_rows) {
-      sqlite.Run("DELETE FROM file WHERE id = ?", {id});
+      DeleteFile(change.table, entry.file, sqlite);
     } else {
-      sqlite.Run("REPLACE INTO deleted_rows VALUES (?, ?)", {id, Encode(deleted)});
+      PutDeletedRows(change.table, entry.file, deleted, sqlite);
     }
   }
 }
 
 void Store(const change::ReplaceFiles& change, Sqlite& sqlite) {
-  int64_t id = INT64_MAX;
+  std::optional<int64_t> place;
   for (const auto& file : change.files) {
-    sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ? RETURNING id",
-               {change.table, file->name},
-               [&](const Sqlite::Row& row) { id = std::min(id, row.Integer(0)); });
+    if (!place) {
+      sqlite.Run("SELECT place FROM file WHERE relation = ? AND name = ?",
+                 {change.table, file->name},
+                 [&](const Sqlite::Row& row) { place = row.Integer(0); });
+    }
+    DeleteFile(change.table, file->name, sqlite);
   }
-  sqlite.Run("INSERT INTO file VALUES (?, ?, ?, ?)",
-             {id, change.table, change.merged->name, Encode(*change.merged)});
+  PutFile(change.table, *change.merged, place.value(), sqlite);
   if (change.deleted.size() == 0) return;
-  sqlite.Run("INSERT INTO deleted_rows VALUES (?, ?)", {id, Encode(change.deleted)});
+  PutDeletedRows(change.table, change.merged->name, change.deleted, sqlite);
+}
+
+void PutNextOid(Oid next_oid, Sqlite& sqlite) {
+  PutRow(sqlite, "REPLACE INTO counter VALUES (?, ?)", {0}, next_oid);
 }
 
 void Store(const change::Truncate& change, Sqlite& sqlite) {
@@ -201,13 +202,17 @@ void Store(const change::Truncate& change, Sqlite& sqlite) {
 }  // namespace
 
 void Metastore::Create(const std::string& path) {
-  Sqlite(path).RunScript(
-      fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}"
-                  "INSERT INTO counter VALUES ({}); COMMIT",
-                  kApplicationId, kFormatVersion, kTables, kFirstUserOid));
+  Sqlite sqlite(path);
+  sqlite.Atomically([&] {
+    sqlite.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                                 kApplicationId, kFormatVersion, kTables));
+    PutNextOid(kFirstUserOid, sqlite);
+  });
 }
 
 Metastore::Metastore(const std::string& path) : sqlite_(path) {
+  // No other process uses it, so no commit need take locks on the file.
+  sqlite_.RunScript("PRAGMA locking_mode = EXCLUSIVE");
   if (sqlite_.ReadInteger("PRAGMA application_id") != kApplicationId) {
     throw SqlError(SqlState::kDataCorrupted, "\"{}\" is not a Threescore metastore", path);
   }
@@ -218,7 +223,8 @@ Metastore::Metastore(const std::string& path) : sqlite_(path) {
         .Hint("Use a newer release of Threescore.");
   }
   sqlite_.RunScript(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1");
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1;"
+      "PRAGMA secure_delete = FAST");
   // Before anything is believed: the files that it does not list are about to be removed.
   sqlite_.Run(
       "SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok' UNION ALL "
@@ -227,52 +233,51 @@ Metastore::Metastore(const std::string& path) : sqlite_(path) {
         throw SqlError(SqlState::kDataCorrupted, "metastore \"{}\" is damaged: {}", path,
                        row.Bytes(0));
       });
-  next_oid_ = sqlite_.ReadInteger("SELECT next_oid FROM counter");
+  sqlite_.Run("SELECT * FROM counter", {},
+              [&](const Sqlite::Row& row) { next_oid_ = BodyOf<Oid>(row); });
 }
 
 std::vector<Change> Metastore::Load(const Database& blank,
                                     const std::function<FileList::value_type(DataFile)>& adopt) {
   using Row = Sqlite::Row;
   std::vector<Change> changes;
-  sqlite_.Run("SELECT body FROM role", {}, [&](const Row& row) {
-    changes.emplace_back(change::CreateRole{Decode<Role>(row.Bytes(0))});
-  });
-  sqlite_.Run("SELECT oid, name, owner FROM database", {}, [&](const Row& row) {
+  sqlite_.Run("SELECT * FROM role", {},
+              [&](const Row& row) { changes.emplace_back(change::CreateRole{BodyOf<Role>(row)}); });
+  sqlite_.Run("SELECT * FROM database", {}, [&](const Row& row) {
     Database database = blank;
     database.oid = row.Integer(0);
-    database.name = row.Bytes(1);
-    database.owner = row.Integer(2);
+    const auto stored = BodyOf<StoredDatabase>(row);
+    database.name = stored.name;
+    database.owner = stored.owner;
     changes.emplace_back(change::CreateDatabase{std::move(database)});
   });
-  sqlite_.Run("SELECT database, body FROM schema", {}, [&](const Row& row) {
+  sqlite_.Run("SELECT * FROM schema", {}, [&](const Row& row) {
     changes.emplace_back(
-        change::CreateSchema{static_cast<Oid>(row.Integer(0)), Decode<Schema>(row.Bytes(1))});
+        change::CreateSchema{static_cast<Oid>(row.Integer(0)), BodyOf<Schema>(row)});
   });
 
   std::unordered_map<Oid, FileList> files;
-  sqlite_.Run("SELECT relation, body, name FROM file ORDER BY id", {}, [&](const Row& row) {
-    const std::string what = fmt::format("the entry for file \"{}\"", row.Bytes(2));
-    files[row.Integer(0)].push_back(adopt(Decode<DataFile>(row.Bytes(1), what)));
+  sqlite_.Run("SELECT * FROM file ORDER BY place", {}, [&](const Row& row) {
+    const std::string what = fmt::format("the entry for file \"{}\"", row.Bytes(1));
+    files[row.Integer(0)].push_back(adopt(BodyOf<DataFile>(row, what)));
+    last_place_ = row.Integer(2);
   });
 
   std::unordered_map<Oid, std::vector<FileRows>> deleted;
-  sqlite_.Run("SELECT relation, name, deleted_rows.body FROM deleted_rows JOIN file ON id = file",
-              {}, [&](const Row& row) {
-                deleted[row.Integer(0)].push_back(
-                    {std::string(row.Bytes(1)), Decode<RowSet>(row.Bytes(2))});
-              });
+  sqlite_.Run("SELECT * FROM deleted_rows", {}, [&](const Row& row) {
+    deleted[row.Integer(0)].push_back({std::string(row.Bytes(1)), BodyOf<RowSet>(row)});
+  });
 
-  sqlite_.Run("DELETE FROM sequence_position WHERE relation NOT IN (SELECT oid FROM relation)");
   std::unordered_map<Oid, SequencePosition> positions;
-  sqlite_.Run("SELECT counter, value, used FROM sequence_position", {}, [&](const Row& row) {
-    positions[row.Integer(0)] = {row.Integer(1), row.Integer(2) != 0};
+  sqlite_.Run("SELECT * FROM sequence_position", {}, [&](const Row& row) {
+    positions[row.Integer(1)] = BodyOf<StoredPosition>(row).position;
   });
 
   // A relation may name younger ones, so it gets its dependencies once all exist.
   std::vector<Change> later;
-  sqlite_.Run("SELECT database, body FROM relation", {}, [&](const Row& row) {
-    const Oid database = row.Integer(0);
-    auto [relation, distribution, hash_keys, sequence] = Decode<StoredRelation>(row.Bytes(1));
+  sqlite_.Run("SELECT * FROM relation", {}, [&](const Row& row) {
+    const Oid database = row.Integer(1);
+    auto [relation, distribution, hash_keys, sequence] = BodyOf<StoredRelation>(row);
     if (relation.kind == RelationKind::kTable) {
       relation.table = std::make_shared<TableVersion>(TableVersion{
           {relation.oid, relation.name, relation.columns, distribution, std::move(hash_keys)}});
@@ -292,28 +297,33 @@ std::vector<Change> Metastore::Load(const Database& blank,
     changes.emplace_back(change::CreateRelation{database, std::move(relation)});
   });
   std::ranges::move(later, std::back_inserter(changes));
-  sqlite_.Run("SELECT database, object, field, text FROM comment", {}, [&](const Row& row) {
+  sqlite_.Run("SELECT * FROM comment", {}, [&](const Row& row) {
     changes.emplace_back(
         change::SetComment{static_cast<Oid>(row.Integer(0)),
                            {static_cast<Oid>(row.Integer(1)), static_cast<FieldId>(row.Integer(2)),
-                            std::string(row.Bytes(3))}});
+                            BodyOf<std::string>(row)}});
   });
+  sqlite_.Run("DELETE FROM sequence_position WHERE relation NOT IN (SELECT oid FROM relation)");
   return changes;
 }
 
 void Metastore::SavePosition(const Relation& sequence, SequencePosition position, Oid next_oid) {
   Write(next_oid, [&] {
-    sqlite_.Run("REPLACE INTO sequence_position VALUES (?, ?, ?, ?)",
-                {sequence.oid, sequence.sequence->definition().counter, position.value,
-                 static_cast<int64_t>(position.used)});
+    PutRow(sqlite_, "REPLACE INTO sequence_position VALUES (?, ?, ?)",
+           {sequence.oid, sequence.sequence->definition().counter}, StoredPosition{position});
   });
 }
 
 void Metastore::Commit(std::span<const Change> changes, Oid next_oid) {
   Write(next_oid, [&] {
-    for (const Change& change : changes) {
-      std::visit([&](const auto& alternative) { Store(alternative, sqlite_); }, change);
-    }
+    const auto store = [&]<typename Kind>(const Kind& change) {
+      if constexpr (std::is_same_v<Kind, change::AddFiles>) {
+        for (const auto& file : change.files) PutFile(change.table, *file, ++last_place_, sqlite_);
+      } else {
+        Store(change, sqlite_);
+      }
+    };
+    for (const Change& change : changes) std::visit(store, change);
   });
 }
 
@@ -322,7 +332,7 @@ void Metastore::Write(Oid next_oid, const std::function<void()>& body) {
   next_oid = std::max(next_oid, next_oid_);
   sqlite_.Atomically([&] {
     body();
-    if (next_oid != next_oid_) sqlite_.Run("UPDATE counter SET next_oid = ?", {next_oid});
+    if (next_oid != next_oid_) PutNextOid(next_oid, sqlite_);
   });
   next_oid_ = next_oid;
 }

@@ -38,6 +38,7 @@ class Metastore {
   std::mutex mutex_;
   Sqlite sqlite_;
   Oid next_oid_ = 0;
+  int64_t last_place_ = 0;  // Of any file in its table.
 };
 
 }  // namespace threescore

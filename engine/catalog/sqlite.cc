@@ -14,12 +14,23 @@ std::string_view Sqlite::Row::Bytes(int column) const {
   return {bytes, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
+std::vector<Sqlite::Argument> Sqlite::Row::Values() const {
+  std::vector<Argument> values;
+  for (int column = 0; column < sqlite3_column_count(statement_); ++column) {
+    const bool is_integer = sqlite3_column_type(statement_, column) == SQLITE_INTEGER;
+    values.push_back(is_integer ? Argument(Integer(column)) : Argument(Bytes(column)));
+  }
+  return values;
+}
+
 void Sqlite::Release::operator()(sqlite3* connection) const { sqlite3_close(connection); }
 void Sqlite::Release::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Sqlite::Sqlite(std::string path) : path_(std::move(path)) {
   sqlite3* connection = nullptr;
-  const int code = sqlite3_open(path_.c_str(), &connection);
+  const int code =
+      sqlite3_open_v2(path_.c_str(), &connection,
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   Check(code);
 }
@@ -28,8 +39,8 @@ void Sqlite::RunScript(const std::string& sql) {
   Check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
-void Sqlite::Run(std::string_view sql, std::initializer_list<Argument> arguments,
-                 const std::function<void(const Row&)>& visit) {
+void Sqlite::RunWith(std::string_view sql, std::span<const Argument> arguments,
+                     const std::function<void(const Row&)>& visit) {
   auto prepared = statements_.find(sql);
   if (prepared == statements_.end()) {
     sqlite3_stmt* statement = nullptr;

@@ -5,9 +5,11 @@
 #include <initializer_list>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -25,6 +27,7 @@ class Sqlite {
     explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
     int64_t Integer(int column) const;
     std::string_view Bytes(int column) const;
+    std::vector<Argument> Values() const;
 
    private:
     sqlite3_stmt* statement_;
@@ -35,7 +38,11 @@ class Sqlite {
 
   void RunScript(const std::string& sql);
   void Run(std::string_view sql, std::initializer_list<Argument> arguments = {},
-           const std::function<void(const Row&)>& visit = {});
+           const std::function<void(const Row&)>& visit = {}) {
+    RunWith(sql, arguments, visit);
+  }
+  void RunWith(std::string_view sql, std::span<const Argument> arguments,
+               const std::function<void(const Row&)>& visit = {});
   int64_t ReadInteger(std::string_view sql);
   // Commits what `body` runs, or, if anything throws, none of it.
   void Atomically(const std::function<void()>& body);

@@ -1,4 +1,5 @@
 // INSERT, UPDATE, DELETE and MERGE, and queries that have them in WITH.
+#include "engine/commands/direct_insert.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
 
@@ -36,7 +37,9 @@ class Returning final : public Command {
 CommandPtr StartWrite(CommandContext& context) {
   const BoundStatement bound = BindWrite(context.statement, context.binding());
   ClaimTargets(bound, context);
-  WriteOutcome outcome = RunWrite(MakePhysicalPlan(bound, context), bound, context);
+  std::optional<Query> physical;
+  if (!IsDirectInsert(context.statement, bound)) physical = MakePhysicalPlan(bound, context);
+  WriteOutcome outcome = RunWrite(std::move(physical), bound, context);
   context.session.transaction.MergeSmallWrites(context.session.cluster.memory,
                                                context.cancellation());
   if (!bound.returns_rows()) return Done(Tag(bound.command, outcome.rows));

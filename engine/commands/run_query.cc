@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/base/serial.h"
+#include "engine/commands/direct_insert.h"
 #include "engine/planner/planner.h"
 #include "engine/system/system_tables.h"
 
@@ -117,14 +118,19 @@ uint64_t AddFiles(const TableShape& table, std::vector<DataFile> files, SessionC
   return rows;
 }
 
-WriteOutcome ExecuteWrite(Query physical, const BoundStatement& bound,
+WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& bound,
                           const CommandContext& context) {
   SessionContext& session = context.session;
   FileTracker::Writing writing(session.store.files());
-  const std::unique_ptr<Execution> execution = StartExecution(std::move(physical), context);
   WriteOutcome outcome{.memory = std::make_unique<MemoryReservation>(session.cluster.memory)};
-  std::vector<WriteReport> reports = Drain(*execution, bound.targets.size(), outcome);
-  outcome.counts = execution->Counts();
+  std::vector<WriteReport> reports;
+  if (physical) {
+    const std::unique_ptr<Execution> execution = StartExecution(*std::move(physical), context);
+    reports = Drain(*execution, bound.targets.size(), outcome);
+    outcome.counts = execution->Counts();
+  } else {
+    reports.push_back(InsertDirectly(bound, context));
+  }
   for (WriteReport& report : reports) report.deleted = UniteByFile(report.deleted);
   RefuseRowsChangedTwice(reports);
 
@@ -150,7 +156,8 @@ WriteOutcome ExecuteWrite(Query physical, const BoundStatement& bound,
   return outcome;
 }
 
-WriteOutcome RunWrite(Query physical, const BoundStatement& bound, const CommandContext& context) {
+WriteOutcome RunWrite(std::optional<Query> physical, const BoundStatement& bound,
+                      const CommandContext& context) {
   WriteOutcome outcome = ExecuteWrite(std::move(physical), bound, context);
   for (Change& change : std::exchange(outcome.changes, {})) {
     context.session.transaction.Add(std::move(change));

@@ -24,10 +24,12 @@ struct WriteOutcome {
   std::unique_ptr<MemoryReservation> memory;  // For those.
 };
 
-// Runs the plan of a statement that writes. Its changes are not yet part of any transaction.
-WriteOutcome ExecuteWrite(Query physical, const BoundStatement& bound,
+// Runs the plan of a statement that writes, or with none a direct insert (direct_insert.h). Its
+// changes are not yet part of any transaction.
+WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& bound,
                           const CommandContext& context);
 // Also moves them to the session's.
-WriteOutcome RunWrite(Query physical, const BoundStatement& bound, const CommandContext& context);
+WriteOutcome RunWrite(std::optional<Query> physical, const BoundStatement& bound,
+                      const CommandContext& context);
 
 }  // namespace threescore::commands
