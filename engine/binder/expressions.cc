@@ -6,6 +6,7 @@
 
 #include "engine/binder/builtin_names.h"
 #include "engine/binder/deferred.h"
+#include "engine/binder/indirection.h"
 #include "engine/binder/operators.h"
 #include "engine/binder/syntax.h"
 
@@ -81,45 +82,38 @@ ExprPtr CastTo(Binding& binding, const Operand& operand, const Type& type, int o
       .At(offset >= 0 ? offset : operand.offset());
 }
 
-// A cast around the constructor gives `element`.
-ExprPtr BindArray(Scope& scope, const ast::Array& node, std::optional<Type> element, int offset) {
-  const std::vector<Operand> items = BindExprs(scope, node.items);
-  if (std::ranges::any_of(items, [](const Operand& o) { return o.type().id == TypeId::kArray; })) {
-    throw NotSupported("a multidimensional array").At(offset);
+// A cast around the constructor gives `element`, also to the constructors in it.
+ExprPtr BindArray(Scope& scope, const ast::Array& node, const std::optional<Type>& element,
+                  int offset) {
+  const Binding::Nesting nesting(scope.binding);
+  std::vector<Operand> items;
+  for (const ast::ExprPtr& item : node.items) {
+    const auto* inner = item->As<ast::Array>();
+    items.push_back(inner != nullptr
+                        ? Operand{BindArray(scope, *inner, element, item->offset), item.get()}
+                        : BindExpr(scope, *item));
   }
   if (!element && items.empty()) {
     throw SqlError(SqlState::kIndeterminateDatatype, "cannot determine type of empty array")
         .Hint("Explicitly cast to the desired type, for example ARRAY[]::integer[].")
         .At(offset);
   }
-  if (!element) element = CommonType(items, "ARRAY");
-  Type type = Type::ArrayOf(*element);
+  const bool stacks = std::ranges::any_of(items, [](const Operand& item) {
+    return item.type().id == TypeId::kArray && item.type().domain == nullptr;
+  });
+  const Type item_type = !element ? CommonType(items, "ARRAY")
+                         : stacks ? Type::ArrayOf(*element)
+                                  : *element;
+  Type type = stacks ? item_type : Type::ArrayOf(item_type);
   if (items.empty()) return MakeConstant(Value(std::vector<Value>()), std::move(type));
-  std::vector<ExprPtr> elements;
-  elements.reserve(items.size());
-  for (const Operand& item : items) elements.push_back(CastTo(scope.binding, item, *element, -1));
-  return CallBuiltIn("array", std::move(elements), std::move(type));
+  std::vector<ExprPtr> arguments;
+  arguments.reserve(items.size());
+  for (const Operand& item : items) arguments.push_back(CastTo(scope.binding, item, item_type, -1));
+  return CallBuiltIn(stacks ? "array_of_arrays" : "array", std::move(arguments), std::move(type));
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Array& node, const ast::Expr& syntax) {
   return BindArray(scope, node, std::nullopt, syntax.offset);
-}
-
-ExprPtr BindNode(Scope& scope, const ast::Subscript& node, const ast::Expr& /*syntax*/) {
-  const Operand array = BindExpr(scope, *node.array);
-  if (array.type().id != TypeId::kArray) {
-    throw SqlError(SqlState::kDatatypeMismatch,
-                   "cannot subscript type {} because it does not support subscripting",
-                   TypeLabel(array.type()))
-        .At(array.offset());
-  }
-  const Operand index = BindExpr(scope, *node.index);
-  ExprPtr position = TryCoerce(scope.binding, index, TypeId::kInt4, CastContext::kAssignment);
-  if (position == nullptr) {
-    throw SqlError(SqlState::kDatatypeMismatch, "array subscript must have type integer")
-        .At(index.offset());
-  }
-  return CallBuiltIn("subscript", {array.expr, std::move(position)}, array.type().element());
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Cast& node, const ast::Expr& syntax) {
@@ -246,6 +240,10 @@ std::vector<Operand> BindExprs(Scope& scope, const ast::ExprList& list) {
 }
 
 void BindRowItem(Scope& scope, const ast::Expr& item, std::vector<Operand>& row) {
+  if (const auto fields = ExpandFields(scope, item)) {
+    for (const ScopeColumn& field : *fields) row.push_back({field.value, &item});
+    return;
+  }
   const auto* ref = item.As<ast::ColumnRef>();
   if (ref == nullptr || !ref->star) {
     row.push_back(BindExpr(scope, item));

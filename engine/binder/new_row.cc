@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include <map>
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
+#include "engine/binder/indirection.h"
 #include "engine/binder/table_rules.h"
 
 namespace threescore::binder {
@@ -11,7 +13,7 @@ namespace {
 
 constexpr Clause kAssignments{"UPDATE"};
 
-size_t PositionOf(const Relation& table, const ast::Name& column) {
+size_t PositionOf(const Relation& table, const ast::TargetColumn& column) {
   const auto field = std::ranges::find(table.columns, column.name, &Field::name);
   if (field == table.columns.end()) {
     throw SqlError(SqlState::kUndefinedColumn, R"(column "{}" of relation "{}" does not exist)",
@@ -26,6 +28,18 @@ ExprPtr AssignedValue(Binding& binding, const Relation& table, const Field& fiel
                       const Operand& value) {
   return IsDefault(value) ? DefaultValue(binding, table, field)
                           : CoerceToField(binding, value, field);
+}
+
+void RefuseDefaultInPart(const ast::TargetColumn& column, const Operand& value) {
+  if (column.steps.empty() || !IsDefault(value)) return;
+  throw SqlError(SqlState::kFeatureNotSupported, "cannot set {} to DEFAULT",
+                 column.steps[0].field.empty() ? "an array element" : "a subfield")
+      .At(column.offset);
+}
+
+// Several parts of one column may be assigned to.
+bool Collide(const ast::TargetColumn& a, const ast::TargetColumn& b) {
+  return a.name == b.name && (a.steps.empty() || b.steps.empty());
 }
 
 // One for each assignment.
@@ -102,10 +116,10 @@ std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const R
 RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row,
                           const std::vector<ast::Assignment>& assignments) {
   scope.clause = &kAssignments;
-  std::set<size_t> assigned;
+  std::map<size_t, const ast::TargetColumn*> assigned;
   const std::vector<Operand> values = BindAssignedValues(scope, assignments);
   for (size_t i = 0; i < values.size(); ++i) {
-    const ast::Name& column = assignments[i].column;
+    const ast::TargetColumn& column = assignments[i].column;
     const Operand& value = values[i];
     const size_t position = PositionOf(table, column);
     const Field& field = table.columns[position];
@@ -114,8 +128,11 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
       throw SqlError(SqlState::kGeneratedAlways, "column \"{}\" can only be updated to DEFAULT",
                      field.name);
     }
-    old_row[position] = AssignedValue(scope.binding, table, field, value);
-    if (!assigned.insert(position).second) {
+    RefuseDefaultInPart(column, value);
+    old_row[position] = column.steps.empty() ? AssignedValue(scope.binding, table, field, value)
+                                             : AssignPart(scope, old_row[position], column, value);
+    if (const auto [first, added] = assigned.emplace(position, &column);
+        !added && Collide(*first->second, column)) {
       throw SqlError(SqlState::kSyntaxError, "multiple assignments to same column \"{}\"",
                      column.name);
     }
@@ -123,18 +140,21 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
   return old_row;
 }
 
-InsertedFields::InsertedFields(const Relation& table, const std::vector<ast::Name>& names,
+InsertedFields::InsertedFields(const Relation& table, const std::vector<ast::TargetColumn>& names,
                                ast::Overriding overriding)
     : table_(table), names_(names), overriding_(overriding) {
-  for (const ast::Name& column : names) {
+  for (const ast::TargetColumn& column : names) {
     const size_t position = PositionOf(table, column);
-    if (std::ranges::count(positions_, position) > 0) {
+    const size_t first = std::ranges::find(positions_, position) - positions_.begin();
+    if (first < positions_.size() && Collide(names[first], column)) {
       throw SqlError(SqlState::kDuplicateColumn, "column \"{}\" specified more than once",
                      column.name)
           .At(column.offset);
     }
     positions_.push_back(position);
+    parts_.push_back(TargetPart(table.columns[position], column));
   }
+  if (names.empty()) parts_.assign(table.columns.begin(), table.columns.end());
   for (size_t i = 0; names.empty() && i < table.columns.size(); ++i) positions_.push_back(i);
 }
 
@@ -148,6 +168,7 @@ void InsertedFields::Check(std::span<const Operand> values) const {
         .At(names_[values.size()].offset);
   }
   for (size_t i = 0; i < values.size(); ++i) {
+    if (IsPart(i)) RefuseDefaultInPart(names_[i], values[i]);
     const ColumnRule* rule = table_.rules.For((*this)[i].id);
     if (rule == nullptr || !rule->always_applies() || IsDefault(values[i])) continue;
     if (rule->is_identity() && overriding_ != ast::Overriding::kNone) continue;
@@ -164,7 +185,15 @@ RowValues InsertedFields::MakeRow(Binding& binding, std::span<const Operand> val
     const ColumnRule* rule = table_.rules.For((*this)[i].id);
     if (overriding_ == ast::Overriding::kUserValue && rule != nullptr && rule->is_identity())
       continue;
-    row[positions_[i]] = AssignedValue(binding, table_, (*this)[i], values[i]);
+    ExprPtr& whole = row[positions_[i]];
+    if (!IsPart(i)) {
+      whole = AssignedValue(binding, table_, (*this)[i], values[i]);
+      continue;
+    }
+    if (whole == nullptr) whole = MakeConstant(Value(), table_.columns[positions_[i]].type);
+    Scope scope(binding, nullptr);
+    scope.clause = &kInsertedRow;
+    whole = AssignPart(scope, whole, names_[i], values[i]);
   }
   for (size_t i = 0; i < row.size(); ++i) {
     if (row[i] == nullptr) row[i] = DefaultValue(binding, table_, table_.columns[i]);

@@ -25,20 +25,24 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
 class InsertedFields {
  public:
   // Throws 42703 and 42701.
-  InsertedFields(const Relation& table, const std::vector<ast::Name>& names,
+  InsertedFields(const Relation& table, const std::vector<ast::TargetColumn>& names,
                  ast::Overriding overriding);
 
-  const Field& operator[](size_t index) const { return table_.columns[positions_[index]]; }
+  // With the type of the part that is assigned to.
+  const Field& operator[](size_t index) const { return parts_[index]; }
   // Throws 42601 unless it fits them, and 428C9 for a value where only DEFAULT may stand.
   void Check(std::span<const Operand> values) const;
   // The values are in the order of the list. The other fields get their defaults.
   RowValues MakeRow(Binding& binding, std::span<const Operand> values) const;
 
  private:
+  bool IsPart(size_t index) const { return !names_.empty() && !names_[index].steps.empty(); }
+
   const Relation& table_;
-  const std::vector<ast::Name>& names_;
+  const std::vector<ast::TargetColumn>& names_;
   const ast::Overriding overriding_;
   std::vector<size_t> positions_;
+  std::vector<Field> parts_;
 };
 
 bool IsDefault(const Operand& value);

@@ -172,7 +172,8 @@ ExprPtr BindNullTest(Scope& scope, const ast::IsTest& node) {
   std::vector<ExprPtr> tests;
   for (const Operand& operand : BindSide(scope, node.argument, IsRow(node.argument))) {
     if (operand.type().id == TypeId::kRecord && !IsRow(node.argument)) {
-      throw NotSupported("IS NULL on a record").At(operand.offset());
+      return CallBuiltIn(node.negated ? "no_field_null" : "all_fields_null", {operand.expr},
+                         TypeId::kBool);
     }
     const bool untyped = operand.is_unknown() && operand.expr->kind == ExprKind::kParameter;
     if (untyped)
@@ -379,8 +380,18 @@ ExprPtr BindNode(Scope& scope, const ast::ArrayComparison& node, const ast::Expr
   if (const auto elements = KnownElements(*array.expr); elements && !elements->empty()) {
     return CompareWithEach(binding, op, left, *elements, node.all);
   }
-  const Column element = binding.NewColumn(array.type().element(), "unnest");
   const std::span<const Reference> references = binding.ReferencesSince(mark);
+  // An array that differs from row to row is searched where it lies. Another is hashed by a join.
+  if (op.comparison == (node.all ? CompareOp::kNotEqual : CompareOp::kEqual) &&
+      !references.empty() && SameEqualityFamily(op.types.arguments[0], op.types.arguments[1])) {
+    return NegateIf(
+        node.all,
+        CallBuiltIn("equals_any",
+                    {CoerceArgument(binding, left, op.types.arguments[0]),
+                     CoerceArgument(binding, array, Type::ArrayOf(op.types.arguments[1]))},
+                    TypeId::kBool));
+  }
+  const Column element = binding.NewColumn(array.type().element(), "unnest");
   return DeferMark(binding,
                    {.kind = Deferred::Kind::kSubquery,
                     .plan = Unnest(binding, array.expr, element),

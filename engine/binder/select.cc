@@ -6,6 +6,7 @@
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/grouping.h"
+#include "engine/binder/indirection.h"
 #include "engine/binder/query.h"
 #include "engine/binder/row_locking.h"
 #include "engine/binder/syntax.h"
@@ -65,6 +66,14 @@ std::vector<Target> BindItems(Scope& scope, const std::vector<ast::SelectItem>& 
     if (const auto* ref = syntax.As<ast::ColumnRef>(); ref != nullptr && ref->star) {
       for (const ScopeColumn& column : ExpandStar(scope, *ref, syntax.offset)) {
         AddTarget(targets, {{column.name, {column.value, &syntax}, column.table, column.field}});
+      }
+      continue;
+    }
+    const ast::Expr* const last_set_call = scope.last_set_call;
+    if (const auto fields = ExpandFields(scope, syntax)) {
+      for (const ScopeColumn& field : *fields) {
+        AddTarget(targets, {{field.name, {field.value, &syntax}}});
+        targets.back().returns_set = scope.last_set_call != last_set_call;
       }
       continue;
     }

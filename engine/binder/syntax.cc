@@ -12,7 +12,6 @@ namespace {
 // The operand that may be written before the node's own token, or null.
 struct LeadingOperand {
   const ast::Expr* operator()(const ast::Logical& node) const { return node.arguments[0].get(); }
-  const ast::Expr* operator()(const ast::Subscript& node) const { return node.array.get(); }
   const ast::Expr* operator()(const auto& node) const {
     if constexpr (requires { node.left; }) return node.left.get();
     if constexpr (requires { node.argument; }) return node.argument.get();
@@ -41,7 +40,12 @@ struct Namer {
   FoundName operator()(const ast::Choice& node) const { return Strong(KeywordOf(node.kind)); }
   FoundName operator()(const ast::Row& /*node*/) const { return Strong("row"); }
   FoundName operator()(const ast::Array& /*node*/) const { return Strong("array"); }
-  FoundName operator()(const ast::Subscript& node) const { return NameOf(*node.array); }
+  FoundName operator()(const ast::Indirection& node) const {
+    for (auto step = node.steps.rbegin(); step != node.steps.rend(); ++step) {
+      if (!step->field.empty()) return Strong(step->field);
+    }
+    return NameOf(*node.argument);
+  }
   FoundName operator()(const ast::Collate& node) const { return NameOf(*node.argument); }
   FoundName operator()(const ast::Case& node) const { return StrongOr(node.otherwise, "case"); }
   FoundName operator()(const ast::Cast& node) const {

@@ -4,6 +4,9 @@
 #include "engine/functions/rowwise.h"
 #include "engine/types/typmod.h"
 #include "engine/types/utf8.h"
+#include "engine/vector/arrays.h"
+#include "engine/vector/booleans.h"
+#include "engine/vector/transform.h"
 #include "engine/vector/wire_form.h"
 
 namespace threescore::casts {
@@ -45,25 +48,36 @@ Value WithTypmod(const Call& call, const Value& value) {
   return ApplyTypmod(call.result_type, value);
 }
 
-Value CastItem(const Call& call, const Value& item, size_t child, CastContext context) {
-  if (item.is_null()) return item;
+Vector CastChild(const Call& call, const Vector& items, size_t child, CastContext context) {
   const Type& from = (*call.argument_types[0].children)[child];
   const Type& to = (*call.result_type.children)[child];
-  const Vector input = Vector::FromValues(from, {&item, 1});
+  if (items.size == 0) return Vector::FromValues(to, {});
+  const Vector input = Flatten(items);
   std::shared_ptr<void> cache;
-  return CastFunction(from, to, context)
-      .run({{&input, 1}, {&from, 1}, to, 1, nullptr, call.environment, cache})
-      .ValueAt(to, 0);
+  const Vector cast = CastFunction(from, to, context)
+                          .run({{&input, 1},
+                                {&from, 1},
+                                to,
+                                input.size,
+                                input.nulls.get(),
+                                call.environment,
+                                cache});
+  return Expand(WithNulls(cast, input.nulls));
 }
 
-template <CastContext Context>
-Value CastEachItem(const Call& call, const Value& nested) {
-  std::vector<Value> items;
-  for (const Value& item : nested.items()) {
-    const size_t child = call.result_type.id == TypeId::kArray ? 0 : items.size();
-    items.push_back(CastItem(call, item, child, Context));
+// Only the items of the rows at hand are cast, since others might fail.
+Vector CastChildren(const Call& call, CastContext context) {
+  if (call.result_type.id == TypeId::kArray) {
+    const Vector arrays = PackElements(call.arguments[0]);
+    return WithElements(arrays, CastChild(call, FlatElements(arrays), 0, context));
   }
-  return Value(std::move(items));
+  Vector records = Expand(call.arguments[0]);
+  auto fields = std::make_shared<std::vector<Vector>>();
+  for (const Vector& field : *records.children) {
+    fields->push_back(CastChild(call, WithNulls(field, records.nulls), fields->size(), context));
+  }
+  records.children = std::move(fields);
+  return records;
 }
 
 }  // namespace
@@ -77,10 +91,8 @@ Vector Read(const Call& call) {
   return FromText(call.result_type, call.arguments[0], call.environment.format);
 }
 
-Vector CastItems(const Call& call) { return Rowwise<CastEachItem<CastContext::kExplicit>>(call); }
+Vector CastItems(const Call& call) { return CastChildren(call, CastContext::kExplicit); }
 
-Vector AssignItems(const Call& call) {
-  return Rowwise<CastEachItem<CastContext::kAssignment>>(call);
-}
+Vector AssignItems(const Call& call) { return CastChildren(call, CastContext::kAssignment); }
 
 }  // namespace threescore::casts

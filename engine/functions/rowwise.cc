@@ -5,22 +5,29 @@
 
 namespace threescore {
 
+ScalarFunction& AddScalar(FunctionRegistry& registry, std::string_view name,
+                          std::vector<Type> arguments, Type result, Vector (*run)(const Call& call),
+                          int traits) {
+  const auto has = [&](FunctionTraits trait) { return (traits & trait) != 0; };
+  ScalarFunction function;
+  function.name = name;
+  function.arguments = std::move(arguments);
+  function.result = std::move(result);
+  function.variadic = has(kVariadic);
+  function.internal = has(kInternal);
+  function.run = run;
+  if (has(kStable)) function.volatility = Volatility::kStable;
+  if (has(kVolatile)) function.volatility = Volatility::kVolatile;
+  function.strict = !has(kSeesNulls);
+  function.can_fail = !has(kNeverFails);
+  function.needs_session = has(kNeedsSession);
+  return registry.Add(std::move(function));
+}
+
 void AddScalars(FunctionRegistry& registry, std::initializer_list<ScalarDefinition> definitions) {
-  for (const ScalarDefinition& definition : definitions) {
-    const auto has = [&](FunctionTraits trait) { return (definition.traits & trait) != 0; };
-    ScalarFunction function;
-    function.name = definition.name;
-    function.arguments.assign(definition.arguments.begin(), definition.arguments.end());
-    function.result = definition.result;
-    function.variadic = has(kVariadic);
-    function.internal = has(kInternal);
-    function.run = definition.run;
-    if (has(kStable)) function.volatility = Volatility::kStable;
-    if (has(kVolatile)) function.volatility = Volatility::kVolatile;
-    function.strict = !has(kSeesNulls);
-    function.can_fail = !has(kNeverFails);
-    function.needs_session = has(kNeedsSession);
-    registry.Add(std::move(function));
+  for (const ScalarDefinition& each : definitions) {
+    AddScalar(registry, each.name, {each.arguments.begin(), each.arguments.end()}, each.result,
+              each.run, each.traits);
   }
 }
 

@@ -45,6 +45,15 @@ struct ScalarDefinition {
   int traits = 0;
 };
 void AddScalars(FunctionRegistry& registry, std::initializer_list<ScalarDefinition> definitions);
+// For a signature that TypeIds cannot spell, such as one with text[].
+ScalarFunction& AddScalar(FunctionRegistry& registry, std::string_view name,
+                          std::vector<Type> arguments, Type result, Vector (*run)(const Call& call),
+                          int traits = 0);
+
+// Whether a strict function must skip the row.
+inline bool IsNullRow(const Call& call, size_t row) {
+  return call.nulls != nullptr && call.nulls[row] != 0;
+}
 
 // An uninitialised vector that is constant if `input` is, and has its size.
 Vector AllocateLike(const Vector& input, Layout layout);

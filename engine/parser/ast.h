@@ -29,7 +29,7 @@ enum class Overriding : uint8_t { kNone, kUserValue, kSystemValue };
 // SET (a, b) = (1, 2) arrives as two. So does SET (a, b) = (SELECT ...), both pointing to one
 // value.
 struct Assignment {
-  Name column;
+  TargetColumn column;
   ExprPtr value;  // May be Default.
 };
 
@@ -46,7 +46,7 @@ struct Insert {
   std::vector<CommonTable> with;
   QualifiedName table;
   std::string alias;  // Or "".
-  std::vector<Name> columns;
+  std::vector<TargetColumn> columns;
   Overriding overriding = Overriding::kNone;
   QueryPtr source;  // Null for DEFAULT VALUES.
   std::optional<OnConflict> on_conflict;
@@ -80,7 +80,7 @@ struct Merge {
     Action action = Action::kNothing;
     std::vector<Assignment> assignments;  // For kUpdate.
     // For kInsert. DEFAULT VALUES has no values.
-    std::vector<Name> columns;
+    std::vector<TargetColumn> columns;
     Overriding overriding = Overriding::kNone;
     ExprList values;
   };

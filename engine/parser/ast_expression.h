@@ -98,9 +98,10 @@ struct FunctionCall {
   std::vector<SortKey> order_by;  // string_agg(a, ',' ORDER BY b)
   ExprPtr filter;
   std::vector<std::string> argument_names;  // Of the last arguments: f(1, b => 2).
+  bool variadic = false;                    // The last argument is marked VARIADIC.
   static auto Fields(auto& s) {
-    return std::tie(s.name, s.arguments, s.star, s.distinct, s.order_by, s.filter,
-                    s.argument_names);
+    return std::tie(s.name, s.arguments, s.star, s.distinct, s.order_by, s.filter, s.argument_names,
+                    s.variadic);
   }
 };
 
@@ -203,10 +204,25 @@ struct Array {
   static auto Fields(auto& s) { return std::tie(s.items); }
 };
 
-// array[index]
-struct Subscript {
-  ExprPtr array, index;
-  static auto Fields(auto& s) { return std::tie(s.array, s.index); }
+// a[1][2:3], (r).field, (r).*
+struct Indirection {
+  struct Step {
+    enum class Kind : uint8_t { kIndex, kSlice, kField, kAllFields };
+    Kind kind = Kind::kIndex;
+    ExprPtr lower, upper;  // An index is `upper`. A slice may lack either.
+    std::string field;
+    static auto Fields(auto& s) { return std::tie(s.kind, s.lower, s.upper, s.field); }
+  };
+  ExprPtr argument;
+  std::vector<Step> steps;
+  static auto Fields(auto& s) { return std::tie(s.argument, s.steps); }
+};
+
+// A column that INSERT or UPDATE assigns to, or with `steps` a part of it.
+struct TargetColumn {
+  std::string name;
+  int offset = -1;
+  std::vector<Indirection::Step> steps;
 };
 
 // The keyword DEFAULT, which the grammar allows wherever an expression may stand.
@@ -215,7 +231,7 @@ struct Default {};
 struct Expr {
   using Node = std::variant<Literal, ColumnRef, Parameter, Operator, Logical, FunctionCall,
                             ValueFunction, Choice, Case, Cast, Collate, IsTest, IsDistinct, Between,
-                            InList, ArrayComparison, Subquery, Row, Array, Subscript, Default>;
+                            InList, ArrayComparison, Subquery, Row, Array, Indirection, Default>;
   Node node;
   int offset = -1;  // Where PostgreSQL points: for an infix form, at the operator.
 

@@ -170,13 +170,13 @@ ast::Logical Converter::Convert(const BoolExpr& expr) {
 ast::FunctionCall Converter::Convert(const FuncCall& call) {
   Refuse(call.over != nullptr, "a window function", call.location);
   Refuse(call.agg_within_group, "WITHIN GROUP", call.location);
-  Refuse(call.func_variadic, "VARIADIC", call.location);
   return {.name = Name(call.funcname, call.location),
           .arguments = Expressions(call.args),
           .star = call.agg_star,
           .distinct = call.agg_distinct,
           .order_by = SortKeys(call.agg_order),
-          .filter = Expression(call.agg_filter)};
+          .filter = Expression(call.agg_filter),
+          .variadic = call.func_variadic};
 }
 
 ast::ValueFunction Converter::Convert(const SQLValueFunction& function) const {
@@ -243,12 +243,31 @@ ast::Row Converter::Convert(const RowExpr& row) { return {Expressions(row.args)}
 
 ast::Array Converter::Convert(const A_ArrayExpr& array) { return {Expressions(array.elements)}; }
 
-ast::Subscript Converter::Convert(const A_Indirection& indirection) {
-  const auto& step = NodeAs<A_Indices>(linitial(indirection.indirection));
-  Refuse(!IsA(&step, A_Indices), "selecting a field of a record");
-  Refuse(step.is_slice, "an array slice");
-  Refuse(list_length(indirection.indirection) > 1, "more than one subscript");
-  return {Expression(indirection.arg), Expression(step.uidx)};
+ast::Indirection Converter::Convert(const A_Indirection& indirection) {
+  return {Expression(indirection.arg), Steps(indirection.indirection)};
+}
+
+std::vector<ast::Indirection::Step> Converter::Steps(const List* steps) {
+  using enum ast::Indirection::Step::Kind;
+  // Each step may become a level of the bound expression.
+  constexpr int kMaxSteps = 100;
+  if (list_length(steps) > kMaxSteps) {
+    throw SqlError(SqlState::kStatementTooComplex, "more than {} subscripts and fields in a row",
+                   kMaxSteps);
+  }
+  std::vector<ast::Indirection::Step> result;
+  for (const Node* step : Items(steps)) {
+    if (IsA(step, A_Indices)) {
+      const auto& bounds = NodeAs<A_Indices>(step);
+      result.push_back(
+          {bounds.is_slice ? kSlice : kIndex, Expression(bounds.lidx), Expression(bounds.uidx)});
+    } else if (IsA(step, A_Star)) {
+      result.push_back({kAllFields});
+    } else {
+      result.push_back({.kind = kField, .field = NodeAs<String>(step).sval});
+    }
+  }
+  return result;
 }
 
 }  // namespace threescore

@@ -75,13 +75,12 @@ ast::Merge::When Converter::Convert(const MergeWhenClause& when) {
   return result;
 }
 
-ast::Name Converter::TargetColumn(const ResTarget& column) const {
-  Refuse(column.indirection != nullptr, "writing to a part of a column", column.location);
-  return {column.name, At(column.location)};
+ast::TargetColumn Converter::TargetColumn(const ResTarget& column) {
+  return {column.name, At(column.location), Steps(column.indirection)};
 }
 
-std::vector<ast::Name> Converter::TargetColumns(const List* columns) const {
-  std::vector<ast::Name> names;
+std::vector<ast::TargetColumn> Converter::TargetColumns(const List* columns) {
+  std::vector<ast::TargetColumn> names;
   for (const ResTarget* column : Items<ResTarget>(columns)) names.push_back(TargetColumn(*column));
   return names;
 }

@@ -63,7 +63,8 @@ class Converter {
   ast::Subquery Convert(const SubLink& link);
   ast::Row Convert(const RowExpr& row);
   ast::Array Convert(const A_ArrayExpr& array);
-  ast::Subscript Convert(const A_Indirection& indirection);
+  ast::Indirection Convert(const A_Indirection& indirection);
+  std::vector<ast::Indirection::Step> Steps(const List* steps);
   ast::Default Convert(const SetToDefault&) const { return {}; }
   template <typename RawNode>
   ast::Expr ExpressionOf(const void* node);
@@ -88,8 +89,8 @@ class Converter {
   ast::Delete Convert(const DeleteStmt& deletion);
   ast::Merge Convert(const MergeStmt& merge);
   ast::Merge::When Convert(const MergeWhenClause& when);
-  ast::Name TargetColumn(const ResTarget& column) const;
-  std::vector<ast::Name> TargetColumns(const List* columns) const;
+  ast::TargetColumn TargetColumn(const ResTarget& column);
+  std::vector<ast::TargetColumn> TargetColumns(const List* columns);
   std::vector<ast::Assignment> Assignments(const List* targets);
   ast::ExprPtr RowFilter(const Node* where);
 

@@ -150,8 +150,17 @@ class Printer {
   }
   std::string Text(const ast::Row& node) const { return "ROW(" + List(node.items) + ")"; }
   std::string Text(const ast::Array& node) const { return "ARRAY[" + List(node.items) + "]"; }
-  std::string Text(const ast::Subscript& node) const {
-    return fmt::format("({})[{}]", Text(node.array), Text(node.index));
+  std::string Text(const ast::Indirection& node) const {
+    using enum ast::Indirection::Step::Kind;
+    const auto bound = [&](const ast::ExprPtr& expr) { return expr != nullptr ? Text(expr) : ""; };
+    std::string text = '(' + Text(node.argument) + ')';
+    for (const ast::Indirection::Step& step : node.steps) {
+      if (step.kind == kIndex) text += '[' + bound(step.upper) + ']';
+      if (step.kind == kSlice) text += '[' + bound(step.lower) + ':' + bound(step.upper) + ']';
+      if (step.kind == kField) text += '.' + QuoteIdentifier(step.field);
+      if (step.kind == kAllFields) text += ".*";
+    }
+    return text;
   }
   // Parameters, subqueries and DEFAULT, which are never stored.
   std::string Text(const auto&) const {

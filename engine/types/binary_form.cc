@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/types/array_shape.h"
 #include "engine/types/big_endian.h"
 #include "engine/types/calendar.h"
 #include "engine/types/number_text.h"
@@ -136,27 +137,49 @@ std::string TakeString(TypeId type, std::string_view& bytes) {
   return std::string(taken);
 }
 
-std::vector<Value> TakeArray(const Type& element, std::string_view& bytes) {
+void TakeExpectedOid(const Type& type, std::string_view what, std::string_view& bytes) {
+  if (const auto oid = Take<Oid>(bytes); oid != type.oid()) {
+    throw SqlError(SqlState::kDatatypeMismatch, "binary data has {} {} instead of expected {} ({})",
+                   what, oid, type.oid(), type.ToString());
+  }
+}
+
+Value TakeItem(const Type& type, std::string_view& bytes) {
+  const auto length = Take<int32_t>(bytes);
+  RequireWellFormed(length >= -1 && length <= std::ssize(bytes),
+                    "insufficient data left in message");
+  return length < 0 ? Value() : ParseBinary(type, TakeBytes(bytes, length));
+}
+
+Value TakeArray(const Type& element, std::string_view& bytes) {
   const auto dimensions = Take<int32_t>(bytes);
   RequireWellFormed(dimensions >= 0, "invalid number of dimensions");
+  CheckDimensionCount(dimensions);
   RequireWellFormed(Take<uint32_t>(bytes) <= 1, "invalid array flags");
-  if (const auto oid = Take<Oid>(bytes); oid != element.oid()) {
-    throw SqlError(SqlState::kDatatypeMismatch,
-                   "binary data has array element type {} instead of expected {} ({})", oid,
-                   element.oid(), element.ToString());
-  }
-  if (dimensions > 1) throw NotSupported("an array of more than one dimension");
-  std::vector<Value> items;
-  if (dimensions == 0) return items;
-  const auto count = Take<uint32_t>(bytes);
-  if (Take<int32_t>(bytes) != 1 && count > 0) throw NotSupported("an array with explicit bounds");
-  while (items.size() < count) {
+  TakeExpectedOid(element, "array element type", bytes);
+  ArrayShape shape;
+  while (shape.dimensions < dimensions) {
     const auto length = Take<int32_t>(bytes);
-    RequireWellFormed(length >= -1 && length <= std::ssize(bytes),
-                      "insufficient data left in message");
-    items.push_back(length < 0 ? Value() : ParseBinary(element, TakeBytes(bytes, length)));
+    shape.AddDimension(length, Take<int32_t>(bytes));
   }
-  return items;
+  std::vector<Value> items;
+  for (size_t left = shape.ElementCount(); left > 0; --left)
+    items.push_back(TakeItem(element, bytes));
+  return Value(std::move(items), shape.Encode());
+}
+
+Value TakeRecord(const Type& type, std::string_view& bytes) {
+  if (type.children == nullptr) throw NotSupported("input of anonymous composite types");
+  if (const auto count = Take<int32_t>(bytes); count != std::ssize(*type.children)) {
+    throw SqlError(SqlState::kDatatypeMismatch, "wrong number of columns: {}, expected {}", count,
+                   type.children->size());
+  }
+  std::vector<Value> fields;
+  for (const Type& field : *type.children) {
+    TakeExpectedOid(field, "type", bytes);
+    fields.push_back(TakeItem(field, bytes));
+  }
+  return Value(std::move(fields));
 }
 
 Value TakeValue(const Type& type, std::string_view& bytes) {
@@ -173,11 +196,11 @@ Value TakeValue(const Type& type, std::string_view& bytes) {
     case Representation::kInterval:
       return Value(Interval{Take<int64_t>(bytes), Take<int32_t>(bytes), Take<int32_t>(bytes)});
     case Representation::kArray:
-      return Value(TakeArray(type.element(), bytes));
+      return TakeArray(type.element(), bytes);
     case Representation::kRecord:
       break;
   }
-  throw NotSupported("input of type record");
+  return TakeRecord(type, bytes);
 }
 
 void AppendItem(const Type& type, const Value& item, std::string& out) {
@@ -188,13 +211,16 @@ void AppendItem(const Type& type, const Value& item, std::string& out) {
   WriteBigEndian(out.size() - start, 4, &out[start - 4]);
 }
 
-void AppendArray(const Type& element, const std::vector<Value>& items, std::string& out) {
-  AppendBigEndian<int32_t>(!items.empty(), out);
+void AppendArray(const Type& element, const Value& array, std::string& out) {
+  const std::vector<Value>& items = array.items();
+  const ArrayShape shape = ArrayShape::Decode(array.shape(), items.size());
+  AppendBigEndian<int32_t>(shape.dimensions, out);
   AppendBigEndian<int32_t>(std::ranges::any_of(items, &Value::is_null), out);
   AppendBigEndian(element.oid(), out);
-  if (items.empty()) return;
-  AppendBigEndian<uint32_t>(items.size(), out);
-  AppendBigEndian<int32_t>(1, out);
+  for (int i = 0; i < shape.dimensions; ++i) {
+    AppendBigEndian(shape.lengths[i], out);
+    AppendBigEndian(shape.lowers[i], out);
+  }
   for (const Value& item : items) AppendItem(element, item, out);
 }
 
@@ -235,7 +261,7 @@ void AppendBinary(const Type& type, const Value& value, std::string& out) {
       AppendBigEndian(value.interval().days, out);
       return AppendBigEndian(value.interval().months, out);
     case Representation::kArray:
-      return AppendArray(type.element(), value.items(), out);
+      return AppendArray(type.element(), value, out);
     case Representation::kRecord:
       AppendBigEndian<uint32_t>(value.items().size(), out);
       for (size_t i = 0; i < value.items().size(); ++i) {

@@ -6,8 +6,8 @@
 //   strings, bytea, uuid     their bytes
 //   numeric                  int16 each: count, weight, sign, scale, then `count` digits of base
 //                            10000, of which the first stands for 10000^weight
-//   array                    int32 each: dimensions, has NULLs, element oid; then, unless there is
-//                            no dimension, count and lower bound; then the items
+//   array                    int32 each: dimensions, has NULLs, element oid; then each dimension's
+//                            length and lower bound; then the items
 //   record                   int32 count, then for each field its int32 oid and the item
 //   item                     int32 length, or -1 for NULL, then the bytes
 #pragma once

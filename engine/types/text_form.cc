@@ -44,6 +44,7 @@ Value ParseUnconstrained(const Type& type, std::string_view text, const FormatSe
   if (id == kUuid) return Value(ParseUuid(text));
   if (id == kVoid) return Value(int64_t{0});
   if (id == kArray && type.children != nullptr) return ParseArray(type, text, settings);
+  if (id == kRecord) return ParseRecord(type, text, settings);
   throw NotSupported(fmt::format("input of type {}", type.ToString()));
 }
 

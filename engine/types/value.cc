@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/base/serial.h"
+#include "engine/types/array_shape.h"
 #include "engine/types/big_endian.h"
 #include "engine/types/utf8.h"
 
@@ -59,7 +60,42 @@ void AppendStringKey(std::string_view bytes, std::string& key) {
   key.append(bytes).append(2, '\0');
 }
 
+ArrayShape ShapeOf(const Value& array) {
+  return ArrayShape::Decode(array.shape(), array.items().size());
+}
+
+// Follows the elements, which already tell the length of a single dimension.
+void AppendShapeKey(const ArrayShape& shape, std::string& key) {
+  key += static_cast<char>(shape.dimensions);
+  for (int i = 0; i + 1 < shape.dimensions; ++i) AppendBigEndian(shape.lengths[i], key);
+  for (int i = 0; i < shape.dimensions; ++i) AppendBigEndian(shape.lowers[i] ^ INT32_MIN, key);
+}
+
 }  // namespace
+
+struct Value::ShapedArray {
+  std::vector<Value> items;
+  std::string shape;
+  static auto Fields(auto& self) { return std::tie(self.items, self.shape); }
+};
+
+Value::Value(std::vector<Value> items, std::string shape) {
+  if (shape.empty()) {
+    held_ = std::move(items);
+  } else {
+    held_ = std::make_shared<const ShapedArray>(ShapedArray{std::move(items), std::move(shape)});
+  }
+}
+
+const std::vector<Value>& Value::items() const {
+  const auto* shaped = std::get_if<std::shared_ptr<const ShapedArray>>(&held_);
+  return shaped != nullptr ? (*shaped)->items : std::get<std::vector<Value>>(held_);
+}
+
+std::string_view Value::shape() const {
+  const auto* shaped = std::get_if<std::shared_ptr<const ShapedArray>>(&held_);
+  return shaped != nullptr ? (*shaped)->shape : std::string_view();
+}
 
 bool Value::IdenticalTo(const Value& other) const {
   if (held_.index() != other.held_.index()) return false;
@@ -100,6 +136,9 @@ int CompareValues(const Type& type, const Value& a, const Value& b) {
     const int order = CompareValues(ItemType(type, i), a.items()[i], b.items()[i]);
     if (order != 0) return order;
   }
+  if (a.items().size() == b.items().size() && a.shape() != b.shape()) {
+    return Compare(ShapeOf(a), ShapeOf(b));
+  }
   return Compare(a.items().size(), b.items().size());
 }
 
@@ -127,6 +166,7 @@ void AppendSortKey(const Type& type, const Value& value, std::string& key) {
     AppendSortKey(ItemType(type, i), value.items()[i], key);
   }
   key += '\0';
+  if (type.id == TypeId::kArray) AppendShapeKey(ShapeOf(value), key);
 }
 
 }  // namespace threescore

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -35,6 +36,8 @@ class Value {
   explicit Value(Interval interval) : held_(interval) {}
   // An array's elements or a record's fields.
   explicit Value(std::vector<Value> items) : held_(std::move(items)) {}
+  // An array of any shape, which is an ArrayShape::Encode().
+  explicit Value(std::vector<Value> items, std::string shape);
   static Value Bool(bool truth) { return Value(static_cast<int64_t>(truth)); }
 
   bool is_null() const { return held_.index() == 0; }
@@ -43,7 +46,10 @@ class Value {
   const Numeric& numeric() const { return std::get<Numeric>(held_); }
   const std::string& string() const { return std::get<std::string>(held_); }
   const Interval& interval() const { return std::get<Interval>(held_); }
-  const std::vector<Value>& items() const { return std::get<std::vector<Value>>(held_); }
+  // Flat, whatever an array's shape.
+  const std::vector<Value>& items() const;
+  // Empty for an array that has at most one dimension and starts at 1.
+  std::string_view shape() const;
 
   // Indistinguishable, which is stricter than SQL's equality: 1.0 is not 1.00, and NULL is NULL.
   bool IdenticalTo(const Value& other) const;
@@ -52,7 +58,10 @@ class Value {
   static Value Deserialize(ByteReader& reader);
 
  private:
-  std::variant<std::monostate, int64_t, double, Numeric, std::string, Interval, std::vector<Value>>
+  struct ShapedArray;
+
+  std::variant<std::monostate, int64_t, double, Numeric, std::string, Interval, std::vector<Value>,
+               std::shared_ptr<const ShapedArray>>
       held_;
 };
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "engine/vector/access.h"
+#include "engine/vector/arrays.h"
 #include "engine/vector/batch.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
@@ -155,7 +156,7 @@ Vector JoinArrays(const Type& type, Parts& parts, size_t rows) {
   Parts elements;
   for (Vector& part : parts) {
     // Slices of one vector would otherwise each bring all of its elements.
-    part = Detach(part);
+    part = TrimElements(part);
     elements.push_back(part.children->front());
   }
   Vector result = JoinSlots(parts, rows);
@@ -166,7 +167,17 @@ Vector JoinArrays(const Type& type, Parts& parts, size_t rows) {
     base += elements[part].size;
   }
   if (base > UINT32_MAX) throw SqlError(SqlState::kProgramLimitExceeded, "arrays are too large");
-  result.children = std::make_shared<Parts>(1, Concatenate(type.element(), elements));
+  auto children = std::make_shared<Parts>(1, Concatenate(type.element(), elements));
+  if (std::ranges::any_of(parts, HasShapes)) {
+    Parts shapes;
+    for (const Vector& part : parts) {
+      shapes.push_back(HasShapes(part) ? part.children->back()
+                                       : Vector::Constant(TypeId::kBytea, Value(std::string()),
+                                                          FlatElements(part).size));
+    }
+    children->push_back(Concatenate(TypeId::kBytea, shapes));
+  }
+  result.children = std::move(children);
   return result;
 }
 

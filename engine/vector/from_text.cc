@@ -7,6 +7,7 @@
 #include "engine/types/time_zone.h"
 #include "engine/types/typmod.h"
 #include "engine/types/utf8.h"
+#include "engine/vector/nested_forms.h"
 #include "engine/vector/plain_text.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
@@ -46,6 +47,7 @@ class ColumnReader {
     using enum TypeId;
     const TypeId id = type_.id;
     if (IsText(id)) return ReadStrings();
+    if (type_.children != nullptr) return NestedFromText(type_, vector_, settings_, checked_row_);
     if (IsInteger(id)) {
       return ReadIntegers(
           [min = MinOf(id), max = MaxOf(id)](std::string_view text) {

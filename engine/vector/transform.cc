@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "engine/vector/access.h"
+#include "engine/vector/arrays.h"
 #include "engine/vector/masks.h"
-#include "engine/vector/selection.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/vectorize.h"
 
@@ -61,23 +60,6 @@ Vector DetachStrings(const Vector& vector) {
   result.size = vector.size;
   result.nulls = vector.nulls;
   return result;
-}
-
-// Keeps only the elements that the arrays refer to. Changes `arrays.data` in place.
-void DetachElements(Vector& arrays) {
-  const std::span entries(arrays.mutable_values<ArrayEntry>(), SlotCount(arrays));
-  size_t total = 0;
-  for (const ArrayEntry& entry : entries) total += entry.length;
-  if (total > UINT32_MAX) throw SqlError(SqlState::kProgramLimitExceeded, "arrays are too large");
-  auto rows = AllocateArray<uint32_t>(total);
-  uint32_t next = 0;
-  for (ArrayEntry& entry : entries) {
-    std::iota(rows.get() + next, rows.get() + next + entry.length, entry.offset);
-    entry.offset = next;
-    next += entry.length;
-  }
-  const Selection used(std::move(rows), total);
-  ChangeFields(arrays, [&](const Vector& elements) { return Detach(Take(elements, used)); });
 }
 
 }  // namespace
@@ -205,8 +187,8 @@ Vector Detach(const Vector& vector) {
   }
   CopyBuffer(result.nulls, slots);
   CopyBuffer(result.display_scales, slots);
-  if (vector.layout == Layout::kArray) DetachElements(result);
-  if (vector.layout == Layout::kRecord) ChangeFields(result, Detach);
+  if (vector.layout == Layout::kArray) result = TrimElements(result);
+  if (vector.children != nullptr) ChangeFields(result, Detach);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/vector/access.h"
+#include "engine/vector/arrays.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
@@ -47,7 +48,9 @@ Vector ArraysFromValues(const Type& type, std::span<const Value> values) {
   Vector result = Vector::Allocate(Layout::kArray, values.size());
   auto* entry = result.mutable_values<ArrayEntry>();
   std::vector<Value> elements;
+  std::vector<std::string> shapes;
   for (const Value& value : values) {
+    shapes.emplace_back(value.shape());
     const size_t offset = elements.size();
     if (!value.is_null())
       elements.insert(elements.end(), value.items().begin(), value.items().end());
@@ -55,6 +58,7 @@ Vector ArraysFromValues(const Type& type, std::span<const Value> values) {
   }
   result.children =
       std::make_shared<std::vector<Vector>>(1, Vector::FromValues(type.element(), elements));
+  SetShapes(result, shapes);
   return result;
 }
 
@@ -136,7 +140,7 @@ Value Vector::ValueAt(const Type& type, size_t row) const {
       for (size_t i = 0; i < entry.length; ++i) {
         items.push_back(children->front().ValueAt(type.element(), entry.offset + i));
       }
-      break;
+      return Value(std::move(items), std::string(EncodedShapeAt(*this, row)));
     }
     case Representation::kRecord:
       for (size_t field = 0; field < children->size(); ++field) {

@@ -31,7 +31,7 @@ enum class Layout : uint8_t {
 };
 
 struct ArrayEntry {
-  uint32_t offset, length;  // In the only child.
+  uint32_t offset, length;  // In the first child. See arrays.h.
 };
 
 // Both ends are inclusive.

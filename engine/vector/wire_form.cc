@@ -7,6 +7,7 @@
 #include "engine/types/binary_form.h"
 #include "engine/types/short_text.h"
 #include "engine/vector/access.h"
+#include "engine/vector/nested_forms.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
@@ -106,6 +107,7 @@ Vector RowsToText(const Type& type, const Vector& rows, const FormatSettings& se
       return WriteDecimal(unscaled, scale, out);
     });
   }
+  if (type.children != nullptr) return NestedToText(type, rows, settings);
   Vector result;
   const auto write_short = [&]<typename Held>(Held, const auto& write) {
     result = WriteHeld<Held>(rows, write);

@@ -10,9 +10,13 @@
 #include "engine/storage/encoding/dictionary.h"
 #include "engine/storage/encoding/floats.h"
 #include "engine/storage/encoding/integers.h"
+#include "engine/vector/access.h"
+#include "engine/vector/arrays.h"
+#include "engine/vector/booleans.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/selection.h"
+#include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -250,20 +254,16 @@ Vector DecodeIntervalType(const Decoding& from) {
 }
 
 void EncodeArrayType(const Encoding& to, const Vector& vector) {
-  const auto* in = vector.values<ArrayEntry>();
-  const IntegerBuffer lengths(vector.size);
-  for (size_t row = 0; row < vector.size; ++row) {
-    lengths[row] = vector.IsNull(row) ? 0 : in[row].length;
-  }
+  const Vector arrays = PackElements(vector);
+  const IntegerBuffer lengths(arrays.size);
+  for (size_t row = 0; row < arrays.size; ++row) lengths[row] = EntryAt(arrays, row).length;
   EncodeIntegers(lengths, to.writer);
-  const size_t total = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
-  auto elements = AllocateArray<uint32_t>(total);
-  uint32_t* out = elements.get();
-  for (size_t row = 0; row < vector.size; out += lengths[row++]) {
-    std::iota(out, out + lengths[row], in[row].offset);
-  }
-  EncodeVector(to.type.element(), Take(vector.children->front(), {std::move(elements), total}),
-               nullptr, to.writer);
+  EncodeVector(to.type.element(), FlatElements(arrays), nullptr, to.writer);
+  to.writer.Write(HasShapes(arrays));
+  if (!HasShapes(arrays)) return;
+  StringBuilder shapes(arrays.size);
+  for (size_t row = 0; row < arrays.size; ++row) shapes.AddRow(EncodedShapeAt(arrays, row));
+  WritePlain(shapes.Finish(), to.writer);
 }
 
 Vector DecodeArrayType(const Decoding& from) {
@@ -278,7 +278,31 @@ Vector DecodeArrayType(const Decoding& from) {
   }
   result.children = std::make_shared<std::vector<Vector>>(
       1, DecodeVector(from.type.element(), total, nullptr, from.reader));
+  if (ReadAtMost(from.reader, 1) == 0) return result;
+  const Vector stored = ReadPlain(from.reader, from.rows);
+  std::vector<std::string> shapes(from.rows);
+  for (size_t row = 0; row < from.rows; ++row) {
+    shapes[row] = StringAt(stored, row);
+    RequireWellFormed(shapes[row].empty() ||
+                      (lengths[row] > 0 && ArrayShape::Fits(shapes[row], lengths[row])));
+  }
+  SetShapes(result, shapes);
   return result;
+}
+
+void EncodeRecordType(const Encoding& to, const Vector& vector) {
+  for (size_t i = 0; i < to.type.children->size(); ++i) {
+    EncodeVector((*to.type.children)[i], WithNulls((*vector.children)[i], vector.nulls), nullptr,
+                 to.writer);
+  }
+}
+
+Vector DecodeRecordType(const Decoding& from) {
+  auto fields = std::make_shared<std::vector<Vector>>();
+  for (const Type& field : *from.type.children) {
+    fields->push_back(DecodeVector(field, from.rows, nullptr, from.reader));
+  }
+  return {.layout = Layout::kRecord, .size = from.rows, .children = std::move(fields)};
 }
 
 struct Codec {
@@ -288,17 +312,16 @@ struct Codec {
 };
 
 const Codec& CodecOf(const Type& type) {
-  static constexpr std::array<Codec, 6> kCodecs = {{
+  static constexpr std::array<Codec, 7> kCodecs = {{
       {Representation::kInteger, EncodeIntegerType, DecodeIntegerType},
       {Representation::kFloat, EncodeFloatType, DecodeFloatType},
       {Representation::kNumeric, EncodeNumericType, DecodeNumericType},
       {Representation::kString, EncodeStringType, DecodeStringType},
       {Representation::kInterval, EncodeIntervalType, DecodeIntervalType},
       {Representation::kArray, EncodeArrayType, DecodeArrayType},
+      {Representation::kRecord, EncodeRecordType, DecodeRecordType},
   }};
-  const auto* codec = std::ranges::find(kCodecs, type.representation(), &Codec::representation);
-  if (codec == kCodecs.end()) throw NotSupported("storing values of type " + type.ToString());
-  return *codec;
+  return *std::ranges::find(kCodecs, type.representation(), &Codec::representation);
 }
 
 }  // namespace
