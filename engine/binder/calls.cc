@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/binder/aggregates.h"
 #include "engine/binder/builtin_names.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
@@ -75,70 +76,20 @@ void RefuseAggregateSyntax(const ast::FunctionCall& call, int offset) {
   const std::string name = Dotted(call.name);
   const std::string what = call.star                ? name + "(*)"
                            : call.distinct          ? "DISTINCT"
+                           : call.within_group      ? "WITHIN GROUP"
                            : !call.order_by.empty() ? "ORDER BY"
                            : call.filter != nullptr ? "FILTER"
                                                     : "";
-  if (what.empty()) return;
+  if (what.empty() && call.over == nullptr) return;
+  if (what.empty()) {
+    throw SqlError(SqlState::kWrongObjectType,
+                   "OVER specified, but {} is not a window function nor an aggregate function",
+                   name)
+        .At(offset);
+  }
   throw SqlError(SqlState::kWrongObjectType, "{} specified, but {} is not an aggregate function",
                  what, name)
       .At(offset);
-}
-
-// An aggregate belongs to the innermost query that its arguments refer to. What a common table
-// from outside the call refers to does not count.
-Scope& OwnerOfAggregate(Scope& scope, std::span<const Reference> references, int offset) {
-  std::optional<ScopeId> innermost;
-  for (const Reference& reference : references) {
-    if (reference.written_in > scope.id)
-      innermost = std::max(innermost.value_or(0), reference.scope);
-  }
-  const ScopeId id = innermost.value_or(scope.id);
-  for (const Reference& reference : references) {
-    if (reference.written_in < scope.id && reference.written_in > id) {
-      throw SqlError(SqlState::kFeatureNotSupported,
-                     "outer-level aggregate cannot use a nested CTE")
-          .At(offset);
-    }
-    if (reference.is_aggregate && reference.scope == id) {
-      throw SqlError(SqlState::kGroupingError, "aggregate function calls cannot be nested")
-          .At(reference.offset);
-    }
-  }
-  Scope* owner = &scope;
-  while (owner->id != id) owner = owner->parent;
-  return *owner;
-}
-
-bool SameAggregate(Binding& binding, const PendingAggregate& a, const PendingAggregate& b) {
-  const auto same = [&](const ExprPtr& x, const ExprPtr& y) {
-    return x && y ? Equivalent(binding, *x, *y) && !IsVolatile(*x) : x == y;
-  };
-  return a.function == b.function && a.distinct == b.distinct && same(a.filter, b.filter) &&
-         std::ranges::equal(a.arguments, b.arguments, same);
-}
-
-// The references from `mark` on are those of the arguments and the filter.
-ExprPtr AddAggregate(Scope& scope, PendingAggregate aggregate, size_t mark, int offset) {
-  Binding& binding = scope.binding;
-  Scope& owner = OwnerOfAggregate(scope, binding.ReferencesSince(mark), offset);
-  if (!owner.clause->allows_aggregates) {
-    throw SqlError(SqlState::kGroupingError, "aggregate functions are not allowed in {}",
-                   owner.clause->name)
-        .At(offset);
-  }
-  const auto known = std::ranges::find_if(owner.aggregates, [&](const PendingAggregate& other) {
-    return SameAggregate(binding, aggregate, other);
-  });
-  ExprPtr column = known != owner.aggregates.end()
-                       ? known->column.Ref()
-                       : owner.aggregates.emplace_back(std::move(aggregate)).column.Ref();
-  // From here on the query uses the aggregate, not the columns in it.
-  std::vector<Reference>& references = binding.references;
-  references.erase(std::remove_if(references.begin() + mark, references.end(),
-                                  [&](const Reference& r) { return r.scope == owner.id; }),
-                   references.end());
-  references.push_back({owner.id, column, offset, /*is_aggregate=*/true});
-  return column;
 }
 
 ExprPtr AddSetCall(Scope& scope, const TableFunction& function, std::vector<ExprPtr> arguments,
@@ -178,9 +129,11 @@ std::vector<Operand> BindArguments(Scope& scope, const ast::FunctionCall& call) 
 
 ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& syntax) {
   Binding& binding = scope.binding;
-  const size_t mark = binding.references.size();
-  const ast::Expr* const last_set_call = scope.last_set_call;
-  const std::vector<Operand> operands = BindArguments(scope, node);
+  const CallStart start(scope);
+  std::vector<Operand> operands = BindArguments(scope, node);
+  if (node.within_group) {
+    for (const ast::SortKey& key : node.order_by) operands.push_back(BindExpr(scope, *key.expr));
+  }
   ExprPtr filter = BindCondition(scope, kAggregateFilter, node.filter);
   if (operands.size() > kMaxArguments) {
     throw SqlError(SqlState::kTooManyArguments, "cannot pass more than {} arguments to a function",
@@ -202,6 +155,9 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
 
   const FunctionRegistry& registry = FunctionRegistry::Get();
   const AggregateFunction* const aggregate = FindAmong(registry.Aggregates(name), best[0]);
+  if (aggregate != nullptr && aggregate->kind == AggregateFunction::Kind::kHypothetical) {
+    return BindHypotheticalCall(scope, {node, syntax, start, operands, filter});
+  }
   const CallTypes types = Instantiate(*best[0], given);
   std::vector<ExprPtr> arguments;
   arguments.reserve(operands.size());
@@ -214,23 +170,13 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
   }
 
   if (aggregate != nullptr) {
-    if (arguments.empty() && !node.star) {
-      throw SqlError(SqlState::kWrongObjectType,
-                     "{}(*) must be used to call a parameterless aggregate function", name)
-          .At(syntax.offset);
-    }
-    if (!node.order_by.empty()) throw NotSupported("ORDER BY in an aggregate").At(syntax.offset);
-    RefuseSetCalls(scope, last_set_call,
-                   "aggregate function calls cannot contain set-returning function calls");
-    return AddAggregate(scope,
-                        {binding.NewColumn(types.result, name), aggregate->id, std::move(arguments),
-                         node.distinct, std::move(filter)},
-                        mark, syntax.offset);
+    return BindAggregateCall(scope, {node, syntax, start, operands, filter}, *aggregate,
+                             std::move(arguments), types.result);
   }
   RefuseAggregateSyntax(node, syntax.offset);
   if (const TableFunction* function = FindAmong(registry.TableFunctions(name), best[0])) {
     if (scope.clause == &kFromFunction) {
-      RefuseSetCalls(scope, last_set_call,
+      RefuseSetCalls(scope, start.last_set_call,
                      "set-returning functions must appear at top level of FROM");
     }
     return AddSetCall(scope, *function, std::move(arguments), types.result, syntax);

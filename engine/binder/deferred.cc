@@ -172,6 +172,10 @@ ExprPtr Once(Binding& binding, ExprPtr expr) {
   return Defer(binding, {.column = binding.NewColumn(expr->type, ""), .arguments = {expr}});
 }
 
+ExprPtr OnlyWhere(const Binding& binding, const ExprPtr& filter, ExprPtr expr) {
+  return CanFail(*expr) || HasDeferred(binding, *expr) ? Guarded(filter, std::move(expr)) : expr;
+}
+
 bool Equivalent(Binding& binding, const Expr& a, const Expr& b) {
   if (&a == &b) return true;
   if (a.kind != b.kind) return false;

@@ -17,6 +17,9 @@ bool HasDeferred(const Binding& binding, const Expr& expr);
 // volatile or large. The first use must not be in a branch that the others are outside of.
 ExprPtr Once(Binding& binding, ExprPtr expr);
 
+// `expr` for the rows that `filter` keeps. On the others it raises no error. `filter` may be null.
+ExprPtr OnlyWhere(const Binding& binding, const ExprPtr& filter, ExprPtr expr);
+
 // Like SameExpr, but it sees through deferred columns.
 bool Equivalent(Binding& binding, const Expr& a, const Expr& b);
 

@@ -29,6 +29,7 @@ ExprPtr BindNode(Scope& scope, const ast::InList& node, const ast::Expr& syntax)
 ExprPtr BindNode(Scope& scope, const ast::ArrayComparison& node, const ast::Expr& syntax);
 ExprPtr BindNode(Scope& scope, const ast::Subquery& node, const ast::Expr& syntax);
 ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& syntax);
+ExprPtr BindNode(Scope& scope, const ast::GroupingCall& node, const ast::Expr& syntax);
 ExprPtr BindNode(Scope& scope, const ast::ValueFunction& node, const ast::Expr& syntax);
 
 // Calls a function that has one overload and stands behind some syntax, such as GREATEST.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/binder/syntax.h"
+
 namespace threescore::binder {
 
 Grouping::Grouping(Scope& scope, PlanPtr input)
@@ -11,20 +13,38 @@ Grouping::Grouping(Scope& scope, PlanPtr input)
   for (const Column& column : input_->output) input_columns_.insert(column.id);
 }
 
-void Grouping::AddKey(const ExprPtr& expr, const std::string& name) {
-  for (const Key& key : keys_) {
-    if (Equivalent(scope_.binding, *key.expr, *expr)) return;
-  }
+const Grouping::Key* Grouping::FindKey(const Expr& expr) const {
+  const auto found = std::ranges::find_if(
+      keys_, [&](const Key& key) { return Equivalent(scope_.binding, *key.expr, expr); });
+  return found != keys_.end() ? &*found : nullptr;
+}
+
+ExprPtr Grouping::AddKey(const ExprPtr& expr, const std::string& name) {
+  if (const Key* key = FindKey(*expr)) return key->column.Ref();
   keys_.push_back({expr, projection_.Add(expr, name)});
   key_columns_.insert(keys_.back().column.id);
+  return keys_.back().column.Ref();
+}
+
+void Grouping::SetGroupingSets(const ast::Select& select, std::span<const ExprPtr> keys) {
+  std::set<std::set<ColumnId>> seen;
+  for (const std::vector<size_t>& places : select.grouping_sets) {
+    std::set<ColumnId> set;
+    for (const size_t place : places) set.insert(keys[place]->column);
+    if (!select.distinct_sets || seen.insert(set).second)
+      sets_.push_back({{set.begin(), set.end()}});
+  }
+}
+
+bool Grouping::IsInEverySet(ColumnId key) const {
+  return std::ranges::all_of(
+      sets_, [&](const GroupingSet& set) { return std::ranges::count(set.keys, key) > 0; });
 }
 
 ExprPtr Grouping::Rewrite(const ExprPtr& expr) {
   Binding& binding = scope_.binding;
   if (expr->kind == ExprKind::kConstant || expr->kind == ExprKind::kParameter) return expr;
-  for (const Key& key : keys_) {
-    if (Equivalent(binding, *key.expr, *expr)) return key.column.Ref();
-  }
+  if (const Key* key = FindKey(*expr)) return key->column.Ref();
   if (Deferred* deferred = FindDeferred(binding, *expr)) {
     RewriteDeferred(*deferred);
   } else if (expr->kind == ExprKind::kColumn && IsUngrouped(expr->column)) {
@@ -74,22 +94,68 @@ AggregateCall Grouping::PlanCall(const PendingAggregate& aggregate) {
   AggregateCall call{aggregate.column, aggregate.function, {}, aggregate.distinct};
   const ExprPtr filter = aggregate.filter != nullptr ? Once(binding, aggregate.filter) : nullptr;
   if (filter != nullptr) call.filter = projection_.Add(filter).id;
-  for (ExprPtr argument : aggregate.arguments) {
-    // The rows that the filter drops must raise no error.
-    if (filter != nullptr && (CanFail(*argument) || HasDeferred(binding, *argument))) {
-      const Type type = argument->type;
-      argument = MakeCase({filter, argument, MakeConstant(Value(), type)}, type);
-    }
-    call.arguments.push_back(projection_.Add(argument).id);
+  CheckDirectArguments(aggregate);
+  const auto add = [&](const ExprPtr& expr) {
+    return projection_.Add(OnlyWhere(binding, filter, expr)).id;
+  };
+  for (const ExprPtr& argument : aggregate.arguments) call.arguments.push_back(add(argument));
+  for (const auto& [key, descending, nulls_first] : aggregate.order) {
+    const auto same = std::ranges::find_if(aggregate.arguments, [&](const ExprPtr& argument) {
+      return Equivalent(binding, *argument, *key);
+    });
+    const ColumnId column = same != aggregate.arguments.end()
+                                ? call.arguments[same - aggregate.arguments.begin()]
+                                : add(key);
+    call.order.push_back({column, descending, nulls_first});
   }
   return call;
 }
 
+// They are computed for each row, which gives their group's value as long as they use only keys.
+void Grouping::CheckDirectArguments(const PendingAggregate& aggregate) {
+  for (const ExprPtr& argument : aggregate.direct) {
+    try {
+      for (const ColumnId column : ColumnsOf(*Rewrite(argument))) {
+        if (!key_columns_.contains(column) || IsInEverySet(column)) continue;
+        throw NotSupported("a direct argument that some grouping sets lack");
+      }
+    } catch (SqlError& error) {
+      if (error.state() == SqlState::kGroupingError) {
+        error.Detail("Direct arguments of an ordered-set aggregate must use only grouped columns.");
+      }
+      throw;
+    }
+  }
+}
+
+void Grouping::PlanFlag(const PendingAggregate& call, Aggregate& step) {
+  step.flags.push_back(call.column);
+  for (GroupingSet& set : step.sets) set.flags.push_back(0);
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const Key* key = FindKey(*call.arguments[i]);
+    if (key == nullptr) {
+      throw SqlError(
+          SqlState::kGroupingError,
+          "arguments to GROUPING must be grouping expressions of the associated query level")
+          .At(StartOffset(*call.grouping->arguments[i]));
+    }
+    for (GroupingSet& set : step.sets) {
+      set.flags.back() =
+          set.flags.back() << 1 | (std::ranges::count(set.keys, key->column.id) == 0);
+    }
+  }
+}
+
 PlanPtr Grouping::Finish() {
-  Aggregate step;
+  Aggregate step{.sets = sets_};
   for (const Key& key : keys_) step.keys.push_back(key.column.id);
   for (const PendingAggregate& aggregate : scope_.aggregates) {
-    step.calls.push_back(PlanCall(aggregate));
+    if (aggregate.grouping == nullptr) {
+      step.calls.push_back(PlanCall(aggregate));
+      continue;
+    }
+    if (step.sets.empty()) step.sets = {{step.keys}};
+    PlanFlag(aggregate, step);
   }
   return scope_.binding.Add(std::move(step), {projection_.Finish(input_)});
 }

@@ -4,6 +4,7 @@
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/scope.h"
+#include "engine/parser/ast_query.h"
 
 namespace threescore::binder {
 
@@ -13,7 +14,10 @@ class Grouping {
  public:
   Grouping(Scope& scope, PlanPtr input);
 
-  void AddKey(const ExprPtr& expr, const std::string& name);
+  // Returns its column.
+  ExprPtr AddKey(const ExprPtr& expr, const std::string& name);
+  // `keys` has the column of each item of the select's GROUP BY.
+  void SetGroupingSets(const ast::Select& select, std::span<const ExprPtr> keys);
   // The expression in terms of the keys and aggregates. Throws 42803 if it needs anything else.
   ExprPtr Rewrite(const ExprPtr& expr);
   PlanPtr Finish();
@@ -24,15 +28,20 @@ class Grouping {
     Column column;
   };
 
+  const Key* FindKey(const Expr& expr) const;
+  bool IsInEverySet(ColumnId key) const;
   void RewriteDeferred(Deferred& deferred);
   bool IsUngrouped(ColumnId column) const;
   std::string QualifiedName(ColumnId column) const;
   AggregateCall PlanCall(const PendingAggregate& aggregate);
+  void CheckDirectArguments(const PendingAggregate& aggregate);
+  void PlanFlag(const PendingAggregate& call, Aggregate& step);
 
   Scope& scope_;
   PlanPtr input_;
   Projection projection_;
   std::vector<Key> keys_;
+  std::vector<GroupingSet> sets_;
   std::unordered_set<ColumnId> input_columns_, key_columns_, rewritten_;
 };
 

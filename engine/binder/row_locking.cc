@@ -20,7 +20,8 @@ std::string_view Obstacle(const Scope& scope, const ast::Select& select) {
   if (select.distinct) return "DISTINCT clause";
   if (select.grouped) return "GROUP BY clause";
   if (select.having != nullptr) return "HAVING clause";
-  return scope.aggregates.empty() ? "" : "aggregate functions";
+  if (!scope.aggregates.empty()) return "aggregate functions";
+  return scope.windows.empty() ? "" : "window functions";
 }
 
 void AddScannedTables(const Plan& plan, std::set<Oid>& tables) {

@@ -229,6 +229,15 @@ void NoteUse(Binding& binding, const ScopeColumn& column) {
   binding.named_columns.emplace(column.table, column.field);
 }
 
+void RefuseVariables(const Scope& scope, size_t mark, std::string_view keyword) {
+  for (const Reference& reference : scope.binding.ReferencesSince(mark)) {
+    if (reference.scope != scope.id) continue;
+    throw SqlError(SqlState::kInvalidColumnReference, "argument of {} must not contain variables",
+                   keyword)
+        .At(reference.offset);
+  }
+}
+
 bool HasOwnColumn(const Scope& scope, const std::string& name, int offset) {
   return FindInScope(scope, name, offset) != nullptr;
 }

@@ -14,8 +14,9 @@ struct Clause {
   bool allows_aggregates = false;
   bool allows_set_calls = false;
   bool allows_subqueries = true;
+  bool allows_windows = false;
 };
-inline constexpr Clause kSelectList{"SELECT", true, true};
+inline constexpr Clause kSelectList{"SELECT", true, true, true, true};
 inline constexpr Clause kFromSubquery{"FROM clause of their own query level"};
 inline constexpr Clause kFromFunction{"functions in FROM", false, true};
 inline constexpr Clause kJoinCondition{"JOIN conditions"};
@@ -23,8 +24,8 @@ inline constexpr Clause kWhere{"WHERE"};
 inline constexpr Clause kGroupBy{"GROUP BY", false, true};
 inline constexpr Clause kHaving{"HAVING", true};
 inline constexpr Clause kAggregateFilter{"FILTER"};
-inline constexpr Clause kDistinctOn{"DISTINCT ON", true, true};
-inline constexpr Clause kOrderBy{"ORDER BY", true, true};
+inline constexpr Clause kDistinctOn{"DISTINCT ON", true, true, true, true};
+inline constexpr Clause kOrderBy{"ORDER BY", true, true, true, true};
 inline constexpr Clause kLimit{"LIMIT"};
 inline constexpr Clause kOffset{"OFFSET"};
 inline constexpr Clause kValuesRows{"VALUES"};
@@ -55,12 +56,29 @@ struct ScopeEntry {
   bool forbidden = false;
 };
 
+struct BoundSortKey {
+  ExprPtr expr;
+  bool descending = false, nulls_first = false;
+};
+
 struct PendingAggregate {
   Column column;
   uint32_t function = 0;
   std::vector<ExprPtr> arguments;
   bool distinct = false;
   ExprPtr filter;
+  std::vector<BoundSortKey> order;
+  // The direct arguments of WITHIN GROUP, which may use only the grouping's keys.
+  std::vector<ExprPtr> direct;
+  const ast::GroupingCall* grouping = nullptr;  // Set for GROUPING(), which has no function.
+};
+
+struct PendingWindow {
+  Column column;
+  uint32_t function = 0;
+  std::vector<ExprPtr> arguments;
+  ExprPtr filter;
+  std::shared_ptr<const ast::Window> over;
 };
 
 struct CommonTable;
@@ -81,6 +99,8 @@ struct Scope {
 
   const Clause* clause = &kSelectList;
   std::vector<PendingAggregate> aggregates;
+  std::vector<PendingWindow> windows;
+  const ast::Expr* last_window_call = nullptr;
   const ast::Expr* last_set_call = nullptr;
 };
 
@@ -92,6 +112,9 @@ std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int
 
 // Notes that the statement depends on the stored column that it is, if any.
 void NoteUse(Binding& binding, const ScopeColumn& column);
+
+// Throws 42P10 if the references since there were `mark` use a column of this very scope.
+void RefuseVariables(const Scope& scope, size_t mark, std::string_view keyword);
 
 // Whether the name alone finds a column in this very scope. Throws if it finds two.
 bool HasOwnColumn(const Scope& scope, const std::string& name, int offset);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "engine/binder/aggregates.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/grouping.h"
@@ -10,6 +11,7 @@
 #include "engine/binder/query.h"
 #include "engine/binder/row_locking.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/windows.h"
 
 namespace threescore::binder {
 namespace {
@@ -19,6 +21,7 @@ constexpr size_t kMaxTargets = 1664;
 // An expression of the select list, or one that only ORDER BY, GROUP BY or DISTINCT ON has.
 struct Target : Output {
   std::optional<int> aggregate_offset;  // Of its first aggregate.
+  std::optional<int> window_offset;
   bool returns_set = false;
   bool postponed = false;  // Computed after DISTINCT ON.
 };
@@ -41,7 +44,10 @@ Output BindOutput(Scope& scope, const ast::Expr& syntax) {
 Target BindTarget(Scope& scope, const ast::Expr& syntax) {
   const size_t mark = scope.binding.references.size();
   const ast::Expr* const last_set_call = scope.last_set_call;
+  const ast::Expr* const last_window_call = scope.last_window_call;
   Target target{BindOutput(scope, syntax)};
+  if (scope.last_window_call != last_window_call)
+    target.window_offset = scope.last_window_call->offset;
   target.returns_set = scope.last_set_call != last_set_call;
   for (const Reference& reference : scope.binding.ReferencesSince(mark)) {
     if (reference.is_aggregate && reference.scope == scope.id && !target.aggregate_offset) {
@@ -101,13 +107,15 @@ class SelectBinder {
     const std::vector<size_t> distinct_keys =
         select.distinct ? BindDistinct(select.distinct_on) : std::vector<size_t>();
     const Limit limit = BindLimit();
+    Windows windows(scope_, select.windows);
     if (!LockRows(scope_, query_, *plan_)) AddFilter(binding_, plan_, MakeBool(false));
 
     AddFilter(binding_, plan_, where);
     if (select.grouped || having != nullptr || !scope_.aggregates.empty()) {
-      PlanGrouping(group_keys, having);
+      PlanGrouping(select, group_keys, having, windows);
     }
     AddFilter(binding_, plan_, having);
+    plan_ = windows.Finish(plan_);
     if (!select.distinct_on.empty()) PostponeSetCalls(distinct_keys);
     ProjectTargets();
     if (select.distinct) PlanDistinct(distinct_keys, !select.distinct_on.empty());
@@ -136,10 +144,12 @@ class SelectBinder {
       scope_.tables.clear();
     }
     const Limit limit = BindLimit();
+    Windows windows(scope_, {});
     if (!scope_.aggregates.empty()) {
       ExprPtr no_having;
-      PlanGrouping({}, no_having);
+      PlanGrouping({}, {}, no_having, windows);
     }
+    plan_ = windows.Finish(plan_);
     ProjectTargets();
     return Finish(limit);
   }
@@ -197,13 +207,8 @@ class SelectBinder {
   // Makes the target fit to sort or group by.
   size_t AsKey(size_t index, int offset) {
     Operand& value = targets_[index].value;
-    value.expr = UnknownAsText(binding_, value);
-    if (value.type().id == TypeId::kVoid) {
-      throw SqlError(SqlState::kUndefinedFunction,
-                     "could not identify an {} operator for type void",
-                     scope_.clause == &kOrderBy ? "ordering" : "equality")
-          .At(offset);
-    }
+    value.expr = binder::AsKey(binding_, value,
+                               scope_.clause == &kOrderBy ? "ordering" : "equality", offset);
     return index;
   }
 
@@ -226,6 +231,10 @@ class SelectBinder {
       keys.push_back(BindKey(kGroupBy, *item));
       if (const std::optional<int> offset = targets_[keys.back()].aggregate_offset) {
         throw SqlError(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY")
+            .At(*offset);
+      }
+      if (const std::optional<int> offset = targets_[keys.back()].window_offset) {
+        throw SqlError(SqlState::kWindowingError, "window functions are not allowed in GROUP BY")
             .At(*offset);
       }
     }
@@ -271,24 +280,32 @@ class SelectBinder {
     scope_.clause = &clause;
     const size_t mark = binding_.references.size();
     ExprPtr count = CoerceFor(binding_, BindExpr(scope_, *syntax), TypeId::kInt8, clause.name);
-    for (const Reference& reference : binding_.ReferencesSince(mark)) {
-      if (reference.scope != scope_.id) continue;
-      throw SqlError(SqlState::kInvalidColumnReference, "argument of {} must not contain variables",
-                     clause.name)
-          .At(reference.offset);
-    }
+    RefuseVariables(scope_, mark, clause.name);
     return count;
   }
 
   Limit BindLimit() {
     ExprPtr offset = BindRowCount(kOffset, query_.offset);
+    const auto* literal = query_.with_ties ? query_.limit->As<ast::Literal>() : nullptr;
+    if (literal != nullptr && literal->kind == ast::Literal::Kind::kNull) {
+      throw SqlError(SqlState::kInvalidRowCountInLimit,
+                     "row count cannot be null in FETCH FIRST ... WITH TIES clause");
+    }
     return {BindRowCount(kLimit, query_.limit), std::move(offset)};
   }
 
-  void PlanGrouping(const std::vector<size_t>& keys, ExprPtr& having) {
+  void PlanGrouping(const ast::Select& select, const std::vector<size_t>& keys, ExprPtr& having,
+                    Windows& windows) {
     Grouping grouping(scope_, plan_);
-    for (const size_t key : keys) grouping.AddKey(targets_[key].value.expr, targets_[key].name);
+    std::vector<ExprPtr> columns;
+    columns.reserve(keys.size());
+    for (const size_t key : keys)
+      columns.push_back(grouping.AddKey(targets_[key].value.expr, targets_[key].name));
+    // Even a constant is NULL in the sets that lack it.
+    for (size_t i = 0; i < keys.size(); ++i) targets_[keys[i]].value.expr = columns[i];
+    grouping.SetGroupingSets(select, columns);
     for (Target& target : targets_) target.value.expr = grouping.Rewrite(target.value.expr);
+    windows.ForEachExpr([&](ExprPtr& expr) { expr = grouping.Rewrite(expr); });
     if (having != nullptr) having = grouping.Rewrite(having);
     plan_ = grouping.Finish();
   }
@@ -357,7 +374,13 @@ class SelectBinder {
     plan_ = binding_.Add(std::move(step), {plan_});
   }
 
-  BoundQuery Finish(const Limit& limit) {
+  BoundQuery Finish(Limit limit) {
+    if (query_.with_ties) {
+      if (IsVolatile(*limit.count) || (limit.offset != nullptr && IsVolatile(*limit.offset))) {
+        throw NotSupported("a volatile row count with WITH TIES");
+      }
+      plan_ = KeepTies(binding_, plan_, SortKeys(), limit);
+    }
     const bool computed = NeedsRunning(limit.count) || NeedsRunning(limit.offset);
     if (computed) PlanComputedLimit(limit);
     if (!order_.empty()) plan_ = binding_.Add(Sort{SortKeys()}, {plan_});

@@ -38,6 +38,7 @@ struct Namer {
   FoundName operator()(const ast::FunctionCall& node) const { return Strong(node.name.name); }
   FoundName operator()(const ast::ValueFunction& node) const { return Strong(node.name); }
   FoundName operator()(const ast::Choice& node) const { return Strong(KeywordOf(node.kind)); }
+  FoundName operator()(const ast::GroupingCall& /*node*/) const { return Strong("grouping"); }
   FoundName operator()(const ast::Row& /*node*/) const { return Strong("row"); }
   FoundName operator()(const ast::Array& /*node*/) const { return Strong("array"); }
   FoundName operator()(const ast::Indirection& node) const {

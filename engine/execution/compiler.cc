@@ -10,6 +10,8 @@
 #include "engine/execution/operators/write.h"
 #include "engine/execution/recursion/recursion.h"
 #include "engine/execution/scan/scan.h"
+#include "engine/execution/window/rank_filter.h"
+#include "engine/execution/window/window.h"
 
 namespace threescore {
 
@@ -51,6 +53,10 @@ struct NodeCompiler::StepCompiler {
   Stream operator()(const Aggregate& /*aggregate*/) const {
     return AddAggregate(plan, Input(), context, fragment);
   }
+  Stream operator()(const Window& /*window*/) const {
+    return AddWindow(plan, Input(), context, fragment);
+  }
+  Stream operator()(const RankFilter& filter) const { return InputThen(AddRankFilter, filter); }
   Stream operator()(const Sort& sort) const { return AddSort(sort, Input(), context, fragment); }
   Stream operator()(const GroupLimit& limit) const {
     return AddGroupLimit(limit, Input(), context, fragment);

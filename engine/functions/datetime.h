@@ -53,5 +53,9 @@ int64_t AddInterval(int64_t timestamp, Interval interval, const TimeZone& zone);
 
 // Throws 22008 if a field is too large.
 Interval CheckedInterval(Int128 months, Int128 days, Int128 micros);
+// So do these.
+Interval AddIntervals(Interval a, Interval b);
+Interval SubtractIntervals(Interval a, Interval b);
+Interval MultiplyInterval(Interval interval, double factor);
 
 }  // namespace threescore

@@ -16,12 +16,12 @@ struct Swapped<Function> {
 };
 
 template <int Sign>
-Interval AddIntervals(Interval a, Interval b) {
+Interval CombineIntervals(Interval a, Interval b) {
   return CheckedInterval(a.months + Int128{Sign} * b.months, a.days + Int128{Sign} * b.days,
                          a.microseconds + Int128{Sign} * b.microseconds);
 }
 
-Interval Negate(Interval interval) { return AddIntervals<-1>({}, interval); }
+Interval Negate(Interval interval) { return CombineIntervals<-1>({}, interval); }
 
 // Fractions of months spill into days, and those of days into the time.
 template <typename Scale>
@@ -41,10 +41,6 @@ Interval ScaleInterval(Interval interval, const Scale& scale) {
   return CheckedInterval(whole(months), whole(days) + whole(spilled_days) + whole(carried_days),
                          whole(std::rint(scale(static_cast<double>(interval.microseconds)) +
                                          (seconds - carried_days * kSecondsPerDay) * 1e6)));
-}
-
-Interval Multiply(Interval interval, double factor) {
-  return ScaleInterval(interval, [=](double field) { return field * factor; });
 }
 
 Interval Divide(Interval interval, double divisor) {
@@ -101,6 +97,13 @@ Interval SubtractTimestamps(int64_t a, int64_t b) {
 
 }  // namespace
 
+Interval AddIntervals(Interval a, Interval b) { return CombineIntervals<1>(a, b); }
+Interval SubtractIntervals(Interval a, Interval b) { return CombineIntervals<-1>(a, b); }
+
+Interval MultiplyInterval(Interval interval, double factor) {
+  return ScaleInterval(interval, [=](double field) { return field * factor; });
+}
+
 void RegisterDatetimeOperators(FunctionRegistry& registry) {
   using enum TypeId;
   AddScalars(
@@ -119,11 +122,11 @@ void RegisterDatetimeOperators(FunctionRegistry& registry) {
           {"+", {kInterval, kTime}, kTime, Rowwise<Swapped<ShiftTime<1>>::Run>, kNeverFails},
           {"-", {kTime, kInterval}, kTime, Rowwise<ShiftTime<-1>>, kNeverFails},
           {"-", {kTime, kTime}, kInterval, Rowwise<SubtractTimes>, kNeverFails},
-          {"+", {kInterval, kInterval}, kInterval, Rowwise<AddIntervals<1>>},
-          {"-", {kInterval, kInterval}, kInterval, Rowwise<AddIntervals<-1>>},
+          {"+", {kInterval, kInterval}, kInterval, Rowwise<AddIntervals>},
+          {"-", {kInterval, kInterval}, kInterval, Rowwise<SubtractIntervals>},
           {"-", {kInterval}, kInterval, Rowwise<Negate>},
-          {"*", {kInterval, kFloat8}, kInterval, Rowwise<Multiply>},
-          {"*", {kFloat8, kInterval}, kInterval, Rowwise<Swapped<Multiply>::Run>},
+          {"*", {kInterval, kFloat8}, kInterval, Rowwise<MultiplyInterval>},
+          {"*", {kFloat8, kInterval}, kInterval, Rowwise<Swapped<MultiplyInterval>::Run>},
           {"/", {kInterval, kFloat8}, kInterval, Rowwise<Divide>},
       });
   for (const TypeId type : {kTimestamp, kTimestampTz}) {

@@ -18,6 +18,7 @@ namespace threescore {
 
 class Groups;
 class SessionServices;
+struct WindowRows;
 
 // What a function may know of its statement.
 struct Environment {
@@ -81,9 +82,19 @@ class Accumulator {
   // One row per group, those that no row reached included. Leaves no groups, ready for more.
   virtual Vector Finish(size_t group_count) = 0;
   virtual size_t MemoryBytes() const = 0;
+
+  const Environment* environment = nullptr;  // Set by AggregateFunction::Start.
 };
 
+// An aggregate or a window function. An aggregate without `parts` gets each group's rows in order.
 struct AggregateFunction : Signature {
+  enum class Kind : uint8_t {
+    kPlain,
+    kOrderedSet,    // The last argument is that of WITHIN GROUP.
+    kHypothetical,  // Only a signature: the binder computes it from counts.
+    kWindow,        // Has only `over`.
+  };
+
   // How to compute it in two steps: each `partial` reads the arguments, its `combine` reads the
   // partial results (and gives the empty group's value for none), and `finish` reads the combined
   // ones. So avg is sum and count, and the states that move between nodes are ordinary columns.
@@ -91,10 +102,17 @@ struct AggregateFunction : Signature {
     const AggregateFunction *partial, *combine;
   };
 
+  // Runs `make`; or, if there is a finishing step, the parts and then that.
+  std::unique_ptr<Accumulator> Start(std::span<const Type> argument_types,
+                                     const Environment& environment) const;
+
   std::unique_ptr<Accumulator> (*make)(std::span<const Type> argument_types) = nullptr;
   std::vector<Part> parts;                 // Empty if it cannot be split.
   const ScalarFunction* finish = nullptr;  // Null: there is one part, and that is the result.
   Value empty_result;                      // Over no rows: 0 for count, else NULL.
+  Kind kind = Kind::kPlain;
+  // Its value for each row of a window. An aggregate without it is computed frame by frame.
+  Vector (*over)(const WindowRows& rows) = nullptr;
 };
 
 // From one to kBatchRows of the rows that a set-returning function gives.

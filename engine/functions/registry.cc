@@ -33,6 +33,7 @@ void RegisterVariadicCall(FunctionRegistry& registry);
 void RegisterRecordFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
+void RegisterWindowFunctions(FunctionRegistry& registry);
 void RegisterSessionFunctions(FunctionRegistry& registry);
 void RegisterSequenceFunctions(FunctionRegistry& registry);
 
@@ -106,6 +107,7 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterRecordFunctions(*this);
   RegisterSeries(*this);
   RegisterAggregateFunctions(*this);
+  RegisterWindowFunctions(*this);
   RegisterSessionFunctions(*this);
   RegisterSequenceFunctions(*this);
 }

@@ -20,6 +20,8 @@
 #include <variant>
 #include <vector>
 
+#include "engine/base/frame_shape.h"
+
 namespace threescore::ast {
 
 struct Expr;
@@ -90,7 +92,29 @@ struct SortKey {
   static auto Fields(auto& s) { return std::tie(s.expr, s.descending, s.nulls_first); }
 };
 
-// A scalar, aggregate or table function.
+// What follows OVER, or one item of WINDOW.
+struct Window {
+  std::string name;  // What WINDOW defines; after OVER, a name without parentheses.
+  std::string base;  // The window that it copies, or "".
+  ExprList partition_by;
+  std::vector<SortKey> order_by;
+  bool has_frame = false;
+  FrameShape frame;
+  ExprPtr start_offset, end_offset;  // For PRECEDING and FOLLOWING.
+  int offset = -1;
+  static auto Fields(auto& s) {
+    return std::tie(s.name, s.base, s.partition_by, s.order_by, s.has_frame, s.frame,
+                    s.start_offset, s.end_offset, s.offset);
+  }
+};
+
+// GROUPING(a, b)
+struct GroupingCall {
+  ExprList arguments;
+  static auto Fields(auto& s) { return std::tie(s.arguments); }
+};
+
+// A scalar, aggregate, window or table function.
 struct FunctionCall {
   QualifiedName name;
   ExprList arguments;
@@ -99,9 +123,11 @@ struct FunctionCall {
   ExprPtr filter;
   std::vector<std::string> argument_names;  // Of the last arguments: f(1, b => 2).
   bool variadic = false;                    // The last argument is marked VARIADIC.
+  bool within_group = false;                // `order_by` is that of WITHIN GROUP.
+  std::shared_ptr<const Window> over;
   static auto Fields(auto& s) {
     return std::tie(s.name, s.arguments, s.star, s.distinct, s.order_by, s.filter, s.argument_names,
-                    s.variadic);
+                    s.variadic, s.within_group, s.over);
   }
 };
 
@@ -229,9 +255,10 @@ struct TargetColumn {
 struct Default {};
 
 struct Expr {
-  using Node = std::variant<Literal, ColumnRef, Parameter, Operator, Logical, FunctionCall,
-                            ValueFunction, Choice, Case, Cast, Collate, IsTest, IsDistinct, Between,
-                            InList, ArrayComparison, Subquery, Row, Array, Indirection, Default>;
+  using Node =
+      std::variant<Literal, ColumnRef, Parameter, Operator, Logical, FunctionCall, GroupingCall,
+                   ValueFunction, Choice, Case, Cast, Collate, IsTest, IsDistinct, Between, InList,
+                   ArrayComparison, Subquery, Row, Array, Indirection, Default>;
   Node node;
   int offset = -1;  // Where PostgreSQL points: for an infix form, at the operator.
 

@@ -75,10 +75,14 @@ struct Select {
   ExprPtr where;
   bool grouped = false;  // There is a GROUP BY, if only `GROUP BY ()`.
   ExprList group_by;     // `GROUP BY (a, b)` arrives as two items.
+  // With GROUPING SETS, ROLLUP or CUBE: every set that they stand for, as places in `group_by`.
+  std::vector<std::vector<size_t>> grouping_sets;
+  bool distinct_sets = false;  // GROUP BY DISTINCT
   ExprPtr having;
+  std::vector<Window> windows;
   static auto Fields(auto& s) {
     return std::tie(s.distinct, s.distinct_on, s.items, s.from, s.where, s.grouped, s.group_by,
-                    s.having);
+                    s.grouping_sets, s.distinct_sets, s.having, s.windows);
   }
 };
 
@@ -127,6 +131,7 @@ struct Query {
   Body body;
   std::vector<SortKey> order_by;
   ExprPtr limit, offset;  // Or null. FETCH FIRST is a limit, and LIMIT ALL a NULL literal.
+  bool with_ties = false;
   std::vector<RowLocking> locking;
 
   template <typename T>
@@ -134,7 +139,7 @@ struct Query {
     return std::get_if<T>(&body);
   }
   static auto Fields(auto& s) {
-    return std::tie(s.with, s.body, s.order_by, s.limit, s.offset, s.locking);
+    return std::tie(s.with, s.body, s.order_by, s.limit, s.offset, s.with_ties, s.locking);
   }
 };
 

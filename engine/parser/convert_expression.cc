@@ -7,7 +7,6 @@ namespace threescore {
 namespace {
 
 constexpr std::pair<NodeTag, std::string_view> kUnsupportedExpressions[] = {
-    {T_GroupingFunc, "GROUPING"},
     {T_NamedArgExpr, "a named argument"},
     {T_XmlExpr, "XML"},
     {T_XmlSerialize, "XML"},
@@ -33,6 +32,7 @@ ast::ExprPtr Converter::Expression(const void* node) {
       {T_A_Expr, &Converter::ExpressionOf<A_Expr>},
       {T_BoolExpr, &Converter::ExpressionOf<BoolExpr>},
       {T_FuncCall, &Converter::ExpressionOf<FuncCall>},
+      {T_GroupingFunc, &Converter::ExpressionOf<GroupingFunc>},
       {T_SQLValueFunction, &Converter::ExpressionOf<SQLValueFunction>},
       {T_CoalesceExpr, &Converter::ExpressionOf<CoalesceExpr>},
       {T_MinMaxExpr, &Converter::ExpressionOf<MinMaxExpr>},
@@ -168,15 +168,16 @@ ast::Logical Converter::Convert(const BoolExpr& expr) {
 }
 
 ast::FunctionCall Converter::Convert(const FuncCall& call) {
-  Refuse(call.over != nullptr, "a window function", call.location);
-  Refuse(call.agg_within_group, "WITHIN GROUP", call.location);
-  return {.name = Name(call.funcname, call.location),
-          .arguments = Expressions(call.args),
-          .star = call.agg_star,
-          .distinct = call.agg_distinct,
-          .order_by = SortKeys(call.agg_order),
-          .filter = Expression(call.agg_filter),
-          .variadic = call.func_variadic};
+  return {
+      .name = Name(call.funcname, call.location),
+      .arguments = Expressions(call.args),
+      .star = call.agg_star,
+      .distinct = call.agg_distinct,
+      .order_by = SortKeys(call.agg_order),
+      .filter = Expression(call.agg_filter),
+      .variadic = call.func_variadic,
+      .within_group = call.agg_within_group,
+      .over = call.over != nullptr ? std::make_shared<ast::Window>(Window(*call.over)) : nullptr};
 }
 
 ast::ValueFunction Converter::Convert(const SQLValueFunction& function) const {

@@ -34,7 +34,6 @@ ast::Query Converter::Query(const SelectStmt& select) {
     throw SqlError(SqlState::kSyntaxError, "SELECT ... INTO is not allowed here")
         .At(At(select.intoClause->rel->location));
   }
-  Refuse(select.limitOption == kLimitWithTies, "FETCH ... WITH TIES");
   ast::Query query{.with = With(select.withClause)};
   if (select.op != SETOP_NONE) {
     query.body = SetOperation(select);
@@ -47,6 +46,7 @@ ast::Query Converter::Query(const SelectStmt& select) {
   query.order_by = SortKeys(select.sortClause);
   query.limit = Expression(select.limitCount);
   query.offset = Expression(select.limitOffset);
+  query.with_ties = select.limitOption == kLimitWithTies;
   for (const LockingClause* clause : Items<LockingClause>(select.lockingClause)) {
     query.locking.push_back(Convert(*clause));
   }
@@ -75,9 +75,7 @@ std::vector<ast::FromItemPtr> Converter::FromItems(const List* list) {
   return items;
 }
 
-// GROUP BY DISTINCT needs no field: it only removes repeated grouping sets.
 ast::Select Converter::Select(const SelectStmt& select) {
-  Refuse(select.windowClause != nullptr, "WINDOW");
   ast::Select result{.distinct = select.distinctClause != nullptr};
   if (result.distinct && linitial(select.distinctClause) != nullptr) {
     result.distinct_on = Expressions(select.distinctClause);
@@ -85,24 +83,12 @@ ast::Select Converter::Select(const SelectStmt& select) {
   result.items = SelectItems(select.targetList);
   result.from = FromItems(select.fromClause);
   result.where = Expression(select.whereClause);
-  result.grouped = select.groupClause != nullptr;
-  AddGroupKeys(select.groupClause, result.group_by);
+  GroupBy(select, result);
   result.having = Expression(select.havingClause);
-  return result;
-}
-
-void Converter::AddGroupKeys(const List* list, ast::ExprList& keys) {
-  for (const Node* item : Items(list)) {
-    if (IsA(item, GroupingSet)) {
-      const auto& set = NodeAs<GroupingSet>(item);
-      Refuse(set.kind != GROUPING_SET_EMPTY, "GROUPING SETS, ROLLUP or CUBE", set.location);
-    } else if (IsA(item, RowExpr) && NodeAs<RowExpr>(item).row_format == COERCE_IMPLICIT_CAST) {
-      const Level level(*this);
-      AddGroupKeys(NodeAs<RowExpr>(item).args, keys);
-    } else {
-      keys.push_back(Expression(item));
-    }
+  for (const WindowDef* window : Items<WindowDef>(select.windowClause)) {
+    result.windows.push_back(Window(*window));
   }
+  return result;
 }
 
 ast::SetOperation Converter::SetOperation(const SelectStmt& select) {

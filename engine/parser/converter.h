@@ -76,12 +76,21 @@ class Converter {
   std::vector<ast::SelectItem> SelectItems(const List* list);
   std::vector<ast::FromItemPtr> FromItems(const List* list);
   ast::RowLocking Convert(const LockingClause& clause) const;
-  void AddGroupKeys(const List* list, ast::ExprList& keys);
   ast::SetOperation SetOperation(const SelectStmt& select);
   std::vector<ast::CommonTable> With(const WithClause* with);
   ast::FromItemPtr FromItem(const Node* node);
   ast::FromItem FromItem(const RangeFunction& range);
   ast::FromItem FromItem(const JoinExpr& join);
+
+  // convert_analytic.cc
+  using KeySets = std::vector<std::vector<size_t>>;
+  ast::Window Window(const WindowDef& window);
+  ast::GroupingCall Convert(const GroupingFunc& call);
+  void GroupBy(const SelectStmt& select, ast::Select& result);
+  // Adds the expressions of one item of GROUP BY to `keys`, and returns the sets that it stands
+  // for.
+  KeySets GroupItem(const Node* item, ast::ExprList& keys);
+  KeySets EveryCombination(const List* items, ast::ExprList& keys);
 
   // convert_write.cc
   ast::Insert Convert(const InsertStmt& insert);

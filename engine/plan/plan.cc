@@ -35,6 +35,11 @@ struct Offered {
       columns.push_back(*column);
     }
     for (const AggregateCall& call : aggregate.calls) columns.push_back(call.column);
+    return Joined(std::move(columns), aggregate.flags);
+  }
+  std::vector<Column> operator()(const Window& window) const {
+    std::vector<Column> columns = input();
+    for (const WindowCall& call : window.calls) columns.push_back(call.column);
     return columns;
   }
   std::vector<Column> operator()(const Write& write) const { return {write.column}; }

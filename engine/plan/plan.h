@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/base/frame_shape.h"
 #include "engine/expression/expr.h"
 #include "engine/storage/table.h"
 
@@ -24,6 +25,8 @@ struct Column {
 };
 
 struct SortKey {
+  bool operator==(const SortKey&) const = default;
+
   ColumnId column = 0;
   bool descending = false;
   bool nulls_first = false;
@@ -215,9 +218,17 @@ struct AggregateCall {
   bool distinct = false;
   std::optional<ColumnId> filter;  // A boolean.
 
+  std::vector<SortKey> order;  // In which the function gets each group's rows.
   static auto Fields(auto& self) {
-    return std::tie(self.column, self.function, self.arguments, self.distinct, self.filter);
+    return std::tie(self.column, self.function, self.arguments, self.distinct, self.filter,
+                    self.order);
   }
+};
+
+struct GroupingSet {
+  std::vector<ColumnId> keys;  // Of those of the Aggregate. The others are NULL in its rows.
+  std::vector<int64_t> flags;  // Its value of each of Aggregate::flags.
+  static auto Fields(auto& self) { return std::tie(self.keys, self.flags); }
 };
 
 // Offers its keys, under their own ids, and its calls. With no keys it gives exactly one row.
@@ -228,7 +239,45 @@ struct Aggregate {
   // without keys there may be no row. Otherwise all of a group's rows must be on one node.
   bool partial = false;
 
-  static auto Fields(auto& self) { return std::tie(self.keys, self.calls, self.partial); }
+  // Logical only. If there are any, it groups by each of them in place of `keys`.
+  std::vector<GroupingSet> sets;
+  std::vector<Column> flags;  // The results of GROUPING().
+  static auto Fields(auto& self) {
+    return std::tie(self.keys, self.calls, self.partial, self.sets, self.flags);
+  }
+};
+
+struct WindowCall {
+  Column column;
+  uint32_t function = 0;  // An AggregateFunction's id.
+  std::vector<ColumnId> arguments;
+  std::optional<ColumnId> filter;  // A boolean.
+  size_t order_keys = 0;           // Its ORDER BY is the first so many of Window::order.
+  FrameShape frame;
+  std::optional<ColumnId> start_offset, end_offset;  // Each is the same throughout a partition.
+  static auto Fields(auto& self) {
+    return std::tie(self.column, self.function, self.arguments, self.filter, self.order_keys,
+                    self.frame, self.start_offset, self.end_offset);
+  }
+};
+
+// Adds the results of window functions that share a sort. All of a partition's rows must be on one
+// node. With neither keys nor order, it takes the rows in the order of its input.
+struct Window {
+  std::vector<ColumnId> keys;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
+  static auto Fields(auto& self) { return std::tie(self.keys, self.order, self.calls); }
+};
+
+// Drops any of the rows whose rank within their group is over `count`, wherever they lie, so that
+// fewer are moved and sorted.
+struct RankFilter {
+  std::vector<ColumnId> keys;
+  SortKey order;
+  uint64_t count = 0;
+  bool dense = false;  // As for dense_rank.
+  static auto Fields(auto& self) { return std::tie(self.keys, self.order, self.count, self.dense); }
 };
 
 // Sorts the rows of each node. The order lasts through Filter, Project, Limit and a merging Move.
@@ -343,9 +392,9 @@ struct Plan;
 using PlanPtr = std::shared_ptr<const Plan>;
 
 struct Plan {
-  using Step =
-      std::variant<Scan, SystemScan, Values, SharedScan, WorkScan, Recurse, Generate, Filter,
-                   Project, Join, Aggregate, Sort, Limit, GroupLimit, Append, Move, Write>;
+  using Step = std::variant<Scan, SystemScan, Values, SharedScan, WorkScan, Recurse, Generate,
+                            Filter, Project, Join, Aggregate, Window, RankFilter, Sort, Limit,
+                            GroupLimit, Append, Move, Write>;
 
   template <typename T>
   const T* As() const {

@@ -8,7 +8,8 @@ namespace threescore {
 
 Query PlanQuery(const Query& logical, const PlannerContext& context) {
   planner::Draft draft(logical, context);
-  PruneColumns(draft);  // First, so that an expression that nobody reads raises no error.
+  ExpandGroupingSets(draft);
+  PruneColumns(draft);  // Early, so that an expression that nobody reads raises no error.
   SimplifyExpressions(draft);
   PruneColumns(draft);
   InlineSharedPlans(draft);
@@ -22,6 +23,7 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   PostponeProjections(draft);
   ExpandAggregates(draft);
   PruneColumns(draft);
+  FilterRanks(draft);
 
   planner::Estimator estimator(draft);
   OrderJoins(draft, estimator);

@@ -163,10 +163,7 @@ class Validator {
 
   static void CheckOrder(const Plan& plan, const Move& move) {
     const std::span<const SortKey> sorted = OrderOf(*plan.inputs[0]);
-    const auto same = [](const SortKey& a, const SortKey& b) {
-      return SortKey::Fields(a) == SortKey::Fields(b);
-    };
-    Require(move.order.empty() || std::ranges::equal(move.order, sorted, same),
+    Require(move.order.empty() || std::ranges::equal(move.order, sorted),
             "a move merges rows that are not sorted");
   }
 

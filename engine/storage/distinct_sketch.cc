@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <numbers>
 
 #include "engine/storage/encoding/checks.h"
 #include "engine/storage/encoding/dictionary.h"
@@ -11,7 +9,6 @@
 #include "engine/storage/hashing.h"
 #include "engine/vector/access.h"
 #include "engine/vector/numerics.h"
-#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -35,31 +32,13 @@ uint64_t HashValue(const Type& type, const Value& value) {
   return HashBytes(key);
 }
 
-// Stands in for the registers that are still empty, given their share: x + x^2 + 2 x^4 + 4 x^8 ...
-// This is Ertl's estimator, which needs no separate rule for small counts.
-double EmptyTerm(double share) {
-  double sum = share, previous = -1;
-  for (double weight = 1; sum != previous; weight *= 2) {
-    previous = sum;
-    share *= share;
-    sum += share * weight;
-  }
-  return sum;
-}
-
 }  // namespace
-
-inline void DistinctSketch::AddHash(uint64_t hash) {
-  const auto rank = static_cast<uint8_t>(std::countr_zero(hash | 1UL << (kMaxRank - 1)) + 1);
-  uint8_t& highest = registers_[hash >> (64 - kIndexBits)];
-  highest = std::max(highest, rank);
-}
 
 template <typename HashOf>
 void DistinctSketch::AddRows(const Vector& values, const HashOf& hash_of_row) {
   const uint8_t* nulls = values.nulls.get();
   for (size_t row = 0, rows = values.size; row < rows; ++row) {
-    if (nulls == nullptr || nulls[row] == 0) AddHash(hash_of_row(row));
+    if (nulls == nullptr || nulls[row] == 0) hashes_.Add(hash_of_row(row));
   }
 }
 
@@ -80,7 +59,7 @@ void DistinctSketch::AddIntegers(const Vector& values, const HashOf& hash_of_int
       if (nulls == nullptr || nulls[row] == 0) marks[in[row] - min] = 1;
     }
     for (size_t offset = 0; offset <= range; ++offset) {
-      if (marks[offset] != 0) AddHash(hash_of_integer(min + static_cast<int64_t>(offset)));
+      if (marks[offset] != 0) hashes_.Add(hash_of_integer(min + static_cast<int64_t>(offset)));
     }
   });
 }
@@ -114,32 +93,15 @@ void DistinctSketch::Add(const Type& type, const Vector& values) {
   }
 }
 
-void DistinctSketch::Merge(const DistinctSketch& other) {
-  ForEachRow(registers_.size(), [out = registers_.data(), in = other.registers_.data()](size_t i) {
-    out[i] = std::max(out[i], in[i]);
-  });
-}
-
-double DistinctSketch::Estimate() const {
-  std::array<uint32_t, kMaxRank + 1> counts{};
-  for (const uint8_t rank : registers_) ++counts[rank];
-  if (counts[0] == registers_.size()) return 0;
-  const auto size = static_cast<double>(registers_.size());
-  double sum = 0;
-  for (int rank = kMaxRank; rank > 0; --rank) sum = (sum + counts[rank]) / 2;
-  sum += size * EmptyTerm(counts[0] / size);
-  return std::round(size * size / (2 * std::numbers::ln2 * sum));
-}
-
 void DistinctSketch::Serialize(ByteWriter& writer) const {
-  EncodeIntegers(std::vector<int64_t>(registers_.begin(), registers_.end()), writer);
+  EncodeIntegers(std::vector<int64_t>(hashes_.registers.begin(), hashes_.registers.end()), writer);
 }
 
 DistinctSketch DistinctSketch::Deserialize(ByteReader& reader) {
   DistinctSketch sketch;
-  std::ranges::transform(DecodeIntegers(reader, sketch.registers_.size()),
-                         sketch.registers_.begin(), [](uint64_t rank) {
-                           RequireWellFormed(rank <= kMaxRank);
+  std::ranges::transform(DecodeIntegers(reader, sketch.hashes_.registers.size()),
+                         sketch.hashes_.registers.begin(), [](uint64_t rank) {
+                           RequireWellFormed(rank <= HyperLogLog::kMaxRank);
                            return rank;
                          });
   return sketch;

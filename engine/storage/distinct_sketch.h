@@ -1,9 +1,7 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-
 #include "engine/base/serial.h"
+#include "engine/vector/hyper_log_log.h"
 #include "engine/vector/vector.h"
 
 namespace threescore {
@@ -16,23 +14,19 @@ class DistinctSketch {
  public:
   // Skips NULLs. Requires a vector that is not constant.
   void Add(const Type& type, const Vector& values);
-  void Merge(const DistinctSketch& other);
-  double Estimate() const;
+  void Merge(const DistinctSketch& other) { hashes_.Merge(other.hashes_); }
+  double Estimate() const { return hashes_.Estimate(); }
 
   void Serialize(ByteWriter& writer) const;
   static DistinctSketch Deserialize(ByteReader& reader);
 
  private:
-  static constexpr int kIndexBits = 12;
-  static constexpr int kMaxRank = 64 - kIndexBits + 1;
-
-  void AddHash(uint64_t hash);
   template <typename HashOf>
   void AddRows(const Vector& values, const HashOf& hash_of_row);
   template <typename HashOf>
   void AddIntegers(const Vector& values, const HashOf& hash_of_integer);
 
-  std::array<uint8_t, size_t{1} << kIndexBits> registers_{};
+  HyperLogLog hashes_;
 };
 
 }  // namespace threescore

@@ -49,6 +49,20 @@ AGGREGATES = {
     Kind.DATE: ["min({D})", "max({D})"],
     Kind.BOOLEAN: ["bool_and({B})", "bool_or({B})"],
 }
+# These cannot be window functions.
+ORDERED_AGGREGATES = {
+    Kind.INTEGER: ["rank(2) WITHIN GROUP (ORDER BY {I})", "mode() WITHIN GROUP (ORDER BY {I})"],
+    Kind.TEXT: ["string_agg(DISTINCT {T}, '-')"],
+    Kind.DATE: ["percentile_disc(0.4) WITHIN GROUP (ORDER BY {D} DESC)"],
+}
+DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
+# Functions whose results do not depend on the order of peers, and those that need a total order.
+RANKINGS = ["rank()", "dense_rank()"]
+POSITIONAL = ["row_number()", "ntile(3)", "lag({I})", "lead({I}, 2, {I})", "nth_value({I}, 2)"]
+FRAME_STARTS = ["UNBOUNDED PRECEDING", "2 PRECEDING", "0 PRECEDING", "CURRENT ROW", "1 FOLLOWING"]
+FRAME_ENDS = ["1 PRECEDING", "CURRENT ROW", "0 FOLLOWING", "2 FOLLOWING", "UNBOUNDED FOLLOWING"]
+EXCLUSIONS = ["", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"]
+GROUPINGS = ["{}", "{}", "{}", "ROLLUP ({})", "CUBE ({})", "GROUPING SETS ({}, (), ())"]
 
 
 @dataclass(frozen=True)
@@ -166,12 +180,37 @@ class QueryMaker:
         (kind,) = self._kinds(1)
         # An aggregate of outer columns alone would belong to the outer query.
         scope = replace(scope, outer=())
-        sql = self._fill(
-            self._random.choice(AGGREGATES[kind]), lambda part: self._expression(scope, part)
-        )
+        templates = AGGREGATES[kind] + ORDERED_AGGREGATES.get(kind, [])
+        sql = self._fill(self._random.choice(templates), lambda part: self._expression(scope, part))
         if self._spend(0.15):
             sql += f" FILTER (WHERE {self._condition(scope)})"
         return Term(sql, kind)
+
+    def _frame(self, unit: str) -> str:
+        start = self._random.randrange(len(FRAME_STARTS))
+        end = self._random.choice(FRAME_ENDS[max(0, 2 * start - 5) :])
+        return f" {unit} BETWEEN {FRAME_STARTS[start]} AND {end}{self._random.choice(EXCLUSIONS)}"
+
+    def _window(self, scope: Scope, total_order: bool) -> Term:
+        """A total order is by all columns, so that the rows which tie are alike."""
+        (kind,) = self._kinds(1)
+        templates = [template for template in AGGREGATES[kind] if "DISTINCT" not in template]
+        if kind == Kind.INTEGER:
+            templates += RANKINGS + (POSITIONAL if total_order else [])
+        call = self._fill(self._random.choice(templates), lambda part: self._pick(scope.own, part))
+        keys = [self._pick(scope.own, key) for key in self._kinds(self._random.randint(0, 2))]
+        over = f"PARTITION BY {', '.join(keys)}" if keys else ""
+        order = [self._pick(scope.own, Kind.INTEGER)]
+        if total_order:
+            order += [term.sql for term in scope.own]
+        if total_order or self._chance(0.8):
+            order = [key + self._random.choice(DIRECTIONS) for key in order]
+            over += f" ORDER BY {', '.join(order)}"
+            if self._chance(0.7):
+                over += self._frame(
+                    self._random.choice(["ROWS" if total_order else "RANGE", "GROUPS"])
+                )
+        return Term(f"{call} OVER ({over})", kind)
 
     def _named(self, sql: str, kinds: Sequence[Kind]) -> Source:
         alias = self._name("r")
@@ -230,11 +269,16 @@ class QueryMaker:
             aggregates = [self._aggregate(scope) for _ in range(3)]
             scope = replace(scope, own=[*key_terms, *aggregates])
             if key_terms:
-                tail += f" GROUP BY {', '.join(term.sql for term in key_terms)}"
+                names = ", ".join(term.sql for term in key_terms)
+                tail += f" GROUP BY {self._random.choice(GROUPINGS).format(names)}"
+                scope = replace(scope, own=[*scope.own, Term(f"grouping({names})", Kind.INTEGER)])
             if self._spend(0.25):
                 tail += f" HAVING {self._condition(scope)}"
             elif not key_terms:
                 tail += " GROUP BY ()"
+        if self._spend(0.25):
+            windows = [self._window(scope, total_order=i == 0) for i in range(3)]
+            scope = replace(scope, own=[*scope.own, *windows * len(scope.own)])
         items = ", ".join(self._expression(scope, kind) for kind in kinds)
         return f"SELECT {'DISTINCT ' if self._spend(0.1) else ''}{items} FROM {source.sql}{tail}"
 
@@ -242,8 +286,7 @@ class QueryMaker:
         return self._random.choice(["", " LIMIT 1", " LIMIT 3", " LIMIT 4 OFFSET 2", " OFFSET 1"])
 
     def _ordered(self, scope: Scope, kinds: Sequence[Kind], limit: str) -> str:
-        directions = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
-        keys = [f"{i + 1}{self._random.choice(directions)}" for i in range(len(kinds))]
+        keys = [f"{i + 1}{self._random.choice(DIRECTIONS)}" for i in range(len(kinds))]
         source = self._named(f"({self._query(scope, kinds)})", kinds)
         distinct = "DISTINCT ON (1) " if self._chance(0.15) else ""
         return f"SELECT {distinct}* FROM {source.sql} ORDER BY {', '.join(keys)}{limit}"

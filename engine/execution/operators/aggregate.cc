@@ -4,9 +4,8 @@
 #include "engine/execution/operators/aggregate.h"
 
 #include "engine/execution/keys/key_table.h"
+#include "engine/execution/operators/call_state.h"
 #include "engine/execution/row_buffer.h"
-#include "engine/functions/groups.h"
-#include "engine/functions/registry.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/transform.h"
 
@@ -18,14 +17,6 @@ constexpr size_t kMaxPartialGroups = size_t{1} << 19;
 // Keys that are under this share of their batch are copied, so as not to keep all of it alive.
 constexpr size_t kDetachBelowOneIn = 8;
 
-struct CallShape {
-  const AggregateFunction* function;
-  std::vector<size_t> arguments;
-  std::vector<Type> types;
-  std::optional<size_t> filter;
-  bool distinct;
-};
-
 struct AggregateShape {
   std::vector<size_t> keys;
   std::vector<Type> key_types;
@@ -34,74 +25,20 @@ struct AggregateShape {
   double expected_groups;
 };
 
-// Without keys, `ids` is a constant 0.
-Groups GroupsOf(const Vector& ids, size_t count) {
-  if (ids.constant) return Groups(ids.size);
-  if (ids.layout == Layout::kInt8) return {ids.values<uint8_t>(), ids.size, count};
-  return {ids.values<uint32_t>(), ids.size, count};
-}
-
-class CallState {
- public:
-  explicit CallState(const CallShape& shape)
-      : shape_(shape), accumulator_(shape.function->make(shape.types)) {
-    if (!shape.distinct) return;
-    std::vector<Type> types = {TypeId::kInt4};
-    types.insert(types.end(), shape.types.begin(), shape.types.end());
-    seen_.emplace(types, 0);
-  }
-
-  void Update(const Batch& batch, const Vector& ids, const Groups& groups) {
-    if (!shape_.filter && !seen_) {
-      accumulator_->Update(ColumnsAt(batch, shape_.arguments), groups);
-      return;
-    }
-    Batch rows(batch.rows(), {ids});
-    rows.AddColumns(batch.Project(shape_.arguments));
-    if (shape_.filter) rows = rows.Select(Selection::WhereTrue(batch.column(*shape_.filter)));
-    if (rows.rows() > 0 && seen_)
-      rows = rows.Select(seen_->Insert(AllColumns(rows), rows.rows()).new_keys);
-    if (rows.rows() == 0) return;
-    const std::vector<Vector> columns = AllColumns(rows);
-    accumulator_->Update(std::span(columns).subspan(1), GroupsOf(columns[0], groups.count()));
-  }
-
-  Vector Finish(size_t groups) {
-    if (seen_) seen_->Clear();
-    return accumulator_->Finish(groups);
-  }
-
-  size_t MemoryBytes() const {
-    return accumulator_->MemoryBytes() + (seen_ ? seen_->MemoryBytes() : 0);
-  }
-
- private:
-  static std::vector<Vector> AllColumns(const Batch& batch) {
-    std::vector<Vector> columns;
-    columns.reserve(batch.width());
-    for (size_t i = 0; i < batch.width(); ++i) columns.push_back(batch.column(i));
-    return columns;
-  }
-
-  const CallShape& shape_;
-  std::unique_ptr<Accumulator> accumulator_;
-  std::optional<KeyTable> seen_;  // For DISTINCT: pairs of a group and arguments.
-};
-
 class AggregateOperator final : public Operator {
  public:
-  AggregateOperator(std::shared_ptr<const AggregateShape> shape, MemoryAccount& memory)
+  AggregateOperator(std::shared_ptr<const AggregateShape> shape, const NodeContext& context)
       : shape_(std::move(shape)),
         groups_(shape_->key_types, shape_->expected_groups),
-        memory_(memory) {
+        memory_(context.memory) {
     calls_.reserve(shape_->calls.size());
-    for (const CallShape& call : shape_->calls) calls_.emplace_back(call);
+    for (const CallShape& call : shape_->calls) calls_.emplace_back(call, context);
   }
 
   void Consume(Batch batch) override {
     const Vector ids =
         keyed() ? Group(batch) : Vector::Constant(TypeId::kInt4, Value(int64_t{0}), batch.rows());
-    const Groups groups = GroupsOf(ids, groups_.size());
+    const Groups groups = GroupsOf(ids, keyed() ? groups_.size() : 1);
     size_t bytes = groups_.MemoryBytes() + key_bytes_;
     for (CallState& call : calls_) {
       call.Update(batch, ids, groups);
@@ -165,17 +102,11 @@ Stream AddAggregate(const Plan& plan, Stream stream, NodeContext& context, Fragm
       .key_types = stream.TypesOf(aggregate.keys),
       .partial = aggregate.partial,
       .expected_groups = plan.estimated_rows / (by_distribution ? kDistributions : 1)});
-  for (const AggregateCall& call : aggregate.calls) {
-    shape->calls.push_back(
-        {&FunctionRegistry::Get().AggregateById(call.function), stream.PositionsOf(call.arguments),
-         stream.TypesOf(call.arguments),
-         call.filter ? std::optional(stream.PositionOf(*call.filter)) : std::nullopt,
-         call.distinct});
-  }
+  for (const AggregateCall& call : aggregate.calls) shape->calls.emplace_back(call, stream);
   if (!by_distribution) stream.SetHashKeys({});
   stream.Then(
       [shape, &context](const DriverState&) {
-        return std::make_unique<AggregateOperator>(shape, context.memory);
+        return std::make_unique<AggregateOperator>(shape, context);
       },
       OfferedColumns(plan.step, plan.inputs));
   return stream;

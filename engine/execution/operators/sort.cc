@@ -13,13 +13,6 @@ constexpr size_t kSortBytesPerKey = 16;
 constexpr size_t kMinRowsPerRange = 2 * kBatchRows;
 constexpr size_t kSamplesPerRange = 256;
 
-Batch Sorted(const Batch& rows, std::span<const OrderKey> keys, size_t limit,
-             const NodeContext& context) {
-  MemoryReservation scratch(context.memory);
-  scratch.Resize(rows.rows() * (keys.size() + 1) * kSortBytesPerKey);
-  return rows.Select(SortRows(rows, keys, limit, [&] { context.runner.CheckRunning(); }));
-}
-
 constexpr ColumnId kFirstKey = 0;
 
 // Whether the column kFirstKey sorts no later than `value`. Never NULL.
@@ -186,6 +179,13 @@ class TopRowsOperator final : public Operator {
 };
 
 }  // namespace
+
+Batch Sorted(const Batch& rows, std::span<const OrderKey> keys, size_t limit,
+             const NodeContext& context) {
+  MemoryReservation scratch(context.memory);
+  scratch.Resize(rows.rows() * (keys.size() + 1) * kSortBytesPerKey);
+  return rows.Select(SortRows(rows, keys, limit, [&] { context.runner.CheckRunning(); }));
+}
 
 std::vector<OrderKey> ResolveOrder(std::span<const SortKey> keys, std::span<const Column> columns) {
   std::vector<OrderKey> order;

@@ -13,6 +13,10 @@ Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& 
 void AddSortWithinDistributions(std::span<const SortKey> keys, Stream& stream,
                                 NodeContext& context);
 
+// The first `limit` rows in that order, not yet gathered.
+Batch Sorted(const Batch& rows, std::span<const OrderKey> keys, size_t limit,
+             const NodeContext& context);
+
 std::vector<OrderKey> ResolveOrder(std::span<const SortKey> keys, std::span<const Column> columns);
 
 }  // namespace threescore

@@ -7,6 +7,7 @@
 
 #include "engine/functions/function.h"
 #include "engine/functions/groups.h"
+#include "engine/functions/registry.h"
 
 namespace threescore {
 
@@ -22,6 +23,8 @@ AccumulatorPtr MakeSumOfSquares(std::span<const Type> types);
 
 // Rounds each step to the precision of `result`.
 AccumulatorPtr MakeFloatSum(TypeId result);
+// Throws 22003 if finite numbers give an infinite sum.
+double AddToSum(double sum, double value, bool single_precision);
 AccumulatorPtr MakeIntervalSum(std::span<const Type> types);
 
 AccumulatorPtr MakeExtreme(const Type& type, bool least);
@@ -29,9 +32,21 @@ AccumulatorPtr MakeExtreme(const Type& type, bool least);
 struct Spread {
   bool of_sample, square_root;
 };
-AccumulatorPtr MakeFloatSpread(Spread spread);
 
 AccumulatorPtr MakeStringAgg(std::span<const Type> types);
+
+void RegisterFloatStatistics(FunctionRegistry& registry);
+void RegisterBitwiseAggregates(FunctionRegistry& registry);
+void RegisterOrderedSetAggregates(FunctionRegistry& registry);
+void RegisterApproxCountDistinct(FunctionRegistry& registry);
+
+// Adds an aggregate that `finish` computes from the results of `parts`.
+AggregateFunction& AddComposite(FunctionRegistry& registry, Signature signature,
+                                std::vector<AggregateFunction::Part> parts,
+                                Vector (*finish)(const Call&));
+// Runs the finishing step of such an aggregate.
+Vector FinishParts(const AggregateFunction& function, std::span<const Vector> parts,
+                   const Environment& environment);
 
 // An accumulator of one argument, which sees no row in which that is NULL.
 class StrictAccumulator : public Accumulator {

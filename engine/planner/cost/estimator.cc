@@ -238,6 +238,22 @@ double Estimator::Rows(const Aggregate& aggregate, const Node& node) {
   return groups;
 }
 
+double Estimator::Rows(const Window& window, const Node& node) {
+  const double rows = node.input().rows;
+  for (const ColumnId id : node.input().columns) {
+    if (std::ranges::count(window.keys, id) == 0) column(id).reaches_scan = false;
+  }
+  for (const WindowCall& call : window.calls) {
+    Introduce({&call.column, 1}, rows);
+    if (!call.arguments.empty() || call.column.type.id != TypeId::kInt8) continue;
+    // Ranks and counts go up to the size of a partition.
+    ColumnEstimate& rank = column(call.column.id);
+    rank.domain = rank.distinct = rows / Groups(window.keys, rows);
+    rank.range = {0, rank.distinct};
+  }
+  return rows;
+}
+
 double Estimator::Rows(const Limit& limit, const Node& node) {
   for (const ColumnId id : node.columns) column(id).reaches_scan = false;
   const double rows = node.input().rows - ConstantCount(limit.offset).value_or(0);

@@ -62,6 +62,7 @@ class Estimator {
   double Rows(const Project& project, const Node& node);
   double Rows(const Join& join, const Node& node);
   double Rows(const Aggregate& aggregate, const Node& node);
+  double Rows(const Window& window, const Node& node);
   double Rows(const Limit& limit, const Node& node);
   double Rows(const GroupLimit& limit, const Node& node);
   double Rows(const Append& append, const Node& node);

@@ -248,7 +248,8 @@ bool IsUniqueOn(const Node& node, const ColumnSet& columns) {
     return !TracksRightRows(join->kind) && IsUniqueOn(node.input(0), columns) &&
            (!may_repeat || MatchesAtMostOnce(node));
   }
-  return node.Is<Filter, Project, Sort, Limit, GroupLimit>() && IsUniqueOn(node.input(), columns);
+  return node.Is<Filter, Project, Sort, Limit, GroupLimit, Window, RankFilter>() &&
+         IsUniqueOn(node.input(), columns);
 }
 
 bool HasExactlyOneRow(const Node& node) {
@@ -281,6 +282,12 @@ bool ReadsWorkTable(const Node& tree, std::optional<uint32_t> recursion) {
     return scan != nullptr && std::ranges::count(own, scan->recursion) == 0 &&
            scan->recursion == recursion.value_or(scan->recursion);
   });
+}
+
+void AdoptInputOrder(Node& node) {
+  auto* window = node.As<Window>();
+  if (window == nullptr || !window->keys.empty() || !window->order.empty()) return;
+  if (const Node* sort = SortBelow(node.input())) window->order = sort->As<Sort>()->keys;
 }
 
 Node* SortBelow(Node& node) {

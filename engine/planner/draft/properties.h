@@ -68,5 +68,7 @@ bool ReadsWorkTable(const Node& tree, std::optional<uint32_t> recursion = std::n
 
 // The Sort whose order the rows of `node` have, or null.
 Node* SortBelow(Node& node);
+// Makes a Window that relies on the order of its input sort by itself, before it is given keys.
+void AdoptInputOrder(Node& node);
 
 }  // namespace threescore::planner

@@ -49,7 +49,21 @@ void VisitListed(auto& step, const auto& visit) {
     for (auto& call : aggregate->calls) {
       all(call.arguments);
       if (call.filter) visit(*call.filter);
+      ordered(call.order);
     }
+    for (auto& set : aggregate->sets) all(set.keys);
+  } else if (auto* window = std::get_if<Window>(&step)) {
+    all(window->keys);
+    ordered(window->order);
+    for (auto& call : window->calls) {
+      all(call.arguments);
+      for (auto* column : {&call.filter, &call.start_offset, &call.end_offset}) {
+        if (*column) visit(**column);
+      }
+    }
+  } else if (auto* ranks = std::get_if<RankFilter>(&step)) {
+    all(ranks->keys);
+    visit(ranks->order.column);
   } else if (auto* sort = std::get_if<Sort>(&step)) {
     ordered(sort->keys);
   } else if (auto* group_limit = std::get_if<GroupLimit>(&step)) {
@@ -81,6 +95,9 @@ void VisitDefined(auto& step, const auto& visit) {
         }
         if constexpr (requires { held.mark; }) {
           if (held.kind == JoinKind::kMark) visit(held.mark);
+        }
+        if constexpr (requires { held.flags; }) {
+          for (auto& flag : held.flags) visit(flag);
         }
         if constexpr (requires { held.calls; }) {
           for (auto& call : held.calls) visit(call.column);

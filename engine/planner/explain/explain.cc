@@ -92,14 +92,25 @@ class StepText {
   std::string operator()(const Aggregate& aggregate) const {
     std::string calls;
     for (const AggregateCall& call : aggregate.calls) {
-      AddItem(calls, fmt::format("{} := {}({}{}){}", exprs_.Name(call.column.id),
-                                 FunctionRegistry::Get().AggregateById(call.function).name,
-                                 call.distinct ? "DISTINCT " : "",
-                                 call.arguments.empty() ? "*" : exprs_.Names(call.arguments),
-                                 call.filter ? " FILTER " + exprs_.Name(*call.filter) : ""));
+      const std::string order = call.order.empty() ? "" : " ORDER BY " + Order(call.order);
+      AddItem(calls,
+              CallText(call, (call.distinct ? "DISTINCT " : "") +
+                                 (call.arguments.empty() ? "*" : exprs_.Names(call.arguments)) +
+                                 order));
     }
     return (aggregate.partial ? "PartialAggregate" : "Aggregate") +
            Attribute("by", exprs_.Names(aggregate.keys)) + Attribute("calls", calls);
+  }
+  std::string operator()(const Window& window) const {
+    std::string calls;
+    for (const WindowCall& call : window.calls)
+      AddItem(calls, CallText(call, exprs_.Names(call.arguments)));
+    return "Window" + Attribute("by", exprs_.Names(window.keys)) +
+           Attribute("order", Order(window.order)) + Attribute("calls", calls);
+  }
+  std::string operator()(const RankFilter& filter) const {
+    return "RankFilter" + Attribute("by", exprs_.Names(filter.keys)) +
+           Attribute("order", Order({filter.order})) + fmt::format(" first={}", filter.count);
   }
   std::string operator()(const Sort& sort) const {
     return "Sort" + Attribute("by", Order(sort.keys)) +
@@ -124,6 +135,11 @@ class StepText {
  private:
   std::string Text(const ExprPtr& expr) const { return expr == nullptr ? "" : exprs_.Text(*expr); }
 
+  std::string CallText(const auto& call, const std::string& arguments) const {
+    return fmt::format("{} := {}({}){}", exprs_.Name(call.column.id),
+                       FunctionRegistry::Get().AggregateById(call.function).name, arguments,
+                       call.filter ? " FILTER " + exprs_.Name(*call.filter) : "");
+  }
   std::string Bounds(const auto& limit) const {
     return (limit.count ? " count=" + Text(limit.count) : "") +
            (limit.offset ? " offset=" + Text(limit.offset) : "");
@@ -171,7 +187,7 @@ class Explainer {
     for (size_t i = 0; i < plan.inputs.size(); ++i) {
       const Cost input = Add(*plan.inputs[i], depth + 1, lines);
       const bool waits = plan.As<Aggregate>() || plan.As<Sort>() || plan.As<GroupLimit>() ||
-                         (plan.As<Join>() && i == 1);
+                         plan.As<Window>() || (plan.As<Join>() && i == 1);
       cost.startup += waits ? input.total : input.startup;
       cost.total += input.total;
     }

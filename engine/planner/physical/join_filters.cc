@@ -93,10 +93,12 @@ class Planter {
       }
     }
     if (const auto* limit = node.As<GroupLimit>()) columns = columns & ColumnSet(limit->keys);
-    const bool passes = node.Is<Filter, Project, Generate, Aggregate, GroupLimit, Sort>() ||
-                        (node.Is<Move>() && MayCross(node));
-    return passes &&
-           Follow(node.input(), std::move(columns), grouped || node.Is<Aggregate, GroupLimit>());
+    if (const auto* window = node.As<Window>()) columns = columns & ColumnSet(window->keys);
+    const bool passes =
+        node.Is<Filter, Project, Generate, Aggregate, GroupLimit, Sort, Window, RankFilter>() ||
+        (node.Is<Move>() && MayCross(node));
+    return passes && Follow(node.input(), std::move(columns),
+                            grouped || node.Is<Aggregate, GroupLimit, Window>());
   }
 
   bool MayCross(const Node& move) const {

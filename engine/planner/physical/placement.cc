@@ -157,14 +157,17 @@ bool AreColocated(const Join& join, const Placement& left, const Placement& righ
 
 bool DiffersBetweenRuns(const Plan::Step& step) {
   if (const auto* aggregate = std::get_if<Aggregate>(&step)) {
-    // Float sums round by their order, and what cannot be split, such as string_agg, shows it.
+    // Float sums and the bytea states of statistics round by their order, and what cannot be split,
+    // such as string_agg, shows it.
     return std::ranges::any_of(aggregate->calls, [](const AggregateCall& call) {
       return call.column.type.representation() == Representation::kFloat ||
+             call.column.type.id == TypeId::kBytea ||
              FunctionRegistry::Get().AggregateById(call.function).parts.empty();
     });
   }
   return std::holds_alternative<Limit>(step) || std::holds_alternative<GroupLimit>(step) ||
-         std::holds_alternative<Write>(step) || CallsVolatile(step);
+         std::holds_alternative<Window>(step) || std::holds_alternative<Write>(step) ||
+         CallsVolatile(step);
 }
 
 std::string_view PlacementFault(const Plan::Step& step, Inputs inputs) {
@@ -188,6 +191,7 @@ std::string_view PlacementFault(const Plan::Step& step, Inputs inputs) {
     keys = &aggregate->keys;
   }
   if (const auto* limit = std::get_if<GroupLimit>(&step)) keys = &limit->keys;
+  if (const auto* window = std::get_if<Window>(&step)) keys = &window->keys;
   if (keys != nullptr && IsPartitioned(input) && !IsHashedWithin(input, *keys)) {
     return "a group may be on several nodes";
   }

@@ -58,6 +58,8 @@ void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning) {
   } else if (const auto* limit = node->As<GroupLimit>()) {
     if (NeedsSession(node->step)) Gather(node->inputs[0]);
     Collect(node->inputs[0], limit->keys);
+  } else if (const auto* window = node->As<Window>()) {
+    Collect(node->inputs[0], window->keys);
   } else if (node->Is<Append>()) {
     PlaceAppend(*node);
   } else if (node->Is<Write>()) {

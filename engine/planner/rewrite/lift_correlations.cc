@@ -48,7 +48,7 @@ class Lifter {
     if (const auto* aggregate = node.As<Aggregate>()) {
       return !aggregate->keys.empty() && CanLift(node.input(), true);
     }
-    if (node.Is<Limit, GroupLimit>())
+    if (node.Is<Limit, GroupLimit, Window>())
       return !CallsVolatile(node.step) && CanLift(node.input(), true);
     return node.Is<Sort>() && CanLift(node.input(), grouped);
   }
@@ -60,6 +60,7 @@ class Lifter {
     if (const Node* sort = node->Is<Limit>() ? SortBelow(node->input()) : nullptr) {
       order = sort->As<Sort>()->keys;
     }
+    AdoptInputOrder(*node);
     Exprs lifted;
     for (NodePtr& input : node->inputs) {
       const Exprs terms = Lift(input);
@@ -75,6 +76,7 @@ class Lifter {
       node->step = GroupLimit{{}, std::move(order), limit->count, limit->offset};
     }
     if (auto* limit = node->As<GroupLimit>()) AddKeys(lifted, node->inputs[0], limit->keys);
+    if (auto* window = node->As<Window>()) AddKeys(lifted, node->inputs[0], window->keys);
     node->Refresh();
     return lifted;
   }
@@ -206,7 +208,7 @@ bool IsJoinInDisguise(const Node& node, const Exprs& terms) {
     return mark.kind == ExprKind::kColumn && mark.column == join.mark.id;
   });
   const auto is_grouped = [](const Node& below) {
-    return below.Is<Aggregate, Limit, GroupLimit>() && !IsIdleForExists(below);
+    return below.Is<Aggregate, Limit, GroupLimit, Window>() && !IsIdleForExists(below);
   };
   const Node* top = &node.input(1);
   while (top->Is<Filter, Project>()) top = &top->input();

@@ -48,11 +48,15 @@ void PruneStep(Node& node, ColumnSet needed) {
   } else if (auto* aggregate = node.As<Aggregate>()) {
     std::erase_if(aggregate->calls,
                   [&](const AggregateCall& call) { return !needed.Contains(call.column.id); });
+  } else if (auto* window = node.As<Window>()) {
+    std::erase_if(window->calls,
+                  [&](const WindowCall& call) { return !needed.Contains(call.column.id); });
   }
 }
 
 bool AddsNothing(const Node& node, const ColumnSet& needed) {
   if (const auto* project = node.As<Project>()) return project->columns.empty();
+  if (const auto* window = node.As<Window>()) return window->calls.empty();
   const auto* join = node.As<Join>();
   if (join == nullptr) return false;
   if (join->kind == JoinKind::kMark) return !needed.Contains(join->mark.id);

@@ -133,8 +133,12 @@ class DomainPusher {
                               limit->count,
                               limit->offset};
     }
+    AdoptInputOrder(*node);
     Holders holders = Push(node->inputs[0]);
     Redirect(node->step, holders);
+    if (auto* window = node->As<Window>()) {
+      window->keys.insert(window->keys.end(), holders.begin(), holders.end());
+    }
     if (auto* limit = node->As<GroupLimit>()) {
       limit->keys.insert(limit->keys.end(), holders.begin(), holders.end());
     }

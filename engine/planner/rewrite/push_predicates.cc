@@ -175,6 +175,7 @@ class Pusher {
     std::vector<ColumnId> keys;
     if (const auto* aggregate = node.As<Aggregate>()) keys = aggregate->keys;
     if (const auto* limit = node.As<GroupLimit>()) keys = limit->keys;
+    if (const auto* window = node.As<Window>()) keys = window->keys;
     std::erase_if(keys, [&](ColumnId id) { return !EqualMeansIdentical(draft_.column(id).type); });
     return keys.empty() ? Exprs() : TakeTermsOn(terms, ColumnSet(std::move(keys)));
   }

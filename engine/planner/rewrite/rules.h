@@ -6,6 +6,9 @@
 
 namespace threescore::planner {
 
+// Replaces each aggregate that has grouping sets by plain ones. No other rule knows of them.
+void ExpandGroupingSets(Draft& draft);
+
 // Removes the columns that nobody reads, and the steps that only made them.
 void PruneColumns(Draft& draft);
 
@@ -43,5 +46,8 @@ void PostponeProjections(Draft& draft);
 
 // Replaces each aggregate call by its parts, and computes each part once.
 void ExpandAggregates(Draft& draft);
+
+// Puts a RankFilter below each step of which only the first rows of each group are kept.
+void FilterRanks(Draft& draft);
 
 }  // namespace threescore::planner

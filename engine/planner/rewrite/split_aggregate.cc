@@ -39,7 +39,8 @@ void CountRowsIfNeverNull(AggregateCall& call, const Node& input) {
 const AggregateCall* FindSame(const std::vector<AggregateCall>& calls, const AggregateCall& call) {
   const auto found = std::ranges::find_if(calls, [&](const AggregateCall& other) {
     return other.function == call.function && other.arguments == call.arguments &&
-           other.distinct == call.distinct && other.filter == call.filter;
+           other.distinct == call.distinct && other.filter == call.filter &&
+           other.order == call.order;
   });
   return found == calls.end() ? nullptr : &*found;
 }
@@ -48,10 +49,18 @@ void Expand(NodePtr& node, Draft& draft) {
   for (NodePtr& input : node->inputs) Expand(input, draft);
   auto* aggregate = node->As<Aggregate>();
   if (aggregate == nullptr) return node->Refresh();
-  std::vector<AggregateCall>& calls = aggregate->calls;
+  Project finish = ExpandCalls(*aggregate, node->input(), draft);
+  node->Refresh();
+  node = AddProject(std::move(finish), std::move(node));
+}
+
+}  // namespace
+
+Project ExpandCalls(Aggregate& aggregate, const Node& input, Draft& draft) {
+  std::vector<AggregateCall>& calls = aggregate.calls;
   Project finish;
   for (AggregateCall& whole : std::exchange(calls, {})) {
-    CountRowsIfNeverNull(whole, node->input());
+    CountRowsIfNeverNull(whole, input);
     const AggregateFunction& function = FunctionOf(whole);
     if (function.finish == nullptr) {
       if (const AggregateCall* same = FindSame(calls, whole)) {
@@ -65,7 +74,7 @@ void Expand(NodePtr& node, Draft& draft) {
     Exprs results;
     for (const AggregateFunction::Part& part : function.parts) {
       AggregateCall call = PartOf(whole, *part.partial, draft);
-      CountRowsIfNeverNull(call, node->input());
+      CountRowsIfNeverNull(call, input);
       if (FindSame(calls, call) == nullptr) {
         call.column = draft.NewColumn(call.column.type, call.column.name);
         calls.push_back(call);
@@ -75,15 +84,13 @@ void Expand(NodePtr& node, Draft& draft) {
     finish.exprs.push_back(MakeCall(*function.finish, std::move(results), whole.column.type));
     finish.columns.push_back(whole.column);
   }
-  node->Refresh();
-  node = AddProject(std::move(finish), std::move(node));
+  return finish;
 }
-
-}  // namespace
 
 bool CanSplit(const AggregateCall& call) {
   const AggregateFunction& function = FunctionOf(call);
-  return !call.distinct && function.parts.size() == 1 && function.finish == nullptr;
+  return !call.distinct && call.order.empty() && function.parts.size() == 1 &&
+         function.finish == nullptr;
 }
 
 bool CanSplit(const Aggregate& aggregate) {
@@ -91,11 +98,15 @@ bool CanSplit(const Aggregate& aggregate) {
                              [](const AggregateCall& call) { return CanSplit(call); });
 }
 
+AggregateCall Combining(const AggregateCall& call, ColumnId partial) {
+  return {call.column, FunctionOf(call).parts[0].combine->id, {partial}};
+}
+
 AggregateCall Split(AggregateCall& call, Draft& draft) {
   const AggregateFunction::Part& part = FunctionOf(call).parts[0];
   AggregateCall first = PartOf(call, *part.partial, draft);
   first.column = draft.NewColumn(first.column.type, call.column.name);
-  call = {call.column, part.combine->id, {first.column.id}};
+  call = Combining(call, first.column.id);
   return first;
 }
 

@@ -51,6 +51,7 @@ bool SeesOrder(const Node& node, bool order_seen_above) {
       return FunctionRegistry::Get().AggregateById(call.function).parts.empty();
     });
   }
+  if (const auto* window = node.As<Window>()) return window->keys.empty() && window->order.empty();
   if (node.Is<Limit, Write>() || CallsVolatile(node.step)) return true;
   return order_seen_above && !node.Is<Sort, GroupLimit>();
 }

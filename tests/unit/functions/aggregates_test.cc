@@ -6,6 +6,8 @@
 namespace threescore {
 namespace {
 
+const Environment kEnvironment;
+
 using enum TypeId;
 
 Value Plus(TypeId result, const Value& sum, const Value& value, TypeId type) {
@@ -61,7 +63,7 @@ class AggregatesTest : public RandomVectorTest {
         FunctionRegistry::Get().Aggregate(name, {name == "count" ? kAny : type.id});
     const bool extreme = name == "min" || name == "max";
     const Type& result_type = extreme ? type : function.result;
-    const auto accumulator = function.make({&type, 1});
+    const auto accumulator = function.Start({&type, 1}, kEnvironment);
     for (int use = 0; use < 2; ++use) {
       const std::vector<Values> by_group = Feed(*accumulator, type);
       const Vector results = accumulator->Finish(by_group.size());
@@ -105,7 +107,7 @@ std::string Aggregated(std::string_view name, const Type& type,
   Values values;
   for (const std::string& text : texts) values.push_back(ParseText(type, text, {}));
   const Vector vector = Vector::FromValues(type, values);
-  const auto accumulator = function.make({&type, 1});
+  const auto accumulator = function.Start({&type, 1}, kEnvironment);
   try {
     accumulator->Update({&vector, 1}, Groups(vector.size));
     return Show(function.result, accumulator->Finish(1).ValueAt(function.result, 0));

@@ -244,16 +244,11 @@ TEST(Parser, Utilities) {
 
 TEST(Parser, NamesWhatItDoesNotSupport) {
   const std::pair<std::string_view, std::string_view> cases[] = {
-      {"SELECT rank() OVER ()", "window function"},
-      {"SELECT WINDOW w AS ()", "WINDOW"},
-      {"SELECT mode() WITHIN GROUP (ORDER BY a)", "WITHIN GROUP"},
       {"SELECT f(VARIADIC a)", "VARIADIC"},
       {"SELECT f(a => 1)", "named argument"},
       {"SELECT B'1'", "bit string"},
       {"SELECT a[1:2]", "slice"},
       {"SELECT (a).b", "field"},
-      {"SELECT GROUP BY ROLLUP (a)", "ROLLUP"},
-      {"SELECT ORDER BY a FETCH FIRST 1 ROW WITH TIES", "WITH TIES"},
       {"SELECT ORDER BY a USING ~<~", "USING"},
       {"SELECT FROM t TABLESAMPLE system (1)", "TABLESAMPLE"},
       {"SELECT FROM f() AS (a int)", "column definition list"},
