@@ -1,115 +1,56 @@
-"""Loads TPC-H into Threescore and DuckDB, then times each query on both and checks our answers."""
+"""The TPC-H tables. Both engines get the same columns, and ours a distribution: nothing else."""
 
-import argparse
-import os
-import statistics
-import tempfile
-import time
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from pathlib import Path
+from bench.engines import Table
+from bench.tpc import Suite
 
-import psycopg
+TABLES = (
+    Table("region", "REPLICATE", "r_regionkey integer, r_name char(25), r_comment varchar(152)"),
+    Table(
+        "nation",
+        "REPLICATE",
+        "n_nationkey integer, n_name char(25), n_regionkey integer, n_comment varchar(152)",
+    ),
+    Table(
+        "supplier",
+        "REPLICATE",
+        """s_suppkey integer, s_name char(25), s_address varchar(40), s_nationkey integer,
+        s_phone char(15), s_acctbal decimal(15,2), s_comment varchar(101)""",
+    ),
+    Table(
+        "customer",
+        "HASH (c_custkey)",
+        """c_custkey integer, c_name varchar(25), c_address varchar(40), c_nationkey integer,
+        c_phone char(15), c_acctbal decimal(15,2), c_mktsegment char(10), c_comment varchar(117)""",
+    ),
+    Table(
+        "part",
+        "HASH (p_partkey)",
+        """p_partkey integer, p_name varchar(55), p_mfgr char(25), p_brand char(10),
+        p_type varchar(25), p_size integer, p_container char(10), p_retailprice decimal(15,2),
+        p_comment varchar(23)""",
+    ),
+    Table(
+        "partsupp",
+        "HASH (ps_partkey)",
+        """ps_partkey integer, ps_suppkey integer, ps_availqty integer, ps_supplycost decimal(15,2),
+        ps_comment varchar(199)""",
+    ),
+    Table(
+        "orders",
+        "HASH (o_orderkey)",
+        """o_orderkey bigint, o_custkey integer, o_orderstatus char(1), o_totalprice decimal(15,2),
+        o_orderdate date, o_orderpriority char(15), o_clerk char(15), o_shippriority integer,
+        o_comment varchar(79)""",
+    ),
+    Table(
+        "lineitem",
+        "HASH (l_orderkey)",
+        """l_orderkey bigint, l_partkey integer, l_suppkey integer, l_linenumber integer,
+        l_quantity decimal(15,2), l_extendedprice decimal(15,2), l_discount decimal(15,2),
+        l_tax decimal(15,2), l_returnflag char(1), l_linestatus char(1), l_shipdate date,
+        l_commitdate date, l_receiptdate date, l_shipinstruct char(25), l_shipmode char(10),
+        l_comment varchar(44)""",
+    ),
+)
 
-from bench import CACHE, answers, tpch_inputs
-from bench.engines import Answer, DuckDB, Engine, Threescore
-from bench.tpch_tables import TABLES
-
-QUERIES = range(1, 23)
-TIMED_RUNS = 5
-
-
-class WrongAnswerError(Exception):
-    pass
-
-
-@dataclass(frozen=True)
-class Cost:
-    ours: float
-    duckdb: float
-
-    @property
-    def ratio(self) -> float:
-        return self.duckdb / self.ours
-
-
-def define(parser: argparse.ArgumentParser) -> None:
-    cores = len(os.sched_getaffinity(0))
-    add = parser.add_argument
-    add("--scale", type=float, default=1, metavar="N", help="the scale factor (1)")
-    add("--threads", type=int, default=cores, metavar="N", help=f"for each engine ({cores})")
-    add("--nodes", type=int, default=1, metavar="N", help="our nodes, which share the threads (1)")
-    add("--queries", type=int, nargs="+", choices=QUERIES, default=QUERIES, metavar="N")
-    add("--keep", type=Path, metavar="DIR", help="leave our loaded warehouse in this new folder")
-    parser.set_defaults(run=run)
-
-
-def report(label: str, cost: Cost) -> None:
-    print(f"{label:<22}{cost.ours:>12.2f}{cost.duckdb:>12.2f}{cost.ratio:>9.2f}", flush=True)
-
-
-def load_seconds(engine: Engine, data: Path) -> float:
-    start = time.perf_counter()
-    for table in TABLES:
-        engine.load(table, data / f"{table.name}.csv")
-    return time.perf_counter() - start
-
-
-def timed_query(engine: Engine, sql: str) -> tuple[float, Answer]:
-    start = time.perf_counter()
-    answer = engine.query(sql)
-    return (time.perf_counter() - start) * 1000, answer
-
-
-def best_milliseconds(ours: Engine, duckdb: Engine, sql: str) -> Cost:
-    """The engines take turns, so that both meet the same noise. The first turn only warms up."""
-    turns = []
-    for _ in range(1 + TIMED_RUNS):
-        our_time, our_answer = timed_query(ours, sql)
-        their_time, their_answer = timed_query(duckdb, sql)
-        if difference := answers.difference(sql, our_answer, their_answer):
-            raise WrongAnswerError(difference)
-        turns.append(Cost(our_time, their_time))
-    return Cost(min(turn.ours for turn in turns[1:]), min(turn.duckdb for turn in turns[1:]))
-
-
-def summarise(costs: dict[int, Cost]) -> None:
-    ours = [cost.ours for cost in costs.values()]
-    duckdb = [cost.duckdb for cost in costs.values()]
-    report("total (ms)", Cost(sum(ours), sum(duckdb)))
-    report("geometric mean (ms)", Cost(*map(statistics.geometric_mean, (ours, duckdb))))
-    slower = [f"Q{number}" for number, cost in costs.items() if cost.ratio < 1]
-    print(f"All {len(costs)} answers match. Slower than DuckDB: {', '.join(slower) or 'none'}.")
-
-
-def compare(ours: Engine, duckdb: Engine, data: Path, queries: Sequence[int]) -> int:
-    texts = {number: tpch_inputs.query_text(number) for number in queries}
-    print(f"{'':<22}{'Threescore':>12}{'DuckDB':>12}{'ratio':>9}")
-    report("load (s)", Cost(load_seconds(ours, data), load_seconds(duckdb, data)))
-    report("size on disk (MB)", Cost(ours.disk_bytes() / 1e6, duckdb.disk_bytes() / 1e6))
-    costs = {}
-    for number, sql in texts.items():
-        try:
-            costs[number] = best_milliseconds(ours, duckdb, sql)
-            report(f"Q{number} (ms)", costs[number])
-        except (WrongAnswerError, psycopg.Error) as error:
-            print(f"Q{number} FAILED: {error}", flush=True)
-    if len(costs) < len(texts):
-        return 1
-    summarise(costs)
-    return 0
-
-
-def run(arguments: argparse.Namespace) -> int:
-    if arguments.keep and arguments.keep.exists():
-        raise SystemExit(f"--keep needs a new folder, and {arguments.keep} exists")
-    data = tpch_inputs.data_folder(arguments.scale)
-    threads, nodes = arguments.threads, arguments.nodes
-    print(f"TPC-H SF{arguments.scale:g}, {threads} threads, {nodes} nodes, DuckDB {DuckDB.version}")
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=CACHE)))
-        warehouse = arguments.keep or scratch / "warehouse"
-        ours = stack.enter_context(closing(Threescore(warehouse, scratch / "log", threads, nodes)))
-        duckdb = stack.enter_context(closing(DuckDB(scratch / "tpch.duckdb", threads)))
-        return compare(ours, duckdb, data, arguments.queries)
+SUITE = Suite("tpch", "TPC-H", range(1, 23), lambda: TABLES)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psycopg
 
-from bench import CACHE, postgres, tpch_inputs
+from bench import CACHE, inputs, postgres
 from bench.engines import DuckDB, Engine, Threescore
-from bench.tpch_tables import TABLES
+from bench.tpch import TABLES
 
 PGBENCH = "/usr/lib/postgresql/15/bin/pgbench"
 EVENTS = "events (id integer, amount numeric(9,2), note text)"
@@ -102,7 +102,7 @@ def compare_changes(ours: Engine, duckdb: Engine, data: Path) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    data = tpch_inputs.data_folder(arguments.scale)
+    data = inputs.data_folder("tpch", arguments.scale, TABLES)
     threads = len(os.sched_getaffinity(0))
     print(f"{threads} threads, DuckDB {DuckDB.version}")
     with ExitStack() as stack:
