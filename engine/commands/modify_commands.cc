@@ -48,9 +48,9 @@ CommandPtr StartWrite(CommandContext& context) {
 
 void ClaimTargets(const BoundStatement& bound, const CommandContext& context) {
   context.session.RequireWritable(bound.command);
-  for (const auto& [table, command] : bound.targets) {
-    context.LockTable(*context.catalog().FindRelation(table->shape.oid),
-                      command == "INSERT" ? LockMode::kRowExclusive : LockMode::kChangeRows);
+  for (const BoundTarget& target : bound.targets) {
+    context.LockTable(*context.catalog().FindRelation(target.table->shape.oid),
+                      target.command == "INSERT" ? LockMode::kRowExclusive : LockMode::kChangeRows);
   }
 }
 
