@@ -36,6 +36,7 @@ std::vector<Signature> MakeComparisonSignatures() {
                                                    {kChar},
                                                    {kBytea},
                                                    {kUuid},
+                                                   {kJsonb},
                                                    {kRecord},
                                                    {kArray}};
   std::vector<Signature> signatures;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/binder/array_subquery.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/operators.h"
@@ -410,15 +411,16 @@ std::vector<Operand> BindRowSubquery(Scope& scope, const ast::Expr& syntax) {
 ExprPtr BindNode(Scope& scope, const ast::Subquery& node, const ast::Expr& syntax) {
   using enum ast::Subquery::Kind;
   Binding& binding = scope.binding;
-  if (node.kind == kArray) throw NotSupported("ARRAY (subquery)").At(syntax.offset);
   std::vector<Operand> columns;
   Deferred subquery = BindSubquery(scope, syntax, columns);
   if (node.kind == kExists) return DeferMark(binding, std::move(subquery), nullptr, /*all=*/false);
-  if (node.kind == kScalar) {
+  if (node.kind == kScalar || node.kind == kArray) {
     if (columns.size() != 1) {
       throw SqlError(SqlState::kSyntaxError, "subquery must return only one column")
           .At(syntax.offset);
     }
+    if (node.kind == kArray)
+      columns[0].expr = CollectIntoArray(binding, subquery.plan, *columns[0].expr).Ref();
     return DeferSingleRow(binding, std::move(subquery), columns[0]);
   }
   const std::vector<Operand> left = Steady(binding, BindSide(scope, node.left, IsRow(node.left)));

@@ -91,6 +91,12 @@ Vector Read(const Call& call) {
   return FromText(call.result_type, call.arguments[0], call.environment.format);
 }
 
+Vector ThroughText(const Call& call) {
+  const FormatSettings& format = call.environment.format;
+  return FromText(call.result_type, ToText(call.argument_types[0], call.arguments[0], format),
+                  format);
+}
+
 Vector CastItems(const Call& call) { return CastChildren(call, CastContext::kExplicit); }
 
 Vector AssignItems(const Call& call) { return CastChildren(call, CastContext::kAssignment); }

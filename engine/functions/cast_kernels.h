@@ -27,10 +27,15 @@ Vector Print(const Call& call);
 Vector PrintWhole(const Call& call);
 // From a string to any type.
 Vector Read(const Call& call);
+// Prints, and reads that.
+Vector ThroughText(const Call& call);
 
 // Arrays and records, item by item: as explicit casts, and as assignments.
 Vector CastItems(const Call& call);
 Vector AssignItems(const Call& call);
+
+// To boolean or a number.
+Vector FromJsonb(const Call& call);
 
 Vector DateToTimestamp(const Call& call);
 Vector DateToTimestampTz(const Call& call);

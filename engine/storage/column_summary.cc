@@ -7,6 +7,7 @@
 #include "engine/storage/encoding/checks.h"
 #include "engine/storage/encoding/vector_codec.h"
 #include "engine/storage/hashing.h"
+#include "engine/types/json/json_forms.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
@@ -59,7 +60,10 @@ Vector TakeSample(const Type& type, const Vector& column, const Selection& rows)
   if (sample.layout == Layout::kString && type.representation() == Representation::kString) {
     for (std::string_view& string :
          std::span(sample.mutable_values<std::string_view>(), sample.size)) {
-      string = ClipToBytes(string, kSampledStringBytes);
+      // A piece of a document is none, but no bytes are a null.
+      string = IsJsonType(type.id) && string.size() > kSampledStringBytes
+                   ? string.substr(0, 0)
+                   : ClipToBytes(string, kSampledStringBytes);
     }
   }
   return sample;

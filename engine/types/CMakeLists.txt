@@ -1,1 +1,1 @@
-threescore_folder(USES base LIBRARIES gmpxx gmp absl::time)
+threescore_folder(USES base LIBRARIES gmpxx gmp absl::time simdjson)

@@ -6,6 +6,7 @@
 #include "engine/types/array_shape.h"
 #include "engine/types/big_endian.h"
 #include "engine/types/calendar.h"
+#include "engine/types/json/json_forms.h"
 #include "engine/types/number_text.h"
 #include "engine/types/numeric_internals.h"
 #include "engine/types/scan.h"
@@ -133,6 +134,7 @@ int64_t TakeInteger(TypeId type, std::string_view& bytes) {
 
 std::string TakeString(TypeId type, std::string_view& bytes) {
   const std::string_view taken = TakeBytes(bytes, type == TypeId::kUuid ? 16 : bytes.size());
+  if (IsJsonType(type)) return ParseJsonBinary(type, taken);
   if (type != TypeId::kUuid && type != TypeId::kBytea) ValidateUtf8(taken);
   return std::string(taken);
 }
@@ -254,6 +256,7 @@ void AppendBinary(const Type& type, const Value& value, std::string& out) {
     case Representation::kNumeric:
       return AppendNumeric(value.numeric(), out);
     case Representation::kString:
+      if (IsJsonType(type.id)) return AppendJsonBinary(type.id, value.string(), out);
       out += value.string();
       return;
     case Representation::kInterval:

@@ -4,6 +4,7 @@
 #include "engine/base/error.h"
 #include "engine/types/bytes_text.h"
 #include "engine/types/datetime_text.h"
+#include "engine/types/json/json_forms.h"
 #include "engine/types/nested_text.h"
 #include "engine/types/number_text.h"
 #include "engine/types/scan.h"
@@ -42,6 +43,7 @@ Value ParseUnconstrained(const Type& type, std::string_view text, const FormatSe
   if (id == kChar) return Value(int64_t{ParseChar(text)});
   if (id == kBytea) return Value(ParseBytea(text));
   if (id == kUuid) return Value(ParseUuid(text));
+  if (IsJsonType(id)) return Value(std::string(JsonReader(id).Read(text)));
   if (id == kVoid) return Value(int64_t{0});
   if (id == kArray && type.children != nullptr) return ParseArray(type, text, settings);
   if (id == kRecord) return ParseRecord(type, text, settings);
@@ -66,6 +68,7 @@ void AppendText(const Type& type, const Value& value, const FormatSettings& sett
   if (type.id == kRecord) return AppendRecord(type, value, settings, out);
   if (type.id == kChar) return AppendChar(value.integer(), out);
   if (type.id == kBytea) return AppendHex(value.string(), out += "\\x");
+  if (IsJsonType(type.id)) return AppendJsonText(type.id, value.string(), out);
   if (type.id == kUuid) return AppendUuid(value.string(), out);
   out += type.id == kNumeric ? value.numeric().ToString() : value.string();
 }

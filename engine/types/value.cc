@@ -7,6 +7,7 @@
 #include "engine/base/serial.h"
 #include "engine/types/array_shape.h"
 #include "engine/types/big_endian.h"
+#include "engine/types/json/jsonb.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
@@ -125,6 +126,7 @@ int CompareValues(const Type& type, const Value& a, const Value& b) {
     case Representation::kNumeric:
       return Compare(a.numeric(), b.numeric());
     case Representation::kString:
+      if (type.id == TypeId::kJsonb) return CompareJsonb(Jsonb(a.string()), Jsonb(b.string()));
       return ComparedBytes(type, a).compare(ComparedBytes(type, b));
     case Representation::kInterval:
       return Compare(a.interval().Span(), b.interval().Span());
@@ -154,6 +156,7 @@ void AppendSortKey(const Type& type, const Value& value, std::string& key) {
     case Representation::kNumeric:
       return AppendNumericKey(value.numeric(), key);
     case Representation::kString:
+      if (type.id == TypeId::kJsonb) return AppendJsonbKey(Jsonb(value.string()), key);
       return AppendStringKey(ComparedBytes(type, value), key);
     case Representation::kInterval:
       AppendIntegerKey(static_cast<int64_t>(value.interval().Span() >> 64), key);

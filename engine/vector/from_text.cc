@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "engine/types/json/json_forms.h"
 #include "engine/types/limits.h"
 #include "engine/types/time_zone.h"
 #include "engine/types/typmod.h"
@@ -47,6 +48,7 @@ class ColumnReader {
     using enum TypeId;
     const TypeId id = type_.id;
     if (IsText(id)) return ReadStrings();
+    if (IsJsonType(id)) return ReadDocuments();
     if (type_.children != nullptr) return NestedFromText(type_, vector_, settings_, checked_row_);
     if (IsInteger(id)) {
       return ReadIntegers(
@@ -204,6 +206,16 @@ class ColumnReader {
     }
     if (least_scale < result.scale) result.display_scales = scales;
     return Narrow(result);
+  }
+
+  Vector ReadDocuments() {
+    JsonReader reader(type_.id);
+    StringBuilder builder(texts_.size());
+    for (size_t row = 0; row < texts_.size(); builder.EndRow(), ++row) {
+      checked_row_ = row;
+      if (!IsNull(row)) builder.Append(reader.Read(texts_[row]));
+    }
+    return builder.Finish();
   }
 
   Vector ReadStrings() {

@@ -5,6 +5,7 @@
 
 #include "engine/types/big_endian.h"
 #include "engine/types/binary_form.h"
+#include "engine/types/json/json_forms.h"
 #include "engine/types/short_text.h"
 #include "engine/vector/access.h"
 #include "engine/vector/nested_forms.h"
@@ -79,6 +80,19 @@ Vector AppendValues(const Type& type, const Vector& vector, const Append& append
   return builder.Finish();
 }
 
+// Calls append(type, held bytes, out) for each row of json, jsonb or jsonpath.
+Vector AppendDocuments(TypeId type, const Vector& vector,
+                       void (*append)(TypeId, std::string_view, std::string&)) {
+  StringBuilder builder(vector.size);
+  std::string bytes;
+  for (size_t row = 0; row < vector.size; ++row) {
+    bytes.clear();
+    if (!vector.IsNull(row)) append(type, StringAt(vector, row), bytes);
+    builder.AddRow(bytes);
+  }
+  return builder.Finish();
+}
+
 // Runs `convert` on a constant's one row, on a dictionary that is smaller than the vector, or else
 // on all rows.
 template <typename Convert>
@@ -107,6 +121,7 @@ Vector RowsToText(const Type& type, const Vector& rows, const FormatSettings& se
       return WriteDecimal(unscaled, scale, out);
     });
   }
+  if (IsJsonType(type.id)) return AppendDocuments(type.id, rows, AppendJsonText);
   if (type.children != nullptr) return NestedToText(type, rows, settings);
   Vector result;
   const auto write_short = [&]<typename Held>(Held, const auto& write) {
@@ -121,6 +136,7 @@ Vector RowsToText(const Type& type, const Vector& rows, const FormatSettings& se
 Vector RowsToBinary(const Type& type, const Vector& rows) {
   const size_t length = InfoOf(type.id).length;
   if (IsFastNumeric(type, rows)) return WriteDecimals(rows, WriteBinaryDecimal);
+  if (IsJsonType(type.id)) return AppendDocuments(type.id, rows, AppendJsonBinary);
   if (type.representation() == Representation::kInteger && type.id != TypeId::kVoid) {
     return WriteHeld<int64_t>(
         rows, [=](int64_t integer, char* out) { return WriteBigEndian(integer, length, out); });
@@ -142,7 +158,8 @@ Vector ToText(const Type& type, const Vector& vector, const FormatSettings& sett
 }
 
 Vector ToBinary(const Type& type, const Vector& vector) {
-  if (type.representation() == Representation::kString) return Flatten(vector);
+  if (type.representation() == Representation::kString && !IsJsonType(type.id))
+    return Flatten(vector);
   return ConvertOnce(vector, [&](const Vector& rows) { return RowsToBinary(type, rows); });
 }
 
