@@ -66,15 +66,20 @@ bool IsWrite(const ast::Statement& statement) {
   return std::ranges::any_of(query->with, [](const auto& table) { return table.write != nullptr; });
 }
 
+BoundStatement binder::FinishWrites(Binding& binding, const BoundQuery& rows) {
+  BoundStatement bound = Finish(binding, RunWritesBeside(binding, rows));
+  for (const PlannedWrite& write : binding.writes) bound.targets.push_back(write.target);
+  bound.columns.erase(bound.columns.begin(), bound.columns.begin() + std::ssize(bound.targets));
+  return bound;
+}
+
 BoundStatement BindWrite(const ast::Statement& statement, const BindContext& context) {
   Binding binding(context);
   binding.writable_with = binder::WithClauseOf(statement);
   const auto* query = statement.As<ast::Query>();
   const binder::BoundQuery rows = query != nullptr ? BindTypedQuery(binding, nullptr, *query)
                                                    : BindReturnedRows(binding, statement);
-  BoundStatement bound = Finish(binding, RunWritesBeside(binding, rows));
-  for (const binder::PlannedWrite& write : binding.writes) bound.targets.push_back(write.target);
-  bound.columns.erase(bound.columns.begin(), bound.columns.begin() + std::ssize(bound.targets));
+  BoundStatement bound = FinishWrites(binding, rows);
   if (query == nullptr) bound.command = bound.targets.back().command;
   return bound;
 }

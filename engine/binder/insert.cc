@@ -1,4 +1,5 @@
 // INSERT.
+#include "engine/binder/on_conflict.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/write_target.h"
 
@@ -25,6 +26,7 @@ class InsertBinder {
   ReturnedRows Bind() {
     BoundQuery source = BindSource();
     target_.SetNewRow(fields_.MakeRow(binding_, ValuesOf(source)), source.plan);
+    if (insert_.on_conflict) BindOnConflict(scope_, target_, *insert_.on_conflict, source.plan);
     scope_.entries = {target_.entry()};
     return target_.Finish(source.plan, insert_.returning);
   }

@@ -96,12 +96,15 @@ class MergeBinder {
     choices.push_back(condition != nullptr ? condition : MakeBool(true));
     choices.push_back(when.action == kNothing ? MakeConstant(Value(), clause_.type)
                                               : Number(index));
+    target_.effects().inserts |= when.action == kInsert;
+    target_.effects().deletes |= when.action == kDelete;
     if (when.action != kInsert && when.action != kUpdate) return;
 
     const RowValues& old_row = target_.old_row();
     const RowValues row = when.action == kInsert
                               ? BindInsertedRow(when)
                               : BindAssignments(scope_, target_.table(), old_row, when.assignments);
+    if (when.action == kUpdate) target_.NoteUpdate(row);
     const ExprPtr chosen = MakeCompare(CompareOp::kEqual, clause_.Ref(), Number(index));
     writing_clauses_.push_back(chosen);
     for (size_t i = 0; i < row.size(); ++i) {

@@ -134,7 +134,13 @@ Oid RelationOidOf(Binding& binding, std::string_view text, int offset) {
   return binding.stored_expression->OidOf(name.schema, name.name);
 }
 
+void RefuseIndex(const Relation& relation, int offset) {
+  if (relation.kind != RelationKind::kIndex) return;
+  throw SqlError(SqlState::kWrongObjectType, "\"{}\" is an index", relation.name).At(offset);
+}
+
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name) {
+  RefuseIndex(relation, name.offset);
   if (relation.kind == RelationKind::kSequence)
     throw NotSupported("reading a sequence as a table").At(name.offset);
   const BoundQuery query = relation.kind == RelationKind::kView ? ExpandView(binding, relation)

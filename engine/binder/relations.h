@@ -19,6 +19,9 @@ const Relation& GetRelation(Binding& binding, const ast::QualifiedName& name);
 // For a literal that names a relation, such as the argument of nextval().
 Oid RelationOidOf(Binding& binding, std::string_view text, int offset);
 
+// Throws 42809 for an index.
+void RefuseIndex(const Relation& relation, int offset);
+
 // `name` is the one that found it.
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name);
 

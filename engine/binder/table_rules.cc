@@ -7,6 +7,7 @@
 #include "engine/binder/overload.h"
 #include "engine/binder/query.h"
 #include "engine/binder/shared_plans.h"
+#include "engine/storage/staged_rows.h"
 
 namespace threescore {
 namespace {
@@ -19,6 +20,8 @@ constexpr Clause kDefaultClause{.name = "DEFAULT expressions", .allows_subquerie
 constexpr Clause kGeneratedClause{.name = "column generation expressions",
                                   .allows_subqueries = false};
 constexpr Clause kCheckClause{.name = "check constraints", .allows_subqueries = false};
+constexpr Clause kIndexKeyClause{.name = "index expressions", .allows_subqueries = false};
+constexpr Clause kIndexPredicateClause{.name = "index predicates", .allows_subqueries = false};
 constexpr Clause kConversionClause{.name = "transform expressions", .allows_subqueries = false};
 
 const Field& FieldOf(const Relation& table, FieldId id) {
@@ -46,6 +49,8 @@ class RowBinder {
     binding_.stored_expression = &stored;
   }
 
+  void CallTable(const std::string& alias) { scope_.tables.front().name = alias; }
+
   Operand Bind(const ast::Expr& syntax) {
     Operand value = BindExpr(scope_, syntax);
     value.expr = Inline(value.expr);
@@ -59,8 +64,8 @@ class RowBinder {
     return value;
   }
 
-  ExprPtr BindCondition(const ast::Expr& syntax) {
-    return CoerceFor(binding_, Bind(syntax), TypeId::kBool, "CHECK");
+  ExprPtr BindCondition(const ast::Expr& syntax, std::string_view keyword = "CHECK") {
+    return CoerceFor(binding_, Bind(syntax), TypeId::kBool, keyword);
   }
 
   // Null if there is no such cast.
@@ -140,6 +145,18 @@ ExprPtr Raise(SqlState state, std::string message, std::vector<ExprPtr> row = {}
   return CallBuiltIn("raise_for_row", std::move(row), TypeId::kBool);
 }
 
+bool IsImmutable(const Expr& value) {
+  return !AnyOf(value, [](const Expr& part) {
+    return part.function != nullptr && part.function->volatility != Volatility::kImmutable;
+  });
+}
+
+void RequireImmutable(const Expr& value, std::string_view part) {
+  if (IsImmutable(value)) return;
+  throw SqlError(SqlState::kInvalidObjectDefinition,
+                 "functions in index {} must be marked IMMUTABLE", part);
+}
+
 void CheckGeneration(const Expr& value, std::span<const Reference> references,
                      const Relation& table, const Field& field) {
   for (const Reference& reference : references) {
@@ -151,9 +168,7 @@ void CheckGeneration(const Expr& value, std::span<const Reference> references,
         .Detail("A generated column cannot reference another generated column.")
         .At(reference.offset);
   }
-  if (AnyOf(value, [](const Expr& part) {
-        return part.function != nullptr && part.function->volatility != Volatility::kImmutable;
-      })) {
+  if (!IsImmutable(value)) {
     throw SqlError(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
   }
 }
@@ -258,6 +273,75 @@ ExprPtr BindRowCheck(const Relation& table, const BindContext& context) {
   }
   branches.push_back(MakeBool(true));
   return MakeCase(std::move(branches), TypeId::kBool);
+}
+
+ExprPtr BindNotNullCheck(const Relation& table) {
+  std::vector<ExprPtr> row, branches;
+  row.reserve(table.columns.size());
+  for (const Field& field : table.columns) row.push_back(Read(field));
+  for (const Field& field : table.columns) {
+    if (!field.not_null) continue;
+    branches.push_back(MakeIsNull(Read(field)));
+    branches.push_back(
+        Raise(SqlState::kNotNullViolation, NotNullMessage(field.name, table.name), row));
+  }
+  if (branches.empty()) return nullptr;
+  branches.push_back(MakeBool(true));
+  return MakeCase(std::move(branches), TypeId::kBool);
+}
+
+IndexKey DefineIndexKey(const ast::Expr& syntax, const Relation& table,
+                        const BindContext& context) {
+  RowBinder binder(table, kIndexKeyClause, context);
+  const ExprPtr value = binder.BindAs(syntax, TypeId::kText).expr;
+  if (value->kind == ExprKind::kColumn &&
+      value->type.collation == FieldOf(table, value->column).type.collation) {
+    return {value->column};
+  }
+  RequireImmutable(*value, "expression");
+  return {.expression = binder.Store(syntax, value->type)};
+}
+
+StoredExpression DefineIndexPredicate(const ast::Expr& syntax, const Relation& table,
+                                      const BindContext& context) {
+  RowBinder binder(table, kIndexPredicateClause, context);
+  RequireImmutable(*binder.BindCondition(syntax, "WHERE"), "predicate");
+  return binder.Store(syntax, TypeId::kBool);
+}
+
+BoundIndex BindIndex(const Relation& table, const TableIndex& index, const BindContext& context) {
+  BoundIndex bound;
+  for (const IndexKey& key : index.keys) {
+    if (!key.expression) {
+      bound.keys.push_back(Read(FieldOf(table, key.field)));
+      continue;
+    }
+    RowBinder binder(*key.expression, table, kIndexKeyClause, context);
+    bound.keys.push_back(
+        binder.BindAs(*ast::ExpressionFromBytes(key.expression->tree), TypeId::kText).expr);
+    RequireImmutable(*bound.keys.back(), "expression");
+  }
+  if (index.predicate) {
+    bound.predicate = RowBinder(*index.predicate, table, kIndexPredicateClause, context)
+                          .BindCondition(*ast::ExpressionFromBytes(index.predicate->tree), "WHERE");
+    RequireImmutable(*bound.predicate, "predicate");
+  }
+  return bound;
+}
+
+BoundIndex BindConflictTarget(const ast::OnConflict& clause, const std::string& alias,
+                              const Relation& table, const BindContext& context) {
+  RowBinder binder(table, kIndexKeyClause, context);
+  binder.CallTable(alias);
+  BoundIndex bound;
+  for (const ast::IndexElement& key : clause.keys) {
+    const ast::Expr column{ast::ColumnRef{{key.column}}, clause.offset};
+    bound.keys.push_back(
+        binder.BindAs(key.expression ? *key.expression : column, TypeId::kText).expr);
+  }
+  if (clause.predicate != nullptr)
+    bound.predicate = binder.BindCondition(*clause.predicate, "WHERE");
+  return bound;
 }
 
 ExprPtr BindConversion(const ast::Expr& syntax, bool has_using, const Relation& before,

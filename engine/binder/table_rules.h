@@ -1,5 +1,5 @@
-// Binds defaults, generation expressions and CHECKs: once to store them, and again at each use.
-// The expressions here need no plan step, and read the field with id n as column n.
+// Binds defaults, generation expressions, CHECKs and indexes: once to store them, and again at each
+// use. The expressions here need no plan step, and read the field with id n as column n.
 #pragma once
 
 #include <map>
@@ -24,19 +24,39 @@ ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindCont
 // the table has none. As in PostgreSQL, NOT NULL comes first: such rows are left to the writer.
 ExprPtr BindRowCheck(const Relation& table, const BindContext& context);
 
+// A predicate that throws 23502 for a NULL in a NOT NULL field. Null if the table has no such
+// field.
+ExprPtr BindNotNullCheck(const Relation& table);
+
+// An expression that is only a column gives that column.
+IndexKey DefineIndexKey(const ast::Expr& syntax, const Relation& table, const BindContext& context);
+StoredExpression DefineIndexPredicate(const ast::Expr& syntax, const Relation& table,
+                                      const BindContext& context);
+
+struct BoundIndex {
+  std::vector<ExprPtr> keys;
+  ExprPtr predicate;  // Or null.
+};
+
+BoundIndex BindIndex(const Relation& table, const TableIndex& index, const BindContext& context);
+// The index that the clause describes. `alias` is what the statement calls the table.
+BoundIndex BindConflictTarget(const ast::OnConflict& clause, const std::string& alias,
+                              const Relation& table, const BindContext& context);
+
 // The value that ALTER COLUMN TYPE gives `field`, from a row of `before`.
 ExprPtr BindConversion(const ast::Expr& syntax, bool has_using, const Relation& before,
                        const Field& field, const BindContext& context);
 
 // What an ALTER TABLE must do to the rows that exist.
 struct TableRework {
-  bool rewrites() const { return !values.empty() || !generated.empty(); }
+  bool rewrites() const { return reindexes || !values.empty() || !generated.empty(); }
   bool reads() const { return rewrites() || !not_null.empty() || !checks.empty(); }
 
   std::map<FieldId, ExprPtr> values;  // From the old row.
   std::set<FieldId> generated;        // Computed from the new row.
   std::set<FieldId> not_null;         // To verify, as are the checks.
   std::set<std::string> checks;
+  bool reindexes = false;  // Some file lacks an index that it should store.
 };
 
 // Throws, when run, if a row fails. Writes all rows if the rework rewrites, and else gives none.

@@ -28,8 +28,10 @@ ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Update& updat
   WriteTarget target(scope, update.table, update.alias, "UPDATE");
   PlanPtr plan = FindRows(scope, target, update.from, update.where);
   if (!update.from.empty()) plan = target.OncePerOldRow(plan);
-  target.SetNewRow(BindAssignments(scope, target.table(), target.old_row(), update.assignments),
-                   plan);
+  const RowValues row =
+      BindAssignments(scope, target.table(), target.old_row(), update.assignments);
+  target.NoteUpdate(row);
+  target.SetNewRow(row, plan);
   return target.Finish(plan, update.returning);
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
+#include "engine/binder/foreign_keys.h"
 #include "engine/binder/relations.h"
 
 namespace threescore::binder {
@@ -20,6 +21,7 @@ const Relation& GetTable(Binding& binding, const ast::QualifiedName& name,
   if (relation.kind == RelationKind::kSequence) {
     throw SqlError(SqlState::kWrongObjectType, "cannot change sequence \"{}\"", relation.name);
   }
+  RefuseIndex(relation, name.offset);
   if (relation.kind == RelationKind::kSystemTable) {
     throw SqlError(SqlState::kInsufficientPrivilege, "permission denied for table {}",
                    relation.name);
@@ -27,30 +29,66 @@ const Relation& GetTable(Binding& binding, const ast::QualifiedName& name,
   return relation;
 }
 
-// Shares `plan`, and points `write` at a scan of it, which it returns.
-PlanPtr ShareInput(Binding& binding, const PlanPtr& plan, Write& write) {
-  SharedScan scan{binding.shared.size()};
-  binding.shared.push_back({plan, /*may_inline=*/true});
-  const auto read = [&](ColumnId& id) {
-    const Column& column = *std::ranges::find(plan->output, id, &Column::id);
-    scan.sources.push_back(id);
-    id = scan.columns.emplace_back(binding.NewColumn(column.type, column.name)).id;
-  };
-  std::ranges::for_each(write.sources, read);
-  if (write.deleted) read(*write.deleted);
+// Points `columns`, which the shared plan outputs, at a new scan of it.
+PlanPtr ReadShared(Binding& binding, size_t shared, const std::vector<ColumnId*>& columns) {
+  SharedScan scan{shared};
+  const std::vector<Column>& output = binding.shared[shared].plan->output;
+  std::map<ColumnId, ColumnId> renamed;
+  for (ColumnId* id : columns) {
+    if (!renamed.contains(*id)) {
+      const Column& column = *std::ranges::find(output, *id, &Column::id);
+      scan.sources.push_back(*id);
+      renamed[*id] = scan.columns.emplace_back(binding.NewColumn(column.type, column.name)).id;
+    }
+    *id = renamed[*id];
+  }
   return binding.Add(std::move(scan));
+}
+
+std::vector<ColumnId*> ColumnsOf(Write& write) {
+  std::vector<ColumnId*> columns;
+  columns.reserve(write.sources.size() + 2);
+  for (ColumnId& id : write.sources) columns.push_back(&id);
+  if (write.deleted) columns.push_back(&*write.deleted);
+  if (write.inserted) columns.push_back(&*write.inserted);
+  return columns;
+}
+
+// The indexes in which rows may lose keys that foreign keys refer to.
+std::set<Oid> ReferencedIndexes(const Relation& table, const BoundTarget& effects,
+                                const Database& database) {
+  std::set<Oid> indexes;
+  if (!effects.deletes && effects.updated.empty()) return indexes;
+  for (const auto& [child, key] : ReferencesTo(table, database)) {
+    if (!LossesOf(effects, key).empty()) indexes.insert(key.parent_index);
+  }
+  return indexes;
 }
 
 }  // namespace
 
 WriteTarget::WriteTarget(Scope& scope, const ast::QualifiedName& name, const std::string& alias,
                          std::string_view command)
+    : WriteTarget(scope, GetTable(scope.binding, name, command), command) {
+  names_.has_alias = !alias.empty();
+  if (names_.has_alias) names_.name = alias;
+}
+
+WriteTarget::WriteTarget(Scope& scope, const Relation& table, std::string_view command)
     : scope_(scope),
       binding_(scope.binding),
-      command_(command),
-      names_(scope.tables.emplace_back(ScopeTable{.name = alias.empty() ? name.name : alias,
-                                                  .relation = &GetTable(binding_, name, command),
-                                                  .has_alias = !alias.empty()})) {}
+      names_(scope.tables.emplace_back(ScopeTable{.name = table.name, .relation = &table})),
+      effects_{table.table, command, command == "INSERT", command == "DELETE"} {}
+
+void WriteTarget::NoteUpdate(const RowValues& row) {
+  std::vector<FieldId> fields;
+  for (size_t i = 0; i < row.size(); ++i) {
+    if (row[i] != old_row_[i]) fields.push_back(table().columns[i].id);
+  }
+  for (const FieldId field : WithGeneratedFields(fields, table())) {
+    if (std::ranges::count(effects_.updated, field) == 0) effects_.updated.push_back(field);
+  }
+}
 
 void WriteTarget::NameColumns(std::span<const Column> columns) {
   names_.columns.clear();
@@ -87,6 +125,7 @@ PlanPtr WriteTarget::OncePerOldRow(PlanPtr plan) const {
 void WriteTarget::SetNewRow(const RowValues& values, PlanPtr& plan) {
   const std::vector<Column> columns = CompleteRow(binding_, table(), values, plan);
   NameColumns(columns);
+  new_row_.clear();
   for (const Column& column : columns) new_row_.push_back(column.id);
 }
 
@@ -98,11 +137,50 @@ ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem
   ReturnedRows returned;
   if (!returning.empty()) {
     returned.columns = ScopeColumnsOf({.outputs = BindReturning(returning, plan)});
-    returned.shared = binding_.shared.size();
-    plan = ShareInput(binding_, plan, write);
   }
-  binding_.writes.push_back({{table().table, command_}, binding_.Add(std::move(write), {plan})});
+  const std::set<Oid> indexes =
+      ReferencedIndexes(table(), effects_, binding_.context.catalog.database());
+  if (!returning.empty() || !indexes.empty()) {
+    returned.shared = binding_.shared.size();
+    binding_.shared.push_back({plan, /*may_inline=*/true});
+    for (const Oid index : indexes) {
+      WriteLostKeys(*table().rules.FindIndex(index), write, returned.shared);
+    }
+    plan = ReadShared(binding_, returned.shared, ColumnsOf(write));
+  }
+  binding_.writes.push_back({effects_, binding_.Add(std::move(write), {plan})});
   return returned;
+}
+
+void WriteTarget::WriteLostKeys(const TableIndex& index, Write write, size_t shared) {
+  std::vector<ColumnId> old_ids;
+  old_ids.reserve(old_row_.size());
+  std::vector<ColumnId*> read = ColumnsOf(write);
+  for (const ExprPtr& value : old_row_) read.push_back(&old_ids.emplace_back(value->column));
+  PlanPtr plan = ReadShared(binding_, shared, read);
+
+  std::vector<ExprPtr> values, new_key, present, changes;
+  for (const FieldId id : index.KeyFields()) {
+    const auto field = std::ranges::find(table().columns, id, &Field::id);
+    const size_t position = field - table().columns.begin();
+    values.push_back(MakeColumn(old_ids[position], field->type));
+    new_key.push_back(write.sources.empty() ? MakeConstant(Value(), field->type)
+                                            : MakeColumn(write.sources[position], field->type));
+    present.push_back(MakeNot(MakeIsNull(values.back())));
+    changes.push_back(MakeNot(MakeCompare(CompareOp::kNotDistinct, values.back(), new_key.back())));
+  }
+  values.insert(values.end(), new_key.begin(), new_key.end());
+  values.push_back(write.inserted ? MakeNot(MakeColumn(*write.inserted, TypeId::kBool))
+                                  : MakeBool(write.sources.empty()));
+  changes.push_back(values.back());
+  present.push_back(MakeOr(std::move(changes)));
+  AddFilter(binding_, plan, MakeAnd(std::move(present)));
+
+  Write scratch{LostKeysTable(table(), index), {}, binding_.NewColumn(TypeId::kBytea, "report")};
+  Projection projection(binding_, *plan, Projection::Repeats::kGetOwnColumn);
+  for (const ExprPtr& value : values) scratch.sources.push_back(projection.Add(value).id);
+  const BoundTarget target{.table = scratch.table, .command = "INSERT", .lost_keys_of = index.oid};
+  binding_.writes.push_back({target, binding_.Add(std::move(scratch), {projection.Finish(plan)})});
 }
 
 std::vector<Output> WriteTarget::BindReturning(const std::vector<ast::SelectItem>& items,

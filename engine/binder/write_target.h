@@ -11,6 +11,7 @@ class WriteTarget {
   // Throws unless it is a user's table. The scope knows it, but does not yet have it in sight.
   WriteTarget(Scope& scope, const ast::QualifiedName& name, const std::string& alias,
               std::string_view command);
+  WriteTarget(Scope& scope, const Relation& table, std::string_view command);
 
   const Relation& table() const { return *names_.relation; }
   ScopeEntry entry() const { return {&names_}; }
@@ -23,6 +24,12 @@ class WriteTarget {
   // Keeps any one of the rows of `plan` for each old row.
   PlanPtr OncePerOldRow(PlanPtr plan) const;
 
+  // Says that old rows may be replaced by this one, which has old_row()'s values where it keeps
+  // them.
+  void NoteUpdate(const RowValues& row);
+  // What the statement does. Its command tells whether it inserts or deletes, but for a MERGE.
+  BoundTarget& effects() { return effects_; }
+
   // Completes the row. From now on the table's name means it.
   void SetNewRow(const RowValues& values, PlanPtr& plan);
 
@@ -33,12 +40,13 @@ class WriteTarget {
 
  private:
   void NameColumns(std::span<const Column> columns);
+  void WriteLostKeys(const TableIndex& index, Write write, size_t shared);
   std::vector<Output> BindReturning(const std::vector<ast::SelectItem>& items, PlanPtr& plan);
 
   Scope& scope_;
   Binding& binding_;
-  std::string_view command_;
   ScopeTable& names_;
+  BoundTarget effects_;
   RowValues old_row_;
   std::optional<Column> row_id_;
   std::vector<ColumnId> new_row_;

@@ -27,5 +27,7 @@ const std::vector<ast::CommonTable>* WithClauseOf(const ast::Statement& statemen
 // The plan that runs all of Binding::writes and gives `rows`, if they have a plan. Its outputs are
 // the writes' columns and then those of `rows`.
 BoundQuery RunWritesBeside(Binding& binding, const BoundQuery& rows);
+// The statement that has that plan.
+BoundStatement FinishWrites(Binding& binding, const BoundQuery& rows);
 
 }  // namespace threescore::binder

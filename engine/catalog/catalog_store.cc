@@ -103,13 +103,15 @@ std::vector<Change> CatalogStore::NewDatabase(Oid oid, std::string name, Oid own
 struct CatalogStore::PendingCommit {
   std::span<const Change> changes;
   const std::function<void(const Catalog&)>& validate;
+  const Verify& verify;
   std::exception_ptr error;
   bool done = false;
 };
 
 void CatalogStore::Commit(std::span<const Change> changes,
-                          const std::function<void(const Catalog&)>& validate) {
-  PendingCommit own{changes, validate};
+                          const std::function<void(const Catalog&)>& validate,
+                          const Verify& verify) {
+  PendingCommit own{changes, validate, verify};
   std::unique_lock lock(queue_mutex_);
   queue_.push_back(&own);
   group_done_.wait(lock, [&] { return own.done || !has_leader_; });
@@ -147,6 +149,7 @@ void CatalogStore::CommitTogether(std::span<PendingCommit* const> group) {
       for (const Change& change : commit->changes) {
         ApplyChange(changes.emplace_back(Relocated(change, *after)), *after, files);
       }
+      if (commit->verify) commit->verify(*catalog, after);
     } catch (const SqlError&) {
       commit->error = std::current_exception();
       continue;

@@ -35,9 +35,11 @@ class CatalogStore {
   std::vector<Change> NewDatabase(Oid oid, std::string name, Oid owner) const;
 
   // Applies the changes to the latest version: all or none, and durably. Their files must be
-  // durable already, and come from files(). `validate` sees that version first, and may throw.
+  // durable already, and come from files(). `validate` sees that version first, and `verify`
+  // sees it without and with the changes. Both may throw.
+  using Verify = std::function<void(const Catalog&, const std::shared_ptr<const Catalog>&)>;
   void Commit(std::span<const Change> changes,
-              const std::function<void(const Catalog&)>& validate = {});
+              const std::function<void(const Catalog&)>& validate = {}, const Verify& verify = {});
   // What makes the positions of `sequence` durable. Both must outlive it.
   Sequence::Save SaverOf(const Relation& sequence);
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/catalog/references.h"
 #include "engine/catalog/relocation.h"
 
 namespace threescore {
@@ -52,6 +53,11 @@ void RequirePlace(const Relation& relation, const Database& database) {
   if (namesake != nullptr && namesake->oid != relation.oid) {
     throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", relation.name);
   }
+  for (const TableIndex& index : relation.rules.indexes) {
+    namesake = database.relations.Find(index.name, relation.schema);
+    if (namesake == nullptr || IsIndexOf(*namesake, relation)) continue;
+    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", index.name);
+  }
 }
 
 void RequireFreeSchemaName(const std::string& name, const Database& database) {
@@ -60,6 +66,14 @@ void RequireFreeSchemaName(const std::string& name, const Database& database) {
 }
 
 void Link(const Relation& relation, Database& database) {
+  for (const TableIndex& index : relation.rules.indexes) {
+    database.relations.Put({.oid = index.oid,
+                            .schema = relation.schema,
+                            .name = index.name,
+                            .kind = RelationKind::kIndex,
+                            .owner = relation.owner,
+                            .dependencies = {relation.oid}});
+  }
   for (const Oid dependency : relation.dependencies) {
     const std::vector<Oid>* old = database.dependents.Find(dependency);
     std::vector<Oid> users = old != nullptr ? *old : std::vector<Oid>();
@@ -69,6 +83,7 @@ void Link(const Relation& relation, Database& database) {
 }
 
 void Unlink(const Relation& relation, Database& database) {
+  for (const TableIndex& index : relation.rules.indexes) database.relations.Erase(index.oid);
   for (const Oid dependency : relation.dependencies) {
     const std::vector<Oid>* old = database.dependents.Find(dependency);
     if (old == nullptr) continue;
@@ -175,11 +190,11 @@ void Apply(const change::SetComment& change, Database& database, FileList&) {
 void Apply(const change::DropRelations& change, Database& database, FileList& retired) {
   FileList files;
   for (const Oid oid : change.relations) {
+    database.comments.Erase({oid, 0});  // An index may have gone with its table's definition.
     const Relation* relation = database.relations.Find(oid);
     if (relation == nullptr) continue;
     Retire(*relation, files);
     Unlink(*relation, database);
-    database.comments.Erase({oid, 0});
     for (const Field& column : relation->columns) database.comments.Erase({oid, column.id});
     database.relations.Erase(oid);
   }

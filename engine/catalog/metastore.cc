@@ -279,8 +279,9 @@ std::vector<Change> Metastore::Load(const Database& blank,
     const Oid database = row.Integer(1);
     auto [relation, distribution, hash_keys, sequence] = BodyOf<StoredRelation>(row);
     if (relation.kind == RelationKind::kTable) {
-      relation.table = std::make_shared<TableVersion>(TableVersion{
-          {relation.oid, relation.name, relation.columns, distribution, std::move(hash_keys)}});
+      relation.table = std::make_shared<TableVersion>(
+          TableVersion{{relation.oid, relation.name, relation.columns, distribution,
+                        std::move(hash_keys), IndexedColumns(relation.rules.indexes)}});
       later.emplace_back(
           change::AddFiles{database, relation.oid, relation.name, std::move(files[relation.oid])});
       later.emplace_back(change::DeleteRows{database, relation.oid, relation.name,

@@ -41,7 +41,7 @@ std::vector<KeyColumns> IndexedColumns(const std::vector<TableIndex>& indexes) {
     same->only_for_lookups &= columns.only_for_lookups;
   };
   for (const TableIndex& index : indexes) {
-    if (!index.enforced) continue;
+    if (!index.enforced || index.method == "brin") continue;  // Zone maps do what BRIN does.
     if (std::vector<FieldId> fields = index.KeyFields(); !fields.empty()) {
       const bool checks = index.is_unique() && !index.predicate;
       add({std::move(fields), checks && index.nulls_not_distinct, !checks});

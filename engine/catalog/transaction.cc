@@ -34,6 +34,10 @@ std::shared_ptr<const Catalog> With(std::span<const Change> changes, const Catal
 
 }  // namespace
 
+SqlError ConcurrentUpdate() {
+  return {SqlState::kSerializationFailure, "could not serialize access due to concurrent update"};
+}
+
 Transaction::Transaction(CatalogStore& store) : store_(store), locks_(store.locks()) {}
 
 Transaction::Overlay Transaction::Over(const CatalogPtr& base, Overlay& cached) const {
@@ -43,7 +47,19 @@ Transaction::Overlay Transaction::Over(const CatalogPtr& base, Overlay& cached) 
 }
 
 std::shared_ptr<const Catalog> Transaction::Snapshot() {
-  return (frozen() ? Over(origin_, over_origin_) : Over(store_.Snapshot(), over_latest_)).changed;
+  return (frozen() ? Over(origin_, over_origin_) : OverLatest()).changed;
+}
+
+Transaction::Overlay Transaction::OverLatest() { return Over(store_.Snapshot(), over_latest_); }
+
+uint64_t Transaction::AddedRows() const {
+  uint64_t rows = 0;
+  for (const Change& change : changes_) {
+    const auto* added = std::get_if<change::AddFiles>(&change);
+    if (added == nullptr) continue;
+    for (const auto& file : added->files) rows += file->rows;
+  }
+  return rows;
 }
 
 void Transaction::Freeze() {
@@ -59,8 +75,7 @@ void Transaction::RequireRowsUnchanged(Oid database, Oid table) const {
       after->history.truncations == before->history.truncations) {
     return;
   }
-  throw SqlError(SqlState::kSerializationFailure,
-                 "could not serialize access due to concurrent update");
+  throw ConcurrentUpdate();
 }
 
 void Transaction::RequireDefinitionUnchanged(Oid database, Oid relation) const {
@@ -151,10 +166,11 @@ void Transaction::RollbackTo(size_t savepoint) {
 
 void Transaction::Release(size_t savepoint) { savepoints_.resize(savepoint); }
 
-void Transaction::Commit() {
+void Transaction::Commit(const Validation& validate) {
   const absl::Cleanup end = [this] { Rollback(); };
   if (changes_.empty()) return;
-  store_.Commit(changes_, [this](const Catalog& latest) { RequireReadsUnchanged(latest); });
+  store_.Commit(
+      changes_, [this](const Catalog& latest) { RequireReadsUnchanged(latest); }, validate);
 }
 
 void Transaction::Rollback() {

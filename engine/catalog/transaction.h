@@ -5,6 +5,7 @@
 // is as if it ran at its commit. One that only reads is as if it ran at its snapshot.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <set>
 #include <utility>
@@ -17,9 +18,20 @@ namespace threescore {
 
 class CatalogStore;
 
+// 40001, for a row that others have changed since a frozen snapshot.
+SqlError ConcurrentUpdate();
+
 // After Commit() or Rollback() it is the next transaction. Not thread safe.
 class Transaction {
  public:
+  using CatalogPtr = std::shared_ptr<const Catalog>;
+  // A committed version without and with the changes.
+  struct Overlay {
+    CatalogPtr base, changed;
+  };
+  // Sees the version that a commit is to follow, and the one that it makes. May throw.
+  using Validation = std::function<void(const Catalog& before, const CatalogPtr& after)>;
+
   explicit Transaction(CatalogStore& store);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -27,11 +39,15 @@ class Transaction {
 
   // The latest committed version with this transaction's changes. Throws if they conflict.
   std::shared_ptr<const Catalog> Snapshot();
+  // The same, even if it is frozen.
+  Overlay OverLatest();
   // For REPEATABLE READ: from now on, what others commit stays unseen.
   void Freeze();
   bool frozen() const { return origin_ != nullptr; }
   // For SERIALIZABLE. Requires frozen().
   void NoteRead(Oid database, Oid table) { reads_.emplace(database, table); }
+  // Throws 40001 if others have changed such a table.
+  void RequireReadsUnchanged(const Catalog& latest) const;
   // Throws 40001 if it is frozen, and others have since deleted or updated rows of the table.
   void RequireRowsUnchanged(Oid database, Oid table) const;
   // The same if they have altered or dropped the relation, or renamed its schema.
@@ -42,6 +58,8 @@ class Transaction {
   // Merges the inline files of the latest run of inserts, once they are many. Only for the end of a
   // statement. If it throws, no row is lost.
   void MergeSmallWrites(MemoryAccount& memory, const Cancellation& cancellation);
+  // In the files that it adds.
+  uint64_t AddedRows() const;
   // How often Add() has ever succeeded.
   uint64_t additions() const { return additions_; }
   // They are held until the transaction ends, or goes back to before them.
@@ -53,28 +71,22 @@ class Transaction {
   void Release(size_t savepoint);
 
   // If it throws, the transaction has been rolled back.
-  void Commit();
+  void Commit(const Validation& validate = {});
   void Rollback();
 
  private:
-  using CatalogPtr = std::shared_ptr<const Catalog>;
-  // A committed version without and with the changes. Empty until it is needed.
-  struct Overlay {
-    CatalogPtr base, changed;
-  };
   struct Savepoint {
     size_t changes, locks;
   };
 
   Overlay Over(const CatalogPtr& base, Overlay& cached) const;
-  void RequireReadsUnchanged(const Catalog& latest) const;
 
   CatalogStore& store_;
   LockManager::Owner locks_;
   std::vector<Change> changes_;
   uint64_t additions_ = 0;
-  CatalogPtr origin_;  // The version at which it froze.
-  Overlay over_latest_, over_origin_;
+  CatalogPtr origin_;                  // The version at which it froze.
+  Overlay over_latest_, over_origin_;  // Each is empty until it is needed.
   std::set<std::pair<Oid, Oid>> reads_;
   std::vector<Savepoint> savepoints_;
 };

@@ -1,8 +1,10 @@
 // ALTER: finding its object, renaming it or its parts, and moving it to another schema.
 #include <algorithm>
 
+#include "engine/catalog/references.h"
 #include "engine/commands/alter_table.h"
 #include "engine/commands/handlers.h"
+#include "engine/commands/key_editor.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
@@ -53,15 +55,39 @@ void RenameColumn(Relation relation, const Action& action, CommandContext& conte
 }
 
 void RenameConstraint(Relation table, const Action& action, CommandContext& context) {
-  std::vector<CheckConstraint>& checks = table.rules.checks;
-  const auto check = std::ranges::find(checks, action.name, &CheckConstraint::name);
-  if (check == checks.end()) {
+  if (!table.rules.HasConstraint(action.name)) {
     throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" for table "{}" does not exist)",
                    action.name, table.name);
   }
-  TableEditor(table, context)
-      .AddCheck(CheckConstraint{action.new_name, check->condition, check->validated});
-  std::erase_if(checks, [&](const CheckConstraint& each) { return each.name == action.name; });
+  TableRules& rules = table.rules;
+  const auto is_it = [&](const auto& constraint) { return constraint.name == action.name; };
+  if (const auto check = std::ranges::find_if(rules.checks, is_it); check != rules.checks.end()) {
+    TableEditor(table, context)
+        .AddCheck(CheckConstraint{action.new_name, check->condition, check->validated});
+    std::erase_if(rules.checks, is_it);
+  } else if (const auto key = std::ranges::find_if(rules.foreign_keys, is_it);
+             key != rules.foreign_keys.end()) {
+    RequireFreeConstraintName(table, action.new_name);
+    key->name = action.new_name;
+  } else {
+    KeyEditor(table, context)
+        .RenameIndex(*std::ranges::find_if(rules.indexes, is_it), action.new_name);
+  }
+  Replace(std::move(table), context.session);
+}
+
+void AlterIndex(const Relation& index, const Action& action, CommandContext& context) {
+  const Relation& owner = TableOfIndex(index, context.catalog().database());
+  if (action.kind == Action::Kind::kSetSchema) {
+    throw SqlError(SqlState::kWrongObjectType, "cannot change schema of index \"{}\"", index.name)
+        .Hint("Change the schema of the table instead.");
+  }
+  if (action.kind != Action::Kind::kRename) RequireUserTable(index);
+  context.LockTable(owner, LockMode::kAccessExclusive);
+  Relation table = owner;
+  KeyEditor(table, context)
+      .RenameIndex(*std::ranges::find(table.rules.indexes, index.oid, &TableIndex::oid),
+                   action.new_name);
   Replace(std::move(table), context.session);
 }
 
@@ -81,7 +107,7 @@ void RequireUnowned(const Relation& sequence, const CatalogView& catalog) {
       .Detail(R"(Sequence "{}" is linked to table "{}".)", sequence.name, table->name);
 }
 
-// A table takes its columns' sequences along.
+// A table takes its indexes and its columns' sequences along.
 void SetSchema(const Relation& relation, const std::string& name, CommandContext& context) {
   const CatalogView& catalog = context.catalog();
   if (relation.kind == RelationKind::kSequence) RequireUnowned(relation, catalog);
@@ -97,6 +123,10 @@ void SetSchema(const Relation& relation, const std::string& name, CommandContext
   for (const Relation* each : moving) {
     RequireFreeName(each->name, schema, catalog);
     context.LockName(schema.oid, each->name);
+  }
+  for (const TableIndex& index : relation.rules.indexes) {
+    RequireFreeName(index.name, schema, catalog);
+    context.LockName(schema.oid, index.name);
   }
   for (const Relation* each : moving) {
     Relation moved = *each;
@@ -115,9 +145,11 @@ void AlterRelation(const ast::Alter& alter, CommandContext& context) {
   RequireUserRelation(relation);
   const Action& action = alter.actions.front();
   // ALTER TABLE also serves to rename and move the other kinds.
-  if (alter.kind != ast::ObjectKind::kTable && action.kind != kRenameColumn) {
+  const bool renames_any = alter.kind == ast::ObjectKind::kIndex && action.kind == kRename;
+  if (alter.kind != ast::ObjectKind::kTable && action.kind != kRenameColumn && !renames_any) {
     RequireKind(relation, RelationKindOf(alter.kind));
   }
+  if (relation.kind == RelationKind::kIndex) return AlterIndex(relation, action, context);
   context.LockTable(relation, LockMode::kAccessExclusive);
   if (action.kind == kRename) return Rename(relation, action.new_name, context);
   if (action.kind == kSetSchema) return SetSchema(relation, action.new_name, context);

@@ -4,17 +4,20 @@
 
 #include "engine/binder/table_rules.h"
 #include "engine/commands/drop_set.h"
+#include "engine/commands/enforce_keys.h"
+#include "engine/commands/key_editor.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
 #include "engine/expression/evaluator.h"
+#include "engine/storage/key_index.h"
 
 namespace threescore::commands {
 namespace {
 
 using Action = ast::Alter::Action;
 
-constexpr int kLastPass = 5;
+constexpr int kLastPass = 6;
 
 // PostgreSQL's order, in which it does not matter how the statement lists them.
 int PassOf(const Action& action) {
@@ -24,7 +27,9 @@ int PassOf(const Action& action) {
       (action.kind == kSetDefault && action.value == nullptr)) {
     return 0;
   }
-  if (action.kind == kSetIdentity || action.kind == kValidate) return kLastPass;
+  if (action.kind == kSetIdentity || action.kind == kValidate || action.kind == kAlterConstraint)
+    return kLastPass;
+  if (action.kind == kAddKey && action.column.keys.empty()) return 5;
   if (action.kind == kAddIdentity) return 4;
   return action.kind == kSetType ? 1 : action.kind == kAddColumn ? 2 : 3;
 }
@@ -36,6 +41,18 @@ bool OnlyWidens(const Type& from, const Type& to) {
          (to.typmod < 0 || (from.typmod >= 0 && to.typmod > from.typmod));
 }
 
+// Whether some file is to store an index that it was not written with.
+bool NeedsReindexing(const TableVersion& before, const TableShape& after) {
+  const auto is_new = [&](const KeyColumns& key) {
+    return std::ranges::none_of(before.shape.indexes, [&](const KeyColumns& old) {
+      return old.SameAs(key) && (key.only_for_lookups || !old.only_for_lookups);
+    });
+  };
+  return std::ranges::any_of(after.indexes, is_new) &&
+         std::ranges::any_of(before.files,
+                             [](const auto& file) { return !DerivesIndexes(file->rows); });
+}
+
 class Alteration {
  public:
   Alteration(const Relation& table, CommandContext& context)
@@ -45,7 +62,8 @@ class Alteration {
         dropped_(context.session, catalog_),
         edit_(dropped_.Edit(table)),
         table_(edit_.relation),
-        editor_(table_, context) {}
+        editor_(table_, context),
+        keys_(table_, context) {}
 
   void Plan(const Action& action) {
     using enum Action::Kind;
@@ -57,6 +75,8 @@ class Alteration {
         {kDropNotNull, &Alteration::DropNotNull},
         {kSetDefault, &Alteration::SetDefault},
         {kAddCheck, &Alteration::AddCheck},
+        {kAddKey, &Alteration::AddKey},
+        {kAlterConstraint, &Alteration::AlterConstraint},
         {kDropConstraint, &Alteration::DropConstraint},
         {kValidate, &Alteration::Validate},
         {kAddIdentity, &Alteration::AddIdentity},
@@ -71,9 +91,14 @@ class Alteration {
   void Run() {
     SessionContext& session = context_.session;
     std::vector<Relation> sequences = editor_.Finish();
+    rework_.reindexes = NeedsReindexing(*before_.table, table_.table->shape);
+    std::vector<FieldId> rewritten;
+    rewritten.reserve(rework_.values.size());
+    for (const auto& [field, value] : rework_.values) rewritten.push_back(field);
     std::optional<BoundStatement> bound;
     if (rework_.reads()) bound = BindRework(before_, table_, rework_, context_.binding());
-    edit_.reads_rows = rework_.reads();
+    edit_.reads_rows = rework_.reads() || HasKeysToVerify(before_, table_);
+    LockParents(table_, rewritten, context_);
     for (const Relation* relation : dropped_.Touched()) {
       context_.LockTable(*relation, LockMode::kAccessExclusive);
     }
@@ -86,19 +111,25 @@ class Alteration {
       session.transaction.Add(change::CreateRelation{session.database, std::move(sequence)});
     }
     dropped_.Apply();
-    if (!bound || before_.table->files.empty()) return;
+    AnnounceForeignKeys(&before_, table_, session);
+    if (before_.table->files.empty()) return;
+    if (bound) Rework(*bound);
+    VerifyKeys(before_, rewritten, context_);
+  }
 
+ private:
+  void Rework(const BoundStatement& bound) {
+    SessionContext& session = context_.session;
     context_.TakeSnapshot();  // nextval() must find the new sequences.
-    Query physical = MakePhysicalPlan(*bound, context_);
+    Query physical = MakePhysicalPlan(bound, context_);
     if (rework_.rewrites()) {
       session.transaction.Add(change::Truncate{session.database, before_});
-      RunWrite(std::move(physical), *bound, context_);
+      ApplyWrite(std::move(physical), bound, context_);
     } else {
       CHECK(!StartExecution(std::move(physical), context_)->Next());
     }
   }
 
- private:
   // Throws, or with IF [NOT] EXISTS gives a notice.
   void Complain(const Action& action, SqlState state, const std::string& message) const {
     if (!action.lenient) throw SqlError(state, "{}", message);
@@ -135,6 +166,38 @@ class Alteration {
     if (column.not_null && column.absent.is_null()) rework_.not_null.insert(column.id);
     for (const ast::Check& check : definition.checks)
       rework_.checks.insert(editor_.AddCheck(check));
+    AddKey(action);
+  }
+
+  void AddKey(const Action& action) {
+    const std::vector<Field> columns = table_.columns;
+    keys_.AddKeys(action.column.keys);
+    for (const ast::ForeignKeyDefinition& key : action.column.foreign_keys)
+      keys_.AddForeignKey(key);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (table_.columns[i].not_null != columns[i].not_null) rework_.not_null.insert(columns[i].id);
+    }
+  }
+
+  // Null if the name is that of another kind of constraint. Throws if it is that of none.
+  ForeignKey* FindForeignKey(const std::string& name) {
+    if (!table_.rules.HasConstraint(name)) {
+      throw SqlError(SqlState::kUndefinedObject,
+                     R"(constraint "{}" of relation "{}" does not exist)", name, table_.name);
+    }
+    const auto key = std::ranges::find(table_.rules.foreign_keys, name, &ForeignKey::name);
+    return key != table_.rules.foreign_keys.end() ? &*key : nullptr;
+  }
+
+  SqlError WrongConstraint(const std::string& name, std::string_view kind) const {
+    return {SqlState::kWrongObjectType,
+            R"(constraint "{}" of relation "{}" is not a {} constraint)", name, table_.name, kind};
+  }
+
+  void AlterConstraint(const Action& action) {
+    ForeignKey* key = FindForeignKey(action.name);
+    if (key == nullptr) throw WrongConstraint(action.name, "foreign key");
+    key->deferral = action.deferral;
   }
 
   void DropColumn(const Action& action) {
@@ -175,6 +238,7 @@ class Alteration {
                                    action.value != nullptr, before_, column, context_.binding());
     RequireRetypable(column);
     BindColumnRule(table_, column, context_.binding());  // The default must still fit.
+    keys_.CheckNewType(column.id);
     if (const ColumnRule* rule = table_.rules.For(column.id); rule && rule->is_identity()) {
       DefineSequence(EditSequence(*rule), {}, context_, column.type);
     }
@@ -200,6 +264,12 @@ class Alteration {
                      R"(column "{}" of relation "{}" is an identity column)", column.name,
                      table_.name);
     }
+    for (const TableIndex& index : table_.rules.indexes) {
+      if (index.kind != IndexKind::kPrimaryKey || !index.enforced) continue;
+      if (std::ranges::count(index.KeyFields(), column.id) == 0) continue;
+      throw SqlError(SqlState::kInvalidTableDefinition, "column \"{}\" is in a primary key",
+                     column.name);
+    }
     column.not_null = false;
   }
 
@@ -220,11 +290,18 @@ class Alteration {
   CheckConstraint& GetCheck(const std::string& name) {
     const auto check = std::ranges::find(table_.rules.checks, name, &CheckConstraint::name);
     if (check != table_.rules.checks.end()) return *check;
-    throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" of relation "{}" does not exist)",
-                   name, table_.name);
+    throw WrongConstraint(name, "foreign key or check");
   }
 
   void Validate(const Action& action) {
+    if (ForeignKey* key = FindForeignKey(action.name)) {
+      if (!key->enforced) {
+        throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                       "cannot validate NOT ENFORCED constraint");
+      }
+      key->validated = true;
+      return;
+    }
     if (!std::exchange(GetCheck(action.name).validated, true)) rework_.checks.insert(action.name);
   }
 
@@ -295,8 +372,15 @@ class Alteration {
   }
 
   void DropConstraint(const Action& action) {
-    const auto is_it = [&](const CheckConstraint& check) { return check.name == action.name; };
-    if (std::erase_if(table_.rules.checks, is_it) > 0) return;
+    using enum DropSet::Dependents;
+    TableRules& rules = table_.rules;
+    const auto is_it = [&](const auto& constraint) { return constraint.name == action.name; };
+    if (std::erase_if(rules.checks, is_it) + std::erase_if(rules.foreign_keys, is_it) > 0) return;
+    const auto index = std::ranges::find_if(rules.indexes, is_it);
+    if (index != rules.indexes.end() && index->is_constraint()) {
+      dropped_.AddKey(before_, index->oid);
+      return dropped_.Resolve(action.cascade ? kDrop : kRefuse);
+    }
     Complain(action, SqlState::kUndefinedObject,
              fmt::format(R"(constraint "{}" of relation "{}" does not exist)", action.name,
                          table_.name));
@@ -309,6 +393,7 @@ class Alteration {
   change::AlterRelation& edit_;
   Relation& table_;
   TableEditor editor_;
+  KeyEditor keys_;
   TableRework rework_;
 };
 

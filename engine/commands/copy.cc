@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "engine/binder/table_rules.h"
+#include "engine/commands/enforce_keys.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/run_query.h"
@@ -31,6 +32,7 @@ class CopyIn final : public Command {
   CopyIn(std::shared_ptr<const TableVersion> table, const CopyOptions& options, RowRules rules,
          const CommandContext& context)
       : Command(ResultKind::kCopyIn, CopiedColumns(options)),
+        context_(context),
         session_(context.session),
         table_(std::move(table)),
         writing_(session_.store.files()),
@@ -44,12 +46,17 @@ class CopyIn final : public Command {
   std::string Finish(uint64_t) override {
     std::vector<DataFile> files;
     for (const auto& file : loader_.Finish().files) files.push_back(*file);
-    const uint64_t rows = AddFiles(table_->shape, std::move(files), session_);
+    const FileList added = AddFiles(table_->shape, std::move(files), session_);
     writing_.Complete();
+    const BoundTarget target{table_, "INSERT"};
+    EnforceKeys({&target, 1}, {&added, 1}, context_);
+    uint64_t rows = 0;
+    for (const auto& file : added) rows += file->rows;
     return fmt::format("COPY {}", rows);
   }
 
  private:
+  const CommandContext& context_;
   SessionContext& session_;
   std::shared_ptr<const TableVersion> table_;
   FileTracker::Writing writing_;
@@ -145,7 +152,8 @@ CommandPtr StartCopyIn(const ast::Copy& copy, CommandContext& context) {
                    relation.name);
   }
   context.session.RequireWritable("COPY FROM");
-  context.LockTable(relation, LockMode::kRowExclusive);
+  const BoundTarget target{relation.table, "INSERT"};
+  LockTargets({&target, 1}, context);
   const CopyOptions options = OptionsFor(copy, relation);
   return std::make_unique<CopyIn>(relation.table, options, RulesFor(relation, options, context),
                                   context);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/commands/handlers.h"
+#include "engine/commands/key_editor.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/sequences.h"
@@ -97,7 +98,7 @@ void Distribute(Relation& table, const ast::Distribution& distribution) {
 std::vector<Comment> AddLike(const ast::TableLike& like, Oid table, TableEditor& editor,
                              const CommandContext& context) {
   const Relation& source = context.GetRelation(like.table);
-  if (source.kind == RelationKind::kSequence) {
+  if (source.kind == RelationKind::kSequence || source.kind == RelationKind::kIndex) {
     throw SqlError(SqlState::kWrongObjectType, "relation \"{}\" is invalid in LIKE clause",
                    source.name);
   }
@@ -110,6 +111,32 @@ std::vector<Comment> AddLike(const ast::TableLike& like, Oid table, TableEditor&
     ++id;
   }
   return comments;
+}
+
+// `like_starts` has the id of the first column of each LIKE.
+void AddKeys(const ast::CreateTable& create, std::span<const FieldId> like_starts, Relation& table,
+             const CommandContext& context) {
+  std::vector<ast::IndexDefinition> keys;
+  std::vector<ast::ForeignKeyDefinition> foreign_keys;
+  std::vector<const ast::TableLike*> likes;
+  for (const auto& element : create.elements) {
+    if (const auto* column = std::get_if<ast::ColumnDefinition>(&element)) {
+      std::ranges::copy(column->keys, std::back_inserter(keys));
+      std::ranges::copy(column->foreign_keys, std::back_inserter(foreign_keys));
+    } else if (const auto* key = std::get_if<ast::IndexDefinition>(&element)) {
+      keys.push_back(*key);
+    } else if (const auto* foreign_key = std::get_if<ast::ForeignKeyDefinition>(&element)) {
+      foreign_keys.push_back(*foreign_key);
+    } else if (const auto* like = std::get_if<ast::TableLike>(&element)) {
+      likes.push_back(like);
+    }
+  }
+  KeyEditor editor(table, context);
+  editor.AddKeys(std::move(keys));
+  for (size_t i = 0; i < likes.size(); ++i) {
+    if (likes[i]->indexes) editor.CopyIndexes(context.GetRelation(likes[i]->table), like_starts[i]);
+  }
+  for (const ast::ForeignKeyDefinition& key : foreign_keys) editor.AddForeignKey(key);
 }
 
 // Other views may read the old columns, so a new definition can only add to them.
@@ -160,10 +187,12 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
   SetOnCommit(table, create.on_commit, session);
   TableEditor editor(table, context);
   std::vector<Comment> comments;
+  std::vector<FieldId> like_starts;
   for (const auto& element : create.elements) {
     if (const auto* column = std::get_if<ast::ColumnDefinition>(&element)) {
       editor.AddColumn(*column);
     } else if (const auto* like = std::get_if<ast::TableLike>(&element)) {
+      like_starts.push_back(table.last_field + 1);
       std::ranges::move(AddLike(*like, table.oid, editor, context), std::back_inserter(comments));
     }
   }
@@ -175,9 +204,11 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
       editor.AddCheck(*check);
     }
   }
+  AddKeys(create, like_starts, table, context);
   Distribute(table, create.distribution);
   for (const Relation& sequence : editor.Finish()) Create(sequence, session);
   Create(table, session);
+  AnnounceForeignKeys(nullptr, table, session);
   for (Comment& comment : comments) {
     session.transaction.Add(change::SetComment{session.database, std::move(comment)});
   }

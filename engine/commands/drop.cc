@@ -1,4 +1,4 @@
-// DROP SCHEMA, TABLE, VIEW and SEQUENCE; and TRUNCATE.
+// DROP SCHEMA, TABLE, VIEW, SEQUENCE and INDEX; and TRUNCATE.
 #include <set>
 
 #include "engine/commands/drop_set.h"
@@ -43,8 +43,38 @@ void AddRelations(const ast::Drop& drop, RelationKind kind, const CommandContext
     } else if (!name.schema.empty() && context.catalog().FindSchema(name.schema) == nullptr) {
       ReportMissing(SqlState::kInvalidSchemaName, "schema", name.schema, drop, context.session);
     } else {
-      ReportMissing(SqlState::kUndefinedTable, Noun(kind), name.name, drop, context.session);
+      ReportMissing(
+          kind == RelationKind::kIndex ? SqlState::kUndefinedObject : SqlState::kUndefinedTable,
+          Noun(kind), name.name, drop, context.session);
     }
+  }
+}
+
+// Adds the tables that refer to them, or without CASCADE throws if there are any.
+void AddReferringTables(std::set<Oid>& tables, bool cascade, const CommandContext& context) {
+  const CatalogView& catalog = context.catalog();
+  std::vector<Oid> pending(tables.begin(), tables.end());
+  std::vector<const Relation*> added;
+  while (!pending.empty()) {
+    const Relation& parent = *catalog.FindRelation(pending.back());
+    pending.pop_back();
+    for (const auto& [child, key] : ReferencesTo(parent, catalog.database())) {
+      if (!key.enforced || !tables.insert(child.oid).second) continue;
+      if (!cascade) {
+        throw SqlError(SqlState::kFeatureNotSupported,
+                       "cannot truncate a table referenced in a foreign key constraint")
+            .Detail(R"(Table "{}" references "{}".)", child.name, parent.name)
+            .Hint("Truncate table \"{}\" at the same time, or use TRUNCATE ... CASCADE.",
+                  child.name);
+      }
+      context.LockTable(child, LockMode::kAccessExclusive);
+      pending.push_back(child.oid);
+      added.push_back(&child);
+    }
+  }
+  for (const Relation* table : added) {
+    context.session.Notice(
+        {SqlState::kSuccessfulCompletion, "truncate cascades to table \"{}\"", table->name});
   }
 }
 
@@ -54,6 +84,13 @@ CommandPtr Start(const ast::Drop& drop, CommandContext& context) {
   using enum DropSet::Dependents;
   const std::string tag = fmt::format("DROP {}", Keyword(drop.kind));
   context.session.RequireWritable(tag);
+  if (drop.concurrently) {
+    context.session.RequireOwnTransaction("DROP INDEX CONCURRENTLY");
+    if (drop.names.size() > 1 || drop.cascade) {
+      throw SqlError(SqlState::kFeatureNotSupported, "DROP INDEX CONCURRENTLY does not support {}",
+                     drop.names.size() > 1 ? "dropping multiple objects" : "CASCADE");
+    }
+  }
   DropSet set(context.session, context.catalog());
   if (drop.kind == ast::ObjectKind::kSchema) {
     AddSchemas(drop, context, set);
@@ -77,6 +114,7 @@ CommandPtr Start(const ast::Truncate& truncate, CommandContext& context) {
     context.LockTable(table, LockMode::kAccessExclusive);
     tables.insert(table.oid);
   }
+  AddReferringTables(tables, truncate.cascade, context);
   for (const Oid oid : tables) {
     const Relation& table = *context.catalog().FindRelation(oid);
     session.transaction.Add(change::Truncate{session.database, table});

@@ -22,9 +22,14 @@ std::string DropSet::Describe(const Relation& table, FieldId column) const {
                      Describe(table));
 }
 
+std::string DropSet::DescribeConstraint(const std::string& name, const Relation& table) const {
+  return fmt::format("constraint {} on {}", name, Describe(table));
+}
+
 bool DropSet::Insert(const Relation& relation) {
   if (!relations_.insert(relation.oid).second) return false;
   unresolved_.push_back(&relation);
+  for (const TableIndex& index : relation.rules.indexes) indexes_.push_back(index.oid);
   for (const Relation* sequence : SequencesOf(relation, catalog_)) Insert(*sequence);
   return true;
 }
@@ -34,7 +39,40 @@ void DropSet::AddDependent(const Relation& relation, const std::string& on) {
 }
 
 void DropSet::Add(const Relation& relation) {
-  if (Insert(relation)) named_.push_back(Describe(relation));
+  if (relation.kind != RelationKind::kIndex) {
+    if (Insert(relation)) named_.push_back(Describe(relation));
+    return;
+  }
+  const Relation& table = TableOfIndex(relation, catalog_.database());
+  if (table.rules.FindIndex(relation.oid)->is_constraint()) {
+    const std::string constraint = DescribeConstraint(relation.name, table);
+    throw SqlError(SqlState::kDependentObjectsStillExist, "cannot drop {} because {} requires it",
+                   Describe(relation), constraint)
+        .Hint("You can drop {} instead.", constraint);
+  }
+  named_.push_back(Describe(relation));
+  RemoveIndex(table, relation.oid, named_.back());
+}
+
+void DropSet::AddKey(const Relation& table, Oid index) {
+  const Relation& relation = *catalog_.FindRelation(index);
+  named_.push_back(DescribeConstraint(relation.name, table));
+  RemoveIndex(table, index, Describe(relation));
+}
+
+void DropSet::RemoveIndex(const Relation& table, Oid index, const std::string& on) {
+  const auto is_it = [&](const TableIndex& each) { return each.oid == index; };
+  if (std::erase_if(Edit(table).relation.rules.indexes, is_it) == 0) return;
+  indexes_.push_back(index);
+  for (const KeyReference& reference : ReferencesTo(table, catalog_.database())) {
+    if (reference.key.parent_index == index) RemoveForeignKey(reference, on);
+  }
+}
+
+void DropSet::RemoveForeignKey(const KeyReference& reference, const std::string& on) {
+  const auto is_it = [&](const ForeignKey& each) { return each.oid == reference.key.oid; };
+  if (std::erase_if(Edit(reference.child).relation.rules.foreign_keys, is_it) == 0) return;
+  dependents_.push_back({DescribeConstraint(reference.key.name, reference.child), on});
 }
 
 void DropSet::Add(const Schema& schema) {
@@ -43,7 +81,8 @@ void DropSet::Add(const Schema& schema) {
   // Sequences come last, so that those of columns go unmentioned with their tables.
   for (const bool sequences : {false, true}) {
     catalog_.database().relations.ForEach([&](const Relation& relation) {
-      if (relation.schema == schema.oid && (relation.sequence != nullptr) == sequences) {
+      if (relation.schema == schema.oid && relation.kind != RelationKind::kIndex &&
+          (relation.sequence != nullptr) == sequences) {
         AddDependent(relation, named_.back());
       }
     });
@@ -62,6 +101,11 @@ void DropSet::RemoveColumn(const Relation& table, FieldId column) {
   std::erase_if(edited.columns, [&](const Field& field) { return field.id == column; });
   std::erase_if(rules.columns, [&](const ColumnRule& rule) { return rule.field == column; });
   std::erase_if(rules.checks, [&](const auto& check) { return check.condition.Reads(column); });
+  std::erase_if(rules.foreign_keys,
+                [&](const ForeignKey& key) { return Overlap(key.fields, {column}); });
+  for (const TableIndex& index : table.rules.indexes) {
+    if (index.Uses(column)) RemoveIndex(table, index.oid, name);
+  }
   for (const OwnedSequence& owned : rules.sequences) {
     const Relation* sequence = catalog_.FindRelation(owned.sequence);
     if (owned.field == column && sequence != nullptr) Insert(*sequence);
@@ -91,9 +135,12 @@ void DropSet::RemoveUses(const Relation& table, const Relation& used) {
     dependents_.push_back({"default value for " + column, on});
     std::erase_if(rules.columns, [&](const ColumnRule& r) { return r.field == rule.field; });
   }
+  for (const ForeignKey& key : table.rules.foreign_keys) {
+    if (key.parent == used.oid) RemoveForeignKey({table, key}, on);
+  }
   std::erase_if(rules.checks, [&](const CheckConstraint& check) {
     if (!check.condition.Names(used.oid)) return false;
-    dependents_.push_back({fmt::format("constraint {} on {}", check.name, Describe(table)), on});
+    dependents_.push_back({DescribeConstraint(check.name, table), on});
     return true;
   });
 }
@@ -158,7 +205,7 @@ std::vector<const Relation*> DropSet::Touched() const {
 
 // Views may read the columns that edits remove, and edits remove uses of the rest.
 void DropSet::Apply() {
-  change::DropRelations before{session_.database}, after{session_.database};
+  change::DropRelations before{session_.database}, after{session_.database, indexes_};
   for (const Oid oid : relations_) {
     const bool is_view = catalog_.FindRelation(oid)->kind == RelationKind::kView;
     (is_view ? before : after).relations.push_back(oid);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/catalog/references.h"
 #include "engine/commands/session_context.h"
 
 namespace threescore::commands {
@@ -20,8 +21,10 @@ class DropSet {
 
   void Add(const Relation& relation);
   void Add(const Schema& schema);
-  // Takes the column out of the edited table at once, with the CHECKs that read it.
+  // Takes the column out of the edited table at once, with the constraints and indexes that use it.
   void AddColumn(const Relation& table, FieldId column);
+  // The same for a primary key or unique constraint, by its index.
+  void AddKey(const Relation& table, Oid index);
   // Finds what depends on those named since the last call. kRefuse throws 2BP01 if anything does.
   void Resolve(Dependents dependents);
 
@@ -42,15 +45,19 @@ class DropSet {
 
   std::string Describe(const Relation& relation) const;
   std::string Describe(const Relation& table, FieldId column) const;
+  std::string DescribeConstraint(const std::string& name, const Relation& table) const;
   bool Insert(const Relation& relation);
   void AddDependent(const Relation& relation, const std::string& on);
   void RemoveColumn(const Relation& table, FieldId column);
+  void RemoveIndex(const Relation& table, Oid index, const std::string& on);
+  void RemoveForeignKey(const KeyReference& reference, const std::string& on);
   void RemoveUses(const Relation& table, const Relation& used);
   std::string ListDependents(std::string (*line)(const Dependent&)) const;
 
   SessionContext& session_;
   const CatalogView& catalog_;
   std::set<Oid> relations_, schemas_;
+  std::vector<Oid> indexes_;  // They go with their tables' definitions.
   std::map<Oid, change::AlterRelation> edits_;
   std::vector<SqlError> notices_;
   // Since the last Resolve().

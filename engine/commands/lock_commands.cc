@@ -14,9 +14,10 @@ CommandPtr Start(const ast::LockTable& lock, CommandContext& context) {
   std::set<Oid> seen;
   for (const ast::QualifiedName& name : lock.tables) {
     const Relation& named = context.GetRelation(name);
-    if (named.kind == RelationKind::kSequence) {
+    if (named.kind == RelationKind::kSequence || named.kind == RelationKind::kIndex) {
       throw SqlError(SqlState::kWrongObjectType, "cannot lock relation \"{}\"", named.name)
-          .Detail("This operation is not supported for sequences.");
+          .Detail("This operation is not supported for {}.",
+                  named.sequence != nullptr ? "sequences" : "indexes");
     }
     // A view is locked with all that it reads.
     std::vector<Oid> pending = {named.oid};

@@ -1,5 +1,6 @@
 // INSERT, UPDATE, DELETE and MERGE, and queries that have them in WITH.
 #include "engine/commands/direct_insert.h"
+#include "engine/commands/enforce_keys.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
 
@@ -48,10 +49,7 @@ CommandPtr StartWrite(CommandContext& context) {
 
 void ClaimTargets(const BoundStatement& bound, const CommandContext& context) {
   context.session.RequireWritable(bound.command);
-  for (const BoundTarget& target : bound.targets) {
-    context.LockTable(*context.catalog().FindRelation(target.table->shape.oid),
-                      target.command == "INSERT" ? LockMode::kRowExclusive : LockMode::kChangeRows);
-  }
+  LockTargets(bound.targets, context);
 }
 
 CommandPtr Start(const ast::Insert&, CommandContext& context) { return StartWrite(context); }

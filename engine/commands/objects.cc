@@ -13,6 +13,7 @@ struct KindWords {
 
 constexpr KindWords kKinds[] = {
     {ast::ObjectKind::kTable, RelationKind::kTable, "TABLE", "table"},
+    {ast::ObjectKind::kIndex, RelationKind::kIndex, "INDEX", "index"},
     {ast::ObjectKind::kView, RelationKind::kView, "VIEW", "view"},
     {ast::ObjectKind::kSequence, RelationKind::kSequence, "SEQUENCE", "sequence"}};
 
@@ -20,6 +21,10 @@ const KindWords& WordsOf(auto kind, auto member) {
   const auto* words = std::ranges::find(kKinds, kind, member);
   CHECK(words != std::end(kKinds));
   return *words;
+}
+
+std::string WithArticle(RelationKind kind) {
+  return fmt::format("{} {}", kind == RelationKind::kIndex ? "an" : "a", Noun(kind));
 }
 
 }  // namespace
@@ -37,8 +42,8 @@ RelationKind RelationKindOf(ast::ObjectKind kind) {
 void RequireKind(const Relation& relation, RelationKind kind) {
   if (relation.kind == kind) return;
   const KindWords& actual = WordsOf(relation.kind, &KindWords::relation);
-  throw SqlError(SqlState::kWrongObjectType, "\"{}\" is not a {}", relation.name, Noun(kind))
-      .Hint("Write {} for a {}.", actual.keyword, actual.noun);
+  throw SqlError(SqlState::kWrongObjectType, "\"{}\" is not {}", relation.name, WithArticle(kind))
+      .Hint("Write {} for {}.", actual.keyword, WithArticle(relation.kind));
 }
 
 void CheckSchemaName(const std::string& name) {

@@ -5,6 +5,7 @@
 
 #include "engine/base/serial.h"
 #include "engine/commands/direct_insert.h"
+#include "engine/commands/enforce_keys.h"
 #include "engine/planner/planner.h"
 #include "engine/system/system_tables.h"
 
@@ -111,11 +112,19 @@ std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& 
       StatementContext{context.environment, context.cancellation(), read_system_table});
 }
 
-uint64_t AddFiles(const TableShape& table, std::vector<DataFile> files, SessionContext& session) {
-  uint64_t rows = 0;
-  for (const DataFile& file : files) rows += file.rows;
-  if (!files.empty()) session.transaction.Add(Adopt(table, std::move(files), session));
-  return rows;
+FileList AddFiles(const TableShape& table, std::vector<DataFile> files, SessionContext& session) {
+  const change::AddFiles change = Adopt(table, std::move(files), session);
+  if (!change.files.empty()) session.transaction.Add(change);
+  return change.files;
+}
+
+SqlError RowAffectedTwice(const BoundTarget& target) {
+  return SqlError(SqlState::kCardinalityViolation, "{} command cannot affect row a second time",
+                  target.arbiters ? "ON CONFLICT DO UPDATE" : "MERGE")
+      .Hint("{}", target.arbiters
+                      ? "Ensure that no rows proposed for insertion within the same command have "
+                        "duplicate constrained values."
+                      : "Ensure that not more than one source row matches any one target row.");
 }
 
 WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& bound,
@@ -138,30 +147,37 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
     WriteReport& report = reports[i];
     const TableShape& table = bound.targets[i].table->shape;
     const uint64_t repeats = report.deletions - CountRows(report.deleted);
-    if (repeats > 0 && bound.targets[i].command == "MERGE") {
-      throw SqlError(SqlState::kCardinalityViolation,
-                     "MERGE command cannot affect row a second time")
-          .Hint("Ensure that not more than one source row matches any one target row.");
+    if (repeats > 0 && (bound.targets[i].command == "MERGE" || bound.targets[i].arbiters)) {
+      throw RowAffectedTwice(bound.targets[i]);
     }
     outcome.rows = report.rows - repeats;
     if (!report.deleted.empty()) {
       outcome.changes.emplace_back(
           Deletion(*bound.targets[i].table, std::move(report.deleted), session.database));
     }
-    if (!report.files.empty()) {
-      outcome.changes.emplace_back(Adopt(table, std::move(report.files), session));
+    change::AddFiles added = Adopt(table, std::move(report.files), session);
+    outcome.files.push_back(added.files);
+    if (!added.files.empty() && bound.targets[i].lost_keys_of == 0) {
+      outcome.changes.emplace_back(std::move(added));
     }
   }
   writing.Complete();
   return outcome;
 }
 
-WriteOutcome RunWrite(std::optional<Query> physical, const BoundStatement& bound,
-                      const CommandContext& context) {
+WriteOutcome ApplyWrite(std::optional<Query> physical, const BoundStatement& bound,
+                        const CommandContext& context) {
   WriteOutcome outcome = ExecuteWrite(std::move(physical), bound, context);
   for (Change& change : std::exchange(outcome.changes, {})) {
     context.session.transaction.Add(std::move(change));
   }
+  return outcome;
+}
+
+WriteOutcome RunWrite(std::optional<Query> physical, const BoundStatement& bound,
+                      const CommandContext& context) {
+  WriteOutcome outcome = ApplyWrite(std::move(physical), bound, context);
+  EnforceKeys(bound.targets, outcome.files, context);
   return outcome;
 }
 

@@ -13,12 +13,13 @@ Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& contex
 
 std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& context);
 
-// Adds the files to the table, in the session's transaction. Returns their rows.
-uint64_t AddFiles(const TableShape& table, std::vector<DataFile> files, SessionContext& session);
+// Adds the files to the table, in the session's transaction. Returns them as adopted.
+FileList AddFiles(const TableShape& table, std::vector<DataFile> files, SessionContext& session);
 
 struct WriteOutcome {
   std::vector<Change> changes;
-  uint64_t rows = 0;  // That its last target had changed.
+  std::vector<FileList> files;  // That each target has written.
+  uint64_t rows = 0;            // That its last target had changed.
   std::vector<NodeCounts> counts;
   std::vector<Batch> returned;                // For the client.
   std::unique_ptr<MemoryReservation> memory;  // For those.
@@ -29,7 +30,13 @@ struct WriteOutcome {
 WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& bound,
                           const CommandContext& context);
 // Also moves them to the session's.
+WriteOutcome ApplyWrite(std::optional<Query> physical, const BoundStatement& bound,
+                        const CommandContext& context);
+// Also enforces the keys.
 WriteOutcome RunWrite(std::optional<Query> physical, const BoundStatement& bound,
                       const CommandContext& context);
+
+// 21000, for a MERGE or ON CONFLICT DO UPDATE.
+SqlError RowAffectedTwice(const BoundTarget& target);
 
 }  // namespace threescore::commands

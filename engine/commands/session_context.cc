@@ -2,7 +2,9 @@
 
 #include <chrono>
 
+#include "engine/commands/enforce_keys.h"
 #include "engine/commands/temporary.h"
+#include "engine/commands/unique_keys.h"
 
 namespace threescore {
 namespace {
@@ -73,20 +75,22 @@ void SessionContext::NoteReads(const Query& plan) {
 }
 
 void SessionContext::Commit() {
-  End();
   try {
+    commands::CheckDeferredKeys(*this);
+    End();
     commands::RunOnCommit(*this);
-    transaction.Commit();
+    transaction.Commit(commands::PrepareRecheck(*this));
   } catch (...) {
-    transaction.Rollback();
-    settings.Rollback();
+    Rollback();
     throw;
   }
+  key_checks = {};
   settings.Commit();
 }
 
 void SessionContext::Rollback() {
   End();
+  key_checks = {};
   transaction.Rollback();
   settings.Rollback();
 }
@@ -111,6 +115,7 @@ NamedValues SessionContext::TransactionModes() const {
 void SessionContext::Save(std::string name) {
   transaction.Save();
   settings.Save();
+  key_checks.saved_modes.push_back(key_checks.modes);
   savepoints_.push_back({std::move(name), ++epoch_});
 }
 
@@ -123,6 +128,7 @@ void SessionContext::Release(std::string_view name) {
   const size_t savepoint = FindSavepoint(name);
   transaction.Release(savepoint);
   settings.Release(savepoint);
+  key_checks.saved_modes.resize(savepoint);
   savepoints_.resize(savepoint);
 }
 
@@ -138,6 +144,8 @@ void SessionContext::ReturnTo(size_t savepoint) {
   if (close_portals) close_portals(savepoints_.back().epoch);
   transaction.RollbackTo(savepoint);
   settings.RollbackTo(savepoint);
+  key_checks.saved_modes.resize(savepoint + 1);
+  key_checks.modes = key_checks.saved_modes.back();
 }
 
 void SessionContext::End() {

@@ -36,10 +36,6 @@ void DropLastCharacter(std::string_view& text) {
   text.remove_suffix(1);
 }
 
-bool HasCheck(const Relation& table, const std::string& name) {
-  return std::ranges::count(table.rules.checks, name, &CheckConstraint::name) > 0;
-}
-
 }  // namespace
 
 void CheckColumnName(const Relation& relation, const std::string& name) {
@@ -82,6 +78,7 @@ void Reshape(Relation& table) {
   shape.oid = table.oid;
   shape.name = table.name;
   shape.fields = table.columns;
+  shape.indexes = IndexedColumns(table.rules.indexes);
   // Rows may lie in any distribution of a round-robin table, so none has to move.
   if (std::ranges::any_of(shape.hash_keys, [&](FieldId key) {
         return std::ranges::count(shape.fields, key, &Field::id) == 0;
@@ -91,12 +88,50 @@ void Reshape(Relation& table) {
   }
   table.table = std::move(version);
   table.dependencies = table.rules.Dependencies();
+  std::erase(table.dependencies, table.oid);
 }
 
 ColumnRule::Kind RuleKindOf(ast::ColumnDefinition::Generated generated) {
   return generated == ast::ColumnDefinition::Generated::kIdentityAlways
              ? ColumnRule::Kind::kIdentityAlways
              : ColumnRule::Kind::kIdentityByDefault;
+}
+
+std::string ChooseName(std::string_view table, std::string_view column, std::string_view label,
+                       const std::function<bool(const std::string&)>& is_taken) {
+  const std::string_view joint = column.empty() ? "" : "_";
+  for (int number = 0;; ++number) {
+    const std::string end = fmt::format("_{}{}", label, number > 0 ? std::to_string(number) : "");
+    while (table.size() + joint.size() + column.size() + end.size() > kMaxNameBytes) {
+      DropLastCharacter(table.size() > column.size() ? table : column);
+    }
+    std::string name = fmt::format("{}{}{}{}", table, joint, column, end);
+    if (!is_taken(name)) return name;
+  }
+}
+
+bool IsConstraintName(const std::string& name, const Relation& table, const CatalogView& catalog) {
+  bool taken = table.rules.HasConstraint(name);
+  catalog.database().relations.ForEach([&](const Relation& other) {
+    taken |=
+        other.schema == table.schema && other.oid != table.oid && other.rules.HasConstraint(name);
+  });
+  return taken;
+}
+
+void RequireFreeConstraintName(const Relation& table, const std::string& name) {
+  if (!table.rules.HasConstraint(name)) return;
+  throw SqlError(SqlState::kDuplicateObject, R"(constraint "{}" for relation "{}" already exists)",
+                 name, table.name);
+}
+
+FieldId Renumbered(FieldId field, const Relation& source, FieldId first) {
+  return first + (std::ranges::find(source.columns, field, &Field::id) - source.columns.begin());
+}
+
+StoredExpression Renumbered(StoredExpression expression, const Relation& source, FieldId first) {
+  for (auto& column : expression.columns) column.id = Renumbered(column.id, source, first);
+  return expression;
 }
 
 const Field& TableEditor::AddField(std::string name, Type type, bool not_null) {
@@ -157,13 +192,6 @@ void TableEditor::AddRule(const ast::ColumnDefinition& definition) {
 
 FieldId TableEditor::AddColumnsOf(const Relation& source, const ast::TableLike& like) {
   const FieldId first = table_.last_field + 1;
-  const auto renumbered = [&](StoredExpression expression) {
-    for (auto& column : expression.columns) {
-      column.id = first + (std::ranges::find(source.columns, column.id, &Field::id) -
-                           source.columns.begin());
-    }
-    return expression;
-  };
   for (const Field& field : source.columns) {
     const Field& column = AddField(field.name, field.type, field.not_null);
     const ColumnRule* rule = source.rules.For(field.id);
@@ -174,11 +202,13 @@ FieldId TableEditor::AddColumnsOf(const Relation& source, const ast::TableLike& 
       AddSequence(column, rule->kind).sequence =
           NewCounter(sequence.sequence->definition(), context_.session);
     } else if (rule->kind == ColumnRule::Kind::kGenerated ? like.generated : like.defaults) {
-      table_.rules.columns.push_back({column.id, rule->kind, renumbered(rule->value)});
+      table_.rules.columns.push_back(
+          {column.id, rule->kind, Renumbered(rule->value, source, first)});
     }
   }
   for (const CheckConstraint& check : source.rules.checks) {
-    if (like.constraints) AddCheck(CheckConstraint{check.name, renumbered(check.condition)});
+    if (like.constraints)
+      AddCheck(CheckConstraint{check.name, Renumbered(check.condition, source, first)});
   }
   return first;
 }
@@ -198,25 +228,17 @@ std::string TableEditor::AddCheck(const ast::Check& check) {
   std::string name = check.name;
   if (name.empty()) {
     const auto is_taken = [&](const std::string& candidate) {
-      bool taken = HasCheck(table_, candidate);
-      context_.catalog().database().relations.ForEach([&](const Relation& other) {
-        taken |=
-            other.schema == table_.schema && other.oid != table_.oid && HasCheck(other, candidate);
-      });
-      return taken;
+      return IsConstraintName(candidate, table_, context_.catalog());
     };
-    name = ChooseName(condition.columns.size() == 1 ? condition.columns[0].name : "", "check",
-                      is_taken);
+    name = ChooseName(table_.name, condition.columns.size() == 1 ? condition.columns[0].name : "",
+                      "check", is_taken);
   }
   AddCheck(CheckConstraint{name, std::move(condition)});
   return name;
 }
 
 void TableEditor::AddCheck(CheckConstraint check) {
-  if (HasCheck(table_, check.name)) {
-    throw SqlError(SqlState::kDuplicateObject,
-                   R"(constraint "{}" for relation "{}" already exists)", check.name, table_.name);
-  }
+  RequireFreeConstraintName(table_, check.name);
   std::vector<CheckConstraint>& checks = table_.rules.checks;
   const auto place = std::ranges::lower_bound(checks, check.name, {}, &CheckConstraint::name);
   checks.insert(place, std::move(check));
@@ -224,7 +246,7 @@ void TableEditor::AddCheck(CheckConstraint check) {
 
 Relation& TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind, std::string name) {
   if (name.empty()) {
-    name = ChooseName(column.name, "seq", [&](const std::string& candidate) {
+    name = ChooseName(table_.name, column.name, "seq", [&](const std::string& candidate) {
       return context_.catalog().database().relations.Find(candidate, table_.schema) != nullptr ||
              std::ranges::count(sequences_, candidate, &Relation::name) > 0;
     });
@@ -237,20 +259,6 @@ Relation& TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind, s
                                           .name = std::move(name),
                                           .kind = RelationKind::kSequence,
                                           .owner = context_.session.user.oid});
-}
-
-std::string TableEditor::ChooseName(std::string_view column, std::string_view label,
-                                    const std::function<bool(const std::string&)>& is_taken) const {
-  std::string_view table = table_.name;
-  const std::string_view joint = column.empty() ? "" : "_";
-  for (int number = 0;; ++number) {
-    const std::string end = fmt::format("_{}{}", label, number > 0 ? std::to_string(number) : "");
-    while (table.size() + joint.size() + column.size() + end.size() > kMaxNameBytes) {
-      DropLastCharacter(table.size() > column.size() ? table : column);
-    }
-    std::string name = fmt::format("{}{}{}{}", table, joint, column, end);
-    if (!is_taken(name)) return name;
-  }
 }
 
 std::vector<Relation> TableEditor::Finish() {

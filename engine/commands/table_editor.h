@@ -24,6 +24,18 @@ void Reshape(Relation& table);
 // Requires an identity's.
 ColumnRule::Kind RuleKindOf(ast::ColumnDefinition::Generated generated);
 
+// table_column_label, cut to fit, with a number at the end if that is taken.
+std::string ChooseName(std::string_view table, std::string_view column, std::string_view label,
+                       const std::function<bool(const std::string&)>& is_taken);
+// Whether `table`, as it is being edited, or another in its schema has such a constraint.
+bool IsConstraintName(const std::string& name, const Relation& table, const CatalogView& catalog);
+// Throws 42710.
+void RequireFreeConstraintName(const Relation& table, const std::string& name);
+
+// For LIKE, which gives the columns of `source` the ids from `first` on.
+FieldId Renumbered(FieldId field, const Relation& source, FieldId first);
+StoredExpression Renumbered(StoredExpression expression, const Relation& source, FieldId first);
+
 class TableEditor {
  public:
   TableEditor(Relation& table, const CommandContext& context) : table_(table), context_(context) {}
@@ -50,9 +62,6 @@ class TableEditor {
   const Field& AddField(std::string name, Type type, bool not_null);
   // Gives the sequence, which lacks its definition. With no name, one is chosen.
   Relation& AddSequence(const Field& column, ColumnRule::Kind kind, std::string name = "");
-  // table_column_label, cut to fit, with a number at the end if that is taken.
-  std::string ChooseName(std::string_view column, std::string_view label,
-                         const std::function<bool(const std::string&)>& is_taken) const;
 
   Relation& table_;
   const CommandContext& context_;

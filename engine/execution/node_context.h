@@ -23,6 +23,11 @@ struct NodeContext {
     const auto filter = join_filters.find(use.filter);
     return filter != join_filters.end() ? filter->second.get() : nullptr;
   }
+  // Null unless its join has been built, from few enough rows.
+  const Batch* FindLookupKeys(uint32_t join) const {
+    const auto keys = lookup_keys.find(join);
+    return keys != lookup_keys.end() ? keys->second.get() : nullptr;
+  }
 
   const Cluster& cluster;
   const StatementContext& statement;
@@ -37,6 +42,8 @@ struct NodeContext {
   // The same for the uses that have a move between them and their join.
   std::map<const JoinFilterUse*, std::shared_ptr<const JoinFilter>> crossing_filters;
   SharedJoinFilters* shared_filters = nullptr;  // Null if this is the only node.
+  // By Join::lookup, made and set like `join_filters`: a column for each key of the right rows.
+  std::map<uint32_t, std::shared_ptr<const Batch>> lookup_keys;
 };
 
 }  // namespace threescore

@@ -14,6 +14,7 @@ void RegisterFloatOperators(FunctionRegistry& registry);
 void RegisterNumericOperators(FunctionRegistry& registry);
 void RegisterLikeOperators(FunctionRegistry& registry);
 void RegisterCasts(FunctionRegistry& registry);
+void RegisterConflictFunctions(FunctionRegistry& registry);
 void RegisterExactMath(FunctionRegistry& registry);
 void RegisterFloatMath(FunctionRegistry& registry);
 void RegisterSubstrings(FunctionRegistry& registry);
@@ -118,6 +119,7 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterWindowFunctions(*this);
   RegisterSessionFunctions(*this);
   RegisterSequenceFunctions(*this);
+  RegisterConflictFunctions(*this);
 }
 
 FunctionRegistry::~FunctionRegistry() = default;

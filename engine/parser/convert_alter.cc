@@ -11,6 +11,7 @@ using Action = ast::Alter::Action;
 constexpr std::pair<ObjectType, ast::ObjectKind> kObjectKinds[] = {
     {OBJECT_SCHEMA, ast::ObjectKind::kSchema},
     {OBJECT_TABLE, ast::ObjectKind::kTable},
+    {OBJECT_INDEX, ast::ObjectKind::kIndex},
     {OBJECT_VIEW, ast::ObjectKind::kView},
     {OBJECT_SEQUENCE, ast::ObjectKind::kSequence}};
 
@@ -22,6 +23,7 @@ constexpr std::pair<AlterTableType, Action::Kind> kActionKinds[] = {
     {AT_DropNotNull, Action::Kind::kDropNotNull},
     {AT_ColumnDefault, Action::Kind::kSetDefault},
     {AT_AddConstraint, Action::Kind::kAddCheck},
+    {AT_AlterConstraint, Action::Kind::kAlterConstraint},
     {AT_ValidateConstraint, Action::Kind::kValidate},
     {AT_AddIdentity, Action::Kind::kAddIdentity},
     {AT_SetIdentity, Action::Kind::kSetIdentity},
@@ -63,7 +65,11 @@ Action Converter::AlterAction(const AlterTableCmd& command, std::string_view tab
   } else if (action.kind == kSetDefault) {
     action.value = Expression(command.def);
   } else if (action.kind == kAddCheck) {
-    action.column.checks = {Check(NodeAs<Constraint>(command.def))};
+    AddTableConstraint(NodeAs<Constraint>(command.def), action.column);
+    if (action.column.checks.empty()) action.kind = kAddKey;
+  } else if (action.kind == kAlterConstraint) {
+    action.name = NodeAs<Constraint>(command.def).conname;
+    action.deferral = DeferralOf(NodeAs<Constraint>(command.def));
   } else if (action.kind == kAddIdentity || action.kind == kSetIdentity) {
     action.column = IdentityChange(command);
   }

@@ -59,6 +59,9 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_RenameStmt, &Converter::StatementOf<RenameStmt>},
       {T_AlterObjectSchemaStmt, &Converter::StatementOf<AlterObjectSchemaStmt>},
       {T_CommentStmt, &Converter::StatementOf<CommentStmt>},
+      {T_IndexStmt, &Converter::StatementOf<IndexStmt>},
+      {T_ReindexStmt, &Converter::StatementOf<ReindexStmt>},
+      {T_ConstraintsSetStmt, &Converter::StatementOf<ConstraintsSetStmt>},
       {T_DropStmt, &Converter::StatementOf<DropStmt>},
       {T_TruncateStmt, &Converter::StatementOf<TruncateStmt>},
       {T_VariableSetStmt, &Converter::StatementOf<VariableSetStmt>},
@@ -167,7 +170,8 @@ ast::CreateView Converter::Convert(const ViewStmt& view) {
 ast::Drop Converter::Convert(const DropStmt& drop) const {
   ast::Drop result{.kind = ObjectKind(drop.removeType),
                    .if_exists = drop.missing_ok,
-                   .cascade = drop.behavior == DROP_CASCADE};
+                   .cascade = drop.behavior == DROP_CASCADE,
+                   .concurrently = drop.concurrent};
   if (drop.removeType == OBJECT_SCHEMA) {
     for (std::string& name : Strings(drop.objects)) {
       result.names.push_back({.name = std::move(name)});
@@ -178,9 +182,9 @@ ast::Drop Converter::Convert(const DropStmt& drop) const {
   return result;
 }
 
-// CASCADE needs no field while there are no foreign keys.
 ast::Truncate Converter::Convert(const TruncateStmt& truncate) const {
-  ast::Truncate result{.restart_identity = truncate.restart_seqs};
+  ast::Truncate result{.restart_identity = truncate.restart_seqs,
+                       .cascade = truncate.behavior == DROP_CASCADE};
   for (const RangeVar* table : Items<RangeVar>(truncate.relations)) {
     result.tables.push_back(Name(*table));
   }

@@ -10,25 +10,11 @@ namespace {
 
 constexpr char kPermanent = 'p', kTemporary = 't';  // RangeVar::relpersistence
 
-constexpr std::pair<ConstrType, std::string_view> kUnsupportedConstraints[] = {
-    {CONSTR_PRIMARY, "PRIMARY KEY"},
-    {CONSTR_UNIQUE, "UNIQUE"},
-    {CONSTR_EXCLUSION, "EXCLUDE"},
-    {CONSTR_FOREIGN, "FOREIGN KEY"},
-};
-
 // The beginnings of the options that PostgreSQL or Synapse has.
 constexpr std::string_view kUnsupportedOptions[] = {
     "autovacuum_",        "clustered ", "fillfactor",       "heap",      "location",
     "log_autovacuum_",    "oids",       "parallel_workers", "partition", "toast_tuple_target",
     "user_catalog_table", "vacuum_"};
-
-std::string_view ConstraintName(const Constraint& constraint) {
-  for (const auto& [type, name] : kUnsupportedConstraints) {
-    if (type == constraint.contype) return name;
-  }
-  return "DEFERRABLE or INITIALLY";
-}
 
 // A distribution's words: {"hash", "a", "b"} or {"replicate"}. Empty if malformed.
 using Words = std::vector<std::string>;
@@ -75,7 +61,12 @@ ast::CreateTable Converter::Convert(const CreateStmt& create) {
     if (IsA(element, TableLikeClause)) {
       result.elements.emplace_back(Convert(NodeAs<TableLikeClause>(element)));
     } else if (IsA(element, Constraint)) {
-      result.elements.emplace_back(Check(NodeAs<Constraint>(element)));
+      ast::ColumnDefinition holder;
+      AddTableConstraint(NodeAs<Constraint>(element), holder);
+      const auto elements = std::back_inserter(result.elements);
+      std::ranges::move(holder.checks, elements);
+      std::ranges::move(holder.keys, elements);
+      std::ranges::move(holder.foreign_keys, elements);
     } else {
       result.elements.emplace_back(Column(NodeAs<ColumnDef>(element), result.name.name));
     }
@@ -90,12 +81,23 @@ ast::TableLike Converter::Convert(const TableLikeClause& like) const {
           .constraints = includes(CREATE_TABLE_LIKE_CONSTRAINTS),
           .defaults = includes(CREATE_TABLE_LIKE_DEFAULTS),
           .generated = includes(CREATE_TABLE_LIKE_GENERATED),
-          .identity = includes(CREATE_TABLE_LIKE_IDENTITY)};
+          .identity = includes(CREATE_TABLE_LIKE_IDENTITY),
+          .indexes = includes(CREATE_TABLE_LIKE_INDEXES)};
+}
+
+void Converter::AddTableConstraint(const Constraint& constraint, ast::ColumnDefinition& holder) {
+  Refuse(constraint.contype == CONSTR_EXCLUSION, "EXCLUDE", constraint.location);
+  if (constraint.contype == CONSTR_CHECK) {
+    holder.checks.push_back(Check(constraint));
+  } else if (constraint.contype == CONSTR_FOREIGN) {
+    holder.foreign_keys.push_back(ForeignKey(constraint));
+  } else {
+    holder.keys.push_back(Key(constraint));
+  }
 }
 
 // NO INHERIT needs no field, as no table has children.
 ast::Check Converter::Check(const Constraint& constraint) {
-  Refuse(constraint.contype != CONSTR_CHECK, ConstraintName(constraint), constraint.location);
   return {constraint.conname == nullptr ? "" : constraint.conname, Expression(constraint.raw_expr),
           constraint.skip_validation};
 }
@@ -155,10 +157,11 @@ ast::ColumnDefinition Converter::Column(const ColumnDef& column, std::string_vie
       result.identity = SequenceOptions(constraint->options);
       if (type == CONSTR_GENERATED) result.generated = kStored;
       if (type == CONSTR_IDENTITY) result.generated = IdentityKind(constraint->generated_when);
-    } else {
+    } else if (type == CONSTR_CHECK) {
       result.checks.push_back(Check(*constraint));
     }
   }
+  AddColumnKeys(column.constraints, result);
   return result;
 }
 

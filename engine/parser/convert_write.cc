@@ -17,13 +17,13 @@ ast::Overriding OverridingOf(OverridingKind kind) {
 }  // namespace
 
 ast::Insert Converter::Convert(const InsertStmt& insert) {
-  Refuse(insert.onConflictClause != nullptr, "ON CONFLICT");
   return {.with = With(insert.withClause),
           .table = Name(*insert.relation),
           .alias = AliasOf(*insert.relation),
           .columns = TargetColumns(insert.cols),
           .overriding = OverridingOf(insert.override),
           .source = insert.selectStmt == nullptr ? nullptr : Subquery(insert.selectStmt),
+          .on_conflict = OnConflict(insert.onConflictClause),
           .returning = SelectItems(insert.returningList)};
 }
 

@@ -112,8 +112,21 @@ class Converter {
   ast::TypeName ColumnType(const ColumnDef& column) const;
   ast::ColumnDefinition Column(const ColumnDef& column, std::string_view table);
   ast::Check Check(const Constraint& constraint);
+  // Adds it to the checks, keys or foreign keys.
+  void AddTableConstraint(const Constraint& constraint, ast::ColumnDefinition& holder);
   ast::Distribution TableOptions(const List* options) const;
   ast::Distribution Distribution(const DefElem& option) const;
+
+  // convert_keys.cc
+  static Deferral DeferralOf(const Constraint& constraint);
+  ast::IndexDefinition Key(const Constraint& constraint) const;
+  ast::ForeignKeyDefinition ForeignKey(const Constraint& constraint) const;
+  void AddColumnKeys(const List* constraints, ast::ColumnDefinition& column) const;
+  std::vector<ast::IndexElement> IndexElements(const List* elements);
+  ast::CreateIndex Convert(const IndexStmt& create);
+  ast::Reindex Convert(const ReindexStmt& reindex) const;
+  ast::SetConstraints Convert(const ConstraintsSetStmt& set) const;
+  std::optional<ast::OnConflict> OnConflict(const OnConflictClause* clause);
 
   // convert_alter.cc
   ast::ObjectKind ObjectKind(ObjectType type) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ class SourceText {
   // Offsets are in the typed text. Replacements must come in order and not overlap.
   void Replace(int begin, int end, std::string_view replacement);
   bool rewritten() const { return !edits_.empty(); }
+  // For the key at that typed offset, whose NOT ENFORCED has been taken out.
+  void MarkNotEnforced(int offset) { not_enforced_.insert(offset); }
+  bool IsNotEnforced(int offset) const { return not_enforced_.contains(offset); }
 
   std::string Text() const;
   // From an offset in Text(). One inside a replacement maps to its start; -1 stays -1.
@@ -34,6 +38,7 @@ class SourceText {
   int copied_until_;  // `head_` is Text() up to this typed offset.
   std::string head_;
   std::vector<Edit> edits_;
+  std::set<int> not_enforced_;
 };
 
 }  // namespace threescore

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/base/error.h"
 
@@ -31,6 +32,7 @@ class Rewriter {
 
   // Moves past one token, making the changes that apply anywhere.
   void Pass() {
+    if (RewriteKey()) return;
     const Token& token = tokens_[at_++];
     depth_ += token.Is('(') - token.Is(')');
     if (token.kind == Token::Kind::kBracketedName) {
@@ -38,6 +40,28 @@ class Rewriter {
       const bool is_type = std::ranges::find(kTypeKeywords, name) != kTypeKeywords.end();
       source_.Replace(token.offset, token.end(), (is_type ? name : DoubleQuoted(name)) + ' ');
     }
+  }
+
+  // Notes where a key starts, and takes out its NONCLUSTERED and NOT ENFORCED.
+  bool RewriteKey() {
+    const auto saw = [&](size_t back, std::string_view word) {
+      return at_ >= back && tokens_[at_ - back].Is(word);
+    };
+    if (Sees(0, "primary") || Sees(0, "unique") || Sees(0, "foreign") ||
+        (Sees(0, "references") && !std::exchange(awaits_references_, false))) {
+      key_offset_ = tokens_[saw(2, "constraint") ? at_ - 2 : at_].offset;
+      awaits_references_ = Sees(0, "foreign");
+    } else if (Sees(0, "check") || Sees(0, "default")) {
+      if (!saw(1, "set")) key_offset_ = -1;
+    } else if (Sees(0, "nonclustered") && key_offset_ >= 0 && (saw(1, "key") || saw(1, "unique"))) {
+      ReplaceTokens(1, " ");
+      return true;
+    } else if (Sees(0, "not") && Sees(1, "enforced") && key_offset_ >= 0) {
+      source_.MarkNotEnforced(std::exchange(key_offset_, -1));
+      ReplaceTokens(2, " ");
+      return true;
+    }
+    return false;
   }
 
   void ReplaceTokens(size_t count, std::string_view replacement) {
@@ -126,7 +150,9 @@ class Rewriter {
   std::span<const Token> tokens_;
   SourceText& source_;
   size_t at_ = 0;
-  int depth_ = 0;  // Of parentheses.
+  int depth_ = 0;        // Of parentheses.
+  int key_offset_ = -1;  // Of the key that NOT ENFORCED would belong to.
+  bool awaits_references_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 //
 //   [Dbo].[Order]                                   "dbo"."order"
 //   CREATE TABLE ... WITH (CLUSTERED COLUMNSTORE INDEX)   ... WITH ("clustered columnstore index")
+//   PRIMARY KEY NONCLUSTERED (a) NOT ENFORCED       PRIMARY KEY (a), marked in the SourceText
 //   DBCC PDW_SHOWSPACEUSED ('t')                    CALL "DBCC".PDW_SHOWSPACEUSED ('t')
 //   ALTER DATABASE d MODIFY (NODES = 3, MAXSIZE = 1 GB)   ... d NODES = 3 MAXSIZE = "1 GB"
 //   ALTER DATABASE d PAUSE                          ... d PAUSE = true

@@ -32,6 +32,7 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   PruneColumns(draft);
   PlaceSteps(draft, estimator);
   PlantJoinFilters(draft, estimator);
+  ChooseKeyLookups(draft);
   return draft.Finish();
 }
 

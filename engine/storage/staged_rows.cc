@@ -37,9 +37,7 @@ void CheckNotNull(const TableShape& shape, const Batch& batch, size_t* failed_ro
     columns.push_back(batch.column(types.size()));
     types.push_back(field.type);
   }
-  throw SqlError(SqlState::kNotNullViolation,
-                 "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
-                 violated->name, shape.name)
+  throw SqlError(SqlState::kNotNullViolation, "{}", NotNullMessage(violated->name, shape.name))
       .Detail("Failing row contains ({}).", DescribeRow(types, columns, first_row));
 }
 
@@ -87,6 +85,11 @@ StagedRows StageRows(const TableShape& shape, const Batch& batch, size_t* failed
     staged.columns.push_back(std::move(column));
   }
   return staged;
+}
+
+std::string NotNullMessage(std::string_view column, std::string_view table) {
+  return fmt::format(R"(null value in column "{}" of relation "{}" violates not-null constraint)",
+                     column, table);
 }
 
 Vector Compact(const Type& type, const Vector& vector, size_t most_entries) {

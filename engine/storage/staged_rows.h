@@ -20,6 +20,8 @@ struct StagedRows {
 // NULL field, after it has stored the first such row in `*failed_row`, if given.
 StagedRows StageRows(const TableShape& shape, const Batch& batch, size_t* failed_row = nullptr);
 
+std::string NotNullMessage(std::string_view column, std::string_view table);
+
 // A copy that is narrow, or coded if that takes at most `most_entries`. A constant stays one.
 Vector Compact(const Type& type, const Vector& vector, size_t most_entries);
 

@@ -55,9 +55,10 @@ TypeFacts FactsOf(const Type& type) {
   return facts;
 }
 
-// Leaves out sequences, and what other sessions keep for themselves.
+// Leaves out sequences and indexes, and what other sessions keep for themselves.
 bool IsListed(const Relation& relation, const CatalogView& catalog) {
-  if (relation.kind == RelationKind::kSequence) return false;
+  if (relation.kind == RelationKind::kSequence || relation.kind == RelationKind::kIndex)
+    return false;
   return !IsTemporary(relation, catalog) ||
          catalog.database().schemas.Find(relation.schema) == catalog.FindSchema("pg_temp");
 }

@@ -130,6 +130,7 @@ void FillClasses(const CatalogView& catalog, SystemRows& rows) {
               {"relpersistence", IsTemporary(relation, catalog) ? 't' : 'p'},
               {"relkind", view                                       ? 'v'
                           : relation.kind == RelationKind::kSequence ? 'S'
+                          : relation.kind == RelationKind::kIndex    ? 'i'
                                                                      : 'r'},
               {"relnatts", stored ? relation.last_field : relation.columns.size()},
               {"relchecks", relation.rules.checks.size()},
@@ -187,7 +188,9 @@ void FillViews(const CatalogView& catalog, SystemRows& rows) {
 
 void FillTables(const CatalogView& catalog, SystemRows& rows) {
   catalog.database().relations.ForEach([&](const Relation& relation) {
-    if (AppearsAsView(relation) || relation.kind == RelationKind::kSequence) return;
+    if (AppearsAsView(relation) || relation.kind == RelationKind::kSequence ||
+        relation.kind == RelationKind::kIndex)
+      return;
     rows.Add({{"schemaname", catalog.database().schemas.Find(relation.schema)->name},
               {"tablename", relation.name},
               {"tableowner", catalog.catalog().roles.Find(relation.owner)->name}});

@@ -1,5 +1,6 @@
-// Kills the server at random moments under loads, updates, DDL and VACUUM. THREESCORE_CRASH_ROUNDS
-// sets how often. The seed fixes the work, though not how the threads interleave.
+// Kills the server at random moments under loads into keyed tables, updates, upserts, DDL and
+// VACUUM. THREESCORE_CRASH_ROUNDS sets how often. The seed fixes the work, though not how the
+// threads interleave.
 #include <gmock/gmock.h>
 
 #include <condition_variable>
@@ -20,9 +21,12 @@ constexpr int kDefaultRounds = 4, kRoundsPerWarehouse = 10;
 
 // Each transaction enters its number in `journal`, from which the other tables follow.
 constexpr char kTables[] = R"(
-  CREATE TABLE journal (id int, kind text, n int);
-  CREATE TABLE loaded (id int, n int) WITH (distribution = 'hash(n)');
+  CREATE TABLE journal (id int PRIMARY KEY, kind text, n int);
+  CREATE TABLE loaded (id int REFERENCES journal, n int, PRIMARY KEY (n, id))
+    WITH (distribution = 'hash(n)');
   CREATE TABLE account AS SELECT generate_series(0, 9) AS id, 0::bigint AS balance;
+  ALTER TABLE account ADD PRIMARY KEY (id);
+  CREATE TABLE tally (n int PRIMARY KEY, count int);
   CREATE TABLE report (id int, n int))";
 
 // None gives a row.
@@ -33,11 +37,16 @@ constexpr const char* kViolations[] = {
     R"(SELECT FROM account a WHERE balance <> (
          SELECT coalesce(sum(j.id * ((n % 10 = a.id)::int - (n / 10 % 10 = a.id)::int)), 0)
          FROM journal j WHERE kind = 'transfer'))",
+    R"(SELECT FROM tally t FULL JOIN (SELECT n % 5 AS n, count(*) FROM journal WHERE kind = 'tally'
+       GROUP BY 1) j USING (n) WHERE t.count IS DISTINCT FROM j.count)",
+    // Through the index.
+    R"(SELECT FROM journal j WHERE kind = 'load' AND NOT EXISTS (
+         SELECT FROM loaded l WHERE (l.n, l.id) = (j.n, j.id)))",
     "SELECT FROM account HAVING count(*) <> 10 OR count(DISTINCT id) <> 10",
     R"(SELECT FROM (SELECT id, count(*) FROM report GROUP BY id) r
        FULL JOIN (SELECT id, n FROM journal WHERE kind = 'swap' ORDER BY id DESC LIMIT 1) j USING (id)
        WHERE count IS DISTINCT FROM n)",
-    "SELECT FROM information_schema.tables WHERE table_schema = 'public' HAVING count(*) <> 4",
+    "SELECT FROM information_schema.tables WHERE table_schema = 'public' HAVING count(*) <> 5",
 };
 
 struct Job {
@@ -66,16 +75,19 @@ void Transfer(pqxx::work& work, int id, int n) {
   work.exec_params("UPDATE account SET balance = balance + $1 WHERE id = $2", id, n % 10);
 }
 
+void Tally(pqxx::work& work, int /*id*/, int n) {
+  work.exec_params(
+      "INSERT INTO tally VALUES ($1, 1) ON CONFLICT (n) DO UPDATE SET count = tally.count + 1",
+      n % 5);
+}
+
 void Swap(pqxx::work& work, int id, int n) {
   work.exec("CREATE TABLE fresh AS " + Numbered(id, n));
   work.exec("ALTER TABLE report RENAME TO old; ALTER TABLE fresh RENAME TO report; DROP TABLE old");
 }
 
-constexpr Job kJobs[] = {{"load", Copy},
-                         {"load", Insert},
-                         {"transfer", Transfer},
-                         {"transfer", Transfer},
-                         {"swap", Swap}};
+constexpr Job kJobs[] = {{"load", Copy},         {"load", Insert}, {"transfer", Transfer},
+                         {"transfer", Transfer}, {"tally", Tally}, {"swap", Swap}};
 
 class Workload {
  public:

@@ -7,6 +7,7 @@
 #include "engine/execution/join/probe.h"
 #include "engine/execution/join/shared_filters.h"
 #include "engine/execution/row_buffer.h"
+#include "engine/execution/scan/key_search.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/transform.h"
 
@@ -24,6 +25,7 @@ class JoinBuilder {
             std::make_shared<BuiltJoin>(BuiltJoin{.join = join, .build_columns = build.columns()})),
         types_(build.types()),
         context_(context) {
+    if (join.lookup) lookup_keys_ = &context.lookup_keys[*join.lookup];
     for (const JoinKey& key : join.keys) {
       const size_t position = build.PositionOf(key.right);
       keys_.push_back({position, types_[position], key.nulls_equal});
@@ -48,6 +50,7 @@ class JoinBuilder {
         filter.keys.push_back(Expand(entry.batch.column(filter.position)));
       parts_[split ? entry.distribution : 0].push_back(std::move(entry.batch));
     }
+    if (lookup_keys_ != nullptr && built_->build_rows <= kMostLookupKeys) ShareLookupKeys();
     const size_t jobs = built_->build_rows < kBatchRows ? 1 : filters_.size() + parts_.size();
     one_job_ = jobs == 1;
     for (size_t i = 0; i < filters_.size() + parts_.size(); ++i)
@@ -69,6 +72,18 @@ class JoinBuilder {
     std::shared_ptr<const JoinFilter>* result;
     std::vector<Vector> keys;
   };
+
+  void ShareLookupKeys() {
+    auto keys = std::make_shared<Batch>(built_->build_rows);
+    for (const JoinKeyColumn& key : keys_) {
+      std::vector<Vector> pieces;
+      for (const std::vector<Batch>& part : parts_) {
+        for (const Batch& batch : part) pieces.push_back(batch.column(key.position));
+      }
+      keys->AddColumn(Concatenate(key.type, pieces));
+    }
+    *lookup_keys_ = std::move(keys);
+  }
 
   // Both return the bytes taken.
   size_t BuildFilter(FilterJob& job) {
@@ -98,6 +113,7 @@ class JoinBuilder {
   NodeContext& context_;
   std::vector<JoinKeyColumn> keys_;
   std::vector<FilterJob> filters_;
+  std::shared_ptr<const Batch>* lookup_keys_ = nullptr;
   bool colocated_ = false;
   bool one_job_ = false;
   std::shared_ptr<RowBuffer> buffer_;  // Holds the charge for the rows.

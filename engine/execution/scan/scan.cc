@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 
+#include "engine/execution/scan/key_search.h"
 #include "engine/execution/scan/pruning.h"
 #include "engine/execution/scan/scan_filter.h"
 #include "engine/vector/distribution_hash.h"
@@ -23,7 +24,9 @@ struct OpenFile {
   std::shared_ptr<const ColumnFile> columns;
   const RowSet* deleted;  // Or null.
   int64_t first_row_id;
-  std::vector<uint32_t> block_starts;  // Row numbers. Only if deleted rows or row ids need them.
+  std::vector<uint32_t> block_starts;  // Row numbers. Only if something needs them.
+  std::optional<std::vector<uint32_t>>
+      candidates;  // In order: the live rows that an index has found.
 };
 
 std::vector<uint32_t> BlockStarts(const ColumnFile& file) {
@@ -57,6 +60,18 @@ struct Range {
   uint64_t DeletedRows() const {
     return file->deleted != nullptr ? file->deleted->CountIn(first_row(), zone.rows) : 0;
   }
+  // Both require that the file has candidates.
+  std::span<const uint32_t> Candidates() const {
+    return {std::ranges::lower_bound(*file->candidates, first_row()),
+            std::ranges::lower_bound(*file->candidates, first_row() + zone.rows)};
+  }
+  Selection CandidateRows() const {
+    const std::span<const uint32_t> candidates = Candidates();
+    auto rows = AllocateArray<uint32_t>(candidates.size());
+    size_t count = 0;
+    for (const uint32_t row : candidates) rows.get()[count++] = row - first_row();
+    return {std::move(rows), count};
+  }
   // Those of the rows `kept`, or of all, that are not deleted.
   Selection LiveRows(const std::optional<Selection>& kept) const {
     Vector live = Vector::Allocate(Layout::kInt8, zone.rows);
@@ -81,6 +96,7 @@ class ScanSource final : public Source {
 
   size_t Open() override {
     ZonePruner pruner(scan, context);
+    const KeySearch search(scan, context);
     size_t rows = 0;
     int64_t first_row_id = 0;
     const bool reads_row_ids = std::ranges::count(scan.fields, kRowIdField) > 0;
@@ -90,10 +106,16 @@ class ScanSource final : public Source {
           files_.emplace_back(OpenFile{context.cluster.storage.Open(*data_file),
                                        scan.table->DeletedIn(*data_file), first_row_id});
       first_row_id += static_cast<int64_t>(data_file->rows);
-      if (reads_row_ids || file.deleted != nullptr) file.block_starts = BlockStarts(*file.columns);
+      file.candidates = search.RowsIn(*file.columns, data_file->rows, file.deleted);
+      if (file.candidates && file.candidates->empty()) continue;
+      if (reads_row_ids || file.deleted != nullptr || file.candidates) {
+        file.block_starts = BlockStarts(*file.columns);
+      }
       for (const Zone& zone : pruner.ZonesToRead(*file.columns)) {
-        AddRange({&file, zone});
-        rows += zone.rows;
+        const Range range{&file, zone};
+        const size_t count = file.candidates ? range.Candidates().size() : zone.rows;
+        if (count > 0) AddRange(range);
+        rows += count;
       }
     }
     if (division != Division::kAny) {
@@ -205,6 +227,10 @@ class ScanReader final : public Reader {
   // Nullopt for all rows. A filter is quicker on all rows than on most, so deleted rows are dropped
   // first only if it could fail on them.
   std::optional<Selection> Matches(const Range& range) {
+    if (range.file->candidates) {
+      return filter_.Matches(Columns(filter_.inputs(), range.zone.offset, range.zone.rows),
+                             range.CandidateRows());
+    }
     const uint64_t deleted = range.DeletedRows();
     if (deleted == range.zone.rows) return Selection();
     const Batch inputs = Columns(filter_.inputs(), range.zone.offset, range.zone.rows);

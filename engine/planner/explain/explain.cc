@@ -44,8 +44,15 @@ class StepText {
       AddItem(filters,
               exprs_.Name(use.column) + " in " + exprs_.Name(filter_sources_.at(use.filter)));
     }
-    return "Scan " + scan.table->shape.name + Attribute("filter", Text(scan.filter)) +
-           Attribute("join_filters", filters);
+    std::string index;
+    if (scan.lookup) {
+      const TableShape& shape = scan.table->shape;
+      for (const FieldId id : shape.indexes[scan.lookup->index].fields) {
+        AddItem(index, shape.FieldById(id).name);
+      }
+    }
+    return "Scan " + scan.table->shape.name + Attribute("index", index) +
+           Attribute("filter", Text(scan.filter)) + Attribute("join_filters", filters);
   }
   std::string operator()(const SystemScan& scan) const { return "SystemScan " + scan.name; }
   std::string operator()(const Values& values) const {

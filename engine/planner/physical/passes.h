@@ -15,4 +15,7 @@ void PlaceSteps(Draft& draft, Estimator& estimator);
 // Lets scans drop the rows that a join above them would drop.
 void PlantJoinFilters(Draft& draft, Estimator& estimator);
 
+// Lets scans find their rows through an index.
+void ChooseKeyLookups(Draft& draft);
+
 }  // namespace threescore::planner

@@ -1,0 +1,249 @@
+#include "engine/binder/on_conflict.h"
+
+#include <algorithm>
+
+#include "engine/binder/deferred.h"
+#include "engine/binder/expressions.h"
+#include "engine/binder/table_rules.h"
+
+namespace threescore::binder {
+namespace {
+
+bool HasAll(const std::vector<ExprPtr>& list, const std::vector<ExprPtr>& wanted) {
+  return std::ranges::all_of(wanted, [&](const ExprPtr& item) {
+    return std::ranges::any_of(list, [&](const ExprPtr& other) { return SameExpr(*item, *other); });
+  });
+}
+
+const TableIndex& NamedArbiter(const Relation& table, const std::string& name) {
+  const TableRules& rules = table.rules;
+  for (const TableIndex& index : rules.indexes) {
+    if (index.is_constraint() && index.name == name && index.enforced) return index;
+  }
+  if (rules.HasConstraint(name)) {
+    throw SqlError(SqlState::kWrongObjectType,
+                   "constraint in ON CONFLICT clause has no associated index");
+  }
+  throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" for table "{}" does not exist)",
+                 name, table.name);
+}
+
+std::vector<const TableIndex*> FindArbiters(const WriteTarget& target,
+                                            const ast::OnConflict& clause,
+                                            const BindContext& context) {
+  const Relation& table = target.table();
+  if (!clause.constraint.empty()) return {&NamedArbiter(table, clause.constraint)};
+  if (clause.keys.empty() && !clause.assignments.empty()) {
+    throw SqlError(SqlState::kSyntaxError,
+                   "ON CONFLICT DO UPDATE requires inference specification or constraint name")
+        .Hint("For example, ON CONFLICT (column_name).")
+        .At(clause.offset);
+  }
+  const BoundIndex wanted = BindConflictTarget(clause, target.entry().table->name, table, context);
+  std::vector<const TableIndex*> arbiters;
+  for (const TableIndex& index : table.rules.indexes) {
+    if (!index.enforces_uniqueness()) continue;
+    const BoundIndex bound = BindIndex(table, index, context);
+    if (clause.keys.empty() ||
+        (HasAll(bound.keys, wanted.keys) && HasAll(wanted.keys, bound.keys) &&
+         HasAll(Conjuncts(wanted.predicate), Conjuncts(bound.predicate)))) {
+      arbiters.push_back(&index);
+    }
+  }
+  if (arbiters.empty() && !clause.keys.empty()) {
+    throw SqlError(SqlState::kInvalidColumnReference,
+                   "there is no unique or exclusion constraint matching the ON CONFLICT "
+                   "specification");
+  }
+  return arbiters;
+}
+
+bool IsOneRow(const Plan& plan) {
+  if (const auto* values = plan.As<Values>()) return values->rows.size() == 1;
+  return (plan.As<Project>() != nullptr || plan.As<Filter>() != nullptr) &&
+         IsOneRow(*plan.inputs[0]);
+}
+
+// An index's keys of some rows. They are computed only for the rows that it covers.
+struct RowKeys {
+  std::vector<ExprPtr> keys;
+  ExprPtr covered;  // Never NULL. A null pointer if all are.
+};
+
+class ConflictBinder {
+ public:
+  ConflictBinder(Scope& scope, WriteTarget& target, PlanPtr& plan)
+      : scope_(scope),
+        binding_(scope.binding),
+        target_(target),
+        table_(target.table()),
+        plan_(plan) {
+    for (const ScopeColumn& column : target.entry().table->columns) {
+      proposed_.push_back(column.value);
+    }
+    // A row that is never written must have its required values too.
+    if (const ExprPtr check = BindNotNullCheck(table_)) {
+      AddFilter(binding_, plan_, OverRow(check, table_, proposed_));
+    }
+  }
+
+  void DoNothing(const std::vector<const TableIndex*>& arbiters) {
+    const bool may_repeat = !arbiters.empty() && !IsOneRow(*plan_);
+    const Column place = binding_.NewColumn(TypeId::kInt8, "place");
+    if (may_repeat) {
+      plan_ =
+          binding_.Add(Project{{place}, {CallBuiltIn("arrival_number", {}, place.type)}}, {plan_});
+    }
+    std::vector<RowKeys> proposed_keys;
+    for (const TableIndex* index : arbiters) {
+      proposed_keys.push_back(KeysOf(*index, proposed_, plan_));
+      Scan scan{table_.table};
+      RowValues stored;
+      for (const Field& field : table_.columns) {
+        scan.fields.push_back(field.id);
+        stored.push_back(
+            scan.columns.emplace_back(binding_.NewColumn(field.type, field.name)).Ref());
+      }
+      JoinOnKeys(JoinKind::kAnti, *index, proposed_keys.back(), stored,
+                 binding_.Add(std::move(scan)));
+    }
+    if (!may_repeat) return;
+    if (arbiters.size() == 1) {
+      KeepFirstOfEachKey(*arbiters[0], proposed_keys[0], place);
+    } else {
+      KeepThoseThatFit(arbiters, proposed_keys, place);
+    }
+  }
+
+  void DoUpdate(const std::vector<const TableIndex*>& arbiters, const ast::OnConflict& clause) {
+    ScopeTable& excluded = scope_.tables.emplace_back(
+        ScopeTable{.name = "excluded", .columns = target_.entry().table->columns});
+    const PlanPtr old_rows = target_.ScanOldRows();
+    const TableIndex& index = WidestOf(arbiters);
+    JoinOnKeys(JoinKind::kLeft, index, KeysOf(index, proposed_, plan_), target_.old_row(),
+               old_rows);
+
+    scope_.entries = {target_.entry(), {&excluded}};
+    RowValues row = BindAssignments(scope_, table_, target_.old_row(), clause.assignments);
+    target_.NoteUpdate(row);
+    const ExprPtr is_new = MakeIsNull(target_.row_id().Ref());
+    if (const ExprPtr where = BindCondition(scope_, kWhere, clause.where)) {
+      AddFilter(binding_, plan_, MakeCase({is_new, MakeBool(true), where}, TypeId::kBool));
+    }
+    for (size_t i = 0; i < row.size(); ++i) {
+      const bool as_proposed = SameExpr(*row[i], *proposed_[i]);
+      if (!as_proposed) row[i] = MakeCase({is_new, proposed_[i], row[i]}, table_.columns[i].type);
+    }
+    target_.SetNewRow(row, plan_);
+  }
+
+ private:
+  // All have the same keys, so one that leaves no rows out finds whatever another would.
+  static const TableIndex& WidestOf(const std::vector<const TableIndex*>& arbiters) {
+    return **std::ranges::max_element(arbiters, {}, [](const TableIndex* index) {
+      return std::pair(!index->predicate, index->nulls_not_distinct);
+    });
+  }
+
+  RowKeys KeysOf(const TableIndex& index, const RowValues& row, PlanPtr& plan) {
+    const BoundIndex bound = BindIndex(table_, index, binding_.context);
+    Projection projection(binding_, *plan, Projection::Repeats::kShareColumn);
+    RowKeys result;
+    ExprPtr covered;
+    if (bound.predicate != nullptr) {
+      covered =
+          MakeCoalesce({OverRow(bound.predicate, table_, row), MakeBool(false)}, TypeId::kBool);
+      result.covered = projection.Add(covered).Ref();
+    }
+    for (const ExprPtr& key : bound.keys) {
+      ExprPtr value = OverRow(key, table_, row);
+      if (covered != nullptr && CanFail(*value)) {
+        value = MakeCase({covered, value, MakeConstant(Value(), key->type)}, key->type);
+      }
+      result.keys.push_back(projection.Add(value).Ref());
+    }
+    plan = projection.Finish(plan);
+    return result;
+  }
+
+  void JoinOnKeys(JoinKind kind, const TableIndex& index, const RowKeys& proposed,
+                  const RowValues& stored_row, PlanPtr stored_rows) {
+    const RowKeys stored = KeysOf(index, stored_row, stored_rows);
+    AddFilter(binding_, stored_rows, stored.covered);
+    std::vector<ExprPtr> terms = {proposed.covered};
+    for (size_t i = 0; i < stored.keys.size(); ++i) {
+      terms.push_back(
+          MakeCompare(index.nulls_not_distinct ? CompareOp::kNotDistinct : CompareOp::kEqual,
+                      proposed.keys[i], stored.keys[i]));
+    }
+    plan_ = binding_.Add(Join{kind, MakeAnd(std::move(terms))}, {plan_, stored_rows});
+  }
+
+  // Whether a row can conflict at all.
+  static ExprPtr HasKey(const TableIndex& index, const RowKeys& keys) {
+    std::vector<ExprPtr> terms = {keys.covered};
+    for (const ExprPtr& key : keys.keys) {
+      if (!index.nulls_not_distinct) terms.push_back(MakeNot(MakeIsNull(key)));
+    }
+    return MakeAnd(std::move(terms));
+  }
+
+  void KeepFirstOfEachKey(const TableIndex& index, const RowKeys& keys, const Column& place) {
+    const Column own_group = binding_.NewColumn(place.type, "own_group");
+    const ExprPtr none = MakeConstant(Value(), place.type);
+    plan_ = binding_.Add(
+        Project{{own_group}, {MakeCase({HasKey(index, keys), none, place.Ref()}, place.type)}},
+        {plan_});
+    GroupLimit first{{own_group.id}, {{place.id}}, MakeConstant(Value(int64_t{1}), TypeId::kInt8)};
+    for (const ExprPtr& key : keys.keys) {
+      if (std::ranges::count(first.keys, key->column) == 0) first.keys.push_back(key->column);
+    }
+    plan_ = binding_.Add(std::move(first), {plan_});
+  }
+
+  // With several keys, a row that is turned away for one must not take its others from later rows.
+  // So they are decided one after another.
+  void KeepThoseThatFit(const std::vector<const TableIndex*>& arbiters,
+                        const std::vector<RowKeys>& keys, const Column& place) {
+    std::vector<ExprPtr> arguments;
+    for (size_t i = 0; i < arbiters.size(); ++i) {
+      arguments.push_back(MakeConstant(Value(int64_t{std::ssize(keys[i].keys)}), TypeId::kInt8));
+      arguments.push_back(HasKey(*arbiters[i], keys[i]));
+      arguments.insert(arguments.end(), keys[i].keys.begin(), keys[i].keys.end());
+    }
+    plan_ = binding_.Add(Sort{{{place.id}}}, {plan_});
+    AddFilter(binding_, plan_, CallBuiltIn("claim_keys", std::move(arguments), TypeId::kBool));
+  }
+
+  Scope& scope_;
+  Binding& binding_;
+  WriteTarget& target_;
+  const Relation& table_;
+  PlanPtr& plan_;
+  RowValues proposed_;
+};
+
+}  // namespace
+
+void BindOnConflict(Scope& scope, WriteTarget& target, const ast::OnConflict& clause,
+                    PlanPtr& plan) {
+  const std::vector<const TableIndex*> arbiters =
+      FindArbiters(target, clause, scope.binding.context);
+  std::vector<Oid> oids;
+  for (const TableIndex* index : arbiters) {
+    oids.push_back(index->oid);
+    if (index->deferral == Deferral::kNotDeferrable) continue;
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "ON CONFLICT does not support deferrable unique constraints/exclusion "
+                   "constraints as arbiters");
+  }
+  target.effects().arbiters = std::move(oids);
+  ConflictBinder binder(scope, target, plan);
+  if (clause.assignments.empty()) {
+    binder.DoNothing(arbiters);
+  } else {
+    binder.DoUpdate(arbiters, clause);
+  }
+}
+
+}  // namespace threescore::binder

@@ -1,0 +1,435 @@
+#include "engine/commands/key_editor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "engine/binder/foreign_keys.h"
+#include "engine/binder/syntax.h"
+#include "engine/binder/table_rules.h"
+#include "engine/commands/handlers.h"
+#include "engine/commands/table_editor.h"
+
+namespace threescore::commands {
+namespace {
+
+constexpr size_t kMaxIndexColumns = 32;
+constexpr std::string_view kMissingMethods[] = {"gin", "gist", "spgist"};
+
+void CheckMethod(const ast::IndexDefinition& index) {
+  if (index.method == "btree") return;
+  if (std::ranges::count(kMissingMethods, index.method) > 0) {
+    throw NotSupported(fmt::format("access method \"{}\"", index.method));
+  }
+  if (index.method != "hash" && index.method != "brin") {
+    throw SqlError(SqlState::kUndefinedObject, "access method \"{}\" does not exist", index.method);
+  }
+  const auto refuse = [&](bool used, std::string_view feature) {
+    if (!used) return;
+    throw SqlError(SqlState::kFeatureNotSupported, "access method \"{}\" does not support {}",
+                   index.method, feature);
+  };
+  refuse(index.kind != IndexKind::kPlain, "unique indexes");
+  refuse(!index.included.empty(), "included columns");
+  refuse(index.method == "hash" && index.keys.size() > 1, "multicolumn indexes");
+  refuse(std::ranges::any_of(index.keys, &ast::IndexElement::descending), "ASC/DESC options");
+}
+
+bool AreAlike(const ast::IndexDefinition& a, const ast::IndexDefinition& b) {
+  const auto column = &ast::IndexElement::column;
+  return std::ranges::equal(a.keys, b.keys, {}, column, column) && a.included == b.included &&
+         a.nulls_not_distinct == b.nulls_not_distinct && a.deferral == b.deferral &&
+         a.enforced == b.enforced;
+}
+
+std::string LabelOf(const ast::Expr& expression) {
+  const std::string name = binder::DefaultColumnName(expression, {});
+  return name == "?column?" ? "expr" : name;
+}
+
+// With a number after those that repeat.
+std::string JoinLabels(const std::vector<std::string>& labels) {
+  std::vector<std::string> distinct;
+  for (const std::string& label : labels) {
+    std::string name = label;
+    for (int number = 1; std::ranges::count(distinct, name) > 0; ++number) {
+      name = label + std::to_string(number);
+    }
+    distinct.push_back(std::move(name));
+  }
+  return fmt::format("{}", fmt::join(distinct, "_"));
+}
+
+std::vector<FieldId> ReferencingFields(const Relation& table,
+                                       const std::vector<std::string>& names) {
+  std::vector<FieldId> fields;
+  for (const std::string& name : names) {
+    const auto column = std::ranges::find(table.columns, name, &Field::name);
+    if (column == table.columns.end()) {
+      throw SqlError(SqlState::kUndefinedColumn,
+                     "column \"{}\" referenced in foreign key constraint does not exist", name);
+    }
+    fields.push_back(column->id);
+  }
+  return fields;
+}
+
+// The primary key if there are no `fields`.
+const TableIndex& ReferencedIndex(const Relation& parent, const std::vector<FieldId>& fields,
+                                  bool must_be_enforced) {
+  if (std::set(fields.begin(), fields.end()).size() < fields.size()) {
+    throw SqlError(SqlState::kInvalidForeignKey,
+                   "foreign key referenced-columns list must not contain duplicates");
+  }
+  const TableIndex* unfit = nullptr;
+  for (const TableIndex& index : parent.rules.indexes) {
+    const bool matches = fields.empty()
+                             ? index.kind == IndexKind::kPrimaryKey
+                             : index.is_unique() && !index.predicate &&
+                                   std::ranges::is_permutation(index.KeyFields(), fields);
+    if (!matches) continue;
+    if (index.deferral == Deferral::kNotDeferrable && (index.enforced || !must_be_enforced)) {
+      return index;
+    }
+    unfit = &index;
+  }
+  if (unfit != nullptr) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "cannot use a {} {} for referenced table \"{}\"",
+                   unfit->deferral != Deferral::kNotDeferrable ? "deferrable" : "NOT ENFORCED",
+                   fields.empty() ? "primary key" : "unique constraint", parent.name);
+  }
+  if (fields.empty()) {
+    throw SqlError(SqlState::kUndefinedObject,
+                   "there is no primary key for referenced table \"{}\"", parent.name);
+  }
+  throw SqlError(SqlState::kInvalidForeignKey,
+                 "there is no unique constraint matching given keys for referenced table \"{}\"",
+                 parent.name);
+}
+
+void CheckActions(const Relation& table, const ForeignKey& key) {
+  for (const FieldId field : key.cleared_fields) {
+    if (std::ranges::count(key.fields, field) > 0) continue;
+    throw SqlError(SqlState::kInvalidColumnReference,
+                   "column \"{}\" referenced in ON DELETE SET action must be part of foreign key",
+                   std::ranges::find(table.columns, field, &Field::id)->name);
+  }
+  if (std::ranges::none_of(key.fields, [&](FieldId id) { return table.rules.IsGenerated(id); })) {
+    return;
+  }
+  const bool on_update = key.on_update >= ReferentialAction::kCascade;
+  if (!on_update && key.on_delete <= ReferentialAction::kCascade) return;
+  throw SqlError(SqlState::kSyntaxError,
+                 "invalid {} action for foreign key constraint containing generated column",
+                 on_update ? "ON UPDATE" : "ON DELETE");
+}
+
+void CheckLifetimes(const Relation& child, const Relation& parent, const SessionContext& session) {
+  const auto& [schema, on_commit] = session.temporary;
+  if ((child.schema == schema) != (parent.schema == schema)) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "constraints on {0} tables may reference only {0} tables",
+                   child.schema == schema ? "temporary" : "permanent");
+  }
+  const auto is_emptied = [&](const Relation& table) {
+    const auto action = on_commit.find(table.oid);
+    return action != on_commit.end() && action->second == ast::OnCommit::kDeleteRows;
+  };
+  if (!is_emptied(parent) || is_emptied(child)) return;
+  throw SqlError(SqlState::kFeatureNotSupported,
+                 "unsupported ON COMMIT and foreign key combination")
+      .Detail(R"(Table "{}" references "{}", but they do not have the same ON COMMIT setting.)",
+              child.name, parent.name);
+}
+
+}  // namespace
+
+void KeyEditor::AddKeys(std::vector<ast::IndexDefinition> keys) {
+  const auto is_primary = [](const auto& key) { return key.kind == IndexKind::kPrimaryKey; };
+  const auto primary = std::ranges::find_if(keys, is_primary);
+  if (primary != keys.end()) std::rotate(keys.begin(), primary, primary + 1);
+  std::vector<ast::IndexDefinition> distinct;
+  for (ast::IndexDefinition& key : keys) {
+    const auto same =
+        std::ranges::find_if(distinct, [&](const auto& other) { return AreAlike(key, other); });
+    if (same == distinct.end() || is_primary(key)) {
+      distinct.push_back(std::move(key));
+    } else if (same->name.empty()) {
+      same->name = key.name;
+    }
+  }
+  for (const ast::IndexDefinition& key : distinct) {
+    try {
+      key.existing_index.empty() ? AddIndex(key) : AdoptIndex(key);
+    } catch (SqlError& error) {
+      if (table_.table == nullptr && error.state() != SqlState::kDuplicateTable)
+        error.At(key.offset);
+      throw;
+    }
+  }
+}
+
+FieldId KeyEditor::IndexedField(const std::string& name,
+                                const ast::IndexDefinition& definition) const {
+  const auto column = std::ranges::find(table_.columns, name, &Field::name);
+  if (column != table_.columns.end()) return column->id;
+  throw SqlError(SqlState::kUndefinedColumn, "column \"{}\" {}does not exist", name,
+                 definition.kind >= IndexKind::kUniqueConstraint ? "named in key " : "");
+}
+
+void KeyEditor::AddIndex(const ast::IndexDefinition& definition) {
+  if (definition.keys.size() + definition.included.size() > kMaxIndexColumns) {
+    throw SqlError(SqlState::kTooManyColumns, "cannot use more than {} columns in an index",
+                   kMaxIndexColumns);
+  }
+  CheckMethod(definition);
+  TableIndex index{.name = definition.name,
+                   .kind = definition.kind,
+                   .method = definition.method,
+                   .nulls_not_distinct = definition.nulls_not_distinct,
+                   .enforced = definition.enforced,
+                   .deferral = definition.deferral};
+  if (definition.predicate != nullptr) {
+    index.predicate = DefineIndexPredicate(*definition.predicate, table_, context_.binding());
+  }
+  std::vector<std::string> labels;
+  for (const ast::IndexElement& element : definition.keys) {
+    IndexKey key = element.expression != nullptr
+                       ? DefineIndexKey(*element.expression, table_, context_.binding())
+                       : IndexKey{IndexedField(element.column, definition)};
+    if (index.is_constraint() && std::ranges::count(index.keys, key.field, &IndexKey::field) > 0) {
+      throw SqlError(SqlState::kDuplicateColumn, "column \"{}\" appears twice in {} constraint",
+                     element.column,
+                     index.kind == IndexKind::kPrimaryKey ? "primary key" : "unique");
+    }
+    key.descending = element.descending;
+    key.nulls_first = element.nulls_first;
+    index.keys.push_back(std::move(key));
+    labels.push_back(element.expression != nullptr ? LabelOf(*element.expression) : element.column);
+  }
+  for (const std::string& name : definition.included) {
+    index.included.push_back(IndexedField(name, definition));
+    labels.push_back(name);
+  }
+  CheckKeyTypes(index);
+  Place(std::move(index), labels);
+}
+
+void KeyEditor::AdoptIndex(const ast::IndexDefinition& definition) {
+  const std::string& name = definition.existing_index;
+  if (table_.table == nullptr) {
+    throw SqlError(SqlState::kFeatureNotSupported, "cannot use an existing index in CREATE TABLE");
+  }
+  const auto index = std::ranges::find(table_.rules.indexes, name, &TableIndex::name);
+  const auto refuse = [&](bool wrong, SqlState state, std::string_view message) {
+    if (wrong) throw SqlError(state, fmt::runtime(message), name).At(definition.offset);
+  };
+  using enum SqlState;
+  refuse(!IsRelationName(name), kUndefinedObject, "index \"{}\" does not exist");
+  refuse(index == table_.rules.indexes.end(), kObjectNotInPrerequisiteState,
+         "index \"{}\" does not belong to the table");
+  refuse(index->is_constraint(), kObjectNotInPrerequisiteState,
+         "index \"{}\" is already associated with a constraint");
+  refuse(!index->is_unique(), kWrongObjectType, "\"{}\" is not a unique index");
+  refuse(index->KeyFields().empty(), kWrongObjectType, "index \"{}\" contains expressions");
+  refuse(index->predicate.has_value(), kWrongObjectType, "\"{}\" is a partial index");
+  if (!definition.enforced) throw NotSupported("NOT ENFORCED with USING INDEX");
+  if (definition.deferral != Deferral::kNotDeferrable) {
+    for (const KeyReference& reference : ReferencesTo(table_, context_.catalog().database())) {
+      if (reference.key.parent_index != index->oid) continue;
+      throw NotSupported("deferring an index that a foreign key refers to");
+    }
+  }
+  if (!definition.name.empty() && definition.name != name) {
+    RenameIndex(*index, definition.name);
+    context_.session.Notice(
+        {kSuccessfulCompletion,
+         R"(ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index "{}" to "{}")", name,
+         definition.name});
+  }
+  index->deferral = definition.deferral;
+  MakeConstraint(*index, definition.kind);
+}
+
+void KeyEditor::CopyIndexes(const Relation& source, FieldId first) {
+  for (TableIndex index : source.rules.indexes) {
+    std::vector<std::string> labels;
+    const auto renumber = [&](FieldId& field) {
+      labels.push_back(source.table->shape.FieldById(field).name);
+      field = Renumbered(field, source, first);
+    };
+    for (IndexKey& key : index.keys) {
+      if (key.expression) {
+        labels.push_back(LabelOf(*ast::ExpressionFromBytes(key.expression->tree)));
+        key.expression = Renumbered(*key.expression, source, first);
+      } else {
+        renumber(key.field);
+      }
+    }
+    std::ranges::for_each(index.included, renumber);
+    if (index.predicate) index.predicate = Renumbered(*index.predicate, source, first);
+    index.name.clear();
+    Place(std::move(index), labels);
+  }
+}
+
+void KeyEditor::CheckKeyTypes(const TableIndex& index) const {
+  for (const ExprPtr& key : BindIndex(table_, index, context_.binding()).keys) {
+    if (IsComparable(key->type)) continue;
+    throw SqlError(SqlState::kUndefinedObject,
+                   "data type {} has no default operator class for access method \"{}\"",
+                   key->type.ToString(), index.method)
+        .Hint(
+            "You must specify an operator class for the index or define a default operator "
+            "class for the data type.");
+  }
+}
+
+void KeyEditor::CheckNewType(FieldId field) const {
+  for (const TableIndex& index : table_.rules.indexes) {
+    if (index.Uses(field)) CheckKeyTypes(index);
+  }
+  const CatalogView& catalog = context_.catalog();
+  for (const ForeignKey& key : table_.rules.foreign_keys) {
+    CheckForeignKeyTypes({table_, key},
+                         key.parent == table_.oid ? table_ : *catalog.FindRelation(key.parent));
+  }
+  for (const KeyReference& reference : ReferencesTo(table_, catalog.database())) {
+    if (table_.rules.FindIndex(reference.key.parent_index) == nullptr) continue;
+    CheckForeignKeyTypes(reference, table_);
+  }
+}
+
+// The table's own indexes count as they are now, not as the catalog has them.
+bool KeyEditor::IsRelationName(const std::string& name) const {
+  const Relation* found = context_.catalog().database().relations.Find(name, table_.schema);
+  return (found != nullptr && !IsIndexOf(*found, table_)) || name == table_.name ||
+         std::ranges::count(table_.rules.indexes, name, &TableIndex::name) > 0;
+}
+
+void KeyEditor::RenameIndex(TableIndex& index, const std::string& name) const {
+  if (IsRelationName(name)) {
+    throw SqlError(SqlState::kDuplicateTable, "relation \"{}\" already exists", name);
+  }
+  if (index.is_constraint()) RequireFreeConstraintName(table_, name);
+  if (context_.catalog().database().relations.Find(name, table_.schema) == nullptr) {
+    context_.LockName(table_.schema, name);
+  }
+  index.name = name;
+}
+
+void KeyEditor::Place(TableIndex index, const std::vector<std::string>& labels) {
+  const IndexKind kind = std::exchange(index.kind, std::min(index.kind, IndexKind::kUnique));
+  const bool is_primary = kind == IndexKind::kPrimaryKey, is_constraint = kind != index.kind;
+  const auto is_taken = [&](const std::string& name) {
+    return IsRelationName(name) ||
+           (is_constraint && IsConstraintName(name, table_, context_.catalog()));
+  };
+  if (is_primary) RequireNoPrimaryKey();
+  RenameIndex(index, !index.name.empty()
+                         ? index.name
+                         : ChooseName(table_.name, is_primary ? "" : JoinLabels(labels),
+                                      is_primary      ? "pkey"
+                                      : is_constraint ? "key"
+                                                      : "idx",
+                                      is_taken));
+  index.oid = context_.session.store.NewOid();
+  if (is_constraint) MakeConstraint(index, kind);
+  table_.rules.indexes.push_back(std::move(index));
+}
+
+void KeyEditor::RequireNoPrimaryKey() const {
+  if (std::ranges::count(table_.rules.indexes, IndexKind::kPrimaryKey, &TableIndex::kind) == 0) {
+    return;
+  }
+  throw SqlError(SqlState::kInvalidTableDefinition,
+                 "multiple primary keys for table \"{}\" are not allowed", table_.name);
+}
+
+void KeyEditor::MakeConstraint(TableIndex& index, IndexKind kind) {
+  RequireFreeConstraintName(table_, index.name);
+  if (kind == IndexKind::kPrimaryKey) {
+    RequireNoPrimaryKey();
+    for (Field& column : table_.columns) {
+      column.not_null |= index.enforced && std::ranges::count(index.KeyFields(), column.id) > 0;
+    }
+  }
+  index.kind = kind;
+  index.constraint_oid = context_.session.store.NewOid();
+}
+
+const Relation& KeyEditor::GetParent(const ast::QualifiedName& name) const {
+  const CatalogView& catalog = context_.catalog();
+  if (table_.table == nullptr && name.name == table_.name) {
+    // The catalog does not have the new table yet, nor perhaps its temporary schema.
+    const bool is_temporary = table_.schema == context_.session.temporary.schema;
+    const Schema* schema = catalog.FindSchema(name.schema);
+    const Relation* found = catalog.FindRelation(NameOf(name));
+    const std::vector<const Schema*> path = catalog.SearchPath(/*implicit=*/true);
+    const auto place_of = [&](Oid oid) { return std::ranges::find(path, oid, &Schema::oid); };
+    const bool means_it =
+        name.schema.empty()
+            ? is_temporary || place_of(table_.schema) <
+                                  (found != nullptr ? place_of(found->schema) : path.end())
+            : (schema != nullptr ? schema->oid == table_.schema
+                                 : is_temporary && name.schema == "pg_temp");
+    if (means_it) return table_;
+  }
+  const Relation& parent = context_.GetRelation(name);
+  if (parent.oid == table_.oid) return table_;
+  RequireUserRelation(parent);
+  if (parent.kind != RelationKind::kTable) {
+    throw SqlError(SqlState::kWrongObjectType, "referenced relation \"{}\" is not a table",
+                   parent.name);
+  }
+  context_.LockTable(parent, LockMode::kShareRowExclusive);
+  return parent;
+}
+
+void KeyEditor::AddForeignKey(const ast::ForeignKeyDefinition& definition) {
+  if (!definition.name.empty()) RequireFreeConstraintName(table_, definition.name);
+  const Relation& parent = GetParent(definition.parent);
+  CheckLifetimes(table_, parent, context_.session);
+  ForeignKey key{.oid = context_.session.store.NewOid(),
+                 .name = definition.name,
+                 .fields = ReferencingFields(table_, definition.columns),
+                 .parent = parent.oid,
+                 .parent_fields = ReferencingFields(parent, definition.parent_columns),
+                 .on_update = definition.on_update,
+                 .on_delete = definition.on_delete,
+                 .cleared_fields = ReferencingFields(table_, definition.cleared_columns),
+                 .match_full = definition.match_full,
+                 .validated = definition.enforced && (!definition.not_valid || !table_.table),
+                 .enforced = definition.enforced,
+                 .deferral = definition.deferral};
+  if (key.name.empty()) {
+    key.name = ChooseName(table_.name, fmt::format("{}", fmt::join(definition.columns, "_")),
+                          "fkey", [&](const std::string& name) {
+                            return IsConstraintName(name, table_, context_.catalog());
+                          });
+  }
+  CheckActions(table_, key);
+  const TableIndex& index = ReferencedIndex(parent, key.parent_fields, key.enforced);
+  key.parent_index = index.oid;
+  if (key.parent_fields.empty()) key.parent_fields = index.KeyFields();
+  if (key.parent_fields.size() != key.fields.size()) {
+    throw SqlError(SqlState::kInvalidForeignKey,
+                   "number of referencing and referenced columns for foreign key disagree");
+  }
+  CheckForeignKeyTypes({table_, key}, parent);
+  table_.rules.foreign_keys.push_back(std::move(key));
+}
+
+void AnnounceForeignKeys(const Relation* before, const Relation& table, SessionContext& session) {
+  for (const ForeignKey& key : table.rules.foreign_keys) {
+    const bool is_old = before != nullptr && std::ranges::count(before->rules.foreign_keys, key.oid,
+                                                                &ForeignKey::oid) > 0;
+    if (is_old || key.parent == table.oid) continue;
+    session.transaction.Add(
+        change::AlterRelation{session.database, *session.Peek().FindRelation(key.parent)});
+  }
+}
+
+}  // namespace threescore::commands
