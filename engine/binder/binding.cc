@@ -56,6 +56,12 @@ PlanPtr Binding::Add(Plan plan) {
 
 PlanPtr Binding::OneRow() { return Add(Values{.rows = std::vector<std::vector<ExprPtr>>(1)}); }
 
+void Binding::ForgetReferences(size_t mark, ScopeId first_scope) {
+  references.erase(std::remove_if(references.begin() + mark, references.end(),
+                                  [&](const Reference& r) { return r.scope >= first_scope; }),
+                   references.end());
+}
+
 bool RefersTo(std::span<const Reference> references, const Plan& plan) {
   std::unordered_set<ColumnId> used;
   for (const Reference& reference : references) used.insert(reference.column->column);

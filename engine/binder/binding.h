@@ -84,6 +84,9 @@ class Binding {
     return std::span(references).subspan(mark);
   }
 
+  // Removes those of them that are to `first_scope` or a later one, which have closed.
+  void ForgetReferences(size_t mark, ScopeId first_scope);
+
   const BindContext& context;
   std::vector<Type> parameter_types;
   // The offsets of parameters where nothing asks for a type, as in `$1 IS NULL`.

@@ -56,12 +56,9 @@ ExprPtr BindNode(Scope& /*scope*/, const ast::Default& /*node*/, const ast::Expr
 }
 
 ExprPtr BindNode(Scope& scope, const ast::ColumnRef& node, const ast::Expr& syntax) {
-  if (node.star) {
-    ExpandStar(scope, node, syntax.offset);
-  } else if (const std::optional<ScopeColumn> column = ResolveColumn(scope, node, syntax.offset)) {
-    return column->value;
-  }
-  throw NotSupported("a whole row as a value").At(syntax.offset);
+  if (node.names.empty()) throw NotSupported("* in this place").At(syntax.offset);
+  const std::optional column = node.star ? std::nullopt : ResolveColumn(scope, node, syntax.offset);
+  return column ? column->value : WholeRow(scope, node, syntax.offset);
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Row& node, const ast::Expr& syntax) {

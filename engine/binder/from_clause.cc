@@ -4,10 +4,12 @@
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
+#include "engine/binder/function_tables.h"
 #include "engine/binder/operators.h"
 #include "engine/binder/query.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/table_sample.h"
 
 namespace threescore::binder {
 namespace {
@@ -40,11 +42,17 @@ BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::Alias& 
       for (Reference& reference : std::span(binding.references).subspan(mark)) {
         reference.written_in = std::min(reference.written_in, outer->id);
       }
-      return Enter(scope, source.plan, {name, std::move(source.columns)}, alias);
+      if (node.sample) source.plan = SampleTable(scope, node, source.plan, nullptr);
+      return Enter(scope, source.plan,
+                   {.name = name,
+                    .columns = std::move(source.columns),
+                    .is_work_table = common->recursion.has_value()},
+                   alias);
     }
   }
   const Relation& relation = GetRelation(binding, node.name);
   Source source = ReadRelation(binding, relation, node.name);
+  if (node.sample) source.plan = SampleTable(scope, node, source.plan, &relation);
   return Enter(scope, source.plan, {name, std::move(source.columns), &relation}, alias);
 }
 
@@ -56,39 +64,8 @@ BoundItem BindSource(Scope& scope, const ast::DerivedTable& node, const ast::Ali
 }
 
 BoundItem BindSource(Scope& scope, const ast::FunctionTable& node, const ast::Alias& alias) {
-  Binding& binding = scope.binding;
-  scope.clause = &kFromFunction;
-  scope.hidden = false;
-  const ast::Expr* const last_set_call = scope.last_set_call;
-  const ExprPtr call = UnknownAsText(binding, BindExpr(scope, *node.call));
-  if (call->type.id == TypeId::kRecord) {
-    throw NotSupported("a function in FROM that returns records").At(node.call->offset);
-  }
-  const std::string name =
-      alias.name.empty() ? DefaultColumnName(*node.call, binding.subquery_names) : alias.name;
-  ScopeTable table{.name = name, .columns = {{name, call}}, .is_scalar = !node.with_ordinality};
-
-  std::optional<Column> ordinality;
-  if (node.with_ordinality) {
-    ordinality = binding.NewColumn(TypeId::kInt8, "ordinality");
-    table.columns.push_back({ordinality->name, ordinality->Ref()});
-  }
-  PlanPtr plan = binding.OneRow();
-  if (scope.last_set_call == node.call.get()) {
-    plan = AttachSetCalls(binding, plan, {&call, 1}, ordinality);
-  } else {
-    RefuseSetCalls(scope, last_set_call,
-                   "set-returning functions must appear at top level of FROM");
-    Project project{{binding.NewColumn(call->type, name)}, {call}};
-    table.columns[0].value = project.columns[0].Ref();
-    if (ordinality) {
-      project.columns.push_back(*ordinality);
-      project.exprs.push_back(MakeConstant(Value(int64_t{1}), TypeId::kInt8));
-    }
-    Attach(binding, plan, project.exprs);
-    plan = binding.Add(std::move(project), {plan});
-  }
-  return Enter(scope, plan, std::move(table), alias);
+  FunctionRows rows = BindFunctionTable(scope, node, alias.name);
+  return Enter(scope, rows.plan, std::move(rows.table), alias);
 }
 
 std::vector<std::string> CommonNames(const ScopeTable& left, const ScopeTable& right) {
@@ -168,6 +145,18 @@ void AttachToSides(Binding& binding, const ExprPtr& expr, PlanPtr& left, PlanPtr
   }
 }
 
+// For a side that an outer join pads. Lets a whole row tell padding from a row of NULLs.
+void MarkPresence(Scope& scope, BoundItem& side) {
+  const Column presence = scope.binding.NewColumn(TypeId::kBool, "present");
+  side.plan = scope.binding.Add(Project{{presence}, {MakeBool(true)}}, {side.plan});
+  for (ScopeTable& table : scope.tables) {
+    if (table.presence == nullptr &&
+        std::ranges::count(side.entries, &table, &ScopeEntry::table) > 0) {
+      table.presence = presence.Ref();
+    }
+  }
+}
+
 // A join whose inputs and condition are bound.
 struct JoinParts {
   Join join;
@@ -181,7 +170,7 @@ JoinParts BindJoinParts(Scope& scope, const ast::Join& node) {
                                         JoinKind::kFull};
   Binding& binding = scope.binding;
   Join join{.kind = kKinds.at(static_cast<size_t>(node.kind))};
-  const BoundItem left = BindItem(scope, *node.left);
+  BoundItem left = BindItem(scope, *node.left);
 
   const size_t outer_entries = scope.entries.size();
   for (ScopeEntry entry : left.entries) {
@@ -189,10 +178,12 @@ JoinParts BindJoinParts(Scope& scope, const ast::Join& node) {
     scope.entries.push_back(entry);
   }
   const size_t mark = binding.references.size();
-  const BoundItem right = BindItem(scope, *node.right);
+  BoundItem right = BindItem(scope, *node.right);
   join.dependent = RefersTo(binding.ReferencesSince(mark), *left.plan);
   scope.entries.resize(outer_entries);
   CheckDistinctNames(left.entries, right.entries);
+  if (join.kind == JoinKind::kRight || join.kind == JoinKind::kFull) MarkPresence(scope, left);
+  if (join.kind == JoinKind::kLeft || join.kind == JoinKind::kFull) MarkPresence(scope, right);
 
   JoinParts parts{std::move(join), left.plan, right.plan, left.entries};
   parts.entries.insert(parts.entries.end(), right.entries.begin(), right.entries.end());
@@ -241,6 +232,9 @@ PlanPtr JoinFullyRowByRow(Scope& scope, JoinParts& parts, const JoinParts& again
     add(parts.right->output[i], again.right->output[i].Ref());
   }
   const auto rename = [&](ScopeTable& table) {
+    if (table.presence != nullptr && renamed.contains(table.presence->column)) {
+      table.presence = renamed[table.presence->column];
+    }
     for (ScopeColumn& column : table.columns) {
       column.value = Transform(column.value, [&](const ExprPtr& node) {
         const bool is_renamed = node->kind == ExprKind::kColumn && renamed.contains(node->column);
@@ -271,6 +265,16 @@ BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alia
   const size_t volatile_calls = scope.binding.volatile_calls;
   JoinParts parts = BindJoinParts(scope, node);
   PlanPtr plan = PlanJoin(scope, node, parts, scope.binding.volatile_calls != volatile_calls);
+  if (!node.using_alias.empty()) {
+    const auto merged = parts.table.columns.begin();
+    const ScopeEntry entry{&scope.tables.emplace_back(
+        ScopeTable{.name = node.using_alias,
+                   .columns = {merged, merged + std::ssize(node.using_columns)},
+                   .has_alias = true,
+                   .is_join = true})};
+    CheckDistinctNames(parts.entries, {&entry, 1});
+    parts.entries.push_back(entry);
+  }
   BoundItem joined = Enter(scope, std::move(plan), std::move(parts.table), alias);
   if (alias.name.empty()) {
     for (ScopeEntry& entry : parts.entries) entry.offers_columns = false;

@@ -5,6 +5,7 @@
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
+#include "engine/binder/recursion.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/writes.h"
 
@@ -52,6 +53,7 @@ BoundQuery BindBody(Binding& binding, Scope* outer, const ast::Query& query) {
 }
 
 Source BindCommonQuery(Binding& binding, const CommonTable& table) {
+  if (table.reads_itself) return BindRecursiveQuery(binding, table);
   const BoundQuery query = BindTypedQuery(binding, table.outer, *table.syntax->query);
   Source source{query.plan, ScopeColumnsOf(query)};
   ApplyColumnAliases(table.syntax->alias, "WITH query", source.columns, table.syntax->offset);
@@ -78,7 +80,8 @@ void Define(Binding& binding, CommonTable& table) {
   table.references.assign(binding.references.begin() + mark, binding.references.end());
   binding.references.resize(mark);
 
-  const ast::CommonTable::Materialized materialized = table.syntax->materialized;
+  const ast::CommonTable::Materialized materialized =
+      table.reads_itself ? kDefault : table.syntax->materialized;
   if (!table.references.empty() || (materialized == kNever && !table.is_volatile)) {
     table.unused = std::move(source.plan);
   } else {
@@ -95,10 +98,7 @@ BoundQuery BindOpenQuery(Binding& binding, Scope* outer, const ast::Query& query
   const ScopeId first_scope = binding.next_scope;
   const WithClause with(binding, outer, query.with);
   BoundQuery bound = BindBody(binding, with.scope(), query);
-  std::vector<Reference>& references = binding.references;
-  references.erase(std::remove_if(references.begin() + mark, references.end(),
-                                  [&](const Reference& r) { return r.scope >= first_scope; }),
-                   references.end());
+  binding.ForgetReferences(mark, first_scope);
   return bound;
 }
 
@@ -133,16 +133,13 @@ std::vector<ScopeColumn> ScopeColumnsOf(const BoundQuery& query) {
 
 WithClause::WithClause(Binding& binding, Scope* outer, const std::vector<ast::CommonTable>& with)
     : innermost_(outer) {
-  std::set<std::string_view> names;
-  for (const ast::CommonTable& syntax : with) {
-    if (!names.insert(syntax.alias.name).second) {
-      throw SqlError(SqlState::kDuplicateAlias, "WITH query name \"{}\" specified more than once",
-                     syntax.alias.name)
-          .At(syntax.offset);
+  for (CommonTable& unbound : InDependencyOrder(with)) {
+    CommonTable& table = tables_.emplace_back(std::move(unbound));
+    const ast::CommonTable& syntax = *table.syntax;
+    table.outer = innermost_;
+    if ((syntax.search || syntax.cycle) && !table.reads_itself) {
+      throw SqlError(SqlState::kSyntaxError, "WITH query is not recursive").At(syntax.offset);
     }
-  }
-  for (const ast::CommonTable& syntax : with) {
-    CommonTable& table = tables_.emplace_back(CommonTable{&syntax, innermost_});
     if (syntax.write != nullptr && &with != binding.writable_with) {
       throw SqlError(SqlState::kFeatureNotSupported,
                      "WITH clause containing a data-modifying statement must be at the top level")
@@ -165,6 +162,7 @@ Source ReadSharedPlan(Binding& binding, size_t index, std::vector<ScopeColumn> c
 }
 
 Source ReadCommonTable(Binding& binding, CommonTable& table) {
+  if (table.recursion) return ReadWorkTable(binding, table);
   if (table.is_volatile) ++binding.volatile_calls;
   if (table.shared) return ReadSharedPlan(binding, *table.shared, table.columns);
   if (table.syntax->write != nullptr) {

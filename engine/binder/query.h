@@ -41,6 +41,8 @@ struct CommonTable {
   PlanPtr unused;
   std::vector<Reference> references;
   bool is_volatile = false;
+  bool reads_itself = false;
+  std::optional<uint32_t> recursion;  // Set if it stands for the work table of that Recurse.
 };
 
 // Holds a scope for each query of a WITH.

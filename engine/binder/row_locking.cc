@@ -36,8 +36,16 @@ const ScopeTable& FindTable(const Scope& scope, const ast::QualifiedName& name,
                    ClauseName(locking))
         .At(name.offset);
   }
-  const auto found = std::ranges::find(scope.tables, name.name, &ScopeTable::name);
-  if (found != scope.tables.end()) return *found;
+  for (const ScopeEntry& entry : scope.entries) {
+    if (entry.table->name != name.name) continue;
+    if (!entry.table->is_join) return *entry.table;
+    throw SqlError(SqlState::kFeatureNotSupported, "{} cannot be applied to a join",
+                   ClauseName(locking))
+        .At(name.offset);
+  }
+  for (const ScopeTable& table : scope.tables) {
+    if (table.name == name.name && !table.is_join) return table;
+  }
   throw SqlError(SqlState::kUndefinedTable, "relation \"{}\" in {} clause not found in FROM clause",
                  name.name, ClauseName(locking))
       .At(name.offset);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/binder/expressions.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/syntax.h"
 
@@ -208,7 +209,7 @@ std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int
   std::vector<ScopeColumn> columns;
   const auto expand = [&](const FoundTable& found) {
     for (const ScopeColumn& column : found.table->columns) {
-      columns.push_back(Use(*found.scope, column, offset));
+      if (column.in_star) columns.push_back(Use(*found.scope, column, offset));
     }
   };
   if (!ref.names.empty()) {
@@ -222,6 +223,25 @@ std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int
     }
   }
   return columns;
+}
+
+ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
+  const auto [owner, table] = GetTable(scope, ref, ref.names.size(), offset);
+  if (table->is_scalar) return Use(*owner, table->columns[0], offset).value;
+  std::vector<ExprPtr> fields;
+  std::vector<Type> types;
+  std::vector<std::string> names;
+  for (const ScopeColumn& column : table->columns) {
+    types.push_back(fields.emplace_back(Use(*owner, column, offset).value)->type);
+    names.push_back(column.name);
+  }
+  const Type type = Type::RecordOf(std::move(types), std::move(names));
+  ExprPtr row = fields.empty() ? MakeConstant(Value(std::vector<Value>()), type)
+                               : CallBuiltIn("row", std::move(fields), type);
+  if (table->presence == nullptr) return row;
+  return MakeCase(
+      {Use(*owner, {.value = table->presence}, offset).value, row, MakeConstant(Value(), type)},
+      type);
 }
 
 void NoteUse(Binding& binding, const ScopeColumn& column) {

@@ -36,6 +36,7 @@ struct ScopeColumn {
   ExprPtr value;  // A plain column, unless USING has merged two.
   Oid table = 0;  // With `field`, the stored column that it is.
   FieldId field = 0;
+  bool in_star = true;
 };
 
 // Something in FROM.
@@ -46,6 +47,9 @@ struct ScopeTable {
   bool has_alias = false;
   bool is_join = false;
   bool is_scalar = false;  // A function, whose name alone means its one value.
+  bool is_work_table = false;
+  // Set once an outer join may pad it: a column that is NULL in just the padded rows.
+  ExprPtr presence;
 };
 
 struct ScopeEntry {
@@ -109,6 +113,9 @@ struct Scope {
 std::optional<ScopeColumn> ResolveColumn(Scope& scope, const ast::ColumnRef& ref, int offset);
 // For `*`, `t.*` and `t`.
 std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int offset);
+
+// For `t` and `t.*` as one value, which is a record unless `t` is a scalar function.
+ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset);
 
 // Notes that the statement depends on the stored column that it is, if any.
 void NoteUse(Binding& binding, const ScopeColumn& column);

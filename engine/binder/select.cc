@@ -9,6 +9,7 @@
 #include "engine/binder/grouping.h"
 #include "engine/binder/indirection.h"
 #include "engine/binder/query.h"
+#include "engine/binder/recursion.h"
 #include "engine/binder/row_locking.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/windows.h"
@@ -108,6 +109,7 @@ class SelectBinder {
         select.distinct ? BindDistinct(select.distinct_on) : std::vector<size_t>();
     const Limit limit = BindLimit();
     Windows windows(scope_, select.windows);
+    RefuseAggregatesOverWorkTable(scope_);
     if (!LockRows(scope_, query_, *plan_)) AddFilter(binding_, plan_, MakeBool(false));
 
     AddFilter(binding_, plan_, where);

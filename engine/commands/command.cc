@@ -83,6 +83,9 @@ void Command::Write(std::string_view) {
 }
 
 CommandPtr StartCommand(CommandContext& context) {
+  if (const auto* execute = commands::FindExecute(context.statement)) {
+    return commands::Start(*execute, context);
+  }
   context.runs_queries = context.statement.As<ast::CreateView>() == nullptr &&
                          context.statement.As<ast::Alter>() == nullptr;
   while (true) {
@@ -105,6 +108,9 @@ Statement DescribeCommand(CommandContext& context) {
     description.columns = commands::ResultColumns(*bound);
   } else if (const auto* explain = statement.As<ast::Explain>()) {
     description.columns = commands::ColumnsOf(*explain);
+  } else if (const auto* execute = statement.As<ast::Execute>()) {
+    description = commands::Describe(*execute, context);
+    description.parameter_types.clear();
   } else if (const auto* show = statement.As<ast::Show>()) {
     description.columns = commands::ColumnsOf(*show, context.session.settings);
   } else if (const auto* space = statement.As<ast::ShowSpaceUsed>()) {

@@ -19,6 +19,13 @@ CommandPtr Start(const ast::Merge& merge, CommandContext& context);
 // explain.cc
 CommandPtr Start(const ast::Explain& explain, CommandContext& context);
 std::vector<ResultColumn> ColumnsOf(const ast::Explain& explain);
+// prepare.cc
+CommandPtr Start(const ast::Prepare& prepare, CommandContext& context);
+// The statement itself, or the one inside EXPLAIN or CREATE TABLE AS; or null.
+const ast::Execute* FindExecute(const ast::Statement& statement);
+// `execute` is what FindExecute() gives for the context's statement.
+CommandPtr Start(const ast::Execute& execute, CommandContext& context);
+Statement Describe(const ast::Execute& execute, const CommandContext& context);
 // copy.cc
 CommandPtr Start(const ast::Copy& copy, CommandContext& context);
 // database_commands.cc

@@ -37,6 +37,7 @@ void RegisterJsonBuilding(FunctionRegistry& registry);
 void RegisterJsonEditing(FunctionRegistry& registry);
 void RegisterJsonRecords(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
+void RegisterFromFunctions(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
 void RegisterWindowFunctions(FunctionRegistry& registry);
 void RegisterSessionFunctions(FunctionRegistry& registry);
@@ -115,6 +116,7 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterJsonEditing(*this);
   RegisterJsonRecords(*this);
   RegisterSeries(*this);
+  RegisterFromFunctions(*this);
   RegisterAggregateFunctions(*this);
   RegisterWindowFunctions(*this);
   RegisterSessionFunctions(*this);

@@ -182,6 +182,11 @@ struct CreateTable {
   Distribution distribution;
 };
 
+struct Execute {
+  std::string name;
+  ExprList arguments;
+};
+
 // Also SELECT INTO.
 struct CreateTableAs {
   QualifiedName name;
@@ -191,6 +196,7 @@ struct CreateTableAs {
   Distribution distribution;
   QueryPtr query;
   bool with_data = true;
+  std::optional<Execute> execute;  // In place of `query`.
 };
 
 struct CreateView {
@@ -333,6 +339,12 @@ struct Vacuum {
   std::vector<Target> targets;
 };
 
+struct Prepare {
+  std::string name;
+  std::vector<TypeName> types;  // Of the first parameters.
+  std::shared_ptr<const Statement> statement;
+};
+
 struct Deallocate {
   std::optional<std::string> name;  // Otherwise ALL.
 };
@@ -357,8 +369,8 @@ struct Statement {
   using Node = std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase,
                             AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
                             CreateView, CreateSequence, Drop, Alter, Comment, Truncate, LockTable,
-                            Set, Show, Transaction, Explain, Vacuum, Deallocate, Discard,
-                            ShowSpaceUsed, CreateIndex, Reindex, SetConstraints, Rejected>;
+                            Set, Show, Transaction, Explain, Vacuum, Prepare, Execute, Deallocate,
+                            Discard, ShowSpaceUsed, CreateIndex, Reindex, SetConstraints, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

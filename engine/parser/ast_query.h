@@ -1,6 +1,7 @@
 // The syntax tree of queries: SELECT, VALUES, set operations and what stands in FROM.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "engine/parser/ast_expression.h"
@@ -17,10 +18,19 @@ struct Alias {
   static auto Fields(auto& s) { return std::tie(s.name, s.columns); }
 };
 
+// TABLESAMPLE method (arguments) REPEATABLE (seed)
+struct TableSample {
+  QualifiedName method;
+  ExprList arguments;
+  ExprPtr seed;  // Or null.
+  static auto Fields(auto& s) { return std::tie(s.method, s.arguments, s.seed); }
+};
+
 // A table, view or common table expression.
 struct TableRef {
   QualifiedName name;
-  static auto Fields(auto& s) { return std::tie(s.name); }
+  std::optional<TableSample> sample;
+  static auto Fields(auto& s) { return std::tie(s.name, s.sample); }
 };
 
 struct DerivedTable {
@@ -29,11 +39,23 @@ struct DerivedTable {
   static auto Fields(auto& s) { return std::tie(s.query, s.lateral); }
 };
 
-// Always lateral, with or without the keyword.
+// A function, or ROWS FROM several. Always lateral, with or without the keyword. unnest(a, b)
+// arrives as two.
 struct FunctionTable {
-  ExprPtr call;  // Usually a FunctionCall, but `FROM coalesce(1)` and the like are allowed.
+  struct Definition {
+    std::string name;
+    TypeName type;
+    static auto Fields(auto& s) { return std::tie(s.name, s.type); }
+  };
+  struct Function {
+    ExprPtr call;  // Usually a FunctionCall, but `FROM coalesce(1)` and the like are allowed.
+    std::vector<Definition> columns;  // AS (a int, b text)
+    int offset = -1;                  // Of those.
+    static auto Fields(auto& s) { return std::tie(s.call, s.columns, s.offset); }
+  };
+  std::vector<Function> functions;
   bool with_ordinality = false;
-  static auto Fields(auto& s) { return std::tie(s.call, s.with_ordinality); }
+  static auto Fields(auto& s) { return std::tie(s.functions, s.with_ordinality); }
 };
 
 // CROSS JOIN is kInner with no condition.
@@ -44,8 +66,10 @@ struct Join {
   ExprPtr condition;  // Or null.
   bool natural = false;
   std::vector<std::string> using_columns;
+  std::string using_alias;  // Or "".
   static auto Fields(auto& s) {
-    return std::tie(s.kind, s.left, s.right, s.condition, s.natural, s.using_columns);
+    return std::tie(s.kind, s.left, s.right, s.condition, s.natural, s.using_columns,
+                    s.using_alias);
   }
 };
 
@@ -105,6 +129,24 @@ struct Statement;
 
 struct CommonTable {
   enum class Materialized : uint8_t { kDefault, kAlways, kNever };
+  struct Search {
+    bool breadth_first = false;
+    std::vector<std::string> columns;
+    std::string sequence;
+    int offset = -1;
+    static auto Fields(auto& s) {
+      return std::tie(s.breadth_first, s.columns, s.sequence, s.offset);
+    }
+  };
+  struct Cycle {
+    std::vector<std::string> columns;
+    std::string mark, path;
+    ExprPtr marked, unmarked;  // TO marked DEFAULT unmarked
+    int offset = -1;
+    static auto Fields(auto& s) {
+      return std::tie(s.columns, s.mark, s.path, s.marked, s.unmarked, s.offset);
+    }
+  };
   Alias alias;
   Materialized materialized = Materialized::kDefault;
   QueryPtr query;
@@ -112,7 +154,12 @@ struct CommonTable {
   // An Insert, Update or Delete instead of `query`. Only the WITH of a statement that is run may
   // have one, so it is never stored or compared.
   std::shared_ptr<const Statement> write;
-  static auto Fields(auto& s) { return std::tie(s.alias, s.materialized, s.query, s.offset); }
+  bool recursive = false;  // Its WITH says RECURSIVE.
+  std::optional<Search> search;
+  std::optional<Cycle> cycle;
+  static auto Fields(auto& s) {
+    return std::tie(s.alias, s.materialized, s.query, s.offset, s.recursive, s.search, s.cycle);
+  }
 };
 
 // FOR UPDATE and its weaker forms.

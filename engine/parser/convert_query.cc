@@ -110,17 +110,27 @@ ast::SetOperation Converter::SetOperation(const SelectStmt& select) {
 std::vector<ast::CommonTable> Converter::With(const WithClause* with) {
   using enum ast::CommonTable::Materialized;
   if (with == nullptr) return {};
-  Refuse(with->recursive, "WITH RECURSIVE", with->location);
   std::vector<ast::CommonTable> tables;
   for (const CommonTableExpr* table : Items<CommonTableExpr>(with->ctes)) {
-    Refuse(table->search_clause != nullptr || table->cycle_clause != nullptr, "SEARCH or CYCLE",
-           table->location);
     Refuse(IsA(table->ctequery, MergeStmt), "MERGE in WITH", table->location);
     tables.push_back({.alias = {table->ctename, Strings(table->aliascolnames)},
                       .materialized = table->ctematerialized == CTEMaterializeAlways  ? kAlways
                                       : table->ctematerialized == CTEMaterializeNever ? kNever
                                                                                       : kDefault,
-                      .offset = At(table->location)});
+                      .offset = At(table->location),
+                      .recursive = with->recursive});
+    if (const CTESearchClause* search = table->search_clause) {
+      tables.back().search = {search->search_breadth_first, Strings(search->search_col_list),
+                              search->search_seq_column, At(search->location)};
+    }
+    if (const CTECycleClause* cycle = table->cycle_clause) {
+      tables.back().cycle = {Strings(cycle->cycle_col_list),
+                             cycle->cycle_mark_column,
+                             cycle->cycle_path_column,
+                             Expression(cycle->cycle_mark_value),
+                             Expression(cycle->cycle_mark_default),
+                             At(cycle->location)};
+    }
     if (IsA(table->ctequery, SelectStmt)) {
       tables.back().query = Subquery(table->ctequery);
     } else {
@@ -144,25 +154,66 @@ ast::FromItemPtr Converter::FromItem(const Node* node) {
     item = FromItem(NodeAs<RangeFunction>(node));
   } else if (IsA(node, JoinExpr)) {
     item = FromItem(NodeAs<JoinExpr>(node));
+  } else if (IsA(node, RangeTableSample)) {
+    item = FromItem(NodeAs<RangeTableSample>(node));
   } else {
-    throw NotSupported(IsA(node, RangeTableSample) ? "TABLESAMPLE" : "XMLTABLE");
+    throw NotSupported("XMLTABLE");
   }
   return std::make_shared<ast::FromItem>(std::move(item));
 }
 
+ast::FromItem Converter::FromItem(const RangeTableSample& sample) {
+  ast::FromItem item = *FromItem(sample.relation);
+  std::get<ast::TableRef>(item.node).sample = {Name(sample.method, sample.location),
+                                               Expressions(sample.args),
+                                               Expression(sample.repeatable)};
+  return item;
+}
+
+void Converter::AddFunction(const Node* call, const List* columns, ast::FunctionTable& table) {
+  ast::FunctionTable::Function function{Expression(call)};
+  for (const ColumnDef* column : Items<ColumnDef>(columns)) {
+    Refuse(column->collClause != nullptr, "COLLATE in a column definition list", column->location);
+    if (function.columns.empty()) function.offset = At(column->location);
+    function.columns.push_back({column->colname, Type(*column->typeName)});
+  }
+  const auto* unnest = function.call->As<ast::FunctionCall>();
+  if (unnest == nullptr || unnest->name.name != "unnest" || !unnest->name.schema.empty() ||
+      unnest->arguments.size() < 2 || columns != nullptr) {
+    table.functions.push_back(std::move(function));
+    return;
+  }
+  ast::FunctionCall single = *unnest;
+  for (const ast::ExprPtr& array : unnest->arguments) {
+    single.arguments = {array};
+    table.functions.push_back(
+        {std::make_shared<ast::Expr>(ast::Expr{single, function.call->offset})});
+  }
+}
+
 ast::FromItem Converter::FromItem(const RangeFunction& range) {
-  Refuse(list_length(range.functions) > 1, "ROWS FROM with several functions");
-  const auto& call_and_columns = NodeAs<List>(linitial(range.functions));
-  Refuse(range.coldeflist != nullptr || lsecond(&call_and_columns) != nullptr,
-         "a column definition list");
-  return {ast::FunctionTable{Expression(linitial(&call_and_columns)), range.ordinality},
-          ConvertAlias(range.alias)};
+  ast::FunctionTable table{.with_ordinality = range.ordinality};
+  const auto refuse_columns = [&](bool wrong, std::string_view message) {
+    if (!wrong || range.coldeflist == nullptr) return;
+    throw SqlError(SqlState::kSyntaxError, "{}", message)
+        .At(At(NodeAs<ColumnDef>(linitial(range.coldeflist)).location));
+  };
+  refuse_columns(list_length(range.functions) > 1,
+                 "ROWS FROM() with multiple functions cannot have a column definition list");
+  for (const List* function : Items<List>(range.functions)) {
+    const auto* own = static_cast<const List*>(lsecond(function));
+    refuse_columns(own != nullptr,
+                   "multiple column definition lists are not allowed for the same function");
+    AddFunction(static_cast<const Node*>(linitial(function)),
+                own != nullptr ? own : range.coldeflist, table);
+  }
+  refuse_columns(range.ordinality, "WITH ORDINALITY cannot be used with a column definition list");
+  return {std::move(table), ConvertAlias(range.alias)};
 }
 
 ast::FromItem Converter::FromItem(const JoinExpr& join) {
   using enum ast::Join::Kind;
   const Level level(*this);
-  Refuse(join.join_using_alias != nullptr, "an alias for USING");
   return {ast::Join{.kind = join.jointype == JOIN_LEFT    ? kLeft
                             : join.jointype == JOIN_RIGHT ? kRight
                             : join.jointype == JOIN_FULL  ? kFull
@@ -171,7 +222,8 @@ ast::FromItem Converter::FromItem(const JoinExpr& join) {
                     .right = FromItem(join.rarg),
                     .condition = Expression(join.quals),
                     .natural = join.isNatural,
-                    .using_columns = Strings(join.usingClause)},
+                    .using_columns = Strings(join.usingClause),
+                    .using_alias = ConvertAlias(join.join_using_alias).name},
           ConvertAlias(join.alias)};
 }
 

@@ -69,6 +69,8 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_TransactionStmt, &Converter::StatementOf<TransactionStmt>},
       {T_ExplainStmt, &Converter::StatementOf<ExplainStmt>},
       {T_VacuumStmt, &Converter::StatementOf<VacuumStmt>},
+      {T_PrepareStmt, &Converter::StatementOf<PrepareStmt>},
+      {T_ExecuteStmt, &Converter::StatementOf<ExecuteStmt>},
       {T_DeallocateStmt, &Converter::StatementOf<DeallocateStmt>},
       {T_DiscardStmt, &Converter::StatementOf<DiscardStmt>},
       {T_CallStmt, &Converter::StatementOf<CallStmt>},
@@ -239,6 +241,18 @@ ast::Vacuum Converter::Convert(const VacuumStmt& vacuum) const {
     result.targets.push_back({Name(*target->relation), Strings(target->va_cols)});
   }
   return result;
+}
+
+ast::Prepare Converter::Convert(const PrepareStmt& prepare) {
+  ast::Prepare result{.name = prepare.name};
+  for (const TypeName* type : Items<TypeName>(prepare.argtypes))
+    result.types.push_back(Type(*type));
+  result.statement = std::make_shared<ast::Statement>(ast::Statement{StatementNode(prepare.query)});
+  return result;
+}
+
+ast::Execute Converter::Convert(const ExecuteStmt& execute) {
+  return {execute.name, Expressions(execute.params)};
 }
 
 ast::Deallocate Converter::Convert(const DeallocateStmt& deallocate) const {

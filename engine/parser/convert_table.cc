@@ -104,9 +104,9 @@ ast::Check Converter::Check(const Constraint& constraint) {
 
 ast::CreateTableAs Converter::Convert(const CreateTableAsStmt& create) {
   Refuse(create.objtype != OBJECT_TABLE, "CREATE MATERIALIZED VIEW");
-  Refuse(IsA(create.query, ExecuteStmt), "CREATE TABLE AS EXECUTE");
   ast::CreateTableAs result = CreateTableAs(*create.into, create.query);
   result.if_not_exists = create.if_not_exists;
+  if (IsA(create.query, ExecuteStmt)) result.execute = Convert(NodeAs<ExecuteStmt>(create.query));
   return result;
 }
 
@@ -118,7 +118,7 @@ ast::CreateTableAs Converter::CreateTableAs(const IntoClause& into, const Node* 
           .on_commit = static_cast<ast::OnCommit>(into.onCommit),
           .columns = Strings(into.colNames),
           .distribution = TableOptions(into.options),
-          .query = Subquery(query),
+          .query = IsA(query, ExecuteStmt) ? nullptr : Subquery(query),
           .with_data = !into.skipData};
 }
 

@@ -81,6 +81,8 @@ class Converter {
   ast::FromItemPtr FromItem(const Node* node);
   ast::FromItem FromItem(const RangeFunction& range);
   ast::FromItem FromItem(const JoinExpr& join);
+  ast::FromItem FromItem(const RangeTableSample& sample);
+  void AddFunction(const Node* call, const List* columns, ast::FunctionTable& table);
 
   // convert_analytic.cc
   using KeySets = std::vector<std::vector<size_t>>;
@@ -160,6 +162,8 @@ class Converter {
   ast::LockTable Convert(const LockStmt& lock) const;
   ast::Explain Convert(const ExplainStmt& explain);
   ast::Vacuum Convert(const VacuumStmt& vacuum) const;
+  ast::Prepare Convert(const PrepareStmt& prepare);
+  ast::Execute Convert(const ExecuteStmt& execute);
   ast::Deallocate Convert(const DeallocateStmt& deallocate) const;
   ast::Discard Convert(const DiscardStmt& discard) const;
   ast::ShowSpaceUsed Convert(const CallStmt& call) const;

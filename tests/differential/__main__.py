@@ -20,7 +20,7 @@ from psycopg2.extensions import cursor as Cursor
 from differential.queries import QueryMaker
 from differential.tables import make_tables
 
-NODE_COUNTS = (1, 3)
+NODE_COUNTS = (1, 3, 1, 2, 7)
 QUERIES_PER_ROUND = 50
 SHOWN_PER_ROUND = 2
 SCHEMA = f"differential_{os.getpid()}"
@@ -81,7 +81,7 @@ def run_round(seed: int, size: int, postgres: Cursor, ours: Cursor) -> Counter[s
             counts["equal"] += 1
 
     if reports:
-        print(f"-- Seed {seed}")
+        print(f"-- Seed {seed}, with --nodes {NODE_COUNTS[seed % len(NODE_COUNTS)]}")
         for table in tables:
             print(*table.statements(distributed=True), sep=";\n", end=";\n")
         print(*sorted(reports, key=len)[:SHOWN_PER_ROUND], sep="\n", flush=True)
@@ -93,8 +93,8 @@ def run_round(seed: int, size: int, postgres: Cursor, ours: Cursor) -> Counter[s
 def main() -> int:
     parser = argparse.ArgumentParser(prog="differential", description=__doc__)
     parser.add_argument("program", type=Path, help="the threescore program")
-    parser.add_argument("--seed", type=int, default=0, help="of the first round; even: 1 node")
-    parser.add_argument("--rounds", type=int, default=40, help=f"of {QUERIES_PER_ROUND} queries")
+    parser.add_argument("--seed", type=int, default=0, help="of the first round")
+    parser.add_argument("--rounds", type=int, default=60, help=f"of {QUERIES_PER_ROUND} queries")
     parser.add_argument("--size", type=int, default=20, help="how large a query may be")
     options = parser.parse_args()
 

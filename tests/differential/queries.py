@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from random import Random
 
-from differential.tables import COLUMNS, ROW_COUNTS, Kind, literal
+from differential.tables import COLUMNS, LARGE_TABLE, ROW_COUNTS, Kind, literal
 
 COMPARISONS = ["=", "=", "=", "<>", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM"]
 JOINS = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
@@ -64,6 +64,9 @@ FRAME_ENDS = ["1 PRECEDING", "CURRENT ROW", "0 FOLLOWING", "2 FOLLOWING", "UNBOU
 EXCLUSIONS = ["", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"]
 GROUPINGS = ["{}", "{}", "{}", "ROLLUP ({})", "CUBE ({})", "GROUPING SETS ({}, (), ())"]
 
+# In a query, a large table is read at most this often, or PostgreSQL would take too long.
+LARGE_TABLE_READS = 2
+
 
 @dataclass(frozen=True)
 class Term:
@@ -102,6 +105,7 @@ class QueryMaker:
         self._random = random
         self._budget = budget
         self._numbers = count(1)
+        self._large_reads = LARGE_TABLE_READS if budget < 10 else 0
 
     def make(self) -> tuple[str, bool]:
         """The query, and whether its rows come in a fixed order."""
@@ -231,10 +235,18 @@ class QueryMaker:
             return self._named(f"LATERAL (VALUES ({'), ('.join(rows)}))", kinds)
         if self._spend(0.04):
             stop = self._pick([*scope.own, *scope.outer], Kind.INTEGER)
-            return self._named(f"generate_series(1, {stop} % 5)", [Kind.INTEGER])
+            series = f"generate_series(1, {stop} % 5)"
+            if self._chance(0.5):
+                return self._named(series, [Kind.INTEGER])
+            several = f"ROWS FROM ({series}, unnest(ARRAY[{stop}, 2])) WITH ORDINALITY"
+            return self._named(several, [Kind.INTEGER] * 3)
+        name = self._random.choice([name for name in ROW_COUNTS if name != LARGE_TABLE])
+        if self._large_reads > 0 and self._chance(0.6):
+            self._large_reads -= 1
+            name = LARGE_TABLE
         alias = self._name("r")
         columns = [Term(f"{alias}.{name}", kind) for name, (kind, _) in COLUMNS.items()]
-        return Source(f"{self._random.choice(list(ROW_COUNTS))} {alias}", columns)
+        return Source(f"{name} {alias}", columns)
 
     def _from(self, scope: Scope) -> Source:
         left = self._table(scope)
@@ -250,6 +262,9 @@ class QueryMaker:
             full = join == "FULL JOIN"
             operator = "=" if full else self._random.choice(COMPARISONS)
             condition = self._comparison(left.columns, right.columns, operator)
+            if self._spend(0.2):
+                bound = self._random.choice(["<", "<=", ">", ">="])
+                condition += f" AND {self._comparison(left.columns, right.columns, bound)}"
             if self._spend(0.3):
                 connective = "OR" if not full and self._chance(0.2) else "AND"
                 condition += f" {connective} {self._condition(both)}"
@@ -282,6 +297,28 @@ class QueryMaker:
         items = ", ".join(self._expression(scope, kind) for kind in kinds)
         return f"SELECT {'DISTINCT ' if self._spend(0.1) else ''}{items} FROM {source.sql}{tail}"
 
+    def _recursive(self, scope: Scope, table: CommonTable) -> str:
+        """The query of `table`, whose first column counts the rounds."""
+        kinds = table.kinds[1:]
+        start = self._named(f"({self._ordered(scope, kinds, ' LIMIT 3')})", kinds)
+        work = self._named(table.name, table.kinds)
+        if self._chance(0.2):
+            work = self._named(f"(SELECT DISTINCT * FROM {table.name})", table.kinds)
+        other = self._table(replace(scope, own=work.columns if self._chance(0.3) else ()))
+        both = replace(scope, own=[*work.columns, *other.columns])
+        rounds = work.columns[0].sql
+        first = [f"{term.sql}::{term.kind.value}" for term in start.columns]
+        later = [f"({self._expression(both, kind)})::{kind.value}" for kind in kinds]
+        condition = self._comparison(work.columns, other.columns, self._random.choice("==<"))
+        union = self._random.choice(["UNION", "UNION ALL"])
+        extra = f" AND {self._condition(both)}" if self._spend(0.3) else ""
+        return (
+            f"SELECT 1, {', '.join(first)} FROM {start.sql} {union} "
+            f"SELECT {rounds} + 1, {', '.join(later)} FROM {work.sql} "
+            f"{self._random.choice(['JOIN', 'LEFT JOIN'])} {other.sql} ON {condition} "
+            f"WHERE {rounds} < {self._random.randint(2, 3)}{extra}"
+        )
+
     def _limit(self) -> str:
         return self._random.choice(["", " LIMIT 1", " LIMIT 3", " LIMIT 4 OFFSET 2", " OFFSET 1"])
 
@@ -292,16 +329,22 @@ class QueryMaker:
         return f"SELECT {distinct}* FROM {source.sql} ORDER BY {', '.join(keys)}{limit}"
 
     def _query(self, scope: Scope, kinds: Sequence[Kind]) -> str:
-        if self._spend(0.08, cost=2):
+        if self._spend(0.03):
+            source = self._named(f"({self._query(scope, kinds)})", kinds)
+            return f"SELECT * FROM {source.sql} ORDER BY 1 DESC FETCH FIRST 2 ROWS WITH TIES"
+        if self._spend(0.14, cost=2):
             table = CommonTable(self._name("w"), [Kind.INTEGER, *self._kinds(2)])
-            definition = self._query(scope, table.kinds)
+            recursive = "RECURSIVE " if self._chance(0.45) else ""
+            definition = (
+                self._recursive(scope, table) if recursive else self._query(scope, table.kinds)
+            )
             body = self._query(replace(scope, common_tables=[*scope.common_tables, table]), kinds)
             source = self._named(f"({body})", kinds)
-            return f"WITH {table.name} AS ({definition}) SELECT * FROM {source.sql}"
+            return f"WITH {recursive}{table.name} AS ({definition}) SELECT * FROM {source.sql}"
         if self._spend(0.15, cost=2):
             operation = self._random.choice(SET_OPERATIONS)
             return f"({self._query(scope, kinds)}) {operation} ({self._query(scope, kinds)})"
         if self._spend(0.08):
             return self._ordered(scope, kinds, self._limit())
-        keys = self._random.randint(0, 2) if self._spend(0.3) else None
+        keys = self._random.randint(0, 3) if self._spend(0.3) else None
         return self._select(scope, kinds, keys)

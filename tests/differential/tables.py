@@ -34,7 +34,15 @@ COLUMNS = {
     "f": (Kind.BOOLEAN, ["boolean"]),
 }
 
-ROW_COUNTS = {"t0": (0, 2), "t1": (3, 8), "t2": (5, 12), "t3": (8, 16), "t4": (20, 40)}
+LARGE_TABLE = "t5"
+ROW_COUNTS = {
+    "t0": (0, 2),
+    "t1": (3, 8),
+    "t2": (5, 12),
+    "t3": (8, 16),
+    "t4": (20, 40),
+    LARGE_TABLE: (40, 120),
+}
 
 
 def literal(random: Random, kind: Kind, null_share: float = 0.05, skew: float = 1.5) -> str:

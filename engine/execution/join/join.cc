@@ -16,6 +16,8 @@ namespace {
 
 // One table of fewer rows stays in the cache anyway, and is quicker to make than 60.
 constexpr size_t kMinRowsForTablePerDistribution = 16384;
+// About what a RangeIndex takes while it is sorted.
+constexpr size_t kIndexingBytesPerRow = 64;
 
 // Turns the buffered build rows into tables and filters, each of which is one job.
 class JoinBuilder {
@@ -45,6 +47,7 @@ class JoinBuilder {
     const bool split = colocated_ && built_->build_rows >= kMinRowsForTablePerDistribution;
     parts_.resize(split ? kDistributions : 1);
     built_->tables.resize(parts_.size());
+    built_->indexes.resize(parts_.size());
     for (RowBuffer::Entry& entry : buffer_->Take()) {
       for (FilterJob& filter : filters_)
         filter.keys.push_back(Expand(entry.batch.column(filter.position)));
@@ -105,7 +108,13 @@ class JoinBuilder {
       memory.Resize(bytes);
     });
     if (TracksRightRows(built_->join.kind)) table->TrackMatches();
-    return table->MemoryBytes();
+    auto& index = built_->indexes[part];
+    if (!built_->join.bounds.empty() && table->most_rows_per_key() > kFewRowsPerKey) {
+      memory.Resize(table->MemoryBytes() + table->rows().rows() * kIndexingBytesPerRow);
+      index = TryToIndex(*table, built_->join.bounds, IdsOf(built_->build_columns),
+                         context_.environment, [this] { context_.runner.CheckRunning(); });
+    }
+    return table->MemoryBytes() + (index ? index->MemoryBytes() : 0);
   }
 
   std::shared_ptr<BuiltJoin> built_;

@@ -63,6 +63,7 @@ JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
   poll(2 * list_bytes + keys_.MemoryBytes() + keys_.size() * sizeof(uint32_t));
   starts_.resize(keys_.size() + 1);
   for (size_t i = 0; i < count; ++i) ++starts_[key_of_row.get()[i]];
+  most_rows_per_key_ = std::ranges::max(starts_);
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   rows_by_key_.resize(count + kReadableRows);
   const uint32_t* row_numbers = has_null_key_ ? linked.rows() : nullptr;

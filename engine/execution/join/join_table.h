@@ -33,6 +33,8 @@ class JoinTable {
   }
   // Whether each key has one row, whose number is the key's.
   bool keys_are_rows() const { return starts_.empty(); }
+  int32_t key_count() const { return static_cast<int32_t>(keys_.size()); }
+  size_t most_rows_per_key() const { return most_rows_per_key_; }
   // Requires !keys_are_rows(). kReadableRows more numbers may be read past the end.
   static constexpr size_t kReadableRows = 8;
   std::span<const uint32_t> RowsOf(int32_t key) const {
@@ -50,6 +52,7 @@ class JoinTable {
   Batch rows_;
   KeyTable keys_;
   bool has_null_key_ = false;
+  size_t most_rows_per_key_ = 1;
   std::vector<uint32_t> starts_, rows_by_key_;
   std::shared_ptr<uint8_t> matched_;
 };

@@ -19,16 +19,13 @@ bool OutputsPairs(JoinKind kind) {
          kind == JoinKind::kFull || kind == JoinKind::kSingle;
 }
 
-struct Pairs {
-  Selection probe, build;
-};
-
 class Probe final : public Operator {
  public:
   Probe(std::shared_ptr<BuiltJoin> built, const DriverState& driver, const Environment& environment)
       : built_(std::move(built)),
         join_(built_->join),
         driver_(driver),
+        environment_(environment),
         finders_(built_->tables.size()),
         needs_pairs_(OutputsPairs(join_.kind) || join_.condition || join_.test),
         tracks_probe_(KeepsUnmatchedProbeRows(join_.kind) || join_.kind == JoinKind::kSemi) {
@@ -62,12 +59,16 @@ class Probe final : public Operator {
     settled_ = settled || !tracks_probe_;
     matched_ = settled_ ? found : FilledMask(rows, false);
     pending_ = tracks_probe_;
-    if (needs_pairs_) return;
+    if (needs_pairs_) {
+      if (hits_.size() > 0) SearchIfManyPairs(built_->indexes[index].get());
+      return;
+    }
     if (TracksRightRows(join_.kind) && hits_.size() > 0) MarkKeysMatched();
     next_hit_ = hits_.size();
   }
 
   std::optional<Batch> Produce() override {
+    if (search_ && !search_->done()) return JoinPairs(search_->Next());
     if (next_hit_ < hits_.size())
       return JoinPairs(table_->keys_are_rows() ? AllPairs() : NextPairs());
     if (std::exchange(pending_, false)) return ProbeRows();
@@ -75,6 +76,19 @@ class Probe final : public Operator {
   }
 
  private:
+  // Null unless a probe row's first match settles it.
+  const uint8_t* Decided() const {
+    return tracks_probe_ && !OutputsPairs(join_.kind) ? matched_.get() : nullptr;
+  }
+
+  void SearchIfManyPairs(const RangeIndex* index) {
+    if (index == nullptr && (Decided() == nullptr || table_->most_rows_per_key() <= kFewRowsPerKey))
+      return;
+    if (!search_) search_.emplace(join_.bounds, IdsOf(built_->probe_columns), environment_);
+    search_->Start(input_, hits_, keys_.values<int32_t>(), *table_, index, Decided());
+    next_hit_ = hits_.size();
+  }
+
   Selection KeysOfHits() const {
     const Vector keys = hits_.size() == keys_.size ? keys_ : Take(keys_, hits_);
     return {std::static_pointer_cast<const uint32_t>(keys.data), keys.size};
@@ -104,13 +118,11 @@ class Probe final : public Operator {
     const auto build_rows = AllocateArray<uint32_t>(kBatchRows);
     const uint32_t* hits = hits_.rows();
     const auto* keys = keys_.values<int32_t>();
-    const uint8_t* decided = tracks_probe_ && !OutputsPairs(join_.kind) ? matched_.get() : nullptr;
     size_t count = 0;
     size_t hit = next_hit_;
     size_t skip = std::exchange(next_match_, 0);
     for (; hit < hits_.size(); ++hit, skip = 0) {
       const uint32_t row = hits[hit];
-      if (decided != nullptr && decided[row] != 0) continue;
       const std::span matches = table_->RowsOf(keys[row]).subspan(skip);
       const size_t taken = std::min(matches.size(), kBatchRows - count);
       for (size_t i = 0; i < taken; i += kBlindCopy) {
@@ -218,10 +230,12 @@ class Probe final : public Operator {
   std::shared_ptr<BuiltJoin> built_;
   const Join& join_;
   const DriverState& driver_;
+  const Environment& environment_;
   std::vector<KeyTable::Finder> finders_;  // By table.
   const bool needs_pairs_, tracks_probe_;
   std::optional<RowFilter> condition_;
   std::optional<Evaluator> test_;
+  std::optional<PairSearch> search_;
 
   // Of the batch in hand.
   Batch input_;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/execution/join/join_table.h"
+#include "engine/execution/join/pair_search.h"
 #include "engine/execution/node_context.h"
 #include "engine/execution/stream.h"
 
@@ -16,6 +16,7 @@ struct BuiltJoin {
   std::vector<size_t> probe_keys;
   // One, or one per distribution; null where another node has the distribution or it has no rows.
   std::vector<std::unique_ptr<JoinTable>> tables;
+  std::vector<std::unique_ptr<RangeIndex>> indexes;  // By table; null where none is of use.
   size_t build_rows = 0;
 };
 

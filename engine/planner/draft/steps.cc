@@ -23,6 +23,10 @@ void VisitExprs(auto& step, const auto& visit) {
   } else if (auto* join = std::get_if<Join>(&step)) {
     one(join->condition);
     one(join->test);
+    for (auto& bound : join->bounds) {
+      visit(bound.right);
+      visit(bound.left);
+    }
   } else if (auto* limit = std::get_if<Limit>(&step)) {
     one(limit->count);
     one(limit->offset);

@@ -92,9 +92,13 @@ class StepText {
                                              : " = ";
       AddItem(keys, exprs_.Name(key.left) + symbol + exprs_.Name(key.right), " AND ");
     }
+    std::string searched;
+    for (const JoinBound& bound : join.bounds) {
+      if (searched != Text(bound.right)) AddItem(searched, Text(bound.right));
+    }
     return fmt::format("{}Join", kJoinNames[static_cast<size_t>(join.kind)]) +
-           Attribute("on", keys) + Attribute("condition", Text(join.condition)) +
-           Attribute("test", Text(join.test));
+           Attribute("on", keys) + Attribute("search", searched) +
+           Attribute("condition", Text(join.condition)) + Attribute("test", Text(join.test));
   }
   std::string operator()(const Aggregate& aggregate) const {
     std::string calls;

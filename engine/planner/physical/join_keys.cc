@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "engine/planner/draft/properties.h"
+#include "engine/planner/physical/inequalities.h"
+#include "engine/planner/physical/one_sided_joins.h"
 #include "engine/planner/physical/passes.h"
 
 namespace threescore::planner {
@@ -68,10 +70,13 @@ void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estima
   for (NodePtr& input : node.inputs) {
     ChooseInTree(*input, in_recursion || node.Is<Recurse>(), draft, estimator);
   }
+  UseRunningAggregates(node, draft, estimator);
+  KeepNearestRows(node, draft, estimator);
   auto* join = node.As<Join>();
   if (join == nullptr) return;
   if (in_recursion) ProbeWithWorkTable(node, *join);
   ChooseKeys(node, *join, draft, estimator);
+  UseInequalities(node, draft, estimator);
 }
 
 }  // namespace

@@ -1,0 +1,159 @@
+#include "engine/binder/function_tables.h"
+
+#include <algorithm>
+
+#include "engine/binder/deferred.h"
+#include "engine/binder/expressions.h"
+#include "engine/binder/indirection.h"
+#include "engine/binder/overload.h"
+#include "engine/functions/registry.h"
+
+namespace threescore::binder {
+namespace {
+
+using Definitions = std::vector<ast::FunctionTable::Definition>;
+
+struct BoundCall {
+  ExprPtr value;  // For a set-returning function, its deferred column.
+  const TableFunction* set_function = nullptr;
+  std::string name;
+};
+
+Type DefinedRecord(const Binding& binding, const Definitions& definitions) {
+  std::vector<Type> types;
+  std::vector<std::string> names;
+  for (const auto& [name, type] : definitions) {
+    if (std::ranges::count(names, name) > 0) {
+      throw SqlError(SqlState::kDuplicateColumn, "column name \"{}\" specified more than once",
+                     name);
+    }
+    names.push_back(name);
+    types.push_back(BindTypeName(type, binding.context.catalog));
+  }
+  return Type::RecordOf(std::move(types), std::move(names));
+}
+
+void CheckSameFields(const Type& returned, const Type& defined) {
+  if (std::ranges::equal(*returned.children, *defined.children, SameBaseType)) return;
+  throw SqlError(SqlState::kDatatypeMismatch,
+                 "function return row and query-specified return row do not match")
+      .Detail("The function returns ({}).", [&] {
+        std::string list;
+        for (const Type& type : *returned.children)
+          list += (list.empty() ? "" : ", ") + TypeLabel(type);
+        return list;
+      }());
+}
+
+// Gives a function that returns any record the type that the query defines.
+void ApplyDefinitions(Binding& binding, const ast::FunctionTable::Function& syntax,
+                      BoundCall& call) {
+  const Type& type = call.value->type;
+  const Signature* signature = call.set_function;
+  if (call.value->kind == ExprKind::kCall) signature = call.value->function;
+  const bool is_record = type.id == TypeId::kRecord;
+  const bool is_anonymous = is_record && type.oid() == Type(TypeId::kRecord).oid();
+  const bool has_out_parameters =
+      is_record && signature != nullptr && signature->result.children != nullptr;
+  if (syntax.columns.empty()) {
+    if (!is_anonymous || has_out_parameters) return;
+    throw SqlError(SqlState::kSyntaxError,
+                   "a column definition list is required for functions returning \"record\"")
+        .At(syntax.call->offset);
+  }
+  if (!is_anonymous || has_out_parameters) {
+    throw SqlError(SqlState::kSyntaxError, "a column definition list is {}",
+                   !is_record     ? "only allowed for functions returning \"record\""
+                   : is_anonymous ? "redundant for a function with OUT parameters"
+                                  : "redundant for a function returning a named composite type")
+        .At(syntax.offset);
+  }
+  const Type defined = DefinedRecord(binding, syntax.columns);
+  if (type.children != nullptr) CheckSameFields(type, defined);
+  if (Deferred* deferred = FindDeferred(binding, *call.value)) deferred->column.type = defined;
+  Expr retyped = *call.value;
+  retyped.type = defined;
+  call.value = std::make_shared<Expr>(std::move(retyped));
+}
+
+BoundCall BindCall(Scope& scope, const ast::FunctionTable::Function& syntax) {
+  Binding& binding = scope.binding;
+  const ast::Expr* const last_set_call = scope.last_set_call;
+  BoundCall call{UnknownAsText(binding, BindExpr(scope, *syntax.call))};
+  call.name = DefaultColumnName(*syntax.call, binding.subquery_names);
+  if (scope.last_set_call == syntax.call.get()) {
+    call.set_function =
+        &FunctionRegistry::Get().TableFunctionById(FindDeferred(binding, *call.value)->function);
+  } else {
+    RefuseSetCalls(scope, last_set_call,
+                   "set-returning functions must appear at top level of FROM");
+  }
+  ApplyDefinitions(binding, syntax, call);
+  return call;
+}
+
+// Beside others, a plain function gives a set of one row.
+ExprPtr AsSetCall(Binding& binding, const BoundCall& call) {
+  if (call.set_function != nullptr) return call.value;
+  return Defer(binding, {.kind = Deferred::Kind::kSetCall,
+                         .column = binding.NewColumn(call.value->type, call.name),
+                         .arguments = {call.value},
+                         .function = FunctionRegistry::Get().TableFunctions("one_row")[0]->id});
+}
+
+// Leaves each call's value a column of the plan.
+PlanPtr RunCalls(Binding& binding, std::vector<BoundCall>& calls,
+                 const std::optional<Column>& ordinality) {
+  PlanPtr plan = binding.OneRow();
+  if (calls.size() > 1 || calls[0].set_function != nullptr) {
+    std::vector<ExprPtr> sets;
+    sets.reserve(calls.size());
+    for (BoundCall& call : calls) sets.push_back(call.value = AsSetCall(binding, call));
+    return AttachSetCalls(binding, plan, sets, ordinality);
+  }
+  BoundCall& call = calls[0];
+  Project project{{binding.NewColumn(call.value->type, call.name)}, {call.value}};
+  call.value = project.columns[0].Ref();
+  if (ordinality) {
+    project.columns.push_back(*ordinality);
+    project.exprs.push_back(MakeConstant(Value(int64_t{1}), TypeId::kInt8));
+  }
+  Attach(binding, plan, project.exprs);
+  return binding.Add(std::move(project), {plan});
+}
+
+}  // namespace
+
+FunctionRows BindFunctionTable(Scope& scope, const ast::FunctionTable& node,
+                               const std::string& alias) {
+  Binding& binding = scope.binding;
+  scope.clause = &kFromFunction;
+  scope.hidden = false;
+  std::vector<BoundCall> calls;
+  calls.reserve(node.functions.size());
+  for (const auto& function : node.functions) calls.push_back(BindCall(scope, function));
+  std::optional<Column> ordinality;
+  if (node.with_ordinality) ordinality = binding.NewColumn(TypeId::kInt8, "ordinality");
+  const PlanPtr plan = RunCalls(binding, calls, ordinality);
+
+  ScopeTable table{.name = calls[0].name};
+  Projection fields(binding, *plan, Projection::Repeats::kGetOwnColumn);
+  for (const BoundCall& call : calls) {
+    const Type& type = call.value->type;
+    if (type.id == TypeId::kRecord) {
+      for (size_t i = 0; i < type.children->size(); ++i) {
+        const std::string name = type.field_name(i);
+        table.columns.push_back({name, fields.Add(SelectField(call.value, i), name).Ref()});
+      }
+      continue;
+    }
+    std::string name = call.set_function != nullptr ? call.set_function->column_name : "";
+    if (name.empty()) name = calls.size() == 1 && !alias.empty() ? alias : call.name;
+    table.columns.push_back({std::move(name), call.value});
+    table.is_scalar = calls.size() == 1 && !ordinality;
+  }
+  if (ordinality) table.columns.push_back({ordinality->name, ordinality->Ref()});
+  return {fields.Finish(plan), std::move(table)};
+}
+
+}  // namespace threescore::binder

@@ -1,0 +1,167 @@
+//   Join(b.x >= a.lo AND b.x < a.hi, a, b)  =>  the same, searching b by x
+//   MarkJoin(test a.x < b.y, a, b)          =>  MarkJoin(test a.x < y, a, max(y) by y IS NULL (b))
+//   RightSemiJoin(p, b, a)                  =>  SemiJoin(p, a, b), which can stop at the first
+//   match
+#include "engine/planner/physical/inequalities.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "engine/functions/registry.h"
+#include "engine/planner/draft/properties.h"
+
+namespace threescore::planner {
+namespace {
+
+constexpr double kManyRowsPerKey = 32;
+
+// For a comparison, other than an equality, of an expression over each input.
+std::optional<JoinBound> AsBound(const Expr& term, const Node& join) {
+  if (term.kind != ExprKind::kCompare || IsEquality(term) || IsVolatile(term)) return std::nullopt;
+  const auto is_over = [&](const ExprPtr& side, size_t input) {
+    return Mentions(*side, join.input(input).columns) &&
+           MentionsOnly(*side, join.input(input).columns);
+  };
+  const ExprPtr &first = term.arguments[0], &second = term.arguments[1];
+  if (is_over(first, 1) && is_over(second, 0)) return JoinBound{first, term.op, second};
+  if (is_over(first, 0) && is_over(second, 1)) return JoinBound{second, Commute(term.op), first};
+  return std::nullopt;
+}
+
+// A value that no other of its type is beyond, or NULL if there is none.
+Value Extreme(const Type& type, bool highest) {
+  const Representation held = type.representation();
+  if (held == Representation::kFloat) return Value(highest ? std::nan("") : -HUGE_VAL);
+  if (held == Representation::kNumeric) return Value(Numeric::Parse(highest ? "NaN" : "-Infinity"));
+  if (held == Representation::kInteger && OrdersAsHeld(type) && type.id != TypeId::kBool) {
+    return Value(highest ? INT64_MAX : INT64_MIN);
+  }
+  return {};
+}
+
+// For `stop IS NULL OR t < stop`, where one of `plain` rules out that t is NULL. An integer bound
+// may stay strict, since the search takes the extreme integers to pass any bound.
+std::optional<JoinBound> AsOpenEndedBound(const Expr& term, const Node& join,
+                                          std::span<const JoinBound> plain) {
+  if (term.kind != ExprKind::kOr || term.arguments.size() != 2) return std::nullopt;
+  const size_t test = term.arguments[0]->kind == ExprKind::kIsNull ? 0 : 1;
+  std::optional<JoinBound> bound = AsBound(*term.arguments[1 - test], join);
+  if (!bound || bound->op == CompareOp::kNotEqual ||
+      term.arguments[test]->kind != ExprKind::kIsNull)
+    return std::nullopt;
+  const Expr& tested = *term.arguments[test]->arguments[0];
+  const bool on_right = SameExpr(tested, *bound->right);
+  ExprPtr& open = on_right ? bound->right : bound->left;
+  const Expr& other = on_right ? *bound->left : *bound->right;
+  const Value extreme = Extreme(open->type, IsUpperBound(*bound) != on_right);
+  const auto compares_other = [&](const JoinBound& b) {
+    return SameExpr(on_right ? *b.left : *b.right, other);
+  };
+  if (!SameExpr(tested, *open) || extreme.is_null() || std::ranges::none_of(plain, compares_other))
+    return std::nullopt;
+  if (open->type.representation() != Representation::kInteger) {
+    bound->op = IsUpperBound(*bound) ? CompareOp::kLessOrEqual : CompareOp::kGreaterOrEqual;
+  }
+  open = MakeCoalesce({open, MakeConstant(extreme, open->type)}, open->type);
+  return bound;
+}
+
+std::vector<JoinBound> ChooseBounds(const Node& node) {
+  std::vector<JoinBound> all;
+  for (const ExprPtr& term : Conjuncts(node.As<Join>()->condition)) {
+    const std::optional<JoinBound> bound = AsBound(*term, node);
+    if (bound && bound->op != CompareOp::kNotEqual) all.push_back(*bound);
+  }
+  if (all.empty()) return all;
+  const size_t plain = all.size();
+  for (const ExprPtr& term : Conjuncts(node.As<Join>()->condition)) {
+    if (auto bound = AsOpenEndedBound(*term, node, std::span(all).first(plain)))
+      all.push_back(std::move(*bound));
+  }
+  std::vector<JoinBound> chosen = {all[0]};
+  for (const JoinBound& bound : all) {
+    const auto opposite = std::ranges::find_if(all, [&](const JoinBound& other) {
+      return SameExpr(*other.right, *bound.right) && IsUpperBound(other) != IsUpperBound(bound);
+    });
+    if (opposite != all.end() && chosen.size() == 1) chosen = {bound, *opposite};
+  }
+  const auto other = std::ranges::find_if(
+      all, [&](const JoinBound& bound) { return !SameExpr(*bound.right, *chosen[0].right); });
+  if (other != all.end()) chosen.push_back(*other);
+  return chosen;
+}
+
+void StopAtFirstMatch(Node& node, Estimator& estimator) {
+  Join& join = *node.As<Join>();
+  const bool keeps_right = join.kind == JoinKind::kRightSemi || join.kind == JoinKind::kRightAnti;
+  if (!keeps_right || join.condition == nullptr ||
+      RowsPerKey(node, 1, estimator) < kManyRowsPerKey ||
+      RowsPerKey(node, 0, estimator) < kManyRowsPerKey) {
+    return;
+  }
+  join.kind = join.kind == JoinKind::kRightSemi ? JoinKind::kSemi : JoinKind::kAnti;
+  std::swap(node.inputs[0], node.inputs[1]);
+  for (JoinKey& key : join.keys) std::swap(key.left, key.right);
+}
+
+const AggregateFunction* FindExtreme(const JoinBound& bound) {
+  const Type& type = bound.right->type;
+  for (const AggregateFunction* function :
+       FunctionRegistry::Get().Aggregates(IsUpperBound(bound) ? "min" : "max")) {
+    if (function->result.id == type.id && OrdersAsHeld(type)) return function;
+  }
+  return nullptr;
+}
+
+// Of each key's rows, the test needs only the likeliest to pass it, and one NULL.
+void KeepDecisiveRows(Node& node, Draft& draft, Estimator& estimator) {
+  Join& join = *node.As<Join>();
+  if (join.test == nullptr || join.condition != nullptr) return;
+  const std::optional<JoinBound> bound = AsBound(*join.test, node);
+  if (!bound || MayFail(*bound->right) || RowsPerKey(node, 1, estimator) < kManyRowsPerKey) return;
+  Project project;
+  ColumnId value = draft.Compute(bound->right, project);
+  ColumnSet keys({bound->op == CompareOp::kNotEqual
+                      ? value
+                      : draft.Compute(MakeIsNull(bound->right), project)});
+  for (const JoinKey& key : join.keys) keys.Add(key.right);
+  NodePtr& right = node.inputs[1];
+  const auto add = [&](Plan::Step step) {
+    right = MakeNode(std::move(step), std::move(right));
+    estimator.Estimate(*right);
+  };
+  if (!project.columns.empty()) add(std::move(project));
+  if (bound->op == CompareOp::kNotEqual) {
+    add(Aggregate{keys.ids()});
+  } else if (const AggregateFunction* extreme = FindExtreme(*bound)) {
+    const Column& result = draft.NewColumn(bound->right->type, extreme->name);
+    add(Aggregate{keys.ids(), {{result, extreme->id, {std::exchange(value, result.id)}}}});
+  } else {
+    add(GroupLimit{keys.ids(),
+                   {{value, !IsUpperBound(*bound)}},
+                   MakeConstant(Value(int64_t{1}), TypeId::kInt8)});
+  }
+  join.test = MakeCompare(bound->op, draft.Ref(value), bound->left);
+}
+
+}  // namespace
+
+bool IsUpperBound(const JoinBound& bound) {
+  return bound.op == CompareOp::kLess || bound.op == CompareOp::kLessOrEqual;
+}
+
+double RowsPerKey(const Node& node, size_t input, Estimator& estimator) {
+  std::vector<ColumnId> keys;
+  for (const JoinKey& key : node.As<Join>()->keys)
+    keys.push_back(input == 0 ? key.left : key.right);
+  return node.input(input).rows / estimator.Groups(keys, node.input(input).rows);
+}
+
+void UseInequalities(Node& node, Draft& draft, Estimator& estimator) {
+  StopAtFirstMatch(node, estimator);
+  KeepDecisiveRows(node, draft, estimator);
+  node.As<Join>()->bounds = ChooseBounds(node);
+}
+
+}  // namespace threescore::planner

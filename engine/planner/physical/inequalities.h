@@ -1,0 +1,15 @@
+// Keeps joins on inequalities from trying every pair.
+#pragma once
+
+#include "engine/planner/cost/estimator.h"
+
+namespace threescore::planner {
+
+// For a join that has its keys. Gives it bounds to search by, and may swap or shrink its inputs.
+void UseInequalities(Node& node, Draft& draft, Estimator& estimator);
+
+bool IsUpperBound(const JoinBound& bound);
+// For one input of a join that has its keys.
+double RowsPerKey(const Node& node, size_t input, Estimator& estimator);
+
+}  // namespace threescore::planner

@@ -1,0 +1,282 @@
+// An aggregate over the rows before each outer row is a running one:
+//
+//   sum(b.v) by a.id (Join(b.t <= a.t, a, b))
+//     =>  sum(s) by a.id (Filter(is a, s = sum(v) OVER (ORDER BY t) (Append(a, b))))
+//
+// A row is among the n latest for just the outer rows before its n-th successor:
+//
+//   GroupLimit(n by a.id, order b.t DESC, Join(b.t <= a.t, a, b))
+//     =>  the same, where also a.t < lag(b.t, n) OVER (ORDER BY b.t DESC) or that is NULL
+#include "engine/planner/physical/one_sided_joins.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "engine/functions/registry.h"
+#include "engine/planner/draft/properties.h"
+#include "engine/planner/expressions/simplify.h"
+#include "engine/planner/physical/inequalities.h"
+#include "engine/planner/rewrite/split_aggregate.h"
+
+namespace threescore::planner {
+namespace {
+
+// How many pairs cost as much as sorting one row.
+constexpr double kPairsPerSortedRow = 16;
+
+// An inner join, perhaps below projections, seen from the step above.
+class OneSidedJoin {
+ public:
+  // The outer input is the one that has `outer_columns`, and the inner one must have the others.
+  static std::optional<OneSidedJoin> Below(Node& node, const ColumnSet& outer_columns,
+                                           const ColumnSet& inner_columns, Draft& draft,
+                                           Estimator& estimator) {
+    OneSidedJoin found(node, draft, estimator);
+    const auto* join = found.node_->As<Join>();
+    if (join == nullptr || join->kind != JoinKind::kInner || join->bounds.size() != 1 ||
+        join->condition->kind != ExprKind::kCompare || MayFail(*join->condition) ||
+        !found.HasManyPairs()) {
+      return std::nullopt;
+    }
+    std::optional<std::array<ColumnSet, 2>> sides = found.ColumnsBySide();
+    for (size_t inner = 0; sides && inner < 2; ++inner) {
+      if (!(*sides)[inner].ContainsAll(inner_columns) ||
+          !(*sides)[1 - inner].ContainsAll(outer_columns))
+        continue;
+      found.inner_ = inner;
+      return found;
+    }
+    return std::nullopt;
+  }
+
+  // Moves the projections onto the inputs, so that the join is the step's input.
+  void SinkProjections() {
+    for (auto above = projections_.rbegin(); above != projections_.rend(); ++above) {
+      const Project& project = *(*above)->As<Project>();
+      for (size_t i = 0; i < project.exprs.size(); ++i) {
+        const size_t side = MentionsOnly(*project.exprs[i], inner()->columns) ? inner_ : 1 - inner_;
+        Add(node_->inputs[side], Project{{project.columns[i]}, {project.exprs[i]}});
+      }
+    }
+    while (top_.get() != node_) Splice(top_);
+    node_->Refresh();
+  }
+
+  Node& node() const { return *node_; }
+  Join& join() const { return *node_->As<Join>(); }
+  NodePtr& inner() const { return node_->inputs[inner_]; }
+  NodePtr& outer() const { return node_->inputs[1 - inner_]; }
+  // With the inner side as `right`.
+  JoinBound bound() const {
+    const JoinBound& held = join().bounds[0];
+    return inner_ == 1 ? held : JoinBound{held.left, Commute(held.op), held.right};
+  }
+  ColumnId Key(const JoinKey& key, bool of_inner) const {
+    return (inner_ == 1) == of_inner ? key.right : key.left;
+  }
+
+  void Add(NodePtr& input, Plan::Step step) const {
+    input = MakeNode(std::move(step), std::move(input));
+    estimator_.Estimate(*input);
+  }
+  ColumnId Compute(NodePtr& input, const ExprPtr& expr) const {
+    Project project;
+    const ColumnId column = draft_.Compute(expr, project);
+    if (!project.columns.empty()) Add(input, std::move(project));
+    return column;
+  }
+
+ private:
+  OneSidedJoin(Node& above, Draft& draft, Estimator& estimator)
+      : top_(above.inputs[0]), node_(top_.get()), draft_(draft), estimator_(estimator) {
+    for (; node_->Is<Project>(); node_ = &node_->input()) projections_.push_back(node_);
+  }
+
+  bool HasManyPairs() const {
+    const double left = node_->input(0).rows, right = node_->input(1).rows;
+    const double pairs = std::min(left * RowsPerKey(*node_, 1, estimator_),
+                                  right * RowsPerKey(*node_, 0, estimator_));
+    return pairs > kPairsPerSortedRow * (left + right);
+  }
+
+  // With the projections' columns. Nullopt if one needs both inputs, or only the rows that join.
+  std::optional<std::array<ColumnSet, 2>> ColumnsBySide() const {
+    std::array sides = {node_->input(0).columns, node_->input(1).columns};
+    for (auto above = projections_.rbegin(); above != projections_.rend(); ++above) {
+      const Project& project = *(*above)->As<Project>();
+      for (size_t i = 0; i < project.exprs.size(); ++i) {
+        const Expr& expr = *project.exprs[i];
+        const size_t side = MentionsOnly(expr, sides[1]) ? 1 : 0;
+        if (!IsHarmless(expr) || !Mentions(expr, sides[side]) || !MentionsOnly(expr, sides[side]))
+          return std::nullopt;
+        sides[side].Add(project.columns[i].id);
+      }
+    }
+    return sides;
+  }
+
+  NodePtr& top_;
+  Node* node_;
+  std::vector<Node*> projections_;
+  size_t inner_ = 0;
+  Draft& draft_;
+  Estimator& estimator_;
+};
+
+// Builds the union of the inner rows and the outer ones.
+class Interleaver {
+ public:
+  Interleaver(const OneSidedJoin& sides, Draft& draft) : sides_(sides), draft_(draft) {}
+
+  // A null pointer stands for NULL.
+  ColumnId Add(const ExprPtr& inner, const ExprPtr& outer) {
+    const Type type = inner == nullptr   ? outer->type
+                      : outer == nullptr ? inner->type
+                                         : inner->type.Unconstrained();
+    const ExprPtr null = MakeConstant(Value(), type);
+    append_.sources[0].push_back(sides_.Compute(sides_.inner(), inner != nullptr ? inner : null));
+    append_.sources[1].push_back(sides_.Compute(sides_.outer(), outer != nullptr ? outer : null));
+    return append_.columns.emplace_back(draft_.NewColumn(type, "key")).id;
+  }
+  NodePtr Finish() {
+    return MakeNode(std::move(append_), std::move(sides_.inner()), std::move(sides_.outer()));
+  }
+
+ private:
+  const OneSidedJoin& sides_;
+  Draft& draft_;
+  Append append_{.sources = {{}, {}}};
+};
+
+void RenameColumns(Node& tree, const Renaming& renaming) {
+  for (NodePtr& input : tree.inputs) RenameColumns(*input, renaming);
+  const auto rename = [&](ColumnId& id) { id = renaming.contains(id) ? renaming.at(id) : id; };
+  ForEachDefinedColumn(tree.step, [&](Column& column) { rename(column.id); });
+  ForEachListedColumn(tree.step, rename);
+  ForEachExpr(tree.step, [&](ExprPtr& expr) { expr = Rename(expr, renaming); });
+  tree.Refresh();
+}
+
+// Follows the projections below `node` that only rename a column.
+ExprPtr Unaliased(const Node& node, ExprPtr column) {
+  for (const Node* below = &node.input(); below->Is<Project>(); below = &below->input()) {
+    const Project& project = *below->As<Project>();
+    const auto found = std::ranges::find(project.columns, column->column, &Column::id);
+    if (column->kind == ExprKind::kColumn && found != project.columns.end()) {
+      column = project.exprs[found - project.columns.begin()];
+    }
+  }
+  return column;
+}
+
+}  // namespace
+
+void UseRunningAggregates(Node& node, Draft& draft, Estimator& estimator) {
+  auto* aggregate = node.As<Aggregate>();
+  if (aggregate == nullptr || aggregate->partial || !CanSplit(*aggregate)) return;
+  const ColumnSet read = ColumnsRead(Aggregate{.calls = aggregate->calls});
+  auto sides = OneSidedJoin::Below(node, ColumnSet(aggregate->keys), read, draft, estimator);
+  if (!sides) return;
+  sides->SinkProjections();
+
+  const JoinBound bound = sides->bound();
+  Interleaver both(*sides, draft);
+  Window window;
+  Exprs can_match;
+  const auto require_value = [&](ColumnId id) {
+    can_match.push_back(MakeNot(MakeIsNull(draft.Ref(id))));
+  };
+  for (const JoinKey& key : sides->join().keys) {
+    window.keys.push_back(
+        both.Add(draft.Ref(sides->Key(key, true)), draft.Ref(sides->Key(key, false))));
+    if (!key.nulls_equal) require_value(window.keys.back());
+  }
+  const ColumnId place = both.Add(bound.right, bound.left);
+  const ColumnId is_inner = both.Add(MakeBool(true), MakeBool(false));
+  require_value(place);
+  const bool equal_matches =
+      bound.op == CompareOp::kLessOrEqual || bound.op == CompareOp::kGreaterOrEqual;
+  window.order = {{place, !IsUpperBound(bound)}, {is_inner, equal_matches}};
+
+  const auto add_running = [&](const AggregateCall& call) {
+    WindowCall running{.column = call.column,
+                       .function = call.function,
+                       .filter = is_inner,
+                       .order_keys = window.order.size(),
+                       .frame = {.unit = FrameShape::Unit::kRows}};
+    for (const ColumnId argument : call.arguments)
+      running.arguments.push_back(both.Add(draft.Ref(argument), nullptr));
+    if (call.filter) running.filter = both.Add(draft.Ref(*call.filter), MakeBool(false));
+    window.calls.push_back(std::move(running));
+  };
+  for (AggregateCall& call : aggregate->calls) add_running(Split(call, draft));
+  const Column& matches = draft.NewColumn(TypeId::kInt8, "matches");
+  add_running({matches, FunctionRegistry::Get().Aggregate("count", {}).id});
+
+  // The keys keep their ids, so the outer input must give up theirs.
+  Project keys;
+  Renaming renaming;
+  for (const ColumnId key : aggregate->keys) {
+    keys.columns.push_back(draft.column(key));
+    keys.exprs.push_back(draft.Ref(both.Add(nullptr, draft.Ref(key))));
+    renaming[key] = draft.NewColumn(draft.column(key).type, draft.column(key).name).id;
+    estimator.column(renaming[key]) = estimator.column(key);
+  }
+  NodePtr rows = both.Finish();
+  RenameColumns(*rows, renaming);
+  estimator.Estimate(*rows);
+  sides->Add(rows, Filter{MakeAnd(std::move(can_match))});
+  sides->Add(rows, std::move(window));
+  const ExprPtr matched = MakeCompare(CompareOp::kGreater, matches.Ref(),
+                                      MakeConstant(Value(int64_t{0}), TypeId::kInt8));
+  sides->Add(rows, Filter{MakeAnd({MakeNot(draft.Ref(is_inner)), matched})});
+  if (!keys.columns.empty()) sides->Add(rows, std::move(keys));
+  node.inputs[0] = std::move(rows);
+}
+
+void KeepNearestRows(Node& node, Draft& draft, Estimator& estimator) {
+  const auto* limit = node.As<GroupLimit>();
+  if (limit == nullptr || !ConstantCount(limit->count) ||
+      (limit->offset && !ConstantCount(limit->offset)))
+    return;
+  const uint64_t count = *ConstantCount(limit->count) + ConstantCount(limit->offset).value_or(0);
+  auto sides = OneSidedJoin::Below(node, ColumnSet(limit->keys), ColumnsRead(Sort{limit->order}),
+                                   draft, estimator);
+  if (!sides || count > INT32_MAX) return;
+  const JoinBound bound = sides->bound();
+  const bool descending = IsUpperBound(bound);
+  if (!limit->order.empty() &&
+      (limit->order[0].descending != descending ||
+       !SameExpr(*Unaliased(node, draft.Ref(limit->order[0].column)), *bound.right))) {
+    return;
+  }
+  sides->SinkProjections();
+
+  NodePtr& inner = sides->inner();
+  const ColumnId place = sides->Compute(inner, bound.right);
+  const ColumnId distance =
+      sides->Compute(inner, MakeConstant(Value(static_cast<int64_t>(count)), TypeId::kInt4));
+  Window window{.order = {{place, descending}}};
+  if (!limit->order.empty())
+    window.order.insert(window.order.end(), limit->order.begin() + 1, limit->order.end());
+  for (const JoinKey& key : sides->join().keys) window.keys.push_back(sides->Key(key, true));
+  const Column& nearer = draft.NewColumn(bound.right->type, "nearer");
+  const AggregateFunction& lag =
+      FunctionRegistry::Get().Aggregate("lag", {TypeId::kAnyElement, TypeId::kInt4});
+  window.calls = {{.column = nearer,
+                   .function = lag.id,
+                   .arguments = {place, distance},
+                   .order_keys = window.order.size()}};
+  sides->Add(inner, std::move(window));
+
+  // That NULLs sort last keeps them from being any row's neighbour.
+  const ExprPtr is_out_of_reach = Negate(MakeCompare(bound.op, nearer.Ref(), bound.left));
+  Join& join = sides->join();
+  join.condition = MakeAnd({join.condition, MakeOr({MakeIsNull(nearer.Ref()), is_out_of_reach})});
+  sides->node().Refresh();
+  UseInequalities(sides->node(), draft, estimator);
+  node.Refresh();
+}
+
+}  // namespace threescore::planner

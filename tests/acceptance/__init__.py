@@ -1,0 +1,1 @@
+"""Whole scripts as users write them, compared with PostgreSQL under every distribution."""
