@@ -70,6 +70,7 @@ class Threescore:
             if self._server.poll() is not None:
                 raise RuntimeError(f"the server did not start:\n{log.read_text()}")
             time.sleep(0.01)
+        self.pid = self._server.pid
         self.address = f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres"
         # Nothing is prepared: like DuckDB, we parse and plan each run anew.
         self._connection = psycopg.connect(self.address, autocommit=True, prepare_threshold=None)
