@@ -138,6 +138,7 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
     reports = Drain(*execution, bound.targets.size(), outcome);
     outcome.counts = execution->Counts();
   } else {
+    session.cluster.compute->Acquire(context.cancellation(), nullptr);  // It may be paused.
     reports.push_back(InsertDirectly(bound, context));
   }
   for (WriteReport& report : reports) report.deleted = UniteByFile(report.deleted);

@@ -106,11 +106,15 @@ class Attempt {
     Stop();
   }
 
-  std::optional<Batch> Next() {
+  std::optional<Batch> Next() try {
     part_.runner().WorkUntil([this] { return result_->Readable(); });
     std::optional<Batch> batch = result_->Pop();
     if (!batch) Stop();  // After a LIMIT, other fragments may still be busy.
     return batch;
+  } catch (const SqlError& error) {
+    // The client's next statement must find the memory free.
+    if (remote_ && error.state() == SqlState::kOutOfMemory) remote_->AwaitEnd();
+    throw;
   }
 
   std::vector<NodeCounts> Counts() {

@@ -1,6 +1,6 @@
 // Statements on several compute nodes: where they run, and what the loss of a node does to them.
+#include <array>
 #include <atomic>
-#include <mutex>
 #include <regex>
 #include <set>
 
@@ -26,12 +26,15 @@ class WatchedPool final : public ComputePool, Network {
   std::shared_ptr<const NodeSet> Acquire(const Cancellation&, const NodeSet*) override {
     if (paused) throw SqlError(SqlState::kObjectNotInPrerequisiteState, "paused");
     auto set = std::make_shared<NodeSet>(NodeSet{{1, 2, 3}});
-    std::erase(set->nodes, lost_);
+    std::erase_if(set->nodes, [this](NodeKey node) { return lost_[node].load(); });
     return set;
   }
 
   std::set<NodeKey> TakeStarted() { return std::exchange(started_, {}); }
-  void Lose(NodeKey node) { control_->OnLinkLost(lost_ = node); }
+  void Lose(NodeKey node) {
+    lost_[node] = true;
+    control_->OnLinkLost(node);
+  }
 
   bool paused = false;
   NodeKey doomed = 0;
@@ -53,7 +56,7 @@ class WatchedPool final : public ComputePool, Network {
   InProcessPool pool_;
   MessageHandler* control_ = nullptr;
   std::set<NodeKey> started_;
-  std::atomic<NodeKey> lost_ = 0;
+  std::array<std::atomic<bool>, 4> lost_{};
   std::future<void> losing_;
 };
 

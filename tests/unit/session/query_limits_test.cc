@@ -14,7 +14,7 @@ class QueryLimitsTest : public testing::TestWithParam<size_t> {
       : warehouse_({.data_directory = directory_.path(),
                     .nodes = GetParam(),
                     .threads = 2,
-                    .memory_limit_bytes = (size_t{48} << 20) / GetParam(),
+                    .memory_limit_bytes = size_t{48} << 20,
                     .buffer_bytes = 1}),
         client_(warehouse_) {
     EXPECT_EQ(client_.Run("CREATE TABLE t WITH (DISTRIBUTION = HASH (a)) AS "
@@ -24,8 +24,12 @@ class QueryLimitsTest : public testing::TestWithParam<size_t> {
               "CREATE VIEW");
   }
 
-  // Needs over a third of the memory.
+  // Each needs about a third of the memory: of the control node, and of the compute nodes.
   void ExpectMemoryIsFree() {
+    EXPECT_EQ(
+        client_.Run(fmt::format("SELECT a FROM t, generate_series(1, {}) ORDER BY a OFFSET {}",
+                                5 * GetParam(), 500000 * GetParam() - 1)),
+        "100000");
     EXPECT_EQ(client_.Run("SELECT g FROM generate_series(1, 500000) g ORDER BY g OFFSET 499999"),
               "500000");
   }
