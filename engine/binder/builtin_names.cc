@@ -14,7 +14,7 @@ constexpr std::string_view kPostgresTypes =
     "jsonpath line lseg macaddr macaddr8 money nummultirange numrange oidvector path pg_lsn "
     "pg_node_tree pg_snapshot point polygon record refcursor regclass regcollation regconfig "
     "regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype serial "
-    "serial2 serial4 serial8 smallserial tid timetz tsmultirange tsquery tsrange tstzmultirange "
+    "serial2 serial4 serial8 smallserial tid tsmultirange tsquery tsrange tstzmultirange "
     "tstzrange tsvector txid_snapshot varbit void xid xid8 xml ";
 constexpr std::string_view kPostgresFunctions =
     "# & && << <@ >> @ @> ^@ acos acosd acosh age array_agg array_append array_cat array_dims "

@@ -10,6 +10,7 @@
 #include "engine/binder/relations.h"
 #include "engine/binder/syntax.h"
 #include "engine/functions/registry.h"
+#include "engine/functions/seeded_random.h"
 
 namespace threescore::binder {
 namespace {
@@ -24,6 +25,7 @@ struct Keyword {
 constexpr auto kKeywords = std::to_array<Keyword>({
     {"current_timestamp", "now", TypeId::kTimestampTz},
     {"current_date", "now", TypeId::kDate},
+    {"current_time", "now", TypeId::kTimeTz},
     {"localtimestamp", "now", TypeId::kTimestamp},
     {"localtime", "now", TypeId::kTime},
     {"current_user", "current_user", TypeId::kName},
@@ -181,7 +183,8 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
     }
     return AddSetCall(scope, *function, std::move(arguments), types.result, syntax);
   }
-  const ScalarFunction& function = registry.ScalarById(best[0]->id);
+  const ScalarFunction& function =
+      FollowingSeed(registry.ScalarById(best[0]->id), binding.context.environment);
   if (function.volatility == Volatility::kVolatile) ++binding.volatile_calls;
   return MakeCall(function, std::move(arguments), types.result);
 }

@@ -32,6 +32,7 @@ std::vector<Signature> MakeComparisonSignatures() {
                                                    {kBool},
                                                    {kInterval},
                                                    {kTime},
+                                                   {kTimeTz},
                                                    {kOid},
                                                    {kChar},
                                                    {kBytea},

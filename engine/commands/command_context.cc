@@ -155,8 +155,6 @@ std::string CommandContext::ChangeSetting(std::string_view name, std::optional<s
   return session.settings.Get(name);
 }
 
-std::string CommandContext::QuoteName(std::string_view name) const { return QuoteIdentifier(name); }
-
 std::optional<std::string> CommandContext::RoleName(Oid role) const {
   const Role* found = catalog().catalog().roles.Find(role);
   return found != nullptr ? std::optional(found->name) : std::nullopt;

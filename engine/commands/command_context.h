@@ -43,7 +43,7 @@ class CommandContext final : public SessionServices {
   std::optional<std::string> FindSetting(std::string_view name) const override;
   std::string ChangeSetting(std::string_view name, std::optional<std::string> value,
                             bool local) override;
-  std::string QuoteName(std::string_view name) const override;
+  SeededRandom& seeded_random() override { return session.seeded_random; }
   std::optional<std::string> RoleName(Oid role) const override;
   std::optional<bool> IsRelationVisible(Oid relation) const override;
   std::optional<uint64_t> RelationBytes(Oid relation) const override;

@@ -1,20 +1,11 @@
 #include "engine/commands/session_context.h"
 
-#include <chrono>
-
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/temporary.h"
 #include "engine/commands/unique_keys.h"
+#include "engine/types/time_zone.h"
 
 namespace threescore {
-namespace {
-
-int64_t TimestampNow() {
-  using namespace std::chrono;
-  return duration_cast<microseconds>(system_clock::now() - sys_days(2000y / January / 1)).count();
-}
-
-}  // namespace
 
 SessionContext::SessionContext(CatalogStore& store, const Cluster& cluster,
                                SessionDirectory& directory, Role user, Oid database,
@@ -48,7 +39,7 @@ void SessionContext::Warn(const SqlError& warning) const {
 }
 
 void SessionContext::StartStatement() {
-  statement_time_ = TimestampNow();
+  statement_time_ = CurrentInstant();
   if (transaction_time_ == 0) transaction_time_ = statement_time_;
 }
 

@@ -16,6 +16,7 @@
 #include "engine/commands/session_directory.h"
 #include "engine/commands/settings.h"
 #include "engine/execution/executor.h"
+#include "engine/functions/seeded_random.h"
 #include "engine/parser/ast.h"
 
 namespace threescore {
@@ -78,6 +79,7 @@ class SessionContext {
   Oid database;
   SessionDirectory::Member member;
   Settings settings;
+  SeededRandom seeded_random;
   Transaction transaction;
   std::map<std::string, std::shared_ptr<const PreparedStatement>> prepared;
 

@@ -9,7 +9,7 @@
 #include <cmath>
 
 #include "engine/base/error.h"
-#include "engine/types/time_zone.h"
+#include "engine/types/datetime_text.h"
 
 namespace threescore {
 namespace {
@@ -144,20 +144,62 @@ std::string NameList(const Setting& setting, std::string_view value) {
   return std::string(value);
 }
 
-std::string DateStyle(const Setting& setting, std::string_view value) {
-  for (const std::string& word : RequireNames(setting, value)) {
-    OneOf(setting, word, {"iso", "mdy", "us", "noneuro", "noneuropean", "default"},
-          {"sql", "postgres", "german", "ymd", "dmy", "euro", "european"});
+// Each in the order of its enumeration.
+constexpr std::string_view kDateOutputs[] = {"ISO", "SQL", "Postgres", "German"};
+constexpr std::string_view kDateOrders[] = {"MDY", "DMY", "YMD"};
+constexpr std::string_view kIntervalOutputs[] = {"postgres", "postgres_verbose", "sql_standard",
+                                                 "iso_8601"};
+
+template <typename Enum>
+std::optional<Enum> FindWord(std::span<const std::string_view> words, std::string_view word) {
+  const auto found = std::ranges::find(words, Lowercase(word), Lowercase);
+  return found == words.end() ? std::nullopt
+                              : std::optional(static_cast<Enum>(found - words.begin()));
+}
+
+struct DateStyleParts {
+  std::optional<DateOutput> output;
+  std::optional<DateOrder> order;
+};
+
+DateStyleParts ReadDateStyle(std::string_view value) {
+  const Setting& setting = *FindSettingDefinition("DateStyle");
+  DateStyleParts parts;
+  const auto set = [&](auto& part, auto choice) {
+    if (part && part != choice) {
+      throw Invalid(setting, value).Detail("Conflicting \"datestyle\" specifications.");
+    }
+    part = choice;
+  };
+  bool defaults = false;
+  for (const std::string& given : RequireNames(setting, value)) {
+    std::string word = Lowercase(given);
+    if (word.starts_with("euro")) word = "dmy";
+    if (word.starts_with("noneuro") || word == "us") word = "mdy";
+    if (word.starts_with("postgres")) word = "postgres";
+    if (const auto output = FindWord<DateOutput>(kDateOutputs, word)) {
+      set(parts.output, output);
+    } else if (const auto order = FindWord<DateOrder>(kDateOrders, word)) {
+      set(parts.order, order);
+    } else if (word == "default") {
+      defaults = true;
+    } else {
+      throw Invalid(setting, value).Detail("Unrecognized key word: \"{}\".", given);
+    }
   }
-  return std::string(setting.initial);
+  if (defaults)
+    return {parts.output.value_or(DateOutput::kIso), parts.order.value_or(DateOrder::kMdy)};
+  if (parts.output == DateOutput::kGerman && !parts.order) parts.order = DateOrder::kDmy;
+  return parts;
 }
 
 std::string IntervalStyle(const Setting& setting, std::string_view value) {
-  return OneOf(setting, value, {"postgres"}, {"postgres_verbose", "sql_standard", "iso_8601"});
+  if (!FindWord<IntervalOutput>(kIntervalOutputs, value)) throw Invalid(setting, value);
+  return Lowercase(value);
 }
 
 std::string ByteaOutput(const Setting& setting, std::string_view value) {
-  return OneOf(setting, value, {"hex"}, {"escape"});
+  return OneOf(setting, value, {"hex", "escape"});
 }
 
 std::string Isolation(const Setting& setting, std::string_view value) {
@@ -181,11 +223,23 @@ std::string Locale(const Setting& setting, std::string_view value) {
   return std::string(value);
 }
 
+// Of "-8" or "INTERVAL '-08:00'". NaN for anything else.
+double HoursIn(const Setting& setting, std::string_view value) {
+  constexpr std::string_view kOpening = "interval '";
+  if (double hours = 0; absl::SimpleAtod(std::string(value), &hours)) return hours;
+  if (!Lowercase(value).starts_with(kOpening) || !value.ends_with('\'')) return NAN;
+  const Interval offset =
+      ParseInterval(value.substr(kOpening.size(), value.size() - kOpening.size() - 1), -1,
+                    IntervalOutput::kPostgres);
+  if (offset.months != 0 || offset.days != 0) throw Invalid(setting, value);
+  return static_cast<double>(offset.microseconds) / kMicrosPerHour;
+}
+
 std::string Zone(const Setting& setting, std::string_view value) {
   std::string name(value);
-  // A bare number counts hours east of Greenwich, where POSIX counts west.
-  if (double hours = 0; absl::SimpleAtod(name, &hours) && std::abs(hours) < 168) {
-    const int seconds = static_cast<int>(std::abs(hours) * 3600);
+  // A bare number or an interval counts east of Greenwich, where POSIX counts west.
+  if (const double hours = HoursIn(setting, value); std::abs(hours) < 168) {
+    const int seconds = static_cast<int>(std::abs(hours) * 3600 + 1e-6);
     std::string offset = fmt::format("{:02}", seconds / 3600);
     if (seconds % 3600 != 0) offset += fmt::format(":{:02}", seconds / 60 % 60);
     if (seconds % 60 != 0) offset += fmt::format(":{:02}", seconds % 60);
@@ -204,7 +258,7 @@ constexpr Setting kSettings[] = {
     {"check_function_bodies", "on", Switch, "No effect: functions cannot be created."},
     {"client_encoding", "UTF8", ClientEncoding, "The client's character set.", kReported},
     {"client_min_messages", "notice", MessageLevel, "The least level of message that is sent."},
-    {"DateStyle", "ISO, MDY", DateStyle, "How dates are printed and read.", kReported | kList},
+    {"DateStyle", "ISO, MDY", NameList, "How dates are printed and read.", kReported | kList},
     {"default_table_access_method", "heap", Fixed<Text>, "No effect: tables are column stores."},
     {"default_tablespace", "", Fixed<Text>, "No effect: there are no tablespaces."},
     {"default_transaction_deferrable", "off", Switch, "transaction_deferrable at the start."},
@@ -284,6 +338,21 @@ const SettingDefinition* FindSettingDefinition(std::string_view name) {
     return std::ranges::equal(setting.name, name, {}, absl::ascii_tolower, absl::ascii_tolower);
   });
   return found != std::end(kSettings) ? found : nullptr;
+}
+
+std::string CompleteDateStyle(std::string_view value, const FormatSettings& current) {
+  const DateStyleParts parts = ReadDateStyle(value);
+  return fmt::format("{}, {}",
+                     kDateOutputs[static_cast<int>(parts.output.value_or(current.date_style))],
+                     kDateOrders[static_cast<int>(parts.order.value_or(current.date_order))]);
+}
+
+void ReadStyles(std::string_view date_style, std::string_view interval_style,
+                FormatSettings& format) {
+  const DateStyleParts parts = ReadDateStyle(date_style);
+  format.date_style = *parts.output;
+  format.date_order = *parts.order;
+  format.interval_style = *FindWord<IntervalOutput>(kIntervalOutputs, interval_style);
 }
 
 std::optional<bool> ParseSwitch(std::string_view text) {

@@ -10,6 +10,8 @@
 
 namespace threescore {
 
+struct FormatSettings;
+
 struct SettingDefinition {
   enum Flags : uint8_t {
     kReported = 1,        // The client is told of every change.
@@ -39,5 +41,11 @@ bool NamesUtf8(std::string_view encoding);
 // The names in `a, "B c"`. Nullopt if it is malformed.
 std::optional<std::vector<std::string>> SplitNames(std::string_view list);
 std::string Lowercase(std::string_view text);
+
+// A value for DateStyle may give only the output or only the order; the other stays as it is.
+std::string CompleteDateStyle(std::string_view value, const FormatSettings& current);
+// Requires normalised values.
+void ReadStyles(std::string_view date_style, std::string_view interval_style,
+                FormatSettings& format);
 
 }  // namespace threescore

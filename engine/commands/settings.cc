@@ -54,6 +54,7 @@ void Settings::Set(std::string_view name, std::optional<std::string_view> value,
   std::string text;
   if (value) {
     text = setting != nullptr ? setting->normalize(*setting, *value) : *value;
+    if (key == "DateStyle") text = CompleteDateStyle(text, current_->format);
   } else if (setting != nullptr) {
     text = ValueOf(*setting, *startup_);
   } else if (const auto found = startup_->changed.find(key); found != startup_->changed.end()) {
@@ -179,6 +180,8 @@ Settings::ValuesPtr Settings::Derive(SettingValues values) const {
     return ValueOf(*FindSettingDefinition(name), values);
   };
   values.format.time_zone = get("TimeZone");
+  ReadStyles(get("DateStyle"), get("IntervalStyle"), values.format);
+  values.format.bytea_escape = get("bytea_output") == "escape";
   values.format.extra_float_digits = std::stoi(get("extra_float_digits"));
   values.search_path = *SplitNames(get("search_path"));
   std::ranges::replace(values.search_path, std::string("$user"), user_);

@@ -58,6 +58,9 @@ constexpr ListedCast kListedCasts[] = {
     {kTimestampTz, kDate, kAssignment, casts::TimestampToDate, kStable},
     {kTimestampTz, kTime, kAssignment, casts::TimestampToTime, kStable},
     {kTimestampTz, kTimestamp, kAssignment, casts::TimestampTzToTimestamp, kStable},
+    {kTime, kTimeTz, kImplicit, casts::TimeToTimeTz, kStable},
+    {kTimeTz, kTime, kAssignment, casts::TimeTzToTime, kNeverFails},
+    {kTimestampTz, kTimeTz, kAssignment, casts::TimestampTzToTimeTz, kStable},
     {kInterval, kTime, kAssignment, casts::IntervalToTime, kNeverFails},
 };
 
@@ -69,6 +72,9 @@ const ListedCast* FindListed(TypeId from, TypeId to) {
 }
 
 bool IsNumber(TypeId id) { return std::ranges::find(kNumbers, id) != std::end(kNumbers); }
+
+// The text of these depends on the session's settings.
+bool IsTemporal(TypeId id) { return id == kInterval || InfoOf(id).category == 'D'; }
 
 bool Widens(TypeId from, TypeId to) {
   return std::ranges::find(kNumbers, from) <= std::ranges::find(kNumbers, to);
@@ -118,7 +124,8 @@ Method ChooseForStrings(const Type& from, const Type& to, CastContext context) {
                                : IsText(from.id) && from.typmod >= 0 && from.typmod <= to.typmod;
   const bool same_padding = to.id == kBpchar ? to.typmod < 0 || from == to : from.id != kBpchar;
   if (IsText(from.id) && long_enough && same_padding) return {casts::Keep, kNeverFails};
-  const bool depends_on_settings = from.id == kTimestampTz || IsFloat(from.id) || from.children;
+  const bool depends_on_settings =
+      IsTemporal(from.id) || IsFloat(from.id) || from.id == kBytea || from.children;
   const int traits = depends_on_settings ? kStable : 0;
   if (context == kExplicit || long_enough || to.id == kName) {
     return {casts::Print, from.children ? traits : traits | kNeverFails};
@@ -131,7 +138,7 @@ Method Choose(const Type& from, const Type& to, CastContext context) {
   if (IsNumber(from.id) && IsNumber(to.id)) return ChooseForNumbers(from, to);
   if (const ListedCast* cast = FindListed(from.id, to.id)) return {cast->kernel, cast->traits};
   if (IsText(to.id)) return ChooseForStrings(from, to, context);
-  if (from.id != to.id) return {casts::Read, to.id == kTimestampTz || to.children ? kStable : 0};
+  if (from.id != to.id) return {casts::Read, IsTemporal(to.id) || to.children ? kStable : 0};
   if (to.children == nullptr) {
     return to.typmod < 0 ? Method{casts::Keep, kNeverFails} : Method{casts::FitTypmod};
   }

@@ -2,6 +2,7 @@
 #include "engine/functions/cast_kernels.h"
 #include "engine/functions/datetime.h"
 #include "engine/functions/rowwise.h"
+#include "engine/types/timetz.h"
 #include "engine/types/typmod.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -41,6 +42,21 @@ int64_t TimeOfInterval(const Call& call, Interval interval) {
   return Fit(call, TimeOf(interval.microseconds));
 }
 
+int64_t WithoutZone(const Call& call, int64_t packed) {
+  return Fit(call, TimeTz::Unpack(packed).time);
+}
+
+int64_t WithTodaysZone(const Call& call, const TimeZone& zone, int64_t time) {
+  const int64_t today = DateOf(zone.ToLocal(call.environment.transaction_time));
+  return Fit(call, TimeTz{time, zone.OffsetOfLocal(Midnight(today) + time)}.Pack());
+}
+
+std::optional<int64_t> ZonedTime(const Call& call, const TimeZone& zone, int64_t instant) {
+  if (IsInfiniteTimestamp(instant)) return std::nullopt;
+  const int64_t offset = zone.OffsetAt(instant);
+  return Fit(call, TimeTz{TimeOf(instant + offset), offset}.Pack());
+}
+
 }  // namespace
 
 Vector DateToTimestamp(const Call& call) {
@@ -63,6 +79,9 @@ Vector TimestampToDate(const Call& call) { return Rowwise<LocalDate>(call); }
 Vector TimestampToTime(const Call& call) { return Rowwise<LocalTime>(call); }
 Vector TimestampToTimestampTz(const Call& call) { return Rowwise<Instant>(call); }
 Vector TimestampTzToTimestamp(const Call& call) { return Rowwise<LocalTimestamp>(call); }
+Vector TimeTzToTime(const Call& call) { return Rowwise<WithoutZone>(call); }
+Vector TimeToTimeTz(const Call& call) { return Rowwise<WithTodaysZone>(call); }
+Vector TimestampTzToTimeTz(const Call& call) { return Rowwise<ZonedTime>(call); }
 Vector TimeToInterval(const Call& call) { return Rowwise<SinceMidnight>(call); }
 Vector IntervalToTime(const Call& call) { return Rowwise<TimeOfInterval>(call); }
 

@@ -44,6 +44,9 @@ Vector TimestampToDate(const Call& call);
 Vector TimestampToTime(const Call& call);
 Vector TimestampToTimestampTz(const Call& call);
 Vector TimestampTzToTimestamp(const Call& call);
+Vector TimeTzToTime(const Call& call);
+Vector TimeToTimeTz(const Call& call);
+Vector TimestampTzToTimeTz(const Call& call);
 Vector TimeToInterval(const Call& call);
 Vector IntervalToTime(const Call& call);
 

@@ -8,8 +8,10 @@ namespace threescore {
 
 rowwise::Argument<TimeZone>::Argument(Dealer& dealer) {
   const Call& call = dealer.call;
-  if (call.result_type.id == TypeId::kTimestampTz ||
-      std::ranges::count(call.argument_types, TypeId::kTimestampTz, &Type::id) > 0) {
+  const auto is_zoned = [](const Type& type) {
+    return type.id == TypeId::kTimestampTz || type.id == TypeId::kTimeTz;
+  };
+  if (is_zoned(call.result_type) || std::ranges::any_of(call.argument_types, is_zoned)) {
     zone = TimeZone::Get(call.environment.format.time_zone);
   }
 }

@@ -11,7 +11,8 @@
 namespace threescore {
 
 // As a parameter of a row's function, `const TimeZone&` takes no argument. It is the session's zone
-// if the call takes or gives a timestamptz, and otherwise UTC, in which timestamps need no shift.
+// if the call takes or gives a timestamptz or timetz, and otherwise UTC, in which timestamps need
+// no shift.
 template <>
 struct rowwise::Argument<TimeZone> {
   explicit Argument(Dealer& dealer);
@@ -50,6 +51,13 @@ constexpr int64_t DateOfAny(int64_t timestamp) {
 
 // Months first, then days, both on the zone's calendar, then the time.
 int64_t AddInterval(int64_t timestamp, Interval interval, const TimeZone& zone);
+
+// date_trunc, for the call's second argument.
+int64_t TruncateTimestamp(const Call& call, const TimeZone& zone, TimeUnit unit, int64_t timestamp);
+
+// A negative year is BC.
+int64_t MakeTimestamp(const TimeZone& zone, int64_t year, int64_t month, int64_t day, int64_t hour,
+                      int64_t minute, double second);
 
 // Throws 22008 if a field is too large.
 Interval CheckedInterval(Int128 months, Int128 days, Int128 micros);

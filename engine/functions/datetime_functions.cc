@@ -1,9 +1,9 @@
 // Functions that truncate, compare, build and tell dates and times.
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "engine/functions/datetime.h"
+#include "engine/types/limits.h"
 
 namespace threescore {
 namespace {
@@ -26,19 +26,6 @@ int64_t TruncateDate(TimeUnit unit, int64_t date) {
   // Decades begin in a year that ends in 0, but centuries and millennia a year later.
   const int64_t years_in = FloorModulo(civil.year - (unit > kDecade), MonthsIn(unit) / 12);
   return DateFromCivil({civil.year - years_in, 1, 1});
-}
-
-int64_t TruncateTimestamp(const Call& call, const TimeZone& zone, TimeUnit unit,
-                          int64_t timestamp) {
-  if (IsInfiniteTimestamp(timestamp)) return timestamp;
-  RequireTruncatable(call, unit);
-  const int64_t local = timestamp + zone.OffsetAt(timestamp);
-  if (unit < kDay) return timestamp - FloorModulo(local, MicrosIn(unit));
-  return zone.FromLocal(TruncateDate(unit, DateOf(local)) * kMicrosPerDay);
-}
-
-int64_t TruncateInZone(const Call& call, TimeUnit unit, int64_t instant, std::string_view zone) {
-  return TruncateTimestamp(call, TimeZone::GetInValue(zone), unit, instant);
 }
 
 Interval TruncateInterval(const Call& call, TimeUnit unit, Interval interval) {
@@ -69,11 +56,6 @@ Interval Age(const TimeZone& zone, int64_t a, int64_t b) {
 int64_t TransactionTime(const Call& call) { return call.environment.transaction_time; }
 int64_t StatementTime(const Call& call) { return call.environment.statement_time; }
 
-int64_t ClockTime() {
-  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  return since_epoch / std::chrono::microseconds(1) - kUnixEpochMicros;
-}
-
 Interval AgeToday(const Call& call, const TimeZone& zone, int64_t timestamp) {
   const TimeZone session_zone = TimeZone::Get(call.environment.format.time_zone);
   const int64_t today = DateOf(session_zone.ToLocal(TransactionTime(call)));
@@ -100,12 +82,6 @@ int64_t MakeTime(int64_t hour, int64_t minute, double second) {
                  hour, minute, second);
 }
 
-int64_t MakeTimestamp(const TimeZone& zone, int64_t year, int64_t month, int64_t day, int64_t hour,
-                      int64_t minute, double second) {
-  const Int128 midnight = Int128{MakeDate(year, month, day)} * kMicrosPerDay;
-  return zone.FromLocal(CheckedTimestamp(midnight + MakeTime(hour, minute, second)));
-}
-
 int64_t FromUnixSeconds(double seconds) {
   if (std::isnan(seconds)) {
     throw SqlError(SqlState::kDatetimeFieldOverflow, "timestamp cannot be NaN");
@@ -113,14 +89,6 @@ int64_t FromUnixSeconds(double seconds) {
   if (std::isinf(seconds)) return seconds < 0 ? INT64_MIN : INT64_MAX;
   const double micros = (seconds - kUnixEpochMicros / 1e6) * 1e6;
   return CheckedTimestamp(static_cast<Int128>(std::clamp(std::rint(micros), -1e19, 1e19)));
-}
-
-int64_t LocalIn(std::string_view zone, int64_t instant) {
-  return TimeZone::GetInValue(zone).ToLocal(instant);
-}
-
-int64_t InstantIn(std::string_view zone, int64_t local) {
-  return TimeZone::GetInValue(zone).FromLocal(local);
 }
 
 // Each carries whole units upwards, and leaves the fields that it touches with one sign.
@@ -143,46 +111,114 @@ Interval JustifyInterval(Interval interval) {
 bool IsFiniteDate(int64_t date) { return !IsInfiniteDate(date); }
 bool IsFiniteTimestamp(int64_t timestamp) { return !IsInfiniteTimestamp(timestamp); }
 
+bool IsFiniteInterval(Interval) { return true; }
+
+// The start of the bin that has the timestamp.
+int64_t Bin(Interval stride, int64_t timestamp, int64_t origin) {
+  if (IsInfiniteTimestamp(timestamp)) return timestamp;
+  if (IsInfiniteTimestamp(origin))
+    throw SqlError(SqlState::kDatetimeFieldOverflow, "origin out of range");
+  if (stride.months != 0) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "timestamps cannot be binned into intervals containing months or years");
+  }
+  const int64_t micros = CheckedInterval(0, 0, stride.Span()).microseconds;
+  if (micros <= 0)
+    throw SqlError(SqlState::kDatetimeFieldOverflow, "stride must be greater than zero");
+  const int64_t distance = CheckedInterval(0, 0, Int128{timestamp} - origin).microseconds;
+  return CheckedTimestamp(Int128{timestamp} - FloorModulo(distance, micros));
+}
+
+Interval MakeInterval(int64_t years, int64_t months, int64_t weeks, int64_t days, int64_t hours,
+                      int64_t minutes, double seconds) {
+  const double micros = std::rint(seconds * kMicrosPerSecond);
+  if (!(std::abs(micros) < 0x1p64)) ThrowOutOfRange(TypeId::kInterval);
+  return CheckedInterval(
+      years * 12 + months, weeks * 7 + days,
+      Int128{hours * 60 + minutes} * kMicrosPerMinute + static_cast<Int128>(micros));
+}
+
+std::string TimeOfDayText(const Call& call) {
+  const TimeZone zone = TimeZone::Get(call.environment.format.time_zone);
+  const int64_t now = CurrentInstant(), local = zone.ToLocal(now), time = TimeOf(local);
+  const CivilDay civil = CivilFromDate(DateOf(local));
+  return fmt::format(
+      "{:.3} {:.3} {:02} {:02}:{:02}:{:02}.{:06} {} {}", kDayNames[DaysSinceMonday(DateOf(local))],
+      kMonthNames[civil.month - 1], civil.day, time / kMicrosPerHour, time / kMicrosPerMinute % 60,
+      time / kMicrosPerSecond % 60, time % kMicrosPerSecond, civil.year, zone.AbbreviationAt(now));
+}
+
+// These take their arguments by name too.
+void AddMakers(FunctionRegistry& registry) {
+  using enum TypeId;
+  const auto add = [&](std::string name, std::vector<std::string> names, TypeId result,
+                       auto run) -> ScalarFunction& {
+    std::vector<Type> types(names.size(), kInt4);
+    if (result != kDate) types.back() = kFloat8;
+    return registry.Add(ScalarFunction{{.name = std::move(name),
+                                        .arguments = std::move(types),
+                                        .result = result,
+                                        .argument_names = std::move(names)},
+                                       run});
+  };
+  const std::vector<std::string> fields = {"year", "month", "mday", "hour", "min", "sec"};
+  add("make_date", {"year", "month", "day"}, kDate, Rowwise<MakeDate>);
+  add("make_time", {"hour", "min", "sec"}, kTime, Rowwise<MakeTime>);
+  add("make_timestamp", fields, kTimestamp, Rowwise<MakeTimestamp>);
+  add("make_timestamptz", fields, kTimestampTz, Rowwise<MakeTimestamp>).volatility =
+      Volatility::kStable;
+  ScalarFunction& interval =
+      add("make_interval", {"years", "months", "weeks", "days", "hours", "mins", "secs"}, kInterval,
+          Rowwise<MakeInterval>);
+  interval.defaults.assign(6, Value(int64_t{0}));
+  interval.defaults.emplace_back(0.0);
+}
+
 }  // namespace
+
+int64_t TruncateTimestamp(const Call& call, const TimeZone& zone, TimeUnit unit,
+                          int64_t timestamp) {
+  if (IsInfiniteTimestamp(timestamp)) return timestamp;
+  RequireTruncatable(call, unit);
+  const int64_t local = timestamp + zone.OffsetAt(timestamp);
+  if (unit < kDay) return timestamp - FloorModulo(local, MicrosIn(unit));
+  return zone.FromLocal(TruncateDate(unit, DateOf(local)) * kMicrosPerDay);
+}
+
+int64_t MakeTimestamp(const TimeZone& zone, int64_t year, int64_t month, int64_t day, int64_t hour,
+                      int64_t minute, double second) {
+  const Int128 midnight = Int128{MakeDate(year, month, day)} * kMicrosPerDay;
+  return zone.FromLocal(CheckedTimestamp(midnight + MakeTime(hour, minute, second)));
+}
 
 void RegisterDatetimeFunctions(FunctionRegistry& registry) {
   using enum TypeId;
   constexpr int kTells = kStable | kNeverFails;
-  AddScalars(registry,
-             {
-                 {"now", {}, kTimestampTz, Rowwise<TransactionTime>, kTells},
-                 {"transaction_timestamp", {}, kTimestampTz, Rowwise<TransactionTime>, kTells},
-                 {"statement_timestamp", {}, kTimestampTz, Rowwise<StatementTime>, kTells},
-                 {"clock_timestamp", {}, kTimestampTz, Rowwise<ClockTime>, kVolatile | kNeverFails},
-                 {"date_trunc",
-                  {kText, kTimestampTz, kText},
-                  kTimestampTz,
-                  Rowwise<TruncateInZone>,
-                  kStable},
-                 {"date_trunc", {kText, kInterval}, kInterval, Rowwise<TruncateInterval>},
-                 {"make_date", {kInt4, kInt4, kInt4}, kDate, Rowwise<MakeDate>},
-                 {"make_time", {kInt4, kInt4, kFloat8}, kTime, Rowwise<MakeTime>},
-                 {"to_timestamp", {kFloat8}, kTimestampTz, Rowwise<FromUnixSeconds>},
-                 {"timezone", {kText, kTimestampTz}, kTimestamp, Rowwise<LocalIn>},
-                 {"timezone", {kText, kTimestamp}, kTimestampTz, Rowwise<InstantIn>},
-                 {"justify_hours", {kInterval}, kInterval, Rowwise<JustifyHours>},
-                 {"justify_days", {kInterval}, kInterval, Rowwise<JustifyDays>},
-                 {"justify_interval", {kInterval}, kInterval, Rowwise<JustifyInterval>},
-                 {"isfinite", {kDate}, kBool, Rowwise<IsFiniteDate>, kNeverFails},
-             });
+  AddMakers(registry);
+  AddScalars(
+      registry,
+      {
+          {"now", {}, kTimestampTz, Rowwise<TransactionTime>, kTells},
+          {"transaction_timestamp", {}, kTimestampTz, Rowwise<TransactionTime>, kTells},
+          {"statement_timestamp", {}, kTimestampTz, Rowwise<StatementTime>, kTells},
+          {"clock_timestamp", {}, kTimestampTz, Rowwise<CurrentInstant>, kVolatile | kNeverFails},
+          {"timeofday", {}, kText, Rowwise<TimeOfDayText>, kVolatile | kNeverFails},
+          {"date_trunc", {kText, kInterval}, kInterval, Rowwise<TruncateInterval>},
+          {"to_timestamp", {kFloat8}, kTimestampTz, Rowwise<FromUnixSeconds>},
+          {"justify_hours", {kInterval}, kInterval, Rowwise<JustifyHours>},
+          {"justify_days", {kInterval}, kInterval, Rowwise<JustifyDays>},
+          {"justify_interval", {kInterval}, kInterval, Rowwise<JustifyInterval>},
+          {"isfinite", {kDate}, kBool, Rowwise<IsFiniteDate>, kNeverFails},
+          {"isfinite", {kInterval}, kBool, Rowwise<IsFiniteInterval>, kNeverFails},
+      });
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     const int traits = type == kTimestampTz ? kStable : 0;
-    const std::string make = "make_" + std::string(InfoOf(type).name);
     AddScalars(registry,
                {
                    {"date_trunc", {kText, type}, type, Rowwise<TruncateTimestamp>, traits},
+                   {"date_bin", {kInterval, type, type}, type, Rowwise<Bin>},
                    {"age", {type, type}, kInterval, Rowwise<Age>, traits},
                    {"age", {type}, kInterval, Rowwise<AgeToday>, kStable},
-                   {make,
-                    {kInt4, kInt4, kInt4, kInt4, kInt4, kFloat8},
-                    type,
-                    Rowwise<MakeTimestamp>,
-                    traits},
                    {"isfinite", {type}, kBool, Rowwise<IsFiniteTimestamp>, kNeverFails},
                });
   }

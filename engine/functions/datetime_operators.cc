@@ -3,6 +3,7 @@
 
 #include "engine/functions/datetime.h"
 #include "engine/functions/tabulate.h"
+#include "engine/types/timetz.h"
 
 namespace threescore {
 namespace {
@@ -85,6 +86,24 @@ int64_t ShiftTime(int64_t time, Interval interval) {
   return TimeOf(time + Sign * TimeOf(interval.microseconds));
 }
 
+template <int Sign>
+int64_t ShiftTimeTz(int64_t packed, Interval interval) {
+  const TimeTz zoned = TimeTz::Unpack(packed);
+  return TimeTz{ShiftTime<Sign>(zoned.time, interval), zoned.offset}.Pack();
+}
+
+int64_t DateAtTimeTz(int64_t date, int64_t packed) {
+  if (IsInfiniteDate(date)) return Midnight(date);
+  const TimeTz zoned = TimeTz::Unpack(packed);
+  const Int128 instant = Int128{Midnight(date)} + zoned.time - zoned.offset;
+  if (IsTimestampInRange(instant)) return static_cast<int64_t>(instant);
+  throw SqlError(SqlState::kDatetimeFieldOverflow, "date out of range for timestamp");
+}
+
+int64_t DateAtLocalTime(const TimeZone& zone, int64_t date, int64_t time) {
+  return zone.FromLocal(DateAtTime(date, time));
+}
+
 Interval SubtractTimes(int64_t a, int64_t b) { return {.microseconds = a - b}; }
 
 Interval SubtractTimestamps(int64_t a, int64_t b) {
@@ -121,6 +140,14 @@ void RegisterDatetimeOperators(FunctionRegistry& registry) {
           {"+", {kTime, kInterval}, kTime, Rowwise<ShiftTime<1>>, kNeverFails},
           {"+", {kInterval, kTime}, kTime, Rowwise<Swapped<ShiftTime<1>>::Run>, kNeverFails},
           {"-", {kTime, kInterval}, kTime, Rowwise<ShiftTime<-1>>, kNeverFails},
+          {"+", {kTimeTz, kInterval}, kTimeTz, Rowwise<ShiftTimeTz<1>>, kNeverFails},
+          {"+", {kInterval, kTimeTz}, kTimeTz, Rowwise<Swapped<ShiftTimeTz<1>>::Run>, kNeverFails},
+          {"-", {kTimeTz, kInterval}, kTimeTz, Rowwise<ShiftTimeTz<-1>>, kNeverFails},
+          {"+", {kDate, kTimeTz}, kTimestampTz, Rowwise<DateAtTimeTz>},
+          {"+", {kTimeTz, kDate}, kTimestampTz, Rowwise<Swapped<DateAtTimeTz>::Run>},
+          {"timestamp", {kDate, kTime}, kTimestamp, Rowwise<DateAtTime>},
+          {"timestamptz", {kDate, kTime}, kTimestampTz, Rowwise<DateAtLocalTime>, kStable},
+          {"timestamptz", {kDate, kTimeTz}, kTimestampTz, Rowwise<DateAtTimeTz>},
           {"-", {kTime, kTime}, kInterval, Rowwise<SubtractTimes>, kNeverFails},
           {"+", {kInterval, kInterval}, kInterval, Rowwise<AddIntervals>},
           {"-", {kInterval, kInterval}, kInterval, Rowwise<SubtractIntervals>},

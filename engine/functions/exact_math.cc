@@ -1,9 +1,11 @@
 // Mathematical functions of integers and numerics.
 #include <functional>
+#include <numeric>
 
 #include "engine/functions/numeric_rounding.h"
-#include "engine/functions/rowwise.h"
+#include "engine/functions/parameters.h"
 #include "engine/types/limits.h"
+#include "engine/types/number_text.h"
 #include "engine/types/numeric_math.h"
 #include "engine/vector/transform.h"
 
@@ -44,7 +46,7 @@ Vector Round(const Call& call) {
   return RoundNumerics(call.arguments[0], static_cast<int>(IntegerAt(scale, 0)), Mode);
 }
 
-Numeric WholeQuotient(const Numeric& a, const Numeric& b) {
+Numeric WholeQuotient(Polling, const Numeric& a, const Numeric& b) {
   return a.Divide(b, 0, Rounding::kTowardZero);
 }
 
@@ -53,6 +55,33 @@ Numeric TrimScale(const Numeric& x) { return x.TrimScale(); }
 
 std::optional<int64_t> Scale(const Numeric& x) {
   return x.is_finite() ? std::optional<int64_t>(x.scale()) : std::nullopt;
+}
+
+std::optional<int64_t> LeastScale(const Numeric& x) { return Scale(x.TrimScale()); }
+
+// These may take milliseconds for one row of very many digits.
+template <Numeric (*Function)(const Numeric&)>
+Numeric Slow(Polling, const Numeric& x) {
+  return Function(x);
+}
+template <Numeric (*Function)(const Numeric&, const Numeric&)>
+Numeric SlowBinary(Polling, const Numeric& a, const Numeric& b) {
+  return Function(a, b);
+}
+Numeric SlowFactorial(Polling, int64_t n) { return Factorial(n); }
+
+int64_t CheckedBigint(UInt128 value) {
+  if (value > INT64_MAX) ThrowOutOfRange(TypeId::kInt8);
+  return static_cast<int64_t>(value);
+}
+
+int64_t IntegerGcd(int64_t a, int64_t b) {
+  return CheckedBigint(std::gcd(Magnitude(a), Magnitude(b)));
+}
+
+int64_t IntegerLcm(int64_t a, int64_t b) {
+  const uint64_t x = Magnitude(a), y = Magnitude(b);
+  return x == 0 ? 0 : CheckedBigint(UInt128{x / std::gcd(x, y)} * y);
 }
 
 template <typename Operation>
@@ -93,6 +122,10 @@ void RegisterExactMath(FunctionRegistry& registry) {
   AddIntegerFunctions<int16_t>(registry, kInt2);
   AddIntegerFunctions<int32_t>(registry, kInt4);
   AddIntegerFunctions<int64_t>(registry, kInt8);
+  for (const TypeId type : {kInt4, kInt8}) {
+    AddScalars(registry, {{"gcd", {type, type}, type, Rowwise<IntegerGcd>},
+                          {"lcm", {type, type}, type, Rowwise<IntegerLcm>}});
+  }
   // Rounding up can fail, at the limit of 131072 digits.
   AddScalars(
       registry,
@@ -110,16 +143,20 @@ void RegisterExactMath(FunctionRegistry& registry) {
           {"mod", {kNumeric, kNumeric}, kNumeric, registry.Scalar("%", {kNumeric, kNumeric}).run},
           {"div", {kNumeric, kNumeric}, kNumeric, Rowwise<WholeQuotient>},
           {"scale", {kNumeric}, kInt4, Rowwise<Scale>, kNeverFails},
+          {"min_scale", {kNumeric}, kInt4, Rowwise<LeastScale>, kNeverFails},
+          {"gcd", {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Gcd>>},
+          {"lcm", {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Lcm>>},
+          {"factorial", {kInt8}, kNumeric, Rowwise<SlowFactorial>},
           {"trim_scale", {kNumeric}, kNumeric, Rowwise<TrimScale>, kNeverFails},
-          {"sqrt", {kNumeric}, kNumeric, Rowwise<Sqrt>},
-          {"exp", {kNumeric}, kNumeric, Rowwise<Exp>},
-          {"ln", {kNumeric}, kNumeric, Rowwise<Ln>},
-          {"log", {kNumeric}, kNumeric, Rowwise<Log10>},
-          {"log10", {kNumeric}, kNumeric, Rowwise<Log10>},
-          {"log", {kNumeric, kNumeric}, kNumeric, Rowwise<Log>},
+          {"sqrt", {kNumeric}, kNumeric, Rowwise<Slow<Sqrt>>},
+          {"exp", {kNumeric}, kNumeric, Rowwise<Slow<Exp>>},
+          {"ln", {kNumeric}, kNumeric, Rowwise<Slow<Ln>>},
+          {"log", {kNumeric}, kNumeric, Rowwise<Slow<Log10>>},
+          {"log10", {kNumeric}, kNumeric, Rowwise<Slow<Log10>>},
+          {"log", {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Log>>},
       });
   for (const std::string_view name : {"^", "power", "pow"}) {
-    AddScalars(registry, {{name, {kNumeric, kNumeric}, kNumeric, Rowwise<Power>}});
+    AddScalars(registry, {{name, {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Power>>}});
   }
 }
 

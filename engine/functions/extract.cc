@@ -2,6 +2,7 @@
 #include "engine/functions/cast_kernels.h"
 #include "engine/functions/datetime.h"
 #include "engine/functions/tabulate.h"
+#include "engine/types/timetz.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -19,6 +20,12 @@ int ScaleOf(TypeId type, TimeUnit unit) {
 int64_t ClockField(TimeUnit unit, int64_t micros) {
   if (unit == kHour) return micros / kMicrosPerHour;
   return unit == kMinute ? micros / kMicrosPerMinute % 60 : micros % kMicrosPerMinute;
+}
+
+// Requires kZone or later.
+int64_t ZoneField(TimeUnit unit, int64_t offset) {
+  if (unit == kZone) return offset / kMicrosPerSecond;
+  return ClockField(unit == kZoneHour ? kHour : kMinute, offset);
 }
 
 // Which span of that many years it is in: from 1, or from -1 backwards.
@@ -74,12 +81,12 @@ int64_t DateField(const Call& call, TimeUnit unit, int64_t date) {
 int64_t TimestampField(const Call& call, const TimeZone& zone, TimeUnit unit, int64_t timestamp) {
   const int64_t offset = zone.OffsetAt(timestamp);
   if (unit <= kHour) return ClockField(unit, TimeOf(timestamp + offset));
-  if (unit >= kZone && call.argument_types[1].id == TypeId::kTimestampTz) {
-    if (unit == kZone) return offset / kMicrosPerSecond;
-    return ClockField(unit == kZoneHour ? kHour : kMinute, offset);
-  }
+  if (unit >= kZone && call.argument_types[1].id == TypeId::kTimestampTz)
+    return ZoneField(unit, offset);
   return DateField(call, unit, DateOf(timestamp + offset));
 }
+
+bool IsTimeOfDay(TypeId type) { return type == TypeId::kTime || type == TypeId::kTimeTz; }
 
 bool IsInfinite(TypeId type, int64_t value) {
   return type == TypeId::kDate ? IsInfiniteDate(value) : IsInfiniteTimestamp(value);
@@ -89,9 +96,12 @@ std::optional<Numeric> ExactField(const Call& call, const TimeZone& zone, TimeUn
                                   int64_t value) {
   const TypeId type = call.argument_types[1].id;
   const int scale = ScaleOf(type, unit);
-  if (type == TypeId::kTime) {
+  if (IsTimeOfDay(type)) {
+    const TimeTz zoned = type == TypeId::kTimeTz ? TimeTz::Unpack(value) : TimeTz{value, 0};
+    if (unit >= kZone && type == TypeId::kTimeTz) return Numeric(ZoneField(unit, zoned.offset), 0);
     if (unit > kHour && unit != kEpoch) ThrowUnsupportedUnit(call, unit);
-    return Numeric(unit == kEpoch ? value : ClockField(unit, value), scale);
+    return Numeric(unit == kEpoch ? zoned.time - zoned.offset : ClockField(unit, zoned.time),
+                   scale);
   }
   if (IsInfinite(type, value)) {
     if (type == TypeId::kDate) DateField(call, unit, 0);  // For its check of the unit.
@@ -123,7 +133,7 @@ Vector Fields(const Call& call) {
   const TypeId type = call.argument_types[1].id;
   if (type == TypeId::kInterval) return Rowwise<IntervalField>(call);
   const Vector& names = call.arguments[0];
-  if (type == TypeId::kTime || !names.constant || names.IsNull(0)) return Rowwise<ExactField>(call);
+  if (IsTimeOfDay(type) || !names.constant || names.IsNull(0)) return Rowwise<ExactField>(call);
   rowwise::Dealer dealer{call, nullptr};
   const TimeUnit unit = rowwise::Argument<TimeUnit>(dealer).At(0);
   const IntRange bounds = Narrow(call.arguments[1]).bounds;
@@ -156,7 +166,7 @@ void RegisterExtract(FunctionRegistry& registry) {
   using enum TypeId;
   AddScalars(registry, {{"extract", {kText, kDate}, kNumeric, Tabulated<1, Fields>},
                         {"date_part", {kText, kDate}, kFloat8, Tabulated<1, FloatFields>}});
-  for (const TypeId type : {kTime, kTimestamp, kTimestampTz, kInterval}) {
+  for (const TypeId type : {kTime, kTimeTz, kTimestamp, kTimestampTz, kInterval}) {
     const int traits = type == kTimestampTz ? kStable : 0;
     AddScalars(registry, {{"extract", {kText, type}, kNumeric, Fields, traits},
                           {"date_part", {kText, type}, kFloat8, FloatFields, traits}});

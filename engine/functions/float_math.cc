@@ -1,7 +1,6 @@
 // Mathematical functions of floats.
 #include <cmath>
 #include <numbers>
-#include <random>
 
 #include "engine/functions/rowwise.h"
 #include "engine/types/limits.h"
@@ -35,7 +34,6 @@ double Pi() { return std::numbers::pi; }
 double Degrees(double x) { return IsOrdinary(x) ? InRange(x / kRadiansPerDegree) : x; }
 double Radians(double x) { return IsOrdinary(x) ? InRange(x * kRadiansPerDegree) : x; }
 double Exponential(double x) { return std::isfinite(x) ? InRange(std::exp(x)) : std::exp(x); }
-double ArcTangent(double y, double x) { return std::atan2(y, x); }
 
 double SquareRoot(double x) {
   CheckSqrtArgument(SignOf(x));
@@ -48,27 +46,12 @@ double Logarithm(double x) {
   return Function(x);
 }
 
-template <double (*Function)(double)>
-double Trigonometric(double x) {
-  const double result = Function(x);
-  if (std::isnan(result) && !std::isnan(x)) {
-    throw SqlError(SqlState::kNumericValueOutOfRange, "input is out of range");
-  }
-  return result;
-}
-
 double Raise(double base, double exponent) {
   if (!std::isnan(exponent)) {
     CheckPowerArguments(SignOf(base), SignOf(exponent), std::floor(exponent) == exponent);
   }
   const double power = std::pow(base, exponent);
   return IsOrdinary(base) && std::isfinite(exponent) ? InRange(power) : power;
-}
-
-double Random() {
-  thread_local std::mt19937_64 generator{uint64_t{std::random_device()()} << 32 |
-                                         std::random_device()()};
-  return static_cast<double>(generator() >> 11) * 0x1p-53;
 }
 
 }  // namespace
@@ -99,12 +82,6 @@ void RegisterFloatMath(FunctionRegistry& registry) {
       {"log10", Rowwise<Logarithm<std::log10>>},
       {"degrees", Rowwise<Degrees>},
       {"radians", Rowwise<Radians>},
-      {"sin", Rowwise<Trigonometric<std::sin>>},
-      {"cos", Rowwise<Trigonometric<std::cos>>},
-      {"tan", Rowwise<Trigonometric<std::tan>>},
-      {"asin", Rowwise<Trigonometric<std::asin>>},
-      {"acos", Rowwise<Trigonometric<std::acos>>},
-      {"atan", Rowwise<Trigonometric<std::atan>>, kNeverFails},
   };
   for (const auto& [name, run, traits] : unaries) {
     AddScalars(registry, {{name, {kFloat8}, kFloat8, run, traits}});
@@ -114,9 +91,7 @@ void RegisterFloatMath(FunctionRegistry& registry) {
   }
   AddScalars(registry, {{"abs", {kFloat4}, kFloat4, Rowwise<Abs>, kNeverFails},
                         {"@", {kFloat4}, kFloat4, Rowwise<Abs>, kNeverFails},
-                        {"atan2", {kFloat8, kFloat8}, kFloat8, Rowwise<ArcTangent>, kNeverFails},
-                        {"pi", {}, kFloat8, Rowwise<Pi>, kNeverFails},
-                        {"random", {}, kFloat8, Rowwise<Random>, kVolatile | kNeverFails}});
+                        {"pi", {}, kFloat8, Rowwise<Pi>, kNeverFails}});
 }
 
 }  // namespace threescore

@@ -1,4 +1,5 @@
-// Functions of any type: greatest, least, ROW(...), pg_typeof, and the one that fails a row.
+// Functions of any type: greatest, least, num_nulls, ROW(...), pg_typeof, and the one that fails a
+// row.
 #include <algorithm>
 #include <numeric>
 
@@ -54,6 +55,22 @@ Vector Extreme(const Call& call) {
   return Vector::FromValues(type, best);
 }
 
+template <bool OfNulls>
+Vector CountArguments(const Call& call) {
+  Vector counts = Vector::Allocate(Layout::kInt32, call.rows);
+  int32_t* const out = counts.mutable_values<int32_t>();
+  std::fill_n(out, call.rows, OfNulls ? 0 : call.arguments.size());
+  for (const Vector& argument : call.arguments) {
+    if (argument.nulls == nullptr) continue;
+    const Mask nulls =
+        argument.constant ? FilledMask(call.rows, argument.IsNull(0)) : argument.nulls;
+    ForEachRow(call.rows,
+               [out, in = nulls.get()](size_t i) { out[i] += OfNulls ? in[i] : -in[i]; });
+  }
+  counts.bounds = {0, std::ssize(call.arguments)};
+  return counts;
+}
+
 Vector MakeRecord(const Call& call) {
   auto fields = std::make_shared<std::vector<Vector>>();
   for (const Vector& argument : call.arguments) fields->push_back(Expand(argument));
@@ -81,15 +98,18 @@ Vector RaiseForRow(const Call& call) {
 void RegisterGenericFunctions(FunctionRegistry& registry) {
   using enum TypeId;
   constexpr int kSyntax = kVariadic | kSeesNulls | kNeverFails | kInternal;
-  AddScalars(registry, {{"greatest", {kAnyElement}, kAnyElement, Extreme<1>, kSyntax},
-                        {"least", {kAnyElement}, kAnyElement, Extreme<-1>, kSyntax},
-                        {"row", {kAny}, kRecord, MakeRecord, kSyntax},
-                        {"raise_for_row",
-                         {kInt8, kAny},
-                         kBool,
-                         RaiseForRow,
-                         kVariadic | kSeesNulls | kInternal | kVolatile},
-                        {"pg_typeof", {kAny}, kText, TypeName, kSeesNulls | kNeverFails}});
+  AddScalars(registry,
+             {{"greatest", {kAnyElement}, kAnyElement, Extreme<1>, kSyntax},
+              {"least", {kAnyElement}, kAnyElement, Extreme<-1>, kSyntax},
+              {"num_nulls", {kAny}, kInt4, CountArguments<true>, kSyntax & ~kInternal},
+              {"num_nonnulls", {kAny}, kInt4, CountArguments<false>, kSyntax & ~kInternal},
+              {"row", {kAny}, kRecord, MakeRecord, kSyntax},
+              {"raise_for_row",
+               {kInt8, kAny},
+               kBool,
+               RaiseForRow,
+               kVariadic | kSeesNulls | kInternal | kVolatile},
+              {"pg_typeof", {kAny}, kText, TypeName, kSeesNulls | kNeverFails}});
 }
 
 }  // namespace threescore

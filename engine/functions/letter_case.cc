@@ -1,5 +1,6 @@
 // upper, lower and initcap, by the C library's tables for C.UTF-8, as in PostgreSQL.
-#include <clocale>
+#include "engine/functions/letter_case.h"
+
 #include <cwctype>
 
 #include "engine/functions/rowwise.h"
@@ -8,17 +9,11 @@
 namespace threescore {
 namespace {
 
-locale_t Unicode() {
-  static const locale_t kLocale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  CHECK(kLocale != nullptr);
-  return kLocale;
-}
-
 enum class Case : uint8_t { kUpper, kLower, kWordInitials };
 
 template <Case Wanted>
 std::string ChangeCase(std::string_view text) {
-  const locale_t locale = Unicode();
+  const locale_t locale = UnicodeLocale();
   std::string changed;
   for (bool in_word = false; !text.empty();) {
     const wint_t letter = TakeCodePoint(text);
@@ -52,6 +47,12 @@ Vector ChangeCaseOfAll(const Call& call) {
 }
 
 }  // namespace
+
+locale_t UnicodeLocale() {
+  static const locale_t kLocale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  CHECK(kLocale != nullptr);
+  return kLocale;
+}
 
 void RegisterLetterCase(FunctionRegistry& registry) {
   using enum TypeId;

@@ -49,10 +49,7 @@ Vector Like(const Call& call) {
 }
 
 std::string LikeEscape(std::string_view pattern, std::string_view escape) {
-  if (!escape.empty() && CharacterBytes(escape.front()) != escape.size()) {
-    throw SqlError(SqlState::kInvalidEscapeSequence, "invalid escape string")
-        .Hint("Escape string must be empty or one character.");
-  }
+  RequireEscapeCharacter(escape);
   std::string rewritten;
   for (bool escaped = false; !pattern.empty();) {
     const std::string_view character = FirstCharacters(pattern, 1);
@@ -64,7 +61,41 @@ std::string LikeEscape(std::string_view pattern, std::string_view escape) {
   return rewritten;
 }
 
+// A bytea is matched as a text with a character for each byte.
+void AsCharacters(StringBuilder& out, std::string_view bytes) {
+  constexpr char32_t kUnusualBytes = 0x100;
+  std::string text;
+  for (const uint8_t byte : bytes) AppendCodePoint(byte == 0 ? kUnusualBytes : byte, text);
+  out.Append(text);
+}
+
+std::string AsBytes(std::string_view text) {
+  std::string bytes;
+  while (!text.empty()) bytes += static_cast<char>(TakeCodePoint(text));
+  return bytes;
+}
+
+template <Vector (*Run)(const Call&)>
+Vector OnBytes(const Call& call) {
+  Call converted = call;
+  const Vector bytes = Rowwise<AsCharacters>(call);
+  converted.arguments = call.arguments.subspan(1);
+  const Vector texts[] = {bytes, Rowwise<AsCharacters>(converted)};
+  converted.arguments = texts;
+  return Run(converted);
+}
+
+std::string ByteaEscape(std::string_view pattern, std::string_view escape) {
+  return AsBytes(LikeEscape(pattern, escape));
+}
+
 }  // namespace
+
+void RequireEscapeCharacter(std::string_view escape) {
+  if (escape.empty() || CharacterBytes(escape.front()) == escape.size()) return;
+  throw SqlError(SqlState::kInvalidEscapeSequence, "invalid escape string")
+      .Hint("Escape string must be empty or one character.");
+}
 
 bool IsLikeOperator(const ScalarFunction& function) {
   return function.name.starts_with("~~") || function.name.starts_with("!~~");
@@ -77,7 +108,10 @@ void RegisterLikeOperators(FunctionRegistry& registry) {
                           {"~~*", {type, kText}, kBool, Like<true, false>},
                           {"!~~*", {type, kText}, kBool, Like<true, true>}});
   }
-  AddScalars(registry, {{"like_escape", {kText, kText}, kText, Rowwise<LikeEscape>}});
+  AddScalars(registry, {{"~~", {kBytea, kBytea}, kBool, OnBytes<Like<false, false>>},
+                        {"!~~", {kBytea, kBytea}, kBool, OnBytes<Like<false, true>>},
+                        {"like_escape", {kText, kText}, kText, Rowwise<LikeEscape>},
+                        {"like_escape", {kBytea, kBytea}, kBytea, OnBytes<Rowwise<ByteaEscape>>}});
 }
 
 }  // namespace threescore

@@ -8,4 +8,7 @@ namespace threescore {
 // These fail only for a pattern, their second argument, that ends in a backslash.
 bool IsLikeOperator(const ScalarFunction& function);
 
+// Throws 22025 for more than one character after ESCAPE.
+void RequireEscapeCharacter(std::string_view escape);
+
 }  // namespace threescore

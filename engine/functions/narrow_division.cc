@@ -1,12 +1,16 @@
 #include "engine/functions/narrow_division.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 
 #include "engine/types/limits.h"
 #include "engine/vector/access.h"
+#include "engine/vector/masks.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -43,12 +47,121 @@ std::optional<Vector> ToOneScale(Vector quotients, int least_scale, int scale) {
   return Narrow(quotients);
 }
 
+// Most operands are small enough for SIMD: doubles give a quotient's leading digits, and integers
+// that wrap around give its last 64 bits exactly.
+constexpr double kSmallDividend = 0x1p50, kSmallDivisor = 0x1p40;
+// Up to here the error of a double's quotient, times a small divisor, fits in 63 bits.
+constexpr double kMaxEstimate = 0x1p71;
+// And up to here a double tells the upper half of a 128-bit number.
+constexpr double kMaxStored = 0x1p108;
+
+template <typename T>
+constexpr auto kPowersAs = [] {
+  std::array<T, kMaxFastDigits + 1> powers;
+  for (int i = 0; i <= kMaxFastDigits; ++i) powers[i] = static_cast<T>(PowerOfTen(i));
+  return powers;
+}();
+
+// What makes a scale a multiple of 4.
+double GroupPadding(int scale) { return kPowersAs<double>[-scale & 3]; }
+
+bool IsSmall(const Vector& numerics, double limit) {
+  const auto fits = [&](IntRange range) {
+    return std::max(-static_cast<double>(range.min), static_cast<double>(range.max)) *
+               GroupPadding(numerics.scale) <
+           limit;
+  };
+  return fits(numerics.bounds) || fits(ExactBounds(numerics));
+}
+
+// Operand, for a small value and without branches.
+struct SmallOperand {
+  SmallOperand(int64_t value, double padding, int64_t decimal_groups) {
+    const double padded = std::abs(static_cast<double>(value)) * padding;
+    const double unit = padded >= 1e12 ? 1e12 : padded >= 1e8 ? 1e8 : padded >= 1e4 ? 1e4 : 1;
+    first_group = static_cast<int64_t>(padded / unit);
+    weight = value == 0 ? 0
+                        : int64_t{padded >= 1e4} + int64_t{padded >= 1e8} +
+                              int64_t{padded >= 1e12} - decimal_groups;
+  }
+
+  int64_t first_group, weight;
+};
+
+// Gives each row's display scale, if no operand's is larger.
+Vector QuotientScales(const Vector& left, const Vector& right) {
+  Vector scales = Vector::Allocate(Layout::kInt64, left.size);
+  ForEachRow(
+      left.size, [x = left.values<int64_t>(), y = right.values<int64_t>(),
+                  out = scales.mutable_values<int64_t>(), x_padding = GroupPadding(left.scale),
+                  y_padding = GroupPadding(right.scale), x_groups = (left.scale + 3) / 4,
+                  y_groups = (right.scale + 3) / 4](size_t i) {
+        const SmallOperand top(x[i], x_padding, x_groups), bottom(y[i], y_padding, y_groups);
+        out[i] = kSignificantDigits -
+                 4 * (top.weight - bottom.weight - int64_t{top.first_group <= bottom.first_group});
+      });
+  return scales;
+}
+
+// Nullopt if a step might not fit, or some divisor is zero.
+std::optional<Vector> SmallQuotient(const Vector& left, const Vector& right, const uint8_t* nulls) {
+  if (left.size == 0 || !IsSmall(left, kSmallDividend) || !IsSmall(right, kSmallDivisor))
+    return std::nullopt;
+  const Vector scales = QuotientScales(left, right);
+  const auto [least_scale, scale] = ExactBounds(scales);
+  const int64_t added = right.scale - left.scale;
+  if (least_scale < std::max(left.scale, right.scale) ||
+      std::max(scale, scale + added) > kMaxFastDigits) {
+    return std::nullopt;
+  }
+  Vector result = Vector::Allocate(Layout::kInt128, left.size);
+  const Mask skipped = nulls == nullptr ? FilledMask(left.size, false) : nullptr;
+  const bool failed = Vectorized([rows = left.size, xs = left.values<int64_t>(),
+                                  ys = right.values<int64_t>(), shown = scales.values<int64_t>(),
+                                  skip = nulls != nullptr ? nulls : skipped.get(),
+                                  out = result.mutable_values<uint64_t>(), added, scale] {
+    int64_t faults = 0;
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+    for (size_t i = 0; i < rows; ++i) {
+      const int64_t x = std::abs(xs[i]), y = std::max<int64_t>(std::abs(ys[i]), 1),
+                    shift = shown[i] + added;
+      const double inverse = 1 / static_cast<double>(y);
+      const double estimate =
+          std::min(static_cast<double>(x) * kPowersAs<double>[shift] * inverse, kMaxEstimate);
+      uint64_t quotient = static_cast<uint64_t>(static_cast<int64_t>(estimate * 0x1p-16)) << 16;
+      auto rest = static_cast<int64_t>(x * kPowersAs<uint64_t>[shift] + y / 2 - quotient * y);
+      const auto more =
+          static_cast<int64_t>(static_cast<double>(rest) * inverse + 0x1p24) - (1 << 24);
+      rest = static_cast<int64_t>(rest - static_cast<uint64_t>(more) * y);
+      quotient += more + int64_t{rest >= y} - int64_t{rest < 0};
+
+      const bool negative = (xs[i] ^ ys[i]) < 0;
+      const uint64_t low =
+          (negative ? -quotient : quotient) * kPowersAs<uint64_t>[scale - shown[i]];
+      const double stored = std::min(estimate * kPowersAs<double>[scale - shown[i]], kMaxStored);
+      const double high = ((negative ? -stored : stored) - static_cast<double>(low)) * 0x1p-64;
+      out[2 * i] = low;
+      out[2 * i + 1] = static_cast<int64_t>(high + std::copysign(0.5, high));
+      faults |= (int64_t{ys[i] == 0} & int64_t{skip[i] == 0}) | int64_t{estimate == kMaxEstimate} |
+                int64_t{stored == kMaxStored};
+    }
+    return faults != 0;
+  });
+  if (failed) return std::nullopt;
+  result.scale = scale;
+  if (least_scale < scale)
+    result.display_scales =
+        std::static_pointer_cast<uint8_t>(ConvertWidth(scales, Layout::kInt8).data);
+  return Narrow(result);
+}
+
 }  // namespace
 
 std::optional<Vector> NarrowQuotient(const Vector& a, const Vector& b, const uint8_t* nulls) {
   if (!HasBounds(a) || !HasBounds(b)) return std::nullopt;
   const Vector left = Expand(ConvertWidth(a, Layout::kInt64));
   const Vector right = Expand(ConvertWidth(b, Layout::kInt64));
+  if (std::optional<Vector> small = SmallQuotient(left, right, nulls)) return small;
   Vector result = Vector::Allocate(Layout::kInt128, a.size);
   result.display_scales = AllocateArray<uint8_t>(a.size);
   auto* quotients = result.mutable_values<Int128>();

@@ -4,7 +4,7 @@
 
 #include "engine/functions/narrow_arithmetic.h"
 #include "engine/functions/narrow_division.h"
-#include "engine/functions/rowwise.h"
+#include "engine/functions/parameters.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/transform.h"
@@ -83,17 +83,35 @@ std::optional<Vector> FastProduct(const Vector& a, const Vector& b) {
       a, b, [](Int128 x, Int128 y, Int128& out) { return __builtin_mul_overflow(x, y, &out); });
 }
 
+// Values of very many digits take long.
+template <typename Operation>
+Numeric ComputeRow(Polling, const Numeric& a, const Numeric& b) {
+  return Operation()(a, b);
+}
+
 template <int kSign, typename Operation>
 Vector Add(const Call& call) {
   const Vector &a = call.arguments[0], &b = call.arguments[1];
   std::optional<Vector> sum = FastSum(a, b, kSign);
-  if (!sum) return ComputeExactly<Operation>(a, b, call.nulls);
+  if (!sum) return Rowwise<ComputeRow<Operation>>(call);
   return WithScales(*std::move(sum), a, b, [](uint8_t x, uint8_t y) { return x > y ? x : y; });
 }
 
-template <Vector (*kFunction)(const Vector&, const Vector&, const uint8_t*)>
+template <Vector (*kFunction)(const Vector&, const Vector&, const uint8_t*), typename Operation>
 Vector Binary(const Call& call) {
+  if (std::ranges::any_of(call.arguments, IsEncoded)) return Rowwise<ComputeRow<Operation>>(call);
   return kFunction(call.arguments[0], call.arguments[1], call.nulls);
+}
+
+Vector Remainder(const Call& call) {
+  static const ScalarFunction& of_integers = FunctionRegistry::Get().Scalar("%", {kInt8, kInt8});
+  Vector aligned[] = {call.arguments[0], call.arguments[1]};
+  if (std::ranges::all_of(aligned, HasBounds)) AlignNumerics(aligned);
+  if (!std::ranges::all_of(aligned, HasBounds)) return Rowwise<ComputeRow<std::modulus<>>>(call);
+  Call on_integers = call;
+  on_integers.arguments = aligned;
+  return WithScales(of_integers.run(on_integers), call.arguments[0], call.arguments[1],
+                    [](uint8_t x, uint8_t y) { return x > y ? x : y; });
 }
 
 Vector Negate(const Call& call) {
@@ -120,9 +138,9 @@ void RegisterNumericOperators(FunctionRegistry& registry) {
   AddScalars(registry,
              {{"+", {kNumeric, kNumeric}, kNumeric, Add<1, std::plus<>>},
               {"-", {kNumeric, kNumeric}, kNumeric, Add<-1, std::minus<>>},
-              {"*", {kNumeric, kNumeric}, kNumeric, Binary<MultiplyNumerics>},
-              {"/", {kNumeric, kNumeric}, kNumeric, Binary<DivideNumerics>},
-              {"%", {kNumeric, kNumeric}, kNumeric, Binary<ComputeExactly<std::modulus<>>>},
+              {"*", {kNumeric, kNumeric}, kNumeric, Binary<MultiplyNumerics, std::multiplies<>>},
+              {"/", {kNumeric, kNumeric}, kNumeric, Binary<DivideNumerics, std::divides<>>},
+              {"%", {kNumeric, kNumeric}, kNumeric, Remainder},
               {"-", {kNumeric}, kNumeric, Negate, kNeverFails},
               {"+", {kNumeric}, kNumeric, Same, kNeverFails}});
 }

@@ -5,6 +5,7 @@
 
 #include "engine/functions/rowwise.h"
 #include "engine/functions/session_services.h"
+#include "engine/types/time_zone.h"
 
 namespace threescore {
 namespace {
@@ -61,10 +62,6 @@ std::optional<bool> TableIsVisible(const Call& call, int64_t relation) {
   return SessionOf(call).IsRelationVisible(relation);
 }
 
-std::string QuoteIdent(const Call& call, std::string_view name) {
-  return SessionOf(call).QuoteName(name);
-}
-
 OptionalText Description(const Call& call, int64_t object, std::string_view system_table) {
   if (system_table.empty()) return std::nullopt;
   return SessionOf(call).Description(system_table, object, 0);
@@ -92,8 +89,8 @@ bool IsTypmodOf(TypeId type, int64_t typmod) {
   using enum TypeId;
   constexpr int kLengthWordBytes = 4;  // Counted in these types' typmods.
   if (type == kBpchar || type == kVarchar || type == kNumeric) return typmod > kLengthWordBytes;
-  return typmod >= 0 &&
-         (type == kTime || type == kTimestamp || type == kTimestampTz || type == kInterval);
+  return typmod >= 0 && (type == kTime || type == kTimeTz || type == kTimestamp ||
+                         type == kTimestampTz || type == kInterval);
 }
 
 OptionalText FormatType(const Value& oid, const Value& typmod) {
@@ -149,6 +146,14 @@ int64_t Sleep(const Call& call, double seconds) {
   }
 }
 
+int64_t SleepFor(const Call& call, Interval time) {
+  return Sleep(call, static_cast<double>(time.Span()) / kMicrosPerSecond);
+}
+
+int64_t SleepUntil(const Call& call, int64_t instant) {
+  return Sleep(call, static_cast<double>(Int128{instant} - CurrentInstant()) / kMicrosPerSecond);
+}
+
 }  // namespace
 
 void RegisterSessionFunctions(FunctionRegistry& registry) {
@@ -169,7 +174,6 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"set_config", {kText, kText, kBool}, kText, Rowwise<SetConfig>, kActs | kSeesNulls},
           {"pg_get_userbyid", {kOid}, kName, Rowwise<UserById>, kReads},
           {"pg_table_is_visible", {kOid}, kBool, Rowwise<TableIsVisible>, kReads},
-          {"quote_ident", {kText}, kText, Rowwise<QuoteIdent>, kReads},
           {"obj_description", {kOid, kName}, kText, Rowwise<Description>, kReads},
           {"obj_description", {kOid}, kText, Rowwise<AnyDescription>, kReads},
           {"shobj_description", {kOid, kName}, kText, Rowwise<SharedDescription>, kStable},
@@ -180,6 +184,8 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"pg_database_size", {kName}, kInt8, Rowwise<NamedDatabaseSize>, kReads},
           {"pg_size_pretty", {kInt8}, kText, Rowwise<SizePretty>, kNeverFails},
           {"pg_sleep", {kFloat8}, kVoid, Rowwise<Sleep>, kActs},
+          {"pg_sleep_for", {kInterval}, kVoid, Rowwise<SleepFor>, kActs},
+          {"pg_sleep_until", {kTimestampTz}, kVoid, Rowwise<SleepUntil>, kActs},
       });
   // A table is nothing but its column files, so these are all one.
   for (const char* name : {"pg_relation_size", "pg_table_size", "pg_total_relation_size"}) {

@@ -12,6 +12,8 @@
 
 namespace threescore {
 
+class SeededRandom;
+
 // What functions may ask of the session that runs their statement. Any of the statement's threads
 // may call. Lookups by oid give nullopt if there is no such object.
 class SessionServices {
@@ -29,8 +31,8 @@ class SessionServices {
   virtual std::string ChangeSetting(std::string_view name, std::optional<std::string> value,
                                     bool local) = 0;
 
-  // Only the parser knows the keywords.
-  virtual std::string QuoteName(std::string_view name) const = 0;
+  // What random() draws from after setseed().
+  virtual SeededRandom& seeded_random() = 0;
 
   virtual std::optional<std::string> RoleName(Oid role) const = 0;
   virtual std::optional<bool> IsRelationVisible(Oid relation) const = 0;

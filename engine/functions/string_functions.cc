@@ -1,11 +1,8 @@
 // Functions that build new strings.
-#include <openssl/evp.h>
-
 #include <algorithm>
 
 #include "engine/functions/cast_kernels.h"
 #include "engine/functions/rowwise.h"
-#include "engine/types/bytes_text.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/wire_form.h"
 
@@ -129,25 +126,6 @@ std::string Character(int64_t code_point) {
   return text;
 }
 
-void QuoteLiteral(StringBuilder& out, Text text) {
-  out.Append(text.find('\\') == Text::npos ? "'" : "E'");
-  for (size_t at = 0; (at = text.find_first_of("'\\")) != Text::npos; text.remove_prefix(at + 1)) {
-    Join(out, text.substr(0, at + 1), text.substr(at, 1));
-  }
-  Join(out, text, "'");
-}
-
-std::string Md5(Text bytes) {
-  // Naming the algorithm at each call would take a lock.
-  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "MD5", nullptr);
-  unsigned char digest[16];
-  CHECK(EVP_Digest(bytes.data(), bytes.size(), digest, nullptr, kAlgorithm, nullptr) == 1);
-  std::string hex;
-  hex.reserve(2 * sizeof digest);
-  AppendHex({reinterpret_cast<const char*>(digest), sizeof digest}, hex);
-  return hex;
-}
-
 template <typename Unsigned>
 std::string Hex(int64_t integer) {
   return fmt::format("{:x}", static_cast<Unsigned>(integer));
@@ -161,7 +139,6 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
   AddScalars(registry, {
                            {"||", {kText, kText}, kText, Rowwise<Join>},
                            {"||", {kBytea, kBytea}, kBytea, Rowwise<Join>},
-                           {"quote_literal", {kText}, kText, Rowwise<QuoteLiteral>},
                            {"concat", {kAny}, kText, Concat<false>, kConcats},
                            {"concat_ws", {kText, kAny}, kText, Concat<true>, kConcats},
                            {"repeat", {kText, kInt4}, kText, Rowwise<Repeat>},
@@ -173,14 +150,13 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
                            {"translate", {kText, kText, kText}, kText, Rowwise<Translate>},
                            {"reverse", {kText}, kText, Rowwise<Reverse>, kNeverFails},
                            {"chr", {kInt4}, kText, Rowwise<Character>},
-                           {"md5", {kText}, kText, Rowwise<Md5>, kNeverFails},
-                           {"md5", {kBytea}, kText, Rowwise<Md5>, kNeverFails},
                            {"to_hex", {kInt4}, kText, Rowwise<Hex<uint32_t>>, kNeverFails},
                            {"to_hex", {kInt8}, kText, Rowwise<Hex<uint64_t>>, kNeverFails},
                        });
   // Not as kAny, which would take arrays too.
-  for (const TypeId type : {kBool, kInt2, kInt4, kInt8, kOid, kFloat4, kFloat8, kNumeric, kDate,
-                            kTime, kTimestamp, kTimestampTz, kInterval, kBytea, kUuid, kRecord}) {
+  for (const TypeId type :
+       {kBool, kInt2, kInt4, kInt8, kOid, kFloat4, kFloat8, kNumeric, kDate, kTime, kTimeTz,
+        kTimestamp, kTimestampTz, kInterval, kBytea, kUuid, kRecord}) {
     const int traits = IsFloat(type) || type == kTimestampTz || type == kRecord ? kStable : 0;
     AddScalars(registry, {{"||", {kText, type}, kText, JoinAny, traits},
                           {"||", {type, kText}, kText, JoinAny, traits}});

@@ -1,7 +1,10 @@
 // Functions that measure, search and cut strings. What they cut points into the input's bytes.
+#include "engine/functions/substrings.h"
+
 #include <algorithm>
 
 #include "engine/functions/rowwise.h"
+#include "engine/types/limits.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
@@ -19,8 +22,17 @@ Text Drop(Text text, int64_t count) { return text.substr(Take(text, count).size(
 Text SubstringFrom(Text text, int64_t start) { return Drop(text, start - 1); }
 
 Text Substring(Text text, int64_t start, int64_t count) {
-  if (count < 0) throw SqlError(SqlState::kSubstringError, "negative substring length not allowed");
-  return Take(SubstringFrom(text, start), count + std::min<int64_t>(start - 1, 0));
+  return Take(SubstringFrom(text, start), SubstringLength(start, count));
+}
+
+void Overlay(StringBuilder& out, Text text, Text placed, int64_t start, int64_t count) {
+  CheckOverlay(start, count);
+  for (const Text part : {Take(text, start - 1), placed, SubstringFrom(text, start + count)})
+    out.Append(part);
+}
+
+void OverlayAsMany(StringBuilder& out, Text text, Text placed, int64_t start) {
+  Overlay(out, text, placed, start, Length(placed));
 }
 
 Text Left(Text text, int64_t count) { return Take(text, count < 0 ? Length(text) + count : count); }
@@ -82,6 +94,15 @@ int64_t FirstCodePoint(Text text) { return text.empty() ? 0 : TakeCodePoint(text
 
 }  // namespace
 
+void ThrowNegativeLength() {
+  throw SqlError(SqlState::kSubstringError, "negative substring length not allowed");
+}
+
+void CheckOverlay(int64_t start, int64_t count) {
+  if (start <= 0) ThrowNegativeLength();
+  if (start + count > INT32_MAX) ThrowOutOfRange(TypeId::kInt4);
+}
+
 void RegisterSubstrings(FunctionRegistry& registry) {
   using enum TypeId;
   for (const Text name : {"length", "char_length", "character_length"}) {
@@ -97,6 +118,9 @@ void RegisterSubstrings(FunctionRegistry& registry) {
   AddScalars(registry, {
                            {"length", {kBytea}, kInt4, Rowwise<OctetLength>, kNeverFails},
                            {"bit_length", {kText}, kInt4, Rowwise<BitLength>},
+                           {"bit_length", {kBytea}, kInt4, Rowwise<BitLength>},
+                           {"overlay", {kText, kText, kInt4}, kText, Rowwise<OverlayAsMany>},
+                           {"overlay", {kText, kText, kInt4, kInt4}, kText, Rowwise<Overlay>},
                            {"left", {kText, kInt4}, kText, Rowwise<Left>, kNeverFails},
                            {"right", {kText, kInt4}, kText, Rowwise<Right>, kNeverFails},
                            {"ltrim", {kText}, kText, Rowwise<TrimLeadingBlanks>, kNeverFails},

@@ -1,4 +1,4 @@
-threescore_folder(USES base LIBRARIES pg_query Threads::Threads)
+threescore_folder(USES types LIBRARIES pg_query Threads::Threads)
 
 # libpg_query builds PostgreSQL 15's nodes but does not ship their declarations.
 find_path(POSTGRES_SERVER_HEADERS nodes/parsenodes.h REQUIRED

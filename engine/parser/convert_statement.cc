@@ -207,8 +207,13 @@ ast::Statement::Node Converter::Convert(const VariableSetStmt& set) const {
   }
   ast::Set result{.kind = kValue, .name = set.name, .local = set.is_local};
   if (set.kind != VAR_SET_VALUE) result.kind = set.kind == VAR_RESET ? kReset : kToDefault;
-  for (const Node* value : Items(set.args))
-    result.values.push_back(Convert(RequireConstant(value)));
+  for (const Node* value : Items(set.args)) {
+    // Only SET TIME ZONE INTERVAL '...' has a cast.
+    const bool is_interval = IsA(value, TypeCast);
+    if (is_interval) value = NodeAs<TypeCast>(value).arg;
+    auto& literal = result.values.emplace_back(Convert(RequireConstant(value)));
+    if (is_interval) literal.text = "INTERVAL '" + literal.text + "'";
+  }
   return result;
 }
 

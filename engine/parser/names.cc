@@ -1,21 +1,10 @@
-// Names inside strings: reading and writing them as the grammar would.
-#include <algorithm>
-
+// Names inside strings: reading them as the grammar would.
 #include "engine/parser/converter.h"
 #include "engine/parser/grammar.h"
 #include "engine/parser/lexer.h"
 #include "engine/parser/parser.h"
 
 namespace threescore {
-
-std::string QuoteIdentifier(std::string_view name) {
-  const bool is_word =
-      !name.empty() && (name[0] < '0' || name[0] > '9') && std::ranges::all_of(name, [](char c) {
-        return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
-      });
-  const std::string word(name);
-  return is_word && UseOfWord(word) == WordUse::kAnyName ? word : DoubleQuoted(name);
-}
 
 ast::QualifiedName ParseQualifiedName(std::string_view text) {
   const std::vector<Token> tokens = Tokenize(text);

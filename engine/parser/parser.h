@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/parser/ast.h"
+#include "engine/types/identifier.h"
 
 namespace threescore {
 
@@ -15,9 +16,6 @@ inline constexpr int kMaxSyntaxDepth = 1000;
 // The statements of `text`, which must be valid UTF-8; none if it is empty. A syntax error anywhere
 // is thrown; a statement that merely cannot run comes back as ast::Rejected. Thread-safe.
 std::vector<ast::Statement> Parse(std::string_view text);
-
-// `name` as it must be typed: in double quotes unless it is lower case and not a reserved word.
-std::string QuoteIdentifier(std::string_view name);
 
 // The table named by a string such as `sales."Order"` or `[dbo].[Sale]`. Throws 42602.
 ast::QualifiedName ParseQualifiedName(std::string_view text);

@@ -6,6 +6,7 @@
 #include "engine/session/portal.h"
 #include "engine/session/startup.h"
 #include "engine/session/warehouse_state.h"
+#include "engine/types/time_zone.h"
 
 namespace threescore {
 namespace {
@@ -262,7 +263,10 @@ std::chrono::milliseconds Session::idle_limit() const {
 NamedValues Session::TakeChangedSettings() { return state_->context.settings.TakeChanged(); }
 
 const FormatSettings& Session::format_settings() const {
-  return state_->format = state_->context.settings.current()->format;
+  const int64_t started = state_->context.transaction_time();
+  state_->format = state_->context.settings.current()->format;
+  state_->format.now = started != 0 ? started : CurrentInstant();
+  return state_->format;
 }
 
 std::string_view Session::error_text() const {

@@ -11,6 +11,7 @@
 #include "engine/types/numeric_internals.h"
 #include "engine/types/scan.h"
 #include "engine/types/text_form.h"
+#include "engine/types/timetz.h"
 #include "engine/types/typmod.h"
 
 namespace threescore {
@@ -123,6 +124,11 @@ int64_t TakeInteger(TypeId type, std::string_view& bytes) {
   if (type == kChar) return Take<uint8_t>(bytes);
   if (type == kOid) return Take<uint32_t>(bytes);
   if (type == kInt2) return Take<int16_t>(bytes);
+  if (type == kTimeTz) {
+    const TimeTz zoned{TakeInteger(kTime, bytes), Take<int32_t>(bytes) * -kMicrosPerSecond};
+    if (std::abs(zoned.offset) < 16 * kMicrosPerHour) return zoned.Pack();
+    throw SqlError(SqlState::kInvalidTimeZoneDisplacement, "time zone displacement out of range");
+  }
   const int64_t value = InfoOf(type).length == 4 ? Take<int32_t>(bytes) : Take<int64_t>(bytes);
   const bool in_range = IsInteger(type) ? true
                         : type == kDate ? IsDateInRange(value) || IsInfiniteDate(value)
@@ -249,6 +255,11 @@ void AppendBinary(const Type& type, const Value& value, std::string& out) {
   };
   switch (type.representation()) {
     case Representation::kInteger:
+      if (type.id == TypeId::kTimeTz) {
+        const TimeTz zoned = TimeTz::Unpack(value.integer());
+        AppendBigEndian(zoned.time, out);
+        return AppendBigEndian<int32_t>(zoned.offset / -kMicrosPerSecond, out);
+      }
       if (type.id != TypeId::kVoid) append_bits(value.integer());
       return;
     case Representation::kFloat:

@@ -39,6 +39,8 @@ int TakeHexDigit(std::string_view& text) {
   return value;
 }
 
+}  // namespace
+
 std::string ParseHex(std::string_view text) {
   std::string bytes;
   while (TakeWhile(text, IsSpace), !text.empty()) {
@@ -48,10 +50,11 @@ std::string ParseHex(std::string_view text) {
   return bytes;
 }
 
-}  // namespace
-
 std::string ParseBytea(std::string_view text) {
-  if (text.starts_with("\\x")) return ParseHex(text.substr(2));
+  return text.starts_with("\\x") ? ParseHex(text.substr(2)) : ParseEscaped(text);
+}
+
+std::string ParseEscaped(std::string_view text) {
   std::string bytes;
   while (bytes += TakeWhile(text, [](char c) { return c != '\\'; }), !text.empty()) {
     const std::optional<uint8_t> byte = OctalByte(text);
@@ -83,8 +86,29 @@ uint8_t ParseChar(std::string_view text) {
   return text.size() == 4 ? OctalByte(text).value_or(text[0]) : text[0];
 }
 
+void AppendEscaped(std::string_view bytes, bool escape_controls, std::string& out) {
+  for (const uint8_t byte : bytes) {
+    if (byte == 0 || byte >= 0x80 || (escape_controls && (byte < ' ' || byte == 0x7f))) {
+      out += '\\';
+      for (const int shift : {6, 3, 0}) out += kHexDigits[byte >> shift & 7];
+    } else {
+      out.append(byte == '\\' ? 2 : 1, static_cast<char>(byte));
+    }
+  }
+}
+
+char* WriteHex(std::string_view bytes, char* out) {
+  for (const uint8_t byte : bytes) {
+    *out++ = kHexDigits[byte >> 4];
+    *out++ = kHexDigits[byte & 15];
+  }
+  return out;
+}
+
 void AppendHex(std::string_view bytes, std::string& out) {
-  for (const uint8_t byte : bytes) (out += kHexDigits[byte >> 4]) += kHexDigits[byte & 15];
+  const size_t start = out.size();
+  out.resize(start + 2 * bytes.size());
+  WriteHex(bytes, out.data() + start);
 }
 
 void AppendUuid(std::string_view bytes, std::string& out) {

@@ -93,4 +93,10 @@ constexpr CivilDay CivilFromDate(int64_t date) {
 // 0 for Monday.
 constexpr int64_t DaysSinceMonday(int64_t date) { return FloorModulo(date + 5, 7); }
 
+// The Monday of the week that has the 4th of January.
+constexpr int64_t StartOfIsoYear(int64_t year) {
+  const int64_t fourth = DateFromCivil({year, 1, 4});
+  return fourth - DaysSinceMonday(fourth);
+}
+
 }  // namespace threescore

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "engine/base/error.h"
 #include "engine/types/calendar.h"
 #include "engine/types/scan.h"
 
@@ -44,6 +45,11 @@ bool StartsWithAny(std::string_view text, std::string_view characters) {
   return !text.empty() && characters.find(text[0]) != std::string_view::npos;
 }
 
+bool IsNameOrAbbreviation(std::string_view word, std::string_view name) {
+  return (word.size() == 3 || word.size() == name.size()) && word[0] == LowerAscii(name[0]) &&
+         name.substr(1).starts_with(word.substr(1));
+}
+
 void SkipDigitsAnd(std::string_view& text, std::string_view others, bool letters = false) {
   TakeWhile(text, [&](char c) {
     return IsDigit(c) || (letters && IsLetter(c)) || others.find(c) != std::string_view::npos;
@@ -70,8 +76,12 @@ Kind SkipFromDigit(std::string_view& text) {
 Kind SkipFromLetter(std::string_view& text) {
   const std::string_view word = TakeWhile(text, IsLetter);
   // "jan8" and "1h30m" are several tokens, but "utc+3" is one.
-  const bool keyword = MonthNumber(word) != 0 || IsWeekday(word) || word == "t" || word == "j" ||
-                       word == "am" || word == "pm" || (word.size() == 1 && FindTimeUnit(word));
+  constexpr std::string_view kKeywords[] = {
+      "ad", "allballs", "am", "at", "bc",     "d",        "dst", "epoch",
+      "h",  "infinity", "j",  "jd", "julian", "m",        "mm",  "now",
+      "on", "pm",       "s",  "t",  "today",  "tomorrow", "y",   "yesterday"};
+  const bool keyword =
+      MonthNumber(word) != 0 || IsWeekday(word) || std::ranges::count(kKeywords, word) > 0;
   if (!StartsWithAny(text, keyword ? "-/." : "-/.+0123456789")) return Kind::kWord;
   SkipDigitsAnd(text, "+-/_.:", true);
   return Kind::kCompound;
@@ -107,6 +117,36 @@ std::vector<DateTimeToken> TokenizeDateTime(std::string_view text) {
     tokens.push_back({kind, start.substr(0, start.size() - text.size()), first == '-'});
   }
   return tokens;
+}
+
+void ThrowDateTimeFault(DateTimeFault fault, TypeId type, std::string_view text) {
+  if (fault == DateTimeFault::kSyntax) ThrowInvalidSyntax(type, text);
+  if (fault == DateTimeFault::kZoneRange) {
+    throw SqlError(SqlState::kInvalidTimeZoneDisplacement,
+                   "time zone displacement out of range: \"{}\"", text);
+  }
+  SqlError error(SqlState::kDatetimeFieldOverflow, "date/time field value out of range: \"{}\"",
+                 text);
+  if (fault == DateTimeFault::kMonthOrDayRange) {
+    error.Hint("Perhaps you need a different \"datestyle\" setting.");
+  }
+  throw std::move(error);
+}
+
+int64_t ParseZoneOffset(std::string_view text, bool negative) {
+  const std::string_view first = TakeDigits(text);
+  Int128 hours = DigitsValue(first), minutes = 0, seconds = 0;
+  if (TakeChar(text, ':')) {
+    minutes = DigitsValue(TakeDigits(text));
+    if (TakeChar(text, ':')) seconds = DigitsValue(TakeDigits(text));
+  } else if (text.empty() && first.size() > 2) {
+    minutes = hours % 100;
+    hours /= 100;
+  }
+  if (hours >= 16 || minutes >= 60 || seconds >= 60) throw DateTimeFault::kZoneRange;
+  if (!text.empty()) throw DateTimeFault::kSyntax;
+  const auto total = static_cast<int64_t>((hours * 60 + minutes) * 60 + seconds);
+  return (negative ? -total : total) * kMicrosPerSecond;
 }
 
 double ParseFraction(std::string_view text) {
@@ -179,21 +219,15 @@ int64_t MonthsIn(TimeUnit unit) {
 }
 
 int MonthNumber(std::string_view word) {
-  constexpr std::string_view kMonths[] = {"january",   "february", "march",    "april",
-                                          "may",       "june",     "july",     "august",
-                                          "september", "october",  "november", "december"};
   for (int i = 0; i < 12; ++i) {
-    if (word == kMonths[i] || word == kMonths[i].substr(0, 3)) return i + 1;
+    if (IsNameOrAbbreviation(word, kMonthNames[i])) return i + 1;
   }
   return word == "sept" ? 9 : 0;
 }
 
 bool IsWeekday(std::string_view word) {
-  constexpr std::string_view kDays[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                        "friday", "saturday", "sunday",    "tues",
-                                        "weds",   "thur",     "thurs"};
-  return std::ranges::any_of(kDays,
-                             [&](auto day) { return word == day || word == day.substr(0, 3); });
+  return word == "tues" || word == "weds" || word == "thur" || word == "thurs" ||
+         std::ranges::any_of(kDayNames, [&](auto day) { return IsNameOrAbbreviation(word, day); });
 }
 
 }  // namespace threescore

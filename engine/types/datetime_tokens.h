@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/types/type.h"
+
 namespace threescore {
 
 struct DateTimeToken {
@@ -27,11 +29,15 @@ std::vector<DateTimeToken> TokenizeDateTime(std::string_view text);
 
 // Why a text is refused. The parsers throw these, and turn them into errors that quote the text.
 enum class DateTimeFault : uint8_t { kSyntax, kFieldRange, kMonthOrDayRange, kZoneRange };
+[[noreturn]] void ThrowDateTimeFault(DateTimeFault fault, TypeId type, std::string_view text);
+
+// Of h, hmm, h:m or h:m:s after a sign, in microseconds east.
+int64_t ParseZoneOffset(std::string_view text, bool negative);
 
 // The fields of a kClock: h:m, h:m:s.f or m:s.f. Only the hours may be out of range.
 struct Clock {
   static Clock Parse(std::string_view text, bool minutes_first = false);
-  __int128 TotalMicros() const;
+  Int128 TotalMicros() const;
 
   int64_t hours = 0, minutes = 0, seconds = 0, micros = 0;
 };
@@ -72,6 +78,12 @@ std::string_view NameOf(TimeUnit unit);
 int64_t MicrosIn(TimeUnit unit);
 // Requires kMonth to kMillennium.
 int64_t MonthsIn(TimeUnit unit);
+
+inline constexpr std::string_view kMonthNames[] = {"January",   "February", "March",    "April",
+                                                   "May",       "June",     "July",     "August",
+                                                   "September", "October",  "November", "December"};
+inline constexpr std::string_view kDayNames[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                                 "Friday", "Saturday", "Sunday"};
 
 // Of an English name or its abbreviation, in lower case: from 1, or 0 if it is none.
 int MonthNumber(std::string_view word);

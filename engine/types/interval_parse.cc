@@ -85,8 +85,12 @@ TimeUnit UnitOfBareNumber(IntervalTypmod typmod) {
 }
 
 // From the right, since a unit follows its number.
-Interval ParseWords(std::string_view lower_text, IntervalTypmod typmod) {
+Interval ParseWords(std::string_view lower_text, IntervalTypmod typmod, IntervalOutput style) {
   const std::vector<DateTimeToken> tokens = TokenizeDateTime(lower_text);
+  // In the standard, a leading minus applies to all fields.
+  const bool all_negative = style == IntervalOutput::kSqlStandard && !tokens.empty() &&
+                            tokens[0].negative &&
+                            std::ranges::count(tokens, Kind::kSigned, &DateTimeToken::kind) == 1;
   const bool minutes_first = typmod.fields == (IntervalTypmod::kMinute | IntervalTypmod::kSecond);
   Sum sum;
   std::optional<TimeUnit> unit = UnitOfBareNumber(typmod);
@@ -99,7 +103,7 @@ Interval ParseWords(std::string_view lower_text, IntervalTypmod typmod) {
   };
   for (auto token = tokens.rbegin(); token != tokens.rend(); ++token) {
     std::string_view text = token->text;
-    const int sign = token->negative ? -1 : 1;
+    const int sign = token->negative || all_negative ? -1 : 1;
     if (token->kind == Kind::kWord) {
       unit = FindTimeUnit(text);
       Require(unit || text == "ago");
@@ -170,10 +174,11 @@ Interval ParseIso(std::string_view text) {
 
 }  // namespace
 
-Interval ParseInterval(std::string_view text, int32_t typmod) {
+Interval ParseInterval(std::string_view text, int32_t typmod, IntervalOutput style) {
   try {
-    return text.starts_with('P') ? ParseIso(text.substr(1))
-                                 : ParseWords(LowerAscii(text), IntervalTypmod::Unpack(typmod));
+    return text.starts_with('P')
+               ? ParseIso(text.substr(1))
+               : ParseWords(LowerAscii(text), IntervalTypmod::Unpack(typmod), style);
   } catch (const DateTimeFault fault) {
     if (fault == DateTimeFault::kSyntax) ThrowInvalidSyntax(TypeId::kInterval, text);
     throw SqlError(SqlState::kIntervalFieldOverflow, "interval field value out of range: \"{}\"",

@@ -1,4 +1,5 @@
-// Roots, powers and logarithms of numerics, rounded to the scales that PostgreSQL chooses.
+// Roots, powers, logarithms and divisors of numerics, rounded to the scales that PostgreSQL
+// chooses.
 #pragma once
 
 #include <string_view>
@@ -12,6 +13,9 @@ Numeric Exp(const Numeric& x);
 Numeric Ln(const Numeric& x);
 Numeric Log(const Numeric& base, const Numeric& x);
 Numeric Power(const Numeric& base, const Numeric& exponent);
+Numeric Gcd(const Numeric& a, const Numeric& b);
+Numeric Lcm(const Numeric& a, const Numeric& b);
+Numeric Factorial(int64_t n);
 
 // The domains, which floats share. Each takes signs: -1, 0 or 1.
 void CheckSqrtArgument(int sign);

@@ -13,6 +13,12 @@ std::string LowerAscii(std::string_view text) {
   return lower;
 }
 
+std::string UpperAscii(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = UpperAscii(c);
+  return upper;
+}
+
 std::string_view TrimSpaces(std::string_view text) {
   TakeWhile(text, IsSpace);
   while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
@@ -30,7 +36,8 @@ void ThrowInvalidSyntax(TypeId type, std::string_view text) {
   const bool temporal = info.category == 'D' || info.category == 'T';
   throw SqlError(temporal ? SqlState::kInvalidDatetimeFormat : SqlState::kInvalidTextRepresentation,
                  "invalid input syntax for type {}: \"{}\"",
-                 temporal && type != TypeId::kTimestampTz ? info.name : info.sql_name, text);
+                 type == TypeId::kTime || type == TypeId::kTimestamp ? info.name : info.sql_name,
+                 text);
 }
 
 }  // namespace threescore

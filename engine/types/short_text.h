@@ -20,14 +20,20 @@ bool VisitShortTextWriter(TypeId type, const FormatSettings& settings, const Vis
     });
   } else if (type == kBool) {
     visit(int64_t{}, [](int64_t truth, char* out) { return WriteBytes(truth ? "t" : "f", out); });
-  } else if (type == kDate || type == kTime || type == kTimestamp) {
-    visit(int64_t{}, type == kDate ? WriteDate : type == kTime ? WriteTime : WriteTimestamp);
+  } else if (type == kTime || type == kTimeTz) {
+    visit(int64_t{}, type == kTime ? WriteTime : WriteTimeTz);
+  } else if (settings.date_style != DateOutput::kIso && InfoOf(type).category == 'D') {
+    visit(int64_t{}, TraditionalWriter(type, settings));
+  } else if (type == kDate || type == kTimestamp) {
+    visit(int64_t{}, type == kDate ? WriteDate : WriteTimestamp);
   } else if (type == kTimestampTz) {
     visit(int64_t{}, [zone = TimeZone::Get(settings.time_zone)](int64_t instant, char* out) {
       return WriteTimestampTz(instant, zone, out);
     });
   } else if (type == kInterval) {
-    visit(Interval{}, WriteInterval);
+    visit(Interval{}, [style = settings.interval_style](Interval interval, char* out) {
+      return WriteInterval(interval, style, out);
+    });
   } else {
     return false;
   }

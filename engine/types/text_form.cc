@@ -39,7 +39,7 @@ Value ParseUnconstrained(const Type& type, std::string_view text, const FormatSe
   if (InfoOf(id).category == 'D') return Value(ParseDateTime(id, text, settings));
   if (id == kNumeric) return Value(Numeric::Parse(text));
   if (id == kBool) return Value::Bool(ParseBool(text));
-  if (id == kInterval) return Value(ParseInterval(text, type.typmod));
+  if (id == kInterval) return Value(ParseInterval(text, type.typmod, settings.interval_style));
   if (id == kChar) return Value(int64_t{ParseChar(text)});
   if (id == kBytea) return Value(ParseBytea(text));
   if (id == kUuid) return Value(ParseUuid(text));
@@ -67,6 +67,7 @@ void AppendText(const Type& type, const Value& value, const FormatSettings& sett
   if (type.id == kArray) return AppendArray(type, value, settings, out);
   if (type.id == kRecord) return AppendRecord(type, value, settings, out);
   if (type.id == kChar) return AppendChar(value.integer(), out);
+  if (type.id == kBytea && settings.bytea_escape) return AppendEscaped(value.string(), true, out);
   if (type.id == kBytea) return AppendHex(value.string(), out += "\\x");
   if (IsJsonType(type.id)) return AppendJsonText(type.id, value.string(), out);
   if (type.id == kUuid) return AppendUuid(value.string(), out);

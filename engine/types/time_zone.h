@@ -10,32 +10,38 @@
 
 namespace threescore {
 
-// A fixed offset, or a zone of the system's time zone database. Cheap to copy.
+class ZoneRules;
+
+// A fixed offset, a zone of the system's time zone database, or a POSIX rule. Cheap to copy.
 class TimeZone {
  public:
   explicit TimeZone(int64_t micros_east = 0) : fixed_offset_(micros_east) {}
 
-  // What the setting TimeZone takes: a name of the database in any letter case, or an offset west
-  // of Greenwich as POSIX writes it, such as "UTC+3" or "<+05>-05".
+  // What the setting TimeZone takes: a name of the database in any letter case, or a zone as POSIX
+  // writes it, counting west: "UTC+3", "<+05>-05", "CET-1CEST,M3.5.0,M10.5.0/3".
   static std::optional<TimeZone> Find(std::string_view name);
-  // What a value takes: those, and before them the common abbreviations, such as "PST".
-  static std::optional<TimeZone> FindInValue(std::string_view name);
-  // Like Find and FindInValue, but they throw 22023.
+  // Such as "pst". Requires lower case.
+  static std::optional<TimeZone> FindAbbreviation(std::string_view word);
+  // These throw 22023. A value takes abbreviations too, and before the names.
   static TimeZone Get(std::string_view name);
   static TimeZone GetInValue(std::string_view name);
 
   // As SHOW prints it.
   static std::string Spelling(std::string_view name);
 
+  bool is_fixed() const { return is_fixed_; }
+
   // The microseconds by which clocks are ahead of UTC at a finite timestamptz.
   int64_t OffsetAt(int64_t instant) const {
-    return rules_ == nullptr ? fixed_offset_ : RuledOffsetAt(instant);
+    return is_fixed_ ? fixed_offset_ : RuledOffsetAt(instant);
   }
   // The same, when they read `local`. A reading that is skipped or repeated is taken as the later
   // of the two instants.
   int64_t OffsetOfLocal(int64_t local) const {
-    return rules_ == nullptr ? fixed_offset_ : RuledOffsetOfLocal(local);
+    return is_fixed_ ? fixed_offset_ : RuledOffsetOfLocal(local);
   }
+  // Requires a zone from Find or Get.
+  std::string_view AbbreviationAt(int64_t instant) const;
 
   // Between timestamptz and timestamp. Both keep the infinities, and throw 22008 out of range.
   int64_t ToLocal(int64_t instant) const {
@@ -48,13 +54,19 @@ class TimeZone {
   }
 
  private:
-  struct Rules;
+  explicit TimeZone(std::shared_ptr<const ZoneRules> rules);
 
   int64_t RuledOffsetAt(int64_t instant) const;
   int64_t RuledOffsetOfLocal(int64_t local) const;
 
+  bool is_fixed_ = true;
   int64_t fixed_offset_;
-  std::shared_ptr<const Rules> rules_;
+  std::shared_ptr<const ZoneRules> rules_;
+  // For an abbreviation whose meaning has changed, the zone that says when a clock read what.
+  std::shared_ptr<const ZoneRules> home_;
 };
+
+// The system's clock, as a timestamptz.
+int64_t CurrentInstant();
 
 }  // namespace threescore

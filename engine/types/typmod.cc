@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/types/calendar.h"
 #include "engine/types/interval_typmod.h"
+#include "engine/types/timetz.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
@@ -54,6 +55,10 @@ Value ApplyTypmod(const Type& type, Value value, Excess excess) {
   }
   if (type.id == TypeId::kInterval) {
     return Value(FitInterval(value.interval(), IntervalTypmod::Unpack(type.typmod)));
+  }
+  if (type.id == TypeId::kTimeTz) {
+    const TimeTz zoned = TimeTz::Unpack(value.integer());
+    return Value(TimeTz{RoundSeconds(zoned.time, type.typmod), zoned.offset}.Pack());
   }
   if (IsInfiniteTimestamp(value.integer())) return value;
   return Value(RoundSeconds(value.integer(), type.typmod));

@@ -137,7 +137,8 @@ Vector RowsToBinary(const Type& type, const Vector& rows) {
   const size_t length = InfoOf(type.id).length;
   if (IsFastNumeric(type, rows)) return WriteDecimals(rows, WriteBinaryDecimal);
   if (IsJsonType(type.id)) return AppendDocuments(type.id, rows, AppendJsonBinary);
-  if (type.representation() == Representation::kInteger && type.id != TypeId::kVoid) {
+  if (type.representation() == Representation::kInteger && type.id != TypeId::kVoid &&
+      type.id != TypeId::kTimeTz) {
     return WriteHeld<int64_t>(
         rows, [=](int64_t integer, char* out) { return WriteBigEndian(integer, length, out); });
   }

@@ -145,7 +145,7 @@ class Registrar {
 
   void AddExtremes() {
     for (const TypeId type : {kInt2, kInt4, kInt8, kOid, kFloat4, kFloat8, kNumeric, kText, kBpchar,
-                              kDate, kTime, kTimestamp, kTimestampTz, kInterval, kArray}) {
+                              kDate, kTime, kTimeTz, kTimestamp, kTimestampTz, kInterval, kArray}) {
       AddSimple("min", {type}, type, kLeast);
       AddSimple("max", {type}, type, kGreatest);
     }

@@ -1,0 +1,69 @@
+// A picture such as 'YYYY-MM-DD', compiled for to_char, to_date and to_timestamp.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace threescore::formatting {
+
+enum class DateField : uint8_t {
+  // Words.
+  kMeridiem,
+  kEra,
+  kMonthName,
+  kDayName,
+  kRomanMonth,
+  // Numbers.
+  kHour12,
+  kHour,
+  kMinute,
+  kSecond,
+  kFraction,
+  kSecondOfDay,
+  kYear,
+  kGroupedYear,
+  kCentury,
+  kQuarter,
+  kMonth,
+  kWeek,
+  kWeekOfMonth,
+  kDayOfYear,
+  kDay,
+  kWeekday,
+  kJulianDay,
+  kIsoYear,
+  kIsoWeek,
+  kIsoDayOfYear,
+  kIsoWeekday,
+  // The time zone.
+  kZoneName,
+  kOffset,
+  kOffsetHours,
+  kOffsetMinutes,
+  // No values.
+  kExact,  // FX
+  kLiteral,
+};
+
+struct DateItem {
+  DateField field = DateField::kLiteral;
+  std::string text;  // The keyword as written, or a literal's one character.
+  int width = 0;     // Of a number, its digits. Of a name, 3 if it is cut to that.
+  bool fill = true;  // False after FM.
+  bool quoted = false;
+  char ordinal = 0;  // 'T' for TH, 't' for th.
+  // The values of a word, spelt as the keyword is. Months and weekdays count from 0, on Monday.
+  std::vector<std::string> words;
+};
+
+struct DatePicture {
+  explicit DatePicture(std::string_view picture);
+
+  std::vector<DateItem> items;
+  bool has_date = false;  // Some field depends on the day.
+  size_t max_bytes = 0;   // Of what it prints, but for the names of zones.
+};
+
+}  // namespace threescore::formatting

@@ -1,0 +1,100 @@
+#include "engine/functions/regex/character_set.h"
+
+#include <algorithm>
+#include <cwctype>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "engine/functions/letter_case.h"
+
+namespace threescore::regex {
+namespace {
+
+// As pairs of first and last characters.
+constexpr std::pair<std::string_view, std::u32string_view> kFixedClasses[] = {
+    {"ascii", {U"\0\x7f", 2}},
+    {"blank", U"\t\t  "},
+    {"cntrl", {U"\0\x1f\x7f\x9f", 4}},
+    {"digit", U"09"},
+    {"xdigit", U"09AFaf"}};
+
+CharacterSet MembersOf(wctype_t type) {
+  // Beyond the first four planes there are only tags, private use and gaps.
+  constexpr char32_t kSparse = 0x40000, kTags = 0xe0000;
+  const locale_t locale = UnicodeLocale();
+  CharacterSet set;
+  for (char32_t c = 0; c <= kLastCodePoint; c = c + 1 == kSparse ? kTags : c + 1) {
+    const char32_t first = c;
+    while (iswctype_l(c, type, locale) != 0) ++c;
+    if (c > first) set.Add(first, c - 1);
+  }
+  return set;
+}
+
+}  // namespace
+
+const CharacterSet* CharacterSet::Named(std::string_view name) {
+  static std::mutex mutex;
+  static std::map<std::string, CharacterSet, std::less<>> known;
+  const std::lock_guard lock(mutex);
+  if (const auto found = known.find(name); found != known.end()) return &found->second;
+  CharacterSet set;
+  for (const auto& [fixed, ends] : kFixedClasses) {
+    for (size_t i = 0; fixed == name && i < ends.size(); i += 2) set.Add(ends[i], ends[i + 1]);
+  }
+  if (set.ranges_.empty()) {
+    if (name.size() != 5 && name != "word") return nullptr;
+    const wctype_t type =
+        wctype_l(name == "word" ? "alnum" : std::string(name).c_str(), UnicodeLocale());
+    if (type == 0) return nullptr;
+    set = MembersOf(type);
+    if (name == "word") set.Add('_', '_');
+  }
+  return &known.emplace(name, std::move(set)).first->second;
+}
+
+void CharacterSet::Add(char32_t first, char32_t last) {
+  for (char32_t c = first; c <= last && c < 128; ++c) ascii_[c & 15] |= 1 << (c >> 4);
+  const auto begin =
+      std::ranges::partition_point(ranges_, [&](Range r) { return r.last + 1 < first; });
+  auto end = begin;
+  for (; end != ranges_.end() && end->first <= last + 1; ++end) {
+    first = std::min(first, end->first);
+    last = std::max(last, end->last);
+  }
+  ranges_.insert(ranges_.erase(begin, end), {first, last});
+}
+
+void CharacterSet::Add(const CharacterSet& other) {
+  if (ranges_.empty()) return void(*this = other);
+  for (const Range range : other.ranges_) Add(range.first, range.last);
+}
+
+void CharacterSet::AddWithOtherCase(char32_t first, char32_t last) {
+  constexpr char32_t kLastCased = 0x1ffff;
+  Add(first, last);
+  for (char32_t c = first; c <= std::min(last, kLastCased); ++c) {
+    for (const char32_t other : {towlower_l(c, UnicodeLocale()), towupper_l(c, UnicodeLocale())}) {
+      if (other < first || other > last) Add(other, other);
+    }
+  }
+}
+
+CharacterSet CharacterSet::Complement() const {
+  CharacterSet others;
+  char32_t next = 0;
+  for (const Range range : ranges_) {
+    if (range.first > next) others.Add(next, range.first - 1);
+    next = range.last + 1;
+  }
+  if (next <= kLastCodePoint) others.Add(next, kLastCodePoint);
+  return others;
+}
+
+bool CharacterSet::ContainsWide(char32_t c) const {
+  const auto range = std::ranges::lower_bound(ranges_, c, {}, &Range::last);
+  return range != ranges_.end() && range->first <= c;
+}
+
+}  // namespace threescore::regex

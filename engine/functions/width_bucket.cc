@@ -1,0 +1,56 @@
+// width_bucket: the number of a value's bar in a histogram of even bars.
+#include <cmath>
+
+#include "engine/functions/rowwise.h"
+
+namespace threescore {
+namespace {
+
+void Require(bool condition, std::string_view message) {
+  if (!condition) throw SqlError(SqlState::kInvalidArgumentForWidthBucket, "{}", message);
+}
+
+bool IsNan(double x) { return std::isnan(x); }
+bool IsNan(const Numeric& x) { return x.is_nan(); }
+bool IsFinite(double x) { return std::isfinite(x); }
+bool IsFinite(const Numeric& x) { return x.is_finite(); }
+
+// The whole part of count * part / whole.
+int64_t Share(int64_t count, double part, double whole) {
+  const double share = static_cast<double>(count) * part / whole;
+  return share < 0x1p32 ? static_cast<int64_t>(share + 1) - 1 : INT32_MAX;
+}
+int64_t Share(int64_t count, const Numeric& part, const Numeric& whole) {
+  return (Numeric(count, 0) * part)
+      .Divide(whole, 0, Numeric::Rounding::kFloor)
+      .ToInteger(TypeId::kInt8);
+}
+
+// The bars run from `first`, which they include, to `last`, which may be the lower.
+template <typename Number>
+int64_t EvenBucket(const Number& x, const Number& first, const Number& last, int64_t count) {
+  Require(count > 0, "count must be greater than zero");
+  Require(!IsNan(x) && !IsNan(first) && !IsNan(last),
+          "operand, lower bound, and upper bound cannot be NaN");
+  Require(IsFinite(first) && IsFinite(last), "lower and upper bounds must be finite");
+  Require(first != last, "lower bound cannot equal upper bound");
+  const bool rises = first < last;
+  if (rises ? x < first : x > first) return 0;
+  if (rises ? x >= last : x <= last) return count + 1;
+  return 1 + Share(count, x - first, last - first);
+}
+
+}  // namespace
+
+void RegisterWidthBucket(FunctionRegistry& registry) {
+  using enum TypeId;
+  AddScalars(
+      registry,
+      {{"width_bucket", {kFloat8, kFloat8, kFloat8, kInt4}, kInt4, Rowwise<EvenBucket<double>>},
+       {"width_bucket",
+        {kNumeric, kNumeric, kNumeric, kInt4},
+        kInt4,
+        Rowwise<EvenBucket<Numeric>>}});
+}
+
+}  // namespace threescore

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace threescore {
+
+// As SQL must write a name: in double quotes unless it is a plain word and no keyword.
+std::string QuoteIdentifier(std::string_view name);
+
+}  // namespace threescore
