@@ -3,6 +3,8 @@
 #include <string>
 #include <variant>
 
+#include "server/admin.h"
+#include "server/cluster/compute.h"
 #include "server/serve.h"
 
 namespace threescore::server {
@@ -13,7 +15,7 @@ struct CheckOptions {
   std::string data;
 };
 
-using Request = std::variant<ServeOptions, CheckOptions, ExitCode>;
+using Request = std::variant<ServeOptions, ComputeOptions, AdminOptions, CheckOptions, ExitCode>;
 
 // Reads the flags and the file that --config names; the flags win. Gives an exit code where it has
 // printed the help, the version or a mistake.

@@ -2,6 +2,7 @@
 // written only by its own thread, with blocking calls, so a query costs no hand-over.
 #include "server/listener.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include <atomic>
@@ -19,9 +20,11 @@
 
 #include "engine/base/error.h"
 #include "protocol/connection.h"
+#include "server/cluster/secure_socket.h"
 #include "server/connection_threads.h"
 #include "server/log.h"
 #include "server/process.h"
+#include "server/socket_address.h"
 
 namespace threescore::server {
 namespace {
@@ -36,26 +39,32 @@ constexpr size_t kSpareSockets = 256;
 constexpr std::chrono::seconds kShutdownGrace(2);
 constexpr std::chrono::milliseconds kAcceptRetryDelay(50);
 
-asio::ip::address LoopbackAddress(const std::string& text) {
-  error_code error;
-  asio::ip::address address =
-      asio::ip::make_address(text == "localhost" ? "127.0.0.1" : text, error);
-  if (error || !address.is_loopback()) {
-    throw SqlError(SqlState::kConfigFileError, "cannot listen on \"{}\": not a loopback address",
-                   text)
-        .Detail("There is no TLS yet, so data would cross the network in the clear.")
-        .Hint("Use 127.0.0.1 or ::1, and reach it from elsewhere through an SSH tunnel.");
-  }
-  return address;
+protocol::Error RemoteClientError() {
+  protocol::Error error = protocol::Error::Fatal(
+      protocol::kInvalidAuthorization, "clients may connect only from the server's machine");
+  error.detail = "There is no TLS for clients, so data would cross the network in the clear.";
+  error.hint = "Connect through an SSH tunnel.";
+  return error;
 }
 
 class Client final : public protocol::Stream {
  public:
-  enum class Phase : uint8_t { kLoggingIn, kLoggedIn, kTimedOut, kShuttingDown };
+  enum class Phase : uint8_t { kLoggingIn, kLoggedIn, kHandedOver, kTimedOut, kShuttingDown };
 
-  Client(tcp::socket socket, asio::io_context& loop) : socket_(std::move(socket)), deadline_(loop) {
+  Client(tcp::socket socket, asio::io_context& loop)
+      : socket_(std::move(socket)),
+        is_remote_(!StaysOnMachine(socket_.native_handle())),
+        deadline_(loop) {
     socket_.set_option(tcp::no_delay(true));
   }
+
+  // Waits for the first byte, and leaves it unread.
+  bool IsNode() {
+    char first = 0;
+    TEMP_FAILURE_RETRY(recv(socket_.native_handle(), &first, 1, MSG_PEEK));
+    return first == kNodeMarker && EndLogin(Phase::kHandedOver);
+  }
+  int Duplicate() { return fcntl(socket_.native_handle(), F_DUPFD_CLOEXEC, 0); }
 
   size_t Read(std::span<char> into) override {
     if (!Await(kThreadIdleTime)) ReleaseThreadHeap();
@@ -73,6 +82,7 @@ class Client final : public protocol::Stream {
                                    "terminating connection due to administrator command");
     }
     if (error) throw protocol::Disconnected();
+    if (is_remote_) throw RemoteClientError();
     return count;
   }
 
@@ -114,6 +124,7 @@ class Client final : public protocol::Stream {
   }
 
   tcp::socket socket_;
+  const bool is_remote_;
   asio::steady_timer deadline_;
   std::atomic<Phase> phase_ = Phase::kLoggingIn;
 };
@@ -124,7 +135,7 @@ class Listener::State {
  public:
   State(protocol::Backend& backend, const Options& options) : backend_(backend), options_(options) {
     try {
-      acceptor_ = tcp::acceptor(loop_, {LoopbackAddress(options.address), options.port});
+      acceptor_ = tcp::acceptor(loop_, {asio::ip::make_address(options.address), options.port});
     } catch (const boost::system::system_error& error) {
       throw SqlError(SqlState::kIoError, "could not listen on {} port {}: {}", options.address,
                      options.port, error.code().message())
@@ -172,12 +183,18 @@ class Listener::State {
     });
     // The guard keeps the loop running until the client is forgotten.
     threads_.Start([this, client, guard = asio::make_work_guard(loop_)] {
-      if (const std::optional<protocol::Error> error = ServeConnection(*client, backend_)) {
-        LogWarning(fmt::format("closed a connection: {}", error->message));
-      }
+      Serve(*client);
       asio::post(loop_, [this, client] { Forget(client); });
     });
     clients_.insert(client);
+  }
+
+  void Serve(Client& client) const {
+    if (client.IsNode()) {
+      if (const int socket = client.Duplicate(); socket >= 0) options_.adopt_node(socket);
+    } else if (const std::optional<protocol::Error> error = ServeConnection(client, backend_)) {
+      LogWarning(fmt::format("closed a connection: {}", error->message));
+    }
   }
 
   void Forget(const std::shared_ptr<Client>& client) {
@@ -208,7 +225,16 @@ class Listener::State {
   ConnectionThreads threads_;
 };
 
-void RequireLoopback(const std::string& address) { LoopbackAddress(address); }
+std::string ListenHost(const std::string& address) {
+  error_code error;
+  const asio::ip::address parsed =
+      asio::ip::make_address(address == "localhost" ? "127.0.0.1" : address, error);
+  if (error) {
+    throw SqlError(SqlState::kConfigFileError, "cannot listen on \"{}\": not an IP address",
+                   address);
+  }
+  return parsed.to_string();
+}
 
 Listener::Listener(protocol::Backend& backend, const Options& options)
     : state_(std::make_unique<State>(backend, options)) {}

@@ -10,17 +10,20 @@
 
 namespace threescore::server {
 
-// Throws unless `address` is "localhost" or a loopback IP address. Opens nothing.
-void RequireLoopback(const std::string& address);
+// The numeric form of "localhost" or an IP address. Throws for anything else.
+std::string ListenHost(const std::string& address);
 
-// Accepts PostgreSQL clients over TCP, and serves each on a thread of its own.
+// Accepts PostgreSQL clients over TCP, and serves each on a thread of its own. They must be on this
+// machine, since their traffic is not encrypted.
 class Listener {
  public:
   struct Options {
-    std::string address;
-    uint16_t port = 0;  // 0 picks a free one.
+    std::string address;  // As ListenHost gives it.
+    uint16_t port = 0;    // 0 picks a free one.
     size_t max_sessions = 0;
     int login_timeout_seconds = 0;
+    // Takes over the socket of a compute node, on any thread.
+    std::function<void(int)> adopt_node;
   };
 
   // Binds the port and takes over SIGTERM and SIGINT. Clients wait until Run.

@@ -1,6 +1,7 @@
 #include "server/machine.h"
 
 #include <sched.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,8 @@ namespace threescore::server {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr size_t kUsableMemoryPercent = 70;
 
 // Not positive where there is no limit: the file is missing, or says "max" or -1.
 int64_t ReadLimit(const fs::path& file) {
@@ -41,6 +44,17 @@ Machine MeasureMachine() {
   const size_t cores = known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
   const size_t memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   return WithinCgroups({cores, memory_bytes}, "/");
+}
+
+Machine UsableMachine() {
+  const Machine machine = MeasureMachine();
+  return {machine.cores, machine.memory_bytes / 100 * kUsableMemoryPercent};
+}
+
+std::string HostName() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
 }
 
 Machine WithinCgroups(Machine machine, const fs::path& root) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <string>
 
 namespace threescore::server {
 
@@ -12,6 +13,11 @@ struct Machine {
 
 // What this process may use: the hardware, less what its affinity and its cgroups withhold.
 Machine MeasureMachine();
+
+// The same, less the memory that is left for the page cache and for what accounts do not count.
+Machine UsableMachine();
+
+std::string HostName();
 
 // `machine`, lowered to the limits of the cgroups (v1 or v2) that /proc/self/cgroup names and of
 // their ancestors. `root` stands for "/".

@@ -3,6 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/session/check.h"
+#include "server/cluster/shared_storage.h"
 #include "server/command_line.h"
 #include "server/serve.h"
 
@@ -10,7 +11,9 @@ namespace threescore::server {
 namespace {
 
 ExitCode Check(const CheckOptions& options) {
-  const auto [tables, files, bytes, problems] = CheckWarehouse(options.data);
+  const SharedStorage storage(options.data, "");
+  const auto [tables, files, bytes, problems] =
+      CheckWarehouse(options.data, FilesIn(storage.path()));
   for (const std::string& problem : problems) fmt::print("{}\n", problem);
   fmt::print("{} tables, {} files, {} bytes: {}\n", tables, files, bytes,
              problems.empty() ? "no damage" : fmt::format("{} damaged", problems.size()));
@@ -22,7 +25,9 @@ int Main(int argc, const char* const* argv) {
     const Request command = ParseCommandLine(argc, argv);
     if (const auto* exit_code = std::get_if<ExitCode>(&command)) return *exit_code;
     if (const auto* options = std::get_if<CheckOptions>(&command)) return Check(*options);
-    Serve(std::get<ServeOptions>(command));
+    if (const auto* options = std::get_if<ServeOptions>(&command)) Serve(*options);
+    if (const auto* options = std::get_if<ComputeOptions>(&command)) Compute(*options);
+    if (const auto* options = std::get_if<AdminOptions>(&command)) Administer(*options);
     return 0;
   } catch (...) {
     const SqlError error = CurrentError();

@@ -12,6 +12,7 @@ Database BlankDatabase(const std::vector<Relation>& system_tables) {
   Database database;
   database.schemas.Put({kPgCatalogOid, "pg_catalog"});
   database.schemas.Put({kInformationSchemaOid, "information_schema"});
+  database.schemas.Put({kSysSchemaOid, "sys"});
   for (const Relation& table : system_tables) database.relations.Put(table);
   return database;
 }

@@ -1,5 +1,6 @@
 // CREATE DATABASE and DROP DATABASE. As in PostgreSQL, each commits by itself.
 #include "engine/commands/handlers.h"
+#include "engine/commands/pool_options.h"
 
 namespace threescore::commands {
 namespace {
@@ -27,9 +28,14 @@ CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context) {
   session.RequireWritable("CREATE DATABASE");
   session.RequireOwnTransaction("CREATE DATABASE");
   for (const ast::Option& option : create.options) {
-    if (IsHonoured(option, session.user)) continue;
+    if (IsHonoured(option, session.user) || IsPoolOption(option)) continue;
     throw NotSupported(fmt::format("CREATE DATABASE with {} = {}", option.name, *option.value))
         .At(option.offset);
+  }
+  const std::optional<ServiceLevel> level = RequestedLevel(create.options, session);
+  // Scaling comes first, as it may fail; but not for a name that the commit will refuse.
+  if (level && context.catalog().catalog().databases.Find(create.name) == nullptr) {
+    ScalePool(*level, context);
   }
   CatalogStore& store = session.store;
   store.Commit(store.NewDatabase(store.NewOid(), create.name, session.user.oid));

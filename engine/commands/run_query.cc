@@ -105,7 +105,8 @@ Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& contex
 
 std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& context) {
   const auto read_system_table = [&context](Oid table) {
-    return ReadSystemTable(table, {.catalog = context.catalog()});
+    return ReadSystemTable(
+        table, {.catalog = context.catalog(), .pool = *context.session.cluster.compute});
   };
   return std::make_unique<Execution>(
       std::move(physical), context.session.cluster,

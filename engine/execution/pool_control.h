@@ -22,6 +22,8 @@ struct ServiceLevel {
   // Named after the Gen1 level of that size, if there is one. Throws 22023 outside 1 to 60.
   static ServiceLevel OfNodes(int64_t nodes);
 
+  bool operator==(const ServiceLevel&) const = default;
+
   size_t nodes = 1;
   std::optional<std::string> name;
 };

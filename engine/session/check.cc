@@ -41,12 +41,13 @@ void CheckTable(const Database& database, const Relation& relation, FileStore& s
 
 }  // namespace
 
-CheckReport CheckWarehouse(const std::string& data_directory) {
+CheckReport CheckWarehouse(const std::string& data_directory, const std::string& files_directory) {
   DataDirectory::RequireWarehouse(data_directory);
   MemoryAccount memory(SIZE_MAX);
   const CatalogStore catalog(data_directory, SystemRelations(), {}, memory,
                              std::make_shared<EmptyStore>());
-  const std::shared_ptr<FileStore> store = OpenDirectoryStore(catalog.directory().files_path());
+  const std::shared_ptr<FileStore> store = OpenDirectoryStore(
+      files_directory.empty() ? catalog.directory().files_path() : files_directory);
   CheckReport report;
   catalog.Snapshot()->databases.ForEach([&](const Database& database) {
     database.relations.ForEach([&](const Relation& relation) {

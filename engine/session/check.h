@@ -13,6 +13,8 @@ struct CheckReport {
 
 // Verifies every checksum and reference of a warehouse that no server has open. It removes nothing.
 // Throws SqlError if there is no such warehouse, or its metastore is damaged.
-CheckReport CheckWarehouse(const std::string& data_directory);
+// `files_directory` is where its column files are, if not in the data directory.
+CheckReport CheckWarehouse(const std::string& data_directory,
+                           const std::string& files_directory = "");
 
 }  // namespace threescore

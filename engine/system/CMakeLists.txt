@@ -1,1 +1,1 @@
-threescore_folder(USES binder)
+threescore_folder(USES binder execution)

@@ -56,10 +56,13 @@ struct SystemTable {
   std::string_view name;
   std::vector<SystemColumn> columns;
   void (*fill)(const CatalogView& catalog, SystemRows& rows);  // Null if it is always empty.
+  // In its place, where the catalog is not enough.
+  void (*fill_from_context)(const SystemContext& context, SystemRows& rows) = nullptr;
 };
 
 std::vector<SystemTable> PgCatalogTables();
 std::vector<SystemTable> InformationSchemaTables();
+std::vector<SystemTable> SysPoolTables();
 
 // True also for the system tables that are views in PostgreSQL.
 bool AppearsAsView(const Relation& relation);

@@ -20,6 +20,7 @@ const std::map<Oid, Entry>& Entries() {
     };
     add(kPgCatalogOid, PgCatalogTables());
     add(kInformationSchemaOid, InformationSchemaTables());
+    add(kSysSchemaOid, SysPoolTables());
     return all;
   }();
   return entries;
@@ -47,6 +48,7 @@ Batch ReadSystemTable(Oid oid, const SystemContext& context) {
   const SystemTable& table = Entries().at(oid).table;
   SystemRows rows(table.columns);
   if (table.fill != nullptr) table.fill(context.catalog, rows);
+  if (table.fill_from_context != nullptr) table.fill_from_context(context, rows);
   return rows.ToBatch();
 }
 

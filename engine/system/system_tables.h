@@ -1,5 +1,5 @@
-// pg_catalog and information_schema. Their tables store nothing: a scan computes the rows from the
-// statement's catalog version, and the ordinary binder and executor do the rest.
+// pg_catalog, information_schema and sys. Their tables store nothing: a scan computes the rows from
+// the statement's catalog version or the pool, and the ordinary binder and executor do the rest.
 #pragma once
 
 #include <vector>
@@ -9,9 +9,12 @@
 
 namespace threescore {
 
+class ComputePool;
+
 // What the rows are computed from.
 struct SystemContext {
   const CatalogView& catalog;
+  const ComputePool& pool;
 };
 
 // The relations of kind kSystemTable that every database holds.

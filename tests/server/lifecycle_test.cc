@@ -68,11 +68,13 @@ TEST_F(Lifecycle, SaysWhenItsPortIsTaken) {
               HasSubstr("could not listen on 127.0.0.1"));
 }
 
-TEST_F(Lifecycle, RefusesToListenOffLoopbackBeforeItDoesAnything) {
+TEST_F(Lifecycle, RefusesTrustOffLoopbackBeforeItDoesAnything) {
   directory_.Write("data", "A file, so that a server that let an address pass would still stop.");
-  for (const std::string address : {"0.0.0.0", "::", "192.0.2.1", "warehouse.invalid"}) {
-    EXPECT_THAT(Refusal("--port 0 --listen " + address), HasSubstr("not a loopback address"));
+  for (const std::string address : {"0.0.0.0", "::", "192.0.2.1"}) {
+    EXPECT_THAT(Refusal("--port 0 --auth trust --listen " + address),
+                HasSubstr("not a loopback address"));
   }
+  EXPECT_THAT(Refusal("--port 0 --listen warehouse.invalid"), HasSubstr("not an IP address"));
 }
 
 TEST_F(Lifecycle, ReadsAConfigFileWhoseKeysTheFlagsOverride) {

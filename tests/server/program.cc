@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <sstream>
@@ -16,14 +18,23 @@ namespace {
 constexpr char kTimeLimit[] = "timeout 300 ";
 constexpr useconds_t kPollMicroseconds = 5000;
 
+int ExitCode(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : -1; }
+
+}  // namespace
+
 std::string Program() {
   return "'" + std::filesystem::read_symlink("/proc/self/exe").parent_path().string() +
          "/threescore' ";
 }
 
-int ExitCode(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : -1; }
-
-}  // namespace
+bool Eventually(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  for (useconds_t pause = kPollMicroseconds; !condition(); pause = std::min(pause * 2, 100'000U)) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    usleep(pause);
+  }
+  return true;
+}
 
 Outcome RunShell(const std::string& command) {
   FILE* pipe = popen((command + " 2>&1").c_str(), "r");
@@ -37,34 +48,47 @@ Outcome RunProgram(const std::string& arguments) {
   return RunShell(kTimeLimit + Program() + arguments);
 }
 
-Server::Server(const std::string& flags, const std::string& password) {
-  const std::string command = "THREESCORE_PASSWORD='" + password + "' exec " + Program() +
-                              "serve --port 0 " + flags + " 2>" +
-                              (scratch_.path() / "log").string();
-  process_ = fork();
-  if (process_ < 0) throw std::runtime_error("could not start the server");
-  if (process_ == 0) {
+Process::Process(const std::string& command) {
+  const std::string script = "exec env " + command + " 2>" + (scratch_.path() / "log").string();
+  pid_ = fork();
+  if (pid_ < 0) throw std::runtime_error("could not run " + command);
+  if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
+    execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
     _exit(1);
   }
+}
+
+Process::~Process() {
+  if (pid_ != 0) Stop(SIGKILL);
+}
+
+std::string Process::Log() const {
+  std::ostringstream text;
+  text << std::ifstream(scratch_.path() / "log").rdbuf();
+  return text.str();
+}
+
+int Process::Stop(int signal) {
+  int status = 0;
+  kill(pid_, signal);
+  waitpid(std::exchange(pid_, 0), &status, 0);
+  return ExitCode(status);
+}
+
+Server::Server(const std::string& flags, const std::string& password, std::string wrapper)
+    : Process("THREESCORE_PASSWORD='" + password + "' " + wrapper + Program() + "serve " +
+              (flags.find("--port") == std::string::npos ? "--port 0 " : "") + flags),
+      wrapper_(std::move(wrapper)) {
   while (Log().find("psql -h") == std::string::npos) {
-    if (waitpid(process_, nullptr, WNOHANG) != 0) throw std::runtime_error("no server: " + Log());
+    siginfo_t ended{};
+    waitid(P_PID, pid(), &ended, WEXITED | WNOHANG | WNOWAIT);
+    if (ended.si_pid != 0) throw std::runtime_error("no server: " + Log());
     usleep(kPollMicroseconds);
   }
   const std::string log = Log();
   constexpr std::string_view kPortLabel = " port ";
   port_ = std::stoi(log.substr(log.find(kPortLabel) + kPortLabel.size()));
-}
-
-Server::~Server() {
-  if (process_ != 0) Stop(SIGKILL);
-}
-
-std::string Server::Log() const {
-  std::ostringstream text;
-  text << std::ifstream(scratch_.path() / "log").rdbuf();
-  return text.str();
 }
 
 std::string Server::Address() const {
@@ -73,17 +97,12 @@ std::string Server::Address() const {
 }
 
 std::string Server::Psql(const std::string& script, const std::string& database) const {
-  scratch_.Write("script.sql", script + "\n");
-  return RunShell("LC_ALL=C.UTF-8 " + std::string(kTimeLimit) + "psql -XAtw '" + Address() +
-                  "dbname=" + database + "' <" + (scratch_.path() / "script.sql").string())
+  const TemporaryDirectory scratch;
+  scratch.Write("script.sql", script + "\n");
+  return RunShell("LC_ALL=C.UTF-8 " + std::string(kTimeLimit) + wrapper_ + "psql -XAtw '" +
+                  Address() + "dbname=" + database + "' <" +
+                  (scratch.path() / "script.sql").string())
       .output;
-}
-
-int Server::Stop(int signal) {
-  int status = 0;
-  kill(process_, signal);
-  waitpid(std::exchange(process_, 0), &status, 0);
-  return ExitCode(status);
 }
 
 std::string DataFlag(const TemporaryDirectory& directory) {

@@ -1,14 +1,15 @@
 find_package(PostgreSQL REQUIRED)
 
-add_library(sql_runner STATIC runner/client.cc runner/script.cc)
+add_library(sql_runner STATIC runner/client.cc runner/libpq_client.cc runner/script.cc)
 target_include_directories(sql_runner PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(sql_runner PUBLIC fmt::fmt absl::flags absl::flags_parse)
+target_link_libraries(sql_runner PUBLIC fmt::fmt absl::flags absl::flags_parse
+                                        PostgreSQL::PostgreSQL)
 
-add_executable(sql_test runner/sql_test.cc)
+add_executable(sql_test runner/sql_test.cc ../server/program.cc)
 target_link_libraries(sql_test PRIVATE sql_runner ts_session)
 
 add_executable(sql_oracle runner/sql_oracle.cc)
-target_link_libraries(sql_oracle PRIVATE sql_runner PostgreSQL::PostgreSQL)
+target_link_libraries(sql_oracle PRIVATE sql_runner)
 
 function(add_sql_test name)
   add_test(NAME sql/${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
@@ -18,4 +19,5 @@ endfunction()
 add_sql_test(one_node sql_test --nodes=1 --seed=1 postgres threescore)
 add_sql_test(three_nodes sql_test --nodes=3 --seed=2 postgres threescore)
 add_sql_test(starved sql_test --nodes=3 --threads=1 --buffer_bytes=1 --seed=3 postgres threescore)
+add_sql_test(three_processes sql_test --nodes=3 --processes --seed=4 postgres threescore)
 add_sql_test(oracle ./with_postgres $<TARGET_FILE:sql_oracle> postgres)

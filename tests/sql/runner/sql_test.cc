@@ -9,10 +9,12 @@
 
 #include "engine/session/session.h"
 #include "engine/vector/wire_form.h"
-#include "tests/sql/runner/client.h"
+#include "tests/server/program.h"
+#include "tests/sql/runner/libpq_client.h"
 #include "tests/support/temporary_directory.h"
 
-ABSL_FLAG(size_t, nodes, 1, "Compute nodes, all in this process");
+ABSL_FLAG(size_t, nodes, 1, "Compute nodes");
+ABSL_FLAG(bool, processes, false, "Use the `threescore` beside this program, with real nodes");
 ABSL_FLAG(size_t, threads, 2, "Threads per node");
 ABSL_FLAG(size_t, buffer_bytes, threescore::WarehouseOptions().buffer_bytes,
           "What a move or a result may hold; 1 leaves room for one batch");
@@ -128,13 +130,22 @@ class EngineClient : public Client {
   std::optional<Session> session_;
 };
 
+std::unique_ptr<Client> NewClient() {
+  if (!absl::GetFlag(FLAGS_processes)) return std::make_unique<EngineClient>();
+  static const TemporaryDirectory directory;
+  static const Server server(fmt::format("{} --auth trust --nodes {} --threads {}",
+                                         DataFlag(directory), absl::GetFlag(FLAGS_nodes),
+                                         absl::GetFlag(FLAGS_threads)));
+  return ConnectWithLibpq(server.Address());
+}
+
 // Returns how many records failed. Each is reported once, for the first layout that it fails in.
 size_t RunScript(Script& script) {
   const bool rewrite = absl::GetFlag(FLAGS_rewrite);
   std::set<int> failed_lines;
   bool has_markers = false;
   for (const std::string& name : absl::GetFlag(FLAGS_layouts)) {
-    EngineClient client;
+    const std::unique_ptr<Client> client = NewClient();
     TableLayout layout(name, absl::GetFlag(FLAGS_seed) + script.records.size());
     for (Record& record : script.records) {
       if (absl::GetFlag(FLAGS_verbose)) {
@@ -142,7 +153,7 @@ size_t RunScript(Script& script) {
       }
       const std::string sql = layout.Apply(record.sql);
       has_markers |= sql != record.sql;
-      const Observation seen = Observe(client, record, sql);
+      const Observation seen = Observe(*client, record, sql);
       if (rewrite) record = seen.record;
       if (!failed_lines.contains(record.line) && !Compare(script, record, seen.record, name)) {
         fmt::print("  {}\n", seen.error_message);

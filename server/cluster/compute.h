@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace threescore::server {
+
+struct ComputeOptions {
+  std::string join;  // HOST:PORT
+  std::string storage, secret_file;
+  uint16_t port = 0;
+  size_t threads = 0;             // 0 is all of the machine's.
+  size_t memory_limit_bytes = 0;  // 0 is most of it.
+  bool supervised = false;        // The server has started it, and sets its size.
+};
+
+// Runs a compute node until SIGTERM or SIGINT. Whenever it is cut off it joins again, as a new
+// node, unless it is supervised. Throws if it is refused.
+void Compute(const ComputeOptions& options);
+
+}  // namespace threescore::server

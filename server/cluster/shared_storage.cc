@@ -1,0 +1,94 @@
+#include "server/cluster/shared_storage.h"
+
+#include <sys/file.h>
+
+#include "engine/base/error.h"
+#include "server/small_file.h"
+
+namespace threescore::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kIdName = "warehouse-id", kRecordName = "storage";
+
+bool HoldsNothing(const fs::path& folder) { return !fs::exists(folder) || fs::is_empty(folder); }
+
+fs::path Normal(const fs::path& folder) {
+  return (fs::absolute(folder) / "").lexically_normal().parent_path();
+}
+
+}  // namespace
+
+fs::path StoragePath(std::string_view url) {
+  constexpr std::string_view kFileScheme = "file://";
+  if (url.starts_with(kFileScheme)) url.remove_prefix(kFileScheme.size());
+  if (const size_t end = url.find("://"); end != std::string_view::npos) {
+    throw NotSupported(fmt::format("storage of the kind \"{}\"", url.substr(0, end)))
+        .Hint("Give a directory that all nodes can see.");
+  }
+  return Normal(url);
+}
+
+fs::path FilesIn(const fs::path& storage) { return storage / "files"; }
+
+fs::path JoiningMark(const fs::path& storage, std::string_view run, NodeKey key) {
+  return storage / fmt::format("joining-{}-{}", run, key);
+}
+
+SharedStorage::SharedStorage(const fs::path& data_directory, std::string_view url)
+    : data_(Normal(data_directory)), path_(data_) {
+  if (const std::optional<std::string> record = ReadSmallFile(data_ / kRecordName)) {
+    const size_t line_end = record->find('\n');
+    id_ = record->substr(0, line_end);
+    path_ = record->substr(line_end + 1);
+  }
+  if (!url.empty()) path_ = StoragePath(url);
+  if (id_.empty()) {
+    if (path_ != data_) RequireUnused();
+    return;
+  }
+  if (ReadSmallFile(path_ / kIdName) != id_) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "\"{}\" is not the storage of this warehouse", path_.string())
+        .Hint("Check that it is mounted. If it has moved, give its new place with --storage.");
+  }
+  Lock();
+}
+
+void SharedStorage::RequireUnused() const {
+  if (!HoldsNothing(FilesIn(data_))) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "this warehouse already keeps its files in \"{}\"", data_.string())
+        .Hint("Give --storage at the first start, or share the data directory itself.");
+  }
+  if (!fs::exists(path_)) return;
+  for (const fs::path& entry : fs::directory_iterator(path_)) {
+    if (entry.filename() == "lost+found" || entry == data_) continue;
+    if (entry == FilesIn(path_) && HoldsNothing(entry)) continue;
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "storage \"{}\" is not empty, and is not this warehouse's", path_.string())
+        .Hint("Give a new or empty directory.");
+  }
+}
+
+void SharedStorage::Claim() {
+  if (id_.empty()) {
+    if (path_ == data_) return;
+    id_ = RandomToken();
+    WriteSmallFile(path_ / kIdName, id_);
+    Lock();
+  }
+  WriteSmallFile(data_ / kRecordName, fmt::format("{}\n{}", id_, path_.string()));
+}
+
+void SharedStorage::Lock() {
+  lock_.reset(fopen((path_ / kIdName).c_str(), "r+e"));
+  if (lock_ != nullptr && flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) == 0) return;
+  const std::string cause = errno == EWOULDBLOCK ? "it is in use by another server"
+                                                 : std::generic_category().message(errno);
+  throw SqlError(SqlState::kLockFileExists, "could not lock storage \"{}\": {}", path_.string(),
+                 cause);
+}
+
+}  // namespace threescore::server

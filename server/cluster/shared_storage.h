@@ -1,0 +1,46 @@
+// The directory that holds a warehouse's column files, and that all its nodes see. It is the data
+// directory, unless --storage names another.
+//
+//   STORAGE/files/           the column files; the server removes whatever else it finds there
+//   STORAGE/warehouse-id     if it is not the data directory; locked while a server runs
+//   STORAGE/joining-RUN-KEY  a node's proof that it writes to this very directory, and not a copy
+//   DATA/storage             that id, and the path that was last used
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/movement/network.h"
+
+namespace threescore::server {
+
+// For a path or a file:// URL. Throws 0A000 for any other URL.
+std::filesystem::path StoragePath(std::string_view url);
+std::filesystem::path FilesIn(const std::filesystem::path& storage);
+std::filesystem::path JoiningMark(const std::filesystem::path& storage, std::string_view run,
+                                  NodeKey key);
+
+class SharedStorage {
+ public:
+  // With no `url`, it is where it was last time. Changes nothing. Throws unless the directory is
+  // this warehouse's and not in use, or neither it nor the warehouse has any files yet.
+  SharedStorage(const std::filesystem::path& data_directory, std::string_view url);
+
+  const std::filesystem::path& path() const { return path_; }
+  bool is_separate() const { return path_ != data_; }
+  // Ties the two directories together. Call it once the warehouse is open.
+  void Claim();
+
+ private:
+  void RequireUnused() const;
+  void Lock();
+
+  std::filesystem::path data_, path_;
+  std::string id_;
+  std::unique_ptr<FILE, int (*)(FILE*)> lock_{nullptr, fclose};
+};
+
+}  // namespace threescore::server

@@ -1,0 +1,19 @@
+// Files of a line or a few, which only their owner can read. Failures are 58030.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace threescore::server {
+
+// Without the white space at its end. Nullopt if there is no such file.
+std::optional<std::string> ReadSmallFile(const std::filesystem::path& path);
+// Adds a newline. Replaces the file wholly or not at all, and durably.
+void WriteSmallFile(const std::filesystem::path& path, std::string_view text);
+
+// 128 random bits in hexadecimal, which needs no escaping in a shell, a URL or a file name.
+std::string RandomToken();
+
+}  // namespace threescore::server
