@@ -8,6 +8,7 @@
 #include "engine/vector/booleans.h"
 #include "engine/vector/float_order.h"
 #include "engine/vector/numerics.h"
+#include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -103,6 +104,9 @@ Vector CompareStrings(Reduction how, const Vector& left, const Vector& right) {
 }
 
 Vector CompareAsValues(Reduction how, const Type& type, const Vector& left, const Vector& right) {
+  if (type.children != nullptr || type.id == TypeId::kJsonb) {
+    return CompareStrings<false>(how, SortKeys(type, left), SortKeys(type, right));
+  }
   return TestRows(left.size, [&](size_t i) {
     const int order = CompareValues(type, left.ValueAt(type, i), right.ValueAt(type, i));
     return (how.equality ? order == 0 : order < 0) != how.negate;

@@ -53,6 +53,7 @@ void RegisterJsonReading(FunctionRegistry& registry);
 void RegisterJsonBuilding(FunctionRegistry& registry);
 void RegisterJsonEditing(FunctionRegistry& registry);
 void RegisterJsonRecords(FunctionRegistry& registry);
+void RegisterPathFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
 void RegisterFromFunctions(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
@@ -149,6 +150,7 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterJsonBuilding(*this);
   RegisterJsonEditing(*this);
   RegisterJsonRecords(*this);
+  RegisterPathFunctions(*this);
   RegisterSeries(*this);
   RegisterFromFunctions(*this);
   RegisterAggregateFunctions(*this);

@@ -8,6 +8,7 @@
 #include "engine/storage/encoding/dictionary.h"
 #include "engine/storage/encoding/integers.h"
 #include "engine/storage/encoding/vector_codec.h"
+#include "engine/types/json/json_forms.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/masks.h"
@@ -108,8 +109,10 @@ Value UpperBound(const Type& type, std::string_view string) {
 
 ZoneBounds FindBounds(const Type& type, const Vector& rows) {
   const uint32_t nulls = rows.nulls == nullptr ? 0 : CountSet(rows.nulls.get(), rows.size);
-  if (nulls == rows.size || type.representation() >= Representation::kArray)
+  if (nulls == rows.size || type.representation() >= Representation::kArray ||
+      IsJsonType(type.id)) {
     return {.nulls = nulls};
+  }
   const Vector candidates = HasBounds(rows) && nulls == 0 ? ExtremesOfIntegers(rows) : rows;
   const auto [min, max] = FindExtremeRows(type, candidates);
   if (type.representation() == Representation::kString) {

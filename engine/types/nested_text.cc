@@ -92,7 +92,7 @@ class ArrayReader {
     if (is_innermost && dimensions_ == 0) dimensions_ = depth + 1;
     if (is_innermost && dimensions_ != depth + 1) FailAsRagged();
     int64_t length = 0;
-    if (!TakeChar(rest_, '}')) {
+    if (depth > 0 || !TakeChar(rest_, '}')) {
       do {
         ++length;
         if (is_innermost) {

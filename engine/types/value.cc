@@ -7,6 +7,7 @@
 #include "engine/base/serial.h"
 #include "engine/types/array_shape.h"
 #include "engine/types/big_endian.h"
+#include "engine/types/decimal_key.h"
 #include "engine/types/json/jsonb.h"
 #include "engine/types/utf8.h"
 
@@ -37,19 +38,9 @@ void AppendIntegerKey(int64_t integer, std::string& key) {
   AppendBigEndian(integer ^ INT64_MIN, key);
 }
 
-// A class, then for a finite number other than zero its exponent and its significant digits.
 void AppendNumericKey(const Numeric& numeric, std::string& key) {
-  key += static_cast<char>(numeric.is_nan() ? 5 : 2 + numeric.sign() * (2 - numeric.is_finite()));
-  if (!numeric.is_finite() || numeric.sign() == 0) return;
-  std::string digits = numeric.Abs().ToString();
-  const size_t point = std::min(digits.find('.'), digits.size());
-  digits.erase(point, 1);
-  const size_t first = digits.find_first_not_of('0'), start = key.size();
-  AppendBigEndian(static_cast<int32_t>(point - first) ^ INT32_MIN, key);
-  key.append(digits, first, digits.find_last_not_of('0') + 1 - first);
-  key += '\0';
-  if (numeric.sign() > 0) return;
-  for (size_t i = start; i < key.size(); ++i) key[i] = static_cast<char>(~key[i]);
+  if (numeric.is_finite()) return AppendDecimalKey(numeric.ToString(), key);
+  key += static_cast<char>(numeric.is_nan() ? 5 : 2 + 2 * numeric.sign());
 }
 
 // A zero byte becomes 00 ff, and 00 00 ends the string.

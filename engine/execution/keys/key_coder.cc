@@ -6,6 +6,7 @@
 #include "engine/vector/float_order.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/selection.h"
+#include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -124,11 +125,8 @@ Vector KeyCoder::EncodeNumerics(const Vector& column, bool add) {
 }
 
 Vector KeyCoder::EncodeBySortKey(const Vector& column, bool add) {
-  std::vector<std::string> keys(column.size);
-  for (size_t row = 0; row < column.size; ++row) {
-    AppendSortKey(type_, column.ValueAt(type_, row), keys[row]);
-  }
-  return Intern(std::vector<std::string_view>(keys.begin(), keys.end()), add);
+  const Vector keys = SortKeys(type_, column);
+  return Intern({keys.values<std::string_view>(), keys.size}, add);
 }
 
 Vector KeyCoder::Intern(std::span<const std::string_view> strings, bool add) {

@@ -12,6 +12,7 @@
 
 #include "engine/types/utf8.h"
 #include "engine/vector/float_order.h"
+#include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -143,12 +144,15 @@ class RowSorter {
   }
 
   void AddSortKeys(const Vector& column, const OrderKey& key) {
-    std::vector<std::string>& keys = sort_keys_.emplace_back(rows_);
-    for (size_t row = 0; row < rows_; ++row) {
+    std::vector<std::string_view> strings;
+    strings.reserve(rows_);
+    for (size_t start = 0; start < rows_; start += kBatchRows) {
       poll_();
-      AppendSortKey(key.type, column.ValueAt(key.type, row), keys[row]);
+      const Vector& keys = sort_keys_.emplace_back(
+          SortKeys(key.type, Slice(column, start, std::min(kBatchRows, rows_ - start))));
+      std::copy_n(keys.values<std::string_view>(), keys.size, std::back_inserter(strings));
     }
-    levels_.push_back({.strings = {keys.begin(), keys.end()}, .descending = key.descending});
+    levels_.push_back({.strings = std::move(strings), .descending = key.descending});
   }
 
   void Refine(Tie tie, uint32_t* rows) {
@@ -201,7 +205,7 @@ class RowSorter {
   size_t rows_;
   const std::function<void()>& poll_;
   std::vector<Level> levels_;
-  std::vector<std::vector<std::string>> sort_keys_;
+  std::vector<Vector> sort_keys_;
   std::vector<Tie> ties_;
 };
 

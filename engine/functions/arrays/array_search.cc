@@ -9,6 +9,7 @@
 #include "engine/types/utf8.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/float_order.h"
+#include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -43,17 +44,8 @@ Vector MapSlots(const Vector& values, const KeyAt& key_at) {
   return keys;
 }
 
-Vector SortKeys(const Type& type, const Vector& values) {
-  StringBuilder builder(SlotCount(values));
-  std::string key;
-  for (size_t row = 0; row < SlotCount(values); ++row) {
-    key.clear();
-    AppendSortKey(type, values.ValueAt(type, row), key);
-    builder.AddRow(key);
-  }
-  Vector keys = builder.Finish();
-  keys.constant = values.constant;
-  keys.size = values.size;
+Vector KeysWithNulls(const Type& type, const Vector& values) {
+  Vector keys = SortKeys(type, values);
   keys.nulls = values.nulls;
   return keys;
 }
@@ -89,8 +81,8 @@ Vector VisitKeys(const Type& type, const Vector& a, const Vector& b, const Visit
   if (as_held && HasBounds(sides[0]) && HasBounds(sides[1])) {
     return visit(Keys<int64_t>(rowwise::Widen(sides[0])), Keys<int64_t>(rowwise::Widen(sides[1])));
   }
-  return visit(Keys<std::string_view>(SortKeys(type, a)),
-               Keys<std::string_view>(SortKeys(type, b)));
+  return visit(Keys<std::string_view>(KeysWithNulls(type, a)),
+               Keys<std::string_view>(KeysWithNulls(type, b)));
 }
 
 // Tells whether one array has a key. A long one that is asked often is hashed.

@@ -1,5 +1,7 @@
 // to_date and to_timestamp. A picture says how to cut the text into fields, and the fields are
 // then put together. As in PostgreSQL, a field that is zero counts as not given.
+#include "engine/functions/formatting/date_reading.h"
+
 #include <algorithm>
 #include <array>
 
@@ -51,14 +53,16 @@ int64_t CompleteYear(int64_t year) {
 
 class FieldReader {
  public:
-  FieldReader(Text text, const DatePicture& picture, TypeId type)
-      : text_(text), rest_(text), type_(type) {
-    for (std::span items = picture.items; !items.empty() && !rest_.empty();
-         items = items.subspan(1)) {
+  // `standard` asks for the rules of ReadExactly.
+  FieldReader(Text text, const DatePicture& picture, TypeId type, bool standard = false)
+      : text_(text), rest_(text), type_(type), exact_(standard) {
+    std::span items = picture.items;
+    for (; !items.empty() && !rest_.empty(); items = items.subspan(1)) {
       const DateItem& item = items[0];
       const bool first = &item == picture.items.data();
       if (item.field != kExact && (item.field != kLiteral || first)) SkipSpaces();
       if (item.field == kLiteral) {
+        RequireMatch(!standard || rest_.starts_with(item.text), "unmatched format character");
         SkipLiteral(item);
         continue;
       }
@@ -67,6 +71,10 @@ class FieldReader {
       spare_spaces_ = 0;
       SkipSpaces();
     }
+    if (!standard) return;
+    RequireMatch(items.empty(), "input string is too short for datetime format");
+    RequireMatch(TrimSpaces(rest_).empty(),
+                 "trailing characters remain in input string after datetime format");
   }
 
   // These two throw if a field is out of range.
@@ -145,6 +153,10 @@ class FieldReader {
 
  private:
   int64_t Get(DateField field) const { return values_[static_cast<size_t>(field)]; }
+
+  static void RequireMatch(bool matches, Text message) {
+    if (!matches) throw SqlError(SqlState::kInvalidDatetimeFormat, "{}", message);
+  }
 
   void RequireInRange(bool in_range) const {
     if (!in_range) ThrowDateTimeFault(DateTimeFault::kFieldRange, type_, text_);
@@ -345,6 +357,25 @@ int64_t ToTimestamp(const TimeZone& zone, Text text, const Compiled<DatePicture>
 }
 
 }  // namespace
+
+GivenMoment ReadExactly(Text text, const DatePicture& picture) {
+  bool has_time = false;
+  for (const DateItem& item : picture.items) {
+    has_time |= item.field == kMeridiem || (item.field >= kHour12 && item.field <= kSecondOfDay);
+    if (item.field == kLiteral && !item.quoted && Text("-./,':; ").find(item.text) == Text::npos) {
+      throw SqlError(SqlState::kInvalidDatetimeFormat, "invalid datetime format separator: \"{}\"",
+                     item.text);
+    }
+  }
+  const FieldReader fields(text, picture, TypeId::kTimestamp, /*standard=*/true);
+  GivenMoment given{.offset = fields.Offset()};
+  if (has_time) given.time = DivideRounding(fields.Time(), fields.step()) * fields.step();
+  if (!picture.has_date) return given;
+  given.date = fields.Date();
+  if (IsDateInRange(*given.date)) return given;
+  throw SqlError(SqlState::kDatetimeFieldOverflow, "date out of range: \"{}\"", text);
+}
+
 }  // namespace threescore::formatting
 
 namespace threescore {

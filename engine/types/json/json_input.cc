@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <cstring>
+
 #include "engine/base/error.h"
 
 namespace threescore {
@@ -13,6 +15,7 @@ struct Parsers {
   simdjson::dom::parser validator;
   ondemand::parser reader;
   std::string padded;
+  std::vector<uint8_t> unescaped;
 };
 
 // A parser keeps its buffers, so a thread keeps one only for short texts.
@@ -27,19 +30,23 @@ bool WithParsers(std::string_view text, const Use& use) {
   return use(kept);
 }
 
-bool HasZeroByte(std::string_view string) { return string.find('\0') != std::string_view::npos; }
-
 // Copies values from simdjson to a builder. Each step returns false at an error.
 class Copier {
  public:
-  Copier(JsonbBuilder& builder, bool has_escapes) : builder_(builder), has_escapes_(has_escapes) {}
+  Copier(std::string_view text, Parsers& parsers, JsonbBuilder& builder)
+      : parser_(parsers.reader),
+        unescaped_(parsers.unescaped),
+        builder_(builder),
+        has_escapes_(text.find('\\') != std::string_view::npos) {
+    if (has_escapes_) unescaped_.resize(text.size() + simdjson::SIMDJSON_PADDING);
+  }
 
-  bool Copy(ondemand::value value) {
+  bool Copy(ondemand::value& value) {
     std::string_view token = value.raw_json_token();
     if (token.starts_with('[')) return CopyArray(value);
     if (token.starts_with('{')) return CopyObject(value);
     if (token.starts_with('"')) {
-      if (value.get_string().get(token) != simdjson::SUCCESS || !IsText(token)) return false;
+      if (!ReadString(value.get_raw_json_string(), token)) return false;
       builder_.String(token);
       return true;
     }
@@ -57,7 +64,18 @@ class Copier {
   }
 
  private:
-  bool IsText(std::string_view string) const { return !has_escapes_ || !HasZeroByte(string); }
+  bool ReadString(simdjson::simdjson_result<ondemand::raw_json_string> raw,
+                  std::string_view& string) {
+    if (raw.error() != simdjson::SUCCESS) return false;
+    const char* const start = raw.value_unsafe().raw();
+    if (!has_escapes_) {
+      string = {start, std::strchr(start, '"')};
+      return true;
+    }
+    uint8_t* out = unescaped_.data();
+    return parser_.unescape(raw.value_unsafe(), out).get(string) == simdjson::SUCCESS &&
+           string.find('\0') == std::string_view::npos;
+  }
 
   bool CopyArray(ondemand::value& array) {
     builder_.Begin(JsonKind::kArray);
@@ -76,7 +94,7 @@ class Copier {
     if (object.get_object().get(members) != simdjson::SUCCESS) return false;
     for (auto member : members) {
       std::string_view key;
-      if (member.unescaped_key().get(key) != simdjson::SUCCESS || !IsText(key)) return false;
+      if (!ReadString(member.key(), key)) return false;
       builder_.Key(key);
       if (!Copy(member.value_unsafe().value())) return false;
     }
@@ -84,6 +102,8 @@ class Copier {
     return true;
   }
 
+  const ondemand::parser& parser_;
+  std::vector<uint8_t>& unescaped_;
   JsonbBuilder& builder_;
   const bool has_escapes_;
 };
@@ -101,7 +121,7 @@ bool TryReadJsonb(std::string_view text, Parsers& parsers, JsonbBuilder& builder
       document.get_array().get(values) != simdjson::SUCCESS) {
     return false;
   }
-  Copier copier(builder, text.find('\\') != std::string_view::npos);
+  Copier copier(text, parsers, builder);
   size_t count = 0;
   for (auto value : values) {
     if (++count > 1 || value.error() != simdjson::SUCCESS || !copier.Copy(value.value_unsafe()))

@@ -2,7 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/types/big_endian.h"
-#include "engine/types/value.h"
+#include "engine/types/decimal_key.h"
 
 namespace threescore {
 namespace {
@@ -46,7 +46,7 @@ void AppendKey(Jsonb value, int depth, std::string& key) {
   const JsonKind kind = value.kind();
   key += static_cast<char>(1 + static_cast<int>(kind));
   if (kind == kString) key.append(value.text()) += '\0';
-  if (kind == kNumber) AppendSortKey(TypeId::kNumeric, Value(Numeric::Parse(value.text())), key);
+  if (kind == kNumber) AppendDecimalKey(value.text(), key);
   if (kind == kBoolean) key += static_cast<char>(value.truth());
   if (!IsContainer(kind)) return;
   CheckJsonDepth(depth + 1);
