@@ -14,7 +14,7 @@ std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> colu
         .name = column.name,
         .table = column.table,
         .table_column = column.table_column,
-        .type = column.type.oid(),
+        .type = column.type.WithoutDomain().oid(),
         .type_length = is_array ? int16_t{-1} : InfoOf(column.type.id).length,
         .typmod = is_array ? column.type.element().typmod : column.type.typmod,
         .binary = column.binary,

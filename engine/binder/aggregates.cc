@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/overload.h"
@@ -213,6 +214,7 @@ ExprPtr Arithmetic(std::string_view symbol, TypeId type, const ExprPtr& a, const
 
 ExprPtr AsKey(Binding& binding, const Operand& operand, std::string_view purpose, int offset) {
   ExprPtr key = UnknownAsText(binding, operand);
+  RequireCollation(key->type, offset >= 0 ? offset : operand.offset());
   if (key->type.id != TypeId::kVoid && IsComparable(key->type)) return key;
   SqlError error(SqlState::kUndefinedFunction, "could not identify an {} operator for type {}",
                  purpose, TypeLabel(key->type));

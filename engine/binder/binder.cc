@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/query.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/shared_plans.h"
+#include "engine/binder/stored_text.h"
 #include "engine/binder/writes.h"
+#include "engine/catalog/object_uses.h"
 
 namespace threescore {
 namespace {
@@ -33,7 +36,8 @@ BoundStatement Finish(Binding& binding, const binder::BoundQuery& query) {
                            .parameter_types = binding.parameter_types};
   for (const binder::Output& output : query.outputs) {
     statement.query.result.push_back(output.value.expr->column);
-    statement.columns.push_back({output.name, output.value.type(), output.table, output.field});
+    statement.columns.push_back(
+        {output.name, binder::AsColumnType(output.value.type()), output.table, output.field});
   }
   std::set<Oid> dependencies;
   for (const auto& [name, relation] : binding.named_relations) dependencies.insert(relation->oid);
@@ -95,18 +99,13 @@ BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundSta
   return query;
 }
 
-BoundView BindView(const ast::CreateView& view, std::string_view statement_text,
+BoundView BindView(const ast::Query& query, std::string_view statement_text,
                    const BindContext& context) {
   const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
   Binding binding(without_parameters);
-  BoundStatement bound = Finish(binding, BindTypedQuery(binding, nullptr, *view.query));
-  std::vector<ColumnUse> used;
-  for (const auto& [relation, field] : binding.named_columns) {
-    const std::vector<Field>& columns = context.catalog.FindRelation(relation)->columns;
-    used.push_back({relation, field, std::ranges::find(columns, field, &Field::id)->type});
-  }
+  BoundStatement bound = Finish(binding, BindTypedQuery(binding, nullptr, query));
   return {ViewDefinition(binding, statement_text), std::move(bound.columns),
-          std::move(bound.dependencies), std::move(used)};
+          std::move(bound.dependencies), NamedColumns(binding), UsesOf(binding.named_objects)};
 }
 
 }  // namespace threescore

@@ -28,6 +28,7 @@ struct BindContext {
   // Called for each table under FOR UPDATE or FOR SHARE. Unset if the statement will not run.
   // False if SKIP LOCKED is to skip its rows.
   std::function<bool(const Relation&, const ast::RowLocking&)> lock_rows;
+  bool reads_rows = false;  // The query will run, so its materialized views must be populated.
 };
 
 // Such as "FOR UPDATE".
@@ -79,10 +80,11 @@ struct BoundView {
   std::vector<BoundColumn> columns;  // Named by the query: the view's column list is not applied.
   std::vector<Oid> dependencies;
   std::vector<ColumnUse> used_columns;
+  std::vector<Oid> used_objects;
 };
 
-// `statement_text` is the text of this one CREATE VIEW statement.
-BoundView BindView(const ast::CreateView& view, std::string_view statement_text,
+// `statement_text` is the text of the one CREATE statement that has the query.
+BoundView BindView(const ast::Query& query, std::string_view statement_text,
                    const BindContext& context);
 
 // Throws 42704 for a name that is no type, and 0A000 for one of PostgreSQL's that we lack.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "engine/catalog/user_types.h"
 #include "engine/parser/parser.h"
 
 namespace threescore::binder {
@@ -30,7 +31,9 @@ Binding::Nesting::Nesting(Binding& binding) : binding_(binding) {
 Binding::Binding(const BindContext& context)
     : context(context),
       parameter_types(context.parameter_types.value_or(std::vector<Type>())),
-      literal_format(&context.environment.format) {}
+      literal_format(&context.environment.format) {
+  for (Type& type : parameter_types) type = CurrentType(type, context.catalog.database());
+}
 
 Column Binding::NewColumn(Type type, std::string name) {
   return {next_column_++, std::move(type), std::move(name)};

@@ -8,6 +8,11 @@
 
 #include "engine/binder/binder.h"
 #include "engine/binder/syntax.h"
+#include "engine/expression/value_check.h"
+
+namespace threescore {
+struct SqlFunction;
+}
 
 namespace threescore::binder {
 
@@ -39,6 +44,9 @@ struct Deferred {
   PlanPtr plan;
   std::vector<Reference> references;  // What `plan` uses of the scopes around it.
   const ast::Expr* syntax = nullptr;
+  // A kSetCall of a user's function has a plan too. It also outputs these, if `column` is a record
+  // that is made of them.
+  std::vector<ExprPtr> fields;
 };
 
 struct SharedPlan {
@@ -51,7 +59,8 @@ struct PlannedWrite {
   PlanPtr plan;  // A Write.
 };
 
-struct StoredView;
+struct OpenCall;
+struct StoredText;
 
 class Binding {
  public:
@@ -105,11 +114,18 @@ class Binding {
 
   // The relations that the statement's own text names, by schema and name as written.
   std::map<std::pair<std::string, std::string>, const Relation*> named_relations;
-  std::set<std::pair<Oid, FieldId>> named_columns;         // Of those.
-  const StoredExpression* stored_expression = nullptr;     // If that is what is bound.
-  std::map<Oid, std::shared_ptr<const StoredView>> views;  // Each is parsed once.
-  std::vector<Oid> open_views;                             // Being expanded; the innermost last.
-  const FormatSettings* literal_format;                    // A view keeps those of its creation.
+  std::set<std::pair<Oid, FieldId>> named_columns;  // Of those.
+  NamedObjects named_objects;                       // The users' objects that it names.
+
+  // See stored_text.h. A text is parsed once for each catalog that it is bound through.
+  std::map<std::pair<Oid, const CatalogView*>, std::shared_ptr<StoredText>> texts;
+  std::vector<Oid> open_texts;           // The owners of those being bound; the innermost last.
+  const StoredText* text = nullptr;      // That one, or null for the statement's own.
+  const FormatSettings* literal_format;  // A stored text keeps those of its creation.
+  OpenCall* call = nullptr;              // Whose body is being bound.
+  // The last call of a user's function that was bound.
+  std::pair<const ast::Expr*, const SqlFunction*> last_inlined = {};
+  std::map<Oid, ValueCheck> domain_checks;
 
  private:
   ColumnId next_column_ = 0;

@@ -1,13 +1,11 @@
 #include "engine/binder/builtin_names.h"
 
-#include "engine/binder/binder.h"
 #include "engine/binder/syntax.h"
 
 namespace threescore {
 namespace {
 
 // Each word of these lists has a blank after it.
-constexpr std::string_view kBytewiseCollations = "C C.utf8 POSIX default ucs_basic ";
 constexpr std::string_view kPostgresTypes =
     "aclitem any anyarray anyelement bigserial bit box cid cidr circle cstring datemultirange "
     "daterange inet int2vector int4multirange int4range int8multirange int8range json jsonb "
@@ -75,46 +73,15 @@ std::optional<Type> FindType(std::string_view name) {
   const bool is_array = name.starts_with('_');
   for (const TypeInfo& info : AllTypes()) {
     if (info.name != name.substr(is_array ? 1 : 0)) continue;
-    if (info.category == 'P' || info.id == TypeId::kArray) return std::nullopt;
     if (!is_array) return Type(info.id);
     if (info.array_oid != 0) return Type::ArrayOf(info.id);
   }
   return std::nullopt;
 }
 
-void CheckCollation(const ast::QualifiedName& name, const CatalogView& catalog, int offset) {
-  if (MayBeBuiltIn(name, catalog)) {
-    if (Lists(kBytewiseCollations, name.name)) return;
-    if (name.name.ends_with("-x-icu")) throw NotSupported("an ICU collation").At(offset);
-  }
-  throw SqlError(SqlState::kUndefinedObject, R"(collation "{}" for encoding "UTF8" does not exist)",
-                 Dotted(name))
-      .At(offset);
-}
-
+bool IsPostgresType(std::string_view name) { return Lists(kPostgresTypes, name); }
 bool IsPostgresFunction(std::string_view name) { return Lists(kPostgresFunctions, name); }
 
 }  // namespace binder
-
-Type BindTypeName(const ast::TypeName& name, const CatalogView& catalog) {
-  const std::string& word = name.name.name;
-  try {
-    const bool may_be_built_in = binder::MayBeBuiltIn(name.name, catalog);
-    if (const std::optional<Type> found = may_be_built_in ? binder::FindType(word) : std::nullopt) {
-      Type type = name.modifiers.empty() ? *found : WithModifiers(*found, name.modifiers);
-      if (!name.is_array) return type;
-      if (type.id != TypeId::kArray && InfoOf(type.id).array_oid != 0) {
-        return Type::ArrayOf(std::move(type));
-      }
-    } else if (may_be_built_in && Lists(kPostgresTypes, word)) {
-      throw NotSupported(fmt::format("type {}", word));
-    }
-    throw SqlError(SqlState::kUndefinedObject, "type \"{}{}\" does not exist",
-                   binder::Dotted(name.name), name.is_array ? "[]" : "");
-  } catch (SqlError& error) {
-    error.At(name.name.offset);
-    throw;
-  }
-}
 
 }  // namespace threescore

@@ -16,8 +16,8 @@ bool MayBeBuiltIn(const ast::QualifiedName& name, const CatalogView& catalog);
 // By its name in pg_type.
 std::optional<Type> FindType(std::string_view name);
 
-// Throws unless the collation exists and orders strings by their bytes.
-void CheckCollation(const ast::QualifiedName& name, const CatalogView& catalog, int offset);
+// Whether PostgreSQL has a type with the name.
+bool IsPostgresType(std::string_view name);
 
 // Whether PostgreSQL's manual lists a function or an operator of this name.
 bool IsPostgresFunction(std::string_view name);

@@ -3,11 +3,13 @@
 #include <array>
 
 #include "engine/binder/aggregates.h"
-#include "engine/binder/builtin_names.h"
+#include "engine/binder/call_resolution.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
+#include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/relations.h"
+#include "engine/binder/sql_functions.h"
 #include "engine/binder/syntax.h"
 #include "engine/functions/registry.h"
 #include "engine/functions/seeded_random.h"
@@ -36,42 +38,10 @@ constexpr auto kKeywords = std::to_array<Keyword>({
     {"current_schema", "current_schema", TypeId::kName},
 });
 
-std::vector<const Signature*> Overloads(std::string_view name) {
-  const FunctionRegistry& registry = FunctionRegistry::Get();
-  std::vector<const Signature*> all;
-  const auto add = [&](auto overloads) {
-    all.insert(all.end(), overloads.begin(), overloads.end());
-  };
-  add(registry.Scalars(name));
-  add(registry.Aggregates(name));
-  add(registry.TableFunctions(name));
-  std::erase_if(all, [](const Signature* signature) { return signature->internal; });
-  return all;
-}
-
 template <typename Function>
 const Function* FindAmong(std::span<const Function* const> overloads, const Signature* signature) {
   const auto found = std::find(overloads.begin(), overloads.end(), signature);
   return found != overloads.end() ? *found : nullptr;
-}
-
-SqlError NoFunction(const ast::QualifiedName& name, std::span<const Type> types, bool ambiguous) {
-  std::string call = Dotted(name) + '(';
-  for (const Type& type : types) call += (&type == types.data() ? "" : ", ") + TypeLabel(type);
-  call += ')';
-  if (ambiguous) {
-    return SqlError(SqlState::kAmbiguousFunction, "function {} is not unique", call)
-        .Hint(
-            "Could not choose a best candidate function. You might need to add explicit type "
-            "casts.");
-  }
-  if (IsPostgresFunction(name.name) && Overloads(name.name).empty()) {
-    return NotSupported("function " + name.name);
-  }
-  return SqlError(SqlState::kUndefinedFunction, "function {} does not exist", call)
-      .Hint(
-          "No function matches the given name and argument types. You might need to add "
-          "explicit type casts.");
 }
 
 void RefuseAggregateSyntax(const ast::FunctionCall& call, int offset) {
@@ -96,12 +66,7 @@ void RefuseAggregateSyntax(const ast::FunctionCall& call, int offset) {
 
 ExprPtr AddSetCall(Scope& scope, const TableFunction& function, std::vector<ExprPtr> arguments,
                    const Type& result, const ast::Expr& syntax) {
-  if (!scope.clause->allows_set_calls) {
-    throw SqlError(SqlState::kFeatureNotSupported, "set-returning functions are not allowed in {}",
-                   scope.clause->name)
-        .At(syntax.offset);
-  }
-  scope.last_set_call = &syntax;
+  NoteSetCall(scope, syntax);
   return Defer(scope.binding, {.kind = Deferred::Kind::kSetCall,
                                .column = scope.binding.NewColumn(result, function.name),
                                .arguments = std::move(arguments),
@@ -111,9 +76,28 @@ ExprPtr AddSetCall(Scope& scope, const TableFunction& function, std::vector<Expr
 // As in date(now()). Null if the call is no such cast.
 ExprPtr TryCallAsCast(Binding& binding, const ast::FunctionCall& call,
                       std::span<const Operand> operands) {
-  const std::optional<Type> type = FindType(call.name.name);
-  if (!type || type->id == TypeId::kUnknown || operands.size() != 1) return nullptr;
+  if (operands.size() != 1 || !call.argument_names.empty()) return nullptr;
+  const std::optional<Type> type = FindType(binding, call.name);
+  if (!type || std::string_view("CPX").find(CategoryOf(*type)) != std::string_view::npos)
+    return nullptr;
   return TryCoerce(binding, operands[0], *type, CastContext::kExplicit);
+}
+
+// f(a, VARIADIC array)
+ExprPtr CallWithArray(Binding& binding, const ScalarFunction& function,
+                      std::span<const Operand> operands) {
+  std::vector<ExprPtr> arguments = {MakeConstant(Value(int64_t{function.id}), TypeId::kInt8)};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Type& declared = function.arguments[i];
+    const Type type = i + 1 == operands.size() ? Type::ArrayOf(declared) : declared;
+    arguments.push_back(declared.id == TypeId::kAny ? operands[i].expr
+                                                    : CoerceArgument(binding, operands[i], type));
+  }
+  if (arguments.back()->type.id != TypeId::kArray) {
+    throw SqlError(SqlState::kDatatypeMismatch, "VARIADIC argument must be an array")
+        .At(operands.back().offset());
+  }
+  return CallBuiltIn("call_variadic", std::move(arguments), function.result);
 }
 
 std::vector<Operand> BindArguments(Scope& scope, const ast::FunctionCall& call) {
@@ -144,23 +128,30 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
   }
 
   const std::string& name = node.name.name;
+  const std::optional<ChosenFunction> chosen =
+      ChooseFunction(binding, node, operands, syntax.offset);
   const std::vector<Type> given = TypesOf(operands);
-  std::vector<const Signature*> best;
-  if (MayBeBuiltIn(node.name, binding.context.catalog)) {
-    best = BestOverloads(Overloads(name), given, /*is_operator=*/false);
-    if (ExprPtr cast = best.empty() ? TryCallAsCast(binding, node, operands) : nullptr) {
-      RefuseAggregateSyntax(node, syntax.offset);
-      return cast;
-    }
+  if (!chosen || chosen->user != nullptr) {
+    ExprPtr value = chosen ? InlineFunction(scope, *chosen, operands, syntax)
+                           : TryCallAsCast(binding, node, operands);
+    if (value == nullptr) throw NoFunction(binding, node, given).At(syntax.offset);
+    RefuseAggregateSyntax(node, syntax.offset);
+    return value;
   }
-  if (best.size() != 1) throw NoFunction(node.name, given, !best.empty()).At(syntax.offset);
 
+  const Signature* const built_in = chosen->built_in;
   const FunctionRegistry& registry = FunctionRegistry::Get();
-  const AggregateFunction* const aggregate = FindAmong(registry.Aggregates(name), best[0]);
+  const AggregateFunction* const aggregate = FindAmong(registry.Aggregates(name), built_in);
   if (aggregate != nullptr && aggregate->kind == AggregateFunction::Kind::kHypothetical) {
     return BindHypotheticalCall(scope, {node, syntax, start, operands, filter});
   }
-  const CallTypes types = Instantiate(*best[0], given);
+  if (node.variadic && built_in->variadic) {
+    const ScalarFunction* const function = FindAmong(registry.Scalars(name), built_in);
+    if (function == nullptr) throw NotSupported("VARIADIC for this function").At(syntax.offset);
+    RefuseAggregateSyntax(node, syntax.offset);
+    return CallWithArray(binding, *function, operands);
+  }
+  const CallTypes types = Instantiate(*built_in, given);
   std::vector<ExprPtr> arguments;
   arguments.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -176,7 +167,7 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
                              std::move(arguments), types.result);
   }
   RefuseAggregateSyntax(node, syntax.offset);
-  if (const TableFunction* function = FindAmong(registry.TableFunctions(name), best[0])) {
+  if (const TableFunction* function = FindAmong(registry.TableFunctions(name), built_in)) {
     if (scope.clause == &kFromFunction) {
       RefuseSetCalls(scope, start.last_set_call,
                      "set-returning functions must appear at top level of FROM");
@@ -184,9 +175,9 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
     return AddSetCall(scope, *function, std::move(arguments), types.result, syntax);
   }
   const ScalarFunction& function =
-      FollowingSeed(registry.ScalarById(best[0]->id), binding.context.environment);
-  if (function.volatility == Volatility::kVolatile) ++binding.volatile_calls;
-  return MakeCall(function, std::move(arguments), types.result);
+      FollowingSeed(registry.ScalarById(built_in->id), binding.context.environment);
+  const ExprPtr call = MakeCall(function, std::move(arguments), types.result);
+  return function.volatility == Volatility::kVolatile ? NoteVolatile(binding, call) : call;
 }
 
 ExprPtr BindNode(Scope& /*scope*/, const ast::ValueFunction& node, const ast::Expr& syntax) {
@@ -203,6 +194,21 @@ ExprPtr CallBuiltIn(std::string_view name, std::vector<ExprPtr> arguments, Type 
   const auto overloads = FunctionRegistry::Get().Scalars(name);
   CHECK(overloads.size() == 1);
   return MakeCall(*overloads[0], std::move(arguments), std::move(result));
+}
+
+ExprPtr Raise(SqlState state, std::string message, std::vector<ExprPtr> row) {
+  row.insert(row.begin(), {MakeConstant(Value(static_cast<int64_t>(state)), TypeId::kInt8),
+                           MakeConstant(Value(std::move(message)), TypeId::kText)});
+  return CallBuiltIn("raise_for_row", std::move(row), TypeId::kBool);
+}
+
+void NoteSetCall(Scope& scope, const ast::Expr& syntax) {
+  if (!scope.clause->allows_set_calls) {
+    throw SqlError(SqlState::kFeatureNotSupported, "set-returning functions are not allowed in {}",
+                   scope.clause->name)
+        .At(syntax.offset);
+  }
+  scope.last_set_call = &syntax;
 }
 
 void RefuseSetCalls(const Scope& scope, const ast::Expr* before, std::string_view message) {

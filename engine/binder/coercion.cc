@@ -2,11 +2,21 @@
 
 #include <algorithm>
 
+#include "engine/binder/collations.h"
+#include "engine/binder/domains.h"
+#include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/syntax.h"
+#include "engine/types/collation.h"
+#include "engine/types/type_definition.h"
 
 namespace threescore::binder {
 namespace {
+
+// Such a value is cast from text.
+bool NeedsCatalogToRead(const Type& type) {
+  return (type.id == TypeId::kArray ? type.element() : type).id == TypeId::kRegtype;
+}
 
 ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) {
   const uint32_t index = operand.expr->parameter;
@@ -17,7 +27,8 @@ ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) 
         .Detail("{} versus {}", TypeLabel(inferred), TypeLabel(to))
         .At(operand.offset());
   }
-  inferred = to.Unconstrained();
+  inferred =
+      NeedsCatalogToRead(to) ? Type(TypeId::kText) : WithCollation(to.Unconstrained(), nullptr);
   return MakeParameter(index, inferred);
 }
 
@@ -26,9 +37,10 @@ ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) 
 ExprPtr TypeLiteral(Binding& binding, const Operand& operand, const Type& to) {
   const Value& text = operand.expr->value;
   if (text.is_null()) return MakeConstant(text, to);
-  Type type = to.id == TypeId::kInterval ? to : to.Unconstrained();
+  if (NeedsCatalogToRead(to)) return MakeConstant(text, TypeId::kText);
+  Type type = to.id == TypeId::kInterval ? to : to.WithoutDomain().Unconstrained();
   try {
-    Value value = ParseText(type, text.string(), *binding.literal_format);
+    Value value = ReadLiteral(binding, type, text.string());
     return MakeConstant(std::move(value), std::move(type));
   } catch (SqlError& error) {
     error.At(operand.offset());
@@ -36,31 +48,38 @@ ExprPtr TypeLiteral(Binding& binding, const Operand& operand, const Type& to) {
   }
 }
 
-struct Choice {
-  Type type = TypeId::kText;
-  const Operand* other_category = nullptr;  // The first that is of another kind altogether.
-  const Operand* unconvertible = nullptr;
-};
-
-Choice ChooseCommonType(std::span<const Operand> operands) {
-  const Type* best = nullptr;
-  for (const Operand& operand : operands) {
-    const Type& type = operand.type();
-    if (operand.is_unknown() || (best != nullptr && SameBaseType(*best, type))) continue;
-    if (best != nullptr && CategoryOf(*best) != CategoryOf(type)) return {*best, &operand};
-    if (best == nullptr || (!IsPreferred(*best) && CoercesImplicitly(*best, type) &&
-                            !CoercesImplicitly(type, *best))) {
-      best = &type;
+// ROW(...) has made text of its literals, which a composite type may want as something else.
+ExprPtr CoerceRow(Binding& binding, const Operand& row, const Type& to, CastContext context) {
+  const std::vector<ExprPtr>& given = row.expr->arguments;
+  const auto mismatch = [&] {
+    return SqlError(SqlState::kCannotCoerce, "cannot cast type record to {}", TypeLabel(to))
+        .At(row.offset());
+  };
+  if (given.size() != to.children->size()) {
+    throw mismatch().Detail("Input has too {} columns.",
+                            given.size() < to.children->size() ? "few" : "many");
+  }
+  const auto* syntax = row.syntax != nullptr ? row.syntax->As<ast::Row>() : nullptr;
+  std::vector<ExprPtr> fields;
+  for (size_t i = 0; i < given.size(); ++i) {
+    Operand field{given[i]};
+    if (syntax != nullptr && syntax->items.size() == given.size())
+      field.syntax = syntax->items[i].get();
+    if (field.syntax != nullptr && field.syntax->As<ast::Literal>() != nullptr &&
+        field.type().id == TypeId::kText) {
+      field.expr = MakeConstant(given[i]->value, TypeId::kUnknown);
     }
+    const Type& type = (*to.children)[i];
+    if (fields.emplace_back(TryCoerce(binding, field, type, context)) != nullptr) continue;
+    throw mismatch().Detail("Cannot cast type {} to {} in column {}.", TypeLabel(field.type()),
+                            TypeLabel(type), i + 1);
   }
-  if (best == nullptr) return {};
-  if (std::ranges::all_of(operands, [&](const Operand& each) { return each.type() == *best; })) {
-    return {*best};
-  }
-  const auto unconvertible = std::ranges::find_if_not(
-      operands, [&](const Operand& each) { return CoercesImplicitly(each.type(), *best); });
-  return {best->Unconstrained(), nullptr,
-          unconvertible != operands.end() ? &*unconvertible : nullptr};
+  return MakeCall(*row.expr->function, std::move(fields), to.WithoutDomain());
+}
+
+bool IsRowConstructor(const Expr& expr) {
+  return expr.kind == ExprKind::kCall && expr.function->name == "row" &&
+         UserTypeOf(expr.type) == nullptr;
 }
 
 }  // namespace
@@ -78,14 +97,17 @@ ExprPtr TryCoerce(Binding& binding, const Operand& operand, const Type& to, Cast
   if (operand.type() == to) return operand.expr;
   if (operand.is_unknown()) {
     const bool is_parameter = operand.expr->kind == ExprKind::kParameter;
-    return MakeCast((is_parameter ? TypeParameter : TypeLiteral)(binding, operand, to), to,
-                    context);
+    const ExprPtr typed = (is_parameter ? TypeParameter : TypeLiteral)(binding, operand, to);
+    return CheckDomains(binding, MakeCast(typed, to, context), operand.type());
   }
-  if (!SameBaseType(operand.type(), to)) {
+  ExprPtr value = operand.expr;
+  if (IsRowConstructor(*value) && to.id == TypeId::kRecord && UserTypeOf(to) != nullptr) {
+    value = CoerceRow(binding, operand, to, context);
+  } else if (!SameBaseType(operand.type(), to)) {
     const std::optional<CastContext> needed = CastContextOf(operand.type(), to);
     if (!needed || *needed > context) return nullptr;
   }
-  return MakeCast(operand.expr, to, context);
+  return CheckDomains(binding, MakeCast(value, to, context), value->type);
 }
 
 ExprPtr CoerceImplicitly(Binding& binding, const Operand& operand, const Type& to) {
@@ -96,7 +118,7 @@ ExprPtr CoerceImplicitly(Binding& binding, const Operand& operand, const Type& t
 
 ExprPtr CoerceArgument(Binding& binding, const Operand& operand, const Type& to) {
   const bool is_text = operand.type().id == TypeId::kVarchar && to.id == TypeId::kText;
-  if (is_text || SameBaseType(operand.type(), to)) return operand.expr;
+  if (is_text || SameBaseType(operand.type(), to)) return Collated(operand.expr, to);
   return CoerceImplicitly(binding, operand, to.Unconstrained());
 }
 
@@ -123,24 +145,26 @@ ExprPtr UnknownAsText(Binding& binding, const Operand& operand) {
 }
 
 Type CommonType(std::span<const Operand> operands, std::string_view construct) {
-  const Choice choice = ChooseCommonType(operands);
-  if (const Operand* odd = choice.other_category) {
+  const std::vector<Type> types = TypesOf(operands);
+  const TypeChoice choice = ChooseCommonType(types);
+  if (const std::optional<size_t> odd = choice.other_category) {
     throw SqlError(SqlState::kDatatypeMismatch, "{} types {} and {} cannot be matched", construct,
-                   TypeLabel(choice.type), TypeLabel(odd->type()))
-        .At(odd->offset());
+                   TypeLabel(choice.type.WithoutDomain()), TypeLabel(types[*odd].WithoutDomain()))
+        .At(operands[*odd].offset());
   }
-  if (const Operand* odd = choice.unconvertible) {
+  if (const std::optional<size_t> odd = choice.unconvertible) {
     throw SqlError(SqlState::kCannotCoerce, "{} could not convert type {} to {}", construct,
-                   TypeLabel(odd->type()), TypeLabel(choice.type))
-        .At(odd->offset());
+                   TypeLabel(types[*odd]), TypeLabel(choice.type))
+        .At(operands[*odd].offset());
   }
-  return choice.type;
+  return WithMergedCollation(choice.type, types);
 }
 
 std::optional<Type> FindCommonType(std::span<const Operand> operands) {
-  const Choice choice = ChooseCommonType(operands);
-  if (choice.other_category != nullptr || choice.unconvertible != nullptr) return std::nullopt;
-  return choice.type;
+  const std::vector<Type> types = TypesOf(operands);
+  const TypeChoice choice = ChooseCommonType(types);
+  if (choice.other_category || choice.unconvertible) return std::nullopt;
+  return WithMergedCollation(choice.type, types);
 }
 
 }  // namespace threescore::binder

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "engine/binder/syntax.h"
+#include "engine/functions/registry.h"
 
 namespace threescore::binder {
 namespace {
 
 // The most nodes of an operand that is repeated in place, where the planner can see through it.
 constexpr int kMaxRepeatedNodes = 48;
+constexpr int kMaxStoredNodes = 100'000;
 
 Deferred Take(Binding& binding, ColumnId column) {
   return std::move(binding.deferred.extract(column).mapped());
@@ -78,6 +80,45 @@ class SetCallLevels {
   std::unordered_map<ColumnId, size_t> heights_;
   std::vector<std::vector<ExprPtr>> levels_;
 };
+
+// The rows of a call whose arguments are attached, with their numbers.
+PlanPtr NumberedRows(Binding& binding, const ExprPtr& call, const Column& number) {
+  if (FindDeferred(binding, *call)->plan == nullptr)
+    return AttachSetCalls(binding, binding.OneRow(), {&call, 1}, number);
+  const WindowCall row_number{number, FunctionRegistry::Get().Aggregate("row_number", {}).id};
+  return binding.Add(Window{.calls = {row_number}}, {Take(binding, call->column).plan});
+}
+
+// For calls of which some are of users' functions. Their rows are joined on their numbers.
+PlanPtr JoinSetCalls(Binding& binding, PlanPtr plan, std::span<const ExprPtr> calls,
+                     const std::optional<Column>& ordinality) {
+  bool dependent = false;
+  for (const ExprPtr& call : calls) {
+    Attach(binding, plan, FindDeferred(binding, *call)->arguments);
+    dependent |= Reads(binding, call, *plan);
+  }
+  if (calls.size() == 1 && !ordinality) {
+    return binding.Add(Join{.dependent = dependent}, {plan, Take(binding, calls[0]->column).plan});
+  }
+  PlanPtr rows;
+  std::vector<ExprPtr> numbers;
+  for (const ExprPtr& call : calls) {
+    const Column number = binding.NewColumn(TypeId::kInt8, "ordinality");
+    const PlanPtr next = NumberedRows(binding, call, number);
+    rows = rows == nullptr
+               ? next
+               : binding.Add(Join{.kind = JoinKind::kFull,
+                                  .condition = MakeCompare(CompareOp::kEqual,
+                                                           MakeCoalesce(numbers, TypeId::kInt8),
+                                                           number.Ref())},
+                             {rows, next});
+    numbers.push_back(number.Ref());
+  }
+  const Column position = ordinality.value_or(binding.NewColumn(TypeId::kInt8, "ordinality"));
+  rows = binding.Add(Project{{position}, {MakeCoalesce(numbers, TypeId::kInt8)}}, {rows});
+  return binding.Add(Sort{{{position.id}}},
+                     {binding.Add(Join{.dependent = dependent}, {plan, rows})});
+}
 
 // `value` for the rows that `guard` holds for, and NULL, without evaluating it, for the others.
 ExprPtr Guarded(const ExprPtr& guard, ExprPtr value) {
@@ -176,6 +217,24 @@ ExprPtr OnlyWhere(const Binding& binding, const ExprPtr& filter, ExprPtr expr) {
   return CanFail(*expr) || HasDeferred(binding, *expr) ? Guarded(filter, std::move(expr)) : expr;
 }
 
+ExprPtr WithoutDeferred(Binding& binding, const ExprPtr& expr, std::string_view clause) {
+  int nodes = 0;
+  const std::function<ExprPtr(const ExprPtr&)> repeat = [&](const ExprPtr& node) {
+    if (++nodes > kMaxStoredNodes) {
+      throw SqlError(SqlState::kStatementTooComplex, "expression is too large to store");
+    }
+    const Deferred* deferred = FindDeferred(binding, *node);
+    if (deferred == nullptr) return node;
+    if (deferred->kind != Deferred::Kind::kValue)
+      throw NotSupported(fmt::format("a subquery in {}", clause));
+    if (IsVolatile(*deferred->arguments[0])) {
+      throw NotSupported(fmt::format("using a volatile value twice in {}", clause));
+    }
+    return Transform(deferred->arguments[0], repeat);
+  };
+  return Transform(expr, repeat);
+}
+
 bool Equivalent(Binding& binding, const Expr& a, const Expr& b) {
   if (&a == &b) return true;
   if (a.kind != b.kind) return false;
@@ -205,6 +264,11 @@ void Attach(Binding& binding, PlanPtr& plan, std::span<const ExprPtr> exprs) {
 
 PlanPtr AttachSetCalls(Binding& binding, PlanPtr plan, std::span<const ExprPtr> calls,
                        std::optional<Column> ordinality) {
+  if (std::ranges::any_of(calls, [&](const ExprPtr& call) {
+        return FindDeferred(binding, *call)->plan != nullptr;
+      })) {
+    return JoinSetCalls(binding, std::move(plan), calls, std::move(ordinality));
+  }
   Generate generate{.ordinality = std::move(ordinality)};
   for (const ExprPtr& call : calls) {
     const Deferred deferred = Take(binding, call->column);

@@ -20,6 +20,9 @@ ExprPtr Once(Binding& binding, ExprPtr expr);
 // `expr` for the rows that `filter` keeps. On the others it raises no error. `filter` may be null.
 ExprPtr OnlyWhere(const Binding& binding, const ExprPtr& filter, ExprPtr expr);
 
+// For where there is no plan to compute them once: repeats the values that Once() has deferred.
+ExprPtr WithoutDeferred(Binding& binding, const ExprPtr& expr, std::string_view clause);
+
 // Like SameExpr, but it sees through deferred columns.
 bool Equivalent(Binding& binding, const Expr& a, const Expr& b);
 

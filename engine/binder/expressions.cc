@@ -4,11 +4,15 @@
 #include <algorithm>
 #include <charconv>
 
-#include "engine/binder/builtin_names.h"
+#include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
+#include "engine/binder/domains.h"
 #include "engine/binder/indirection.h"
+#include "engine/binder/object_names.h"
 #include "engine/binder/operators.h"
+#include "engine/binder/sql_functions.h"
 #include "engine/binder/syntax.h"
+#include "engine/types/collation.h"
 
 namespace threescore::binder {
 namespace {
@@ -32,22 +36,27 @@ ExprPtr BindNumber(const std::string& text, int offset) {
   }
 }
 
-ExprPtr BindNode(Scope& /*scope*/, const ast::Literal& node, const ast::Expr& syntax) {
+ExprPtr BindNode(Scope& scope, const ast::Literal& node, const ast::Expr& syntax) {
   using enum ast::Literal::Kind;
   if (node.kind == kInteger || node.kind == kNumber) return BindNumber(node.text, syntax.offset);
+  if (node.kind == kBitString) {
+    return CoerceImplicitly(
+        scope.binding, {MakeConstant(Value(node.text), TypeId::kUnknown), &syntax}, TypeId::kBit);
+  }
   if (node.kind == kBoolean) return MakeBool(node.text == "true");
   return MakeConstant(node.kind == kNull ? Value() : Value(node.text), TypeId::kUnknown);
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Parameter& node, const ast::Expr& syntax) {
   Binding& binding = scope.binding;
+  if (binding.call != nullptr) return BindFunctionParameter(binding, node.number, syntax.offset);
   if (!binding.context.parameter_types || node.number < 1 || node.number > kMaxParameters) {
     throw SqlError(SqlState::kUndefinedParameter, "there is no parameter ${}", node.number)
         .At(syntax.offset);
   }
   const auto index = static_cast<uint32_t>(node.number - 1);
   if (index >= binding.parameter_types.size()) binding.parameter_types.resize(index + 1);
-  return MakeParameter(index, binding.parameter_types[index]);
+  return CheckDomains(binding, MakeParameter(index, binding.parameter_types[index]), Type());
 }
 
 ExprPtr BindNode(Scope& /*scope*/, const ast::Default& /*node*/, const ast::Expr& syntax) {
@@ -114,29 +123,33 @@ ExprPtr BindNode(Scope& scope, const ast::Array& node, const ast::Expr& syntax) 
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Cast& node, const ast::Expr& syntax) {
-  const Type type = BindTypeName(node.type, scope.binding.context.catalog);
+  const Type type = BindTypeName(scope.binding, node.type);
   const auto* array = node.argument->As<ast::Array>();
-  if (array != nullptr && type.id == TypeId::kArray) {
+  if (array != nullptr && type.id == TypeId::kArray && type.domain == nullptr) {
     return BindArray(scope, *array, type.element(), node.argument->offset);
   }
   const Operand operand = BindExpr(scope, *node.argument);
   if (type.id == TypeId::kUnknown && !operand.is_unknown()) {
     throw NotSupported("a cast to type unknown").At(syntax.offset);
   }
-  return CastTo(scope.binding, operand, type, syntax.offset);
+  // The operand's collation stays, unless a domain brings its own.
+  const bool keeps_collation =
+      CollationOf(type) == nullptr || operand.type().collation_source == CollationSource::kExplicit;
+  const Type collated = keeps_collation ? WithMergedCollation(type, {&operand.type(), 1}) : type;
+  return CastTo(scope.binding, operand, collated, syntax.offset);
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Collate& node, const ast::Expr& syntax) {
   const Operand operand = BindExpr(scope, *node.argument);
   const Type& type = operand.type();
-  if (!operand.is_unknown() &&
-      CategoryOf(type.id == TypeId::kArray ? type.element() : type) != 'S') {
+  if (!operand.is_unknown() && !IsCollatable(type)) {
     throw SqlError(SqlState::kDatatypeMismatch, "collations are not supported by type {}",
                    TypeLabel(type))
         .At(syntax.offset);
   }
-  CheckCollation(node.collation, scope.binding.context.catalog, syntax.offset);
-  return operand.expr;
+  return Collated(UnknownAsText(scope.binding, operand),
+                  WithCollation(TypeId::kText, GetCollation(scope.binding, node.collation),
+                                CollationSource::kExplicit));
 }
 
 // What is deferred in a branch gets a guard that repeats the arguments that lead to it: every

@@ -35,6 +35,12 @@ ExprPtr BindNode(Scope& scope, const ast::ValueFunction& node, const ast::Expr& 
 // Calls a function that has one overload and stands behind some syntax, such as GREATEST.
 ExprPtr CallBuiltIn(std::string_view name, std::vector<ExprPtr> arguments, Type result);
 
+// Throws if it is evaluated. The error shows the row, unless that is empty.
+ExprPtr Raise(SqlState state, std::string message, std::vector<ExprPtr> row = {});
+
+// Records a call of a set-returning function. Throws 0A000 if the clause allows none.
+void NoteSetCall(Scope& scope, const ast::Expr& syntax);
+
 // Throws 0A000 if a set-returning call has been bound since `scope.last_set_call` was `before`.
 void RefuseSetCalls(const Scope& scope, const ast::Expr* before, std::string_view message);
 

@@ -5,6 +5,7 @@
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/indirection.h"
+#include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
 #include "engine/functions/registry.h"
 
@@ -15,11 +16,14 @@ using Definitions = std::vector<ast::FunctionTable::Definition>;
 
 struct BoundCall {
   ExprPtr value;  // For a set-returning function, its deferred column.
-  const TableFunction* set_function = nullptr;
+  bool returns_set = false;
+  bool has_out_parameters = false;
   std::string name;
+  std::string column_name;      // Of its one OUT parameter, or "".
+  std::vector<ExprPtr> fields;  // Of a record, if the plan has them as columns.
 };
 
-Type DefinedRecord(const Binding& binding, const Definitions& definitions) {
+Type DefinedRecord(Binding& binding, const Definitions& definitions) {
   std::vector<Type> types;
   std::vector<std::string> names;
   for (const auto& [name, type] : definitions) {
@@ -28,7 +32,7 @@ Type DefinedRecord(const Binding& binding, const Definitions& definitions) {
                      name);
     }
     names.push_back(name);
-    types.push_back(BindTypeName(type, binding.context.catalog));
+    types.push_back(BindTypeName(binding, type));
   }
   return Type::RecordOf(std::move(types), std::move(names));
 }
@@ -49,12 +53,9 @@ void CheckSameFields(const Type& returned, const Type& defined) {
 void ApplyDefinitions(Binding& binding, const ast::FunctionTable::Function& syntax,
                       BoundCall& call) {
   const Type& type = call.value->type;
-  const Signature* signature = call.set_function;
-  if (call.value->kind == ExprKind::kCall) signature = call.value->function;
   const bool is_record = type.id == TypeId::kRecord;
   const bool is_anonymous = is_record && type.oid() == Type(TypeId::kRecord).oid();
-  const bool has_out_parameters =
-      is_record && signature != nullptr && signature->result.children != nullptr;
+  const bool has_out_parameters = is_record && call.has_out_parameters;
   if (syntax.columns.empty()) {
     if (!is_anonymous || has_out_parameters) return;
     throw SqlError(SqlState::kSyntaxError,
@@ -81,12 +82,22 @@ BoundCall BindCall(Scope& scope, const ast::FunctionTable::Function& syntax) {
   const ast::Expr* const last_set_call = scope.last_set_call;
   BoundCall call{UnknownAsText(binding, BindExpr(scope, *syntax.call))};
   call.name = DefaultColumnName(*syntax.call, binding.subquery_names);
-  if (scope.last_set_call == syntax.call.get()) {
-    call.set_function =
-        &FunctionRegistry::Get().TableFunctionById(FindDeferred(binding, *call.value)->function);
-  } else {
+  call.returns_set = scope.last_set_call == syntax.call.get();
+  if (!call.returns_set) {
     RefuseSetCalls(scope, last_set_call,
                    "set-returning functions must appear at top level of FROM");
+  }
+  if (const auto [inlined, function] = binding.last_inlined; inlined == syntax.call.get()) {
+    call.has_out_parameters = function->result.children != nullptr;
+    call.column_name = function->result_name;
+    if (call.returns_set) call.fields = FindDeferred(binding, *call.value)->fields;
+  } else if (call.returns_set) {
+    const TableFunction& built_in =
+        FunctionRegistry::Get().TableFunctionById(FindDeferred(binding, *call.value)->function);
+    call.has_out_parameters = built_in.result.children != nullptr;
+    call.column_name = built_in.column_name;
+  } else if (call.value->kind == ExprKind::kCall) {
+    call.has_out_parameters = call.value->function->result.children != nullptr;
   }
   ApplyDefinitions(binding, syntax, call);
   return call;
@@ -94,7 +105,7 @@ BoundCall BindCall(Scope& scope, const ast::FunctionTable::Function& syntax) {
 
 // Beside others, a plain function gives a set of one row.
 ExprPtr AsSetCall(Binding& binding, const BoundCall& call) {
-  if (call.set_function != nullptr) return call.value;
+  if (call.returns_set) return call.value;
   return Defer(binding, {.kind = Deferred::Kind::kSetCall,
                          .column = binding.NewColumn(call.value->type, call.name),
                          .arguments = {call.value},
@@ -105,7 +116,7 @@ ExprPtr AsSetCall(Binding& binding, const BoundCall& call) {
 PlanPtr RunCalls(Binding& binding, std::vector<BoundCall>& calls,
                  const std::optional<Column>& ordinality) {
   PlanPtr plan = binding.OneRow();
-  if (calls.size() > 1 || calls[0].set_function != nullptr) {
+  if (calls.size() > 1 || calls[0].returns_set) {
     std::vector<ExprPtr> sets;
     sets.reserve(calls.size());
     for (BoundCall& call : calls) sets.push_back(call.value = AsSetCall(binding, call));
@@ -143,11 +154,12 @@ FunctionRows BindFunctionTable(Scope& scope, const ast::FunctionTable& node,
     if (type.id == TypeId::kRecord) {
       for (size_t i = 0; i < type.children->size(); ++i) {
         const std::string name = type.field_name(i);
-        table.columns.push_back({name, fields.Add(SelectField(call.value, i), name).Ref()});
+        const ExprPtr field = call.fields.empty() ? SelectField(call.value, i) : call.fields[i];
+        table.columns.push_back({name, fields.Add(field, name).Ref()});
       }
       continue;
     }
-    std::string name = call.set_function != nullptr ? call.set_function->column_name : "";
+    std::string name = call.column_name;
     if (name.empty()) name = calls.size() == 1 && !alias.empty() ? alias : call.name;
     table.columns.push_back({std::move(name), call.value});
     table.is_scalar = calls.size() == 1 && !ordinality;

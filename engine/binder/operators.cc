@@ -7,6 +7,7 @@
 #include "engine/binder/deferred.h"
 #include "engine/binder/syntax.h"
 #include "engine/functions/registry.h"
+#include "engine/types/collation.h"
 
 namespace threescore::binder {
 namespace {
@@ -21,7 +22,7 @@ std::optional<CompareOp> ComparisonOf(std::string_view symbol) {
 }
 
 // PostgreSQL has comparison operators for each pair of types within one of these groups.
-std::vector<Signature> MakeComparisonSignatures() {
+std::vector<Signature> MakeComparisonSignatures(std::string_view symbol) {
   using enum TypeId;
   const std::vector<std::vector<TypeId>> groups = {{kInt2, kInt4, kInt8},
                                                    {kFloat4, kFloat8},
@@ -37,6 +38,10 @@ std::vector<Signature> MakeComparisonSignatures() {
                                                    {kChar},
                                                    {kBytea},
                                                    {kUuid},
+                                                   {kBit},
+                                                   {kVarbit},
+                                                   {kInet},
+                                                   {kEnum},
                                                    {kJsonb},
                                                    {kRecord},
                                                    {kArray}};
@@ -44,7 +49,8 @@ std::vector<Signature> MakeComparisonSignatures() {
   for (const std::vector<TypeId>& group : groups) {
     for (const TypeId left : group) {
       for (const TypeId right : group) {
-        signatures.push_back({.arguments = {left, right}, .result = kBool});
+        signatures.push_back(
+            {.name = std::string(symbol), .arguments = {left, right}, .result = kBool});
       }
     }
   }
@@ -53,9 +59,14 @@ std::vector<Signature> MakeComparisonSignatures() {
 
 std::vector<const Signature*> Overloads(std::string_view symbol) {
   std::vector<const Signature*> overloads;
-  if (ComparisonOf(symbol)) {
-    static const std::vector<Signature> kSignatures = MakeComparisonSignatures();
-    for (const Signature& signature : kSignatures) overloads.push_back(&signature);
+  if (const std::optional<CompareOp> op = ComparisonOf(symbol)) {
+    static const auto kSignatures = [] {
+      std::array<std::vector<Signature>, kComparisons.size()> all;
+      std::ranges::transform(kComparisons, all.begin(), MakeComparisonSignatures);
+      return all;
+    }();
+    for (const Signature& signature : kSignatures[static_cast<size_t>(*op)])
+      overloads.push_back(&signature);
   }
   for (const ScalarFunction* function : FunctionRegistry::Get().Scalars(symbol)) {
     if (!function->internal) overloads.push_back(function);
@@ -95,6 +106,17 @@ ExprPtr Compare(CompareOp op, ExprPtr left, ExprPtr right) {
         MakeCast(narrow, (widen_left ? right : left)->type.Unconstrained(), CastContext::kImplicit);
   }
   return MakeCompare(op, std::move(left), std::move(right));
+}
+
+// ILIKE or NOT ILIKE, by the rules of the arguments' collation.
+ExprPtr LikeInLowerCase(std::string_view symbol, std::vector<ExprPtr> arguments) {
+  const FunctionRegistry& registry = FunctionRegistry::Get();
+  for (ExprPtr& argument : arguments) {
+    argument = MakeCall(registry.Scalar("lower", {TypeId::kText}), {argument}, TypeId::kText);
+  }
+  symbol.remove_suffix(1);
+  return MakeCall(registry.Scalar(symbol, {TypeId::kText, TypeId::kText}), std::move(arguments),
+                  TypeId::kBool);
 }
 
 // In `$1 BETWEEN 1 AND 2.5`, the second comparison sees the type that the first has inferred.
@@ -141,11 +163,6 @@ ResolvedOperator ResolveOperator(const Binding& binding, const ast::QualifiedNam
     best = BestOverloads(Overloads(name.name), operands, /*is_operator=*/true);
   }
   const std::optional<CompareOp> comparison = ComparisonOf(name.name);
-  // Other functions of arrays unify the element types, but comparisons do not.
-  if (comparison && operands.front().id == TypeId::kArray && operands.back().id == TypeId::kArray &&
-      !SameBaseType(operands.front(), operands.back())) {
-    best.clear();
-  }
   if (best.size() != 1) throw NoOperator(name, operands, !best.empty()).At(name.offset);
   ResolvedOperator resolved{Instantiate(*best[0], operands), comparison};
   if (!resolved.comparison) resolved.function = &FunctionRegistry::Get().ScalarById(best[0]->id);
@@ -160,6 +177,11 @@ ExprPtr ApplyOperator(Binding& binding, const ResolvedOperator& resolved,
     arguments.push_back(CoerceArgument(binding, operands[i], resolved.types.arguments[i]));
   }
   if (resolved.comparison) return Compare(*resolved.comparison, arguments[0], arguments[1]);
+  const std::shared_ptr<const Collation>& collation = arguments[0]->type.collation;
+  if (collation != nullptr && collation->has_own_cases() &&
+      resolved.function->name.ends_with("~~*")) {
+    return LikeInLowerCase(resolved.function->name, std::move(arguments));
+  }
   return MakeCall(*resolved.function, std::move(arguments), resolved.types.result);
 }
 

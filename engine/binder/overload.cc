@@ -5,7 +5,10 @@
 #include <optional>
 
 #include "engine/base/error.h"
+#include "engine/binder/collations.h"
 #include "engine/functions/cast.h"
+#include "engine/types/collation.h"
+#include "engine/types/type_definition.h"
 
 namespace threescore::binder {
 namespace {
@@ -15,54 +18,84 @@ using Candidates = std::vector<const Signature*>;
 constexpr char kStringCategory = 'S';
 
 bool IsUnknown(const Type& type) { return type.id == TypeId::kUnknown; }
-bool IsAnyArray(const Type& type) {
-  return IsPolymorphic(type) && type.representation() == Representation::kArray;
-}
+bool IsArray(const Type& type) { return type.representation() == Representation::kArray; }
 bool IsAnyRecord(const Type& type) { return type.id == TypeId::kRecord && !type.children; }
+bool IsAnyCompatible(const Type& type) { return type.id >= TypeId::kAnyCompatible; }
+
+Oid NamedOid(const Type& type) { return type.definition != nullptr ? type.definition->oid : 0; }
 
 const Type& Declared(const Signature& signature, size_t position) {
   return signature.arguments[std::min(position, signature.arguments.size() - 1)];
 }
 
-// What kAnyElement stands for: the widest type that the arguments give it, kUnknown if none does,
-// and nullopt if they disagree.
-std::optional<Type> ElementType(const Signature& signature, std::span<const Type> arguments) {
-  Type element;
+// What the two families of polymorphic types stand for in one call.
+struct PolymorphicTypes {
+  Type element;  // Unknown if no argument gives it.
+  Type compatible;
+};
+
+// Nullopt if the arguments disagree.
+std::optional<PolymorphicTypes> ResolvePolymorphic(const Signature& signature,
+                                                   std::span<const Type> arguments) {
+  std::vector<Type> elements, compatibles;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Type& declared = Declared(signature, i);
     if (!IsPolymorphic(declared) || IsUnknown(arguments[i])) continue;
-    if (IsAnyArray(declared) && arguments[i].id != TypeId::kArray) return std::nullopt;
-    const Type& given = IsAnyArray(declared) ? arguments[i].element() : arguments[i];
-    if (CoercesImplicitly(element, given) &&
-        (IsUnknown(element) || !CoercesImplicitly(given, element))) {
-      element = given.Unconstrained();
-    } else if (!CoercesImplicitly(given, element)) {
-      return std::nullopt;
-    }
+    if (IsArray(declared) && !IsArray(arguments[i])) return std::nullopt;
+    (IsAnyCompatible(declared) ? compatibles : elements)
+        .push_back(IsArray(declared) ? arguments[i].element() : arguments[i]);
   }
-  return element;
+  if (std::ranges::adjacent_find(elements, std::not_fn(SameBaseType)) != elements.end()) {
+    return std::nullopt;
+  }
+  const TypeChoice common = ChooseCommonType(compatibles);
+  if (common.other_category || common.unconvertible) return std::nullopt;
+  const PolymorphicTypes types{
+      elements.empty() ? Type() : ChooseCommonType(elements).type.Unconstrained(),
+      common.type.Unconstrained()};
+  const auto is_broken = [&](const Type& declared) {
+    if (!IsPolymorphic(declared)) return false;
+    if (declared.id == TypeId::kEnum) return types.element.id != TypeId::kEnum;
+    if (declared.id == TypeId::kAnyNonArray) return IsArray(types.element);
+    return declared.id == TypeId::kAnyCompatibleNonArray && IsArray(types.compatible);
+  };
+  if (std::ranges::any_of(signature.arguments, is_broken)) return std::nullopt;
+  return types;
 }
 
 bool Accepts(const Signature& signature, std::span<const Type> arguments) {
+  bool is_polymorphic = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Type& declared = Declared(signature, i);
-    if (declared.id == TypeId::kAny || IsPolymorphic(declared)) continue;
+    is_polymorphic |= IsPolymorphic(declared);
+    if (declared.id == TypeId::kAny || IsPolymorphic(declared) || IsUnknown(arguments[i])) continue;
     if (IsAnyRecord(declared) ? arguments[i].id != TypeId::kRecord
                               : !CoercesImplicitly(arguments[i], declared)) {
       return false;
     }
   }
-  return ElementType(signature, arguments).has_value();
+  return !is_polymorphic || ResolvePolymorphic(signature, arguments).has_value();
 }
 
+// A domain counts as its base type, unless the very same one is declared.
 bool IsExact(const Type& given, const Type& declared) {
-  return given.id == declared.id && !IsAnyArray(declared) &&
-         (IsAnyRecord(declared) || SameBaseType(given, declared));
+  if (given.id != declared.id || IsPolymorphic(declared)) return false;
+  if (declared.domain != nullptr) return given.oid() == declared.oid();
+  return IsAnyRecord(declared) ? NamedOid(given) == 0 : SameBaseType(given, declared);
+}
+
+bool IsIdentical(const Type& given, const Type& declared) {
+  return IsExact(given, declared) && given.oid() == declared.oid();
+}
+
+Type WithoutDomains(const Type& type) {
+  return type.id == TypeId::kArray ? Type::ArrayOf(type.element().WithoutDomain())
+                                   : type.WithoutDomain();
 }
 
 const Signature* FindExact(const Candidates& candidates, std::span<const Type> arguments) {
   for (const Signature* candidate : candidates) {
-    if (std::ranges::equal(arguments, candidate->arguments, IsExact)) return candidate;
+    if (std::ranges::equal(arguments, candidate->arguments, IsIdentical)) return candidate;
   }
   return nullptr;
 }
@@ -122,7 +155,7 @@ std::optional<std::vector<Type>> AssumeOneType(std::span<const Type> arguments) 
 }  // namespace
 
 bool SameBaseType(const Type& a, const Type& b) {
-  if (a.id != b.id) return false;
+  if (a.id != b.id || NamedOid(a) != NamedOid(b)) return false;
   if (!a.children || !b.children) return a.children == b.children;
   return std::ranges::equal(*a.children, *b.children, SameBaseType);
 }
@@ -133,15 +166,42 @@ bool CoercesImplicitly(const Type& from, const Type& to) {
 }
 
 char CategoryOf(const Type& type) {
-  if (type.id == TypeId::kAny || IsPolymorphic(type)) return 'P';
+  if (IsPolymorphic(type)) return 'P';
+  if (NamedOid(type) != 0) return type.id == TypeId::kEnum ? 'E' : 'C';
   return type.id == TypeId::kArray ? 'A' : InfoOf(type.id).category;
 }
 
-bool IsPreferred(const Type& type) { return CategoryOf(type) != 'P' && InfoOf(type.id).preferred; }
+bool IsPreferred(const Type& type) { return type.domain == nullptr && InfoOf(type.id).preferred; }
 
-std::string TypeLabel(const Type& type) {
-  if (type.id == TypeId::kArray) return TypeLabel(type.element()) + "[]";
-  return std::string(InfoOf(type.id).sql_name);
+std::string TypeLabel(const Type& type) { return type.Unconstrained().ToString(); }
+
+TypeChoice ChooseCommonType(std::span<const Type> types) {
+  const Type* best = nullptr;
+  for (const Type& type : types) {
+    if (IsUnknown(type) || (best != nullptr && SameBaseType(*best, type))) continue;
+    if (best != nullptr && CategoryOf(*best) != CategoryOf(type)) {
+      return {*best, &type - types.data()};
+    }
+    if (best == nullptr || (!InfoOf(best->id).preferred && CoercesImplicitly(*best, type) &&
+                            !CoercesImplicitly(type, *best))) {
+      best = &type;
+    }
+  }
+  if (best == nullptr) return {};
+  const auto all = [&](const auto& test) { return std::ranges::all_of(types, test); };
+  if (all([&](const Type& type) { return type == *best; })) return {*best};
+  if (all([&](const Type& type) { return WithCollation(type, CollationOf(*best)) == *best; })) {
+    return {*best};
+  }
+  const bool shares_elements = all([&](const Type& type) {
+    return IsUnknown(type) || type.WithoutDomain().oid() == best->WithoutDomain().oid();
+  });
+  TypeChoice choice{
+      (shares_elements ? best->WithoutDomain() : WithoutDomains(*best)).Unconstrained()};
+  for (size_t i = types.size(); i-- > 0;) {
+    if (!CoercesImplicitly(types[i], *best)) choice.unconvertible = i;
+  }
+  return choice;
 }
 
 std::vector<const Signature*> BestOverloads(std::span<const Signature* const> candidates,
@@ -170,18 +230,27 @@ std::vector<const Signature*> BestOverloads(std::span<const Signature* const> ca
 }
 
 CallTypes Instantiate(const Signature& signature, std::span<const Type> arguments) {
-  Type element = ElementType(signature, arguments).value();
+  const std::optional<PolymorphicTypes> polymorphic = ResolvePolymorphic(signature, arguments);
+  if (!polymorphic) {
+    throw SqlError(SqlState::kDatatypeMismatch, "arguments of polymorphic types are not all alike");
+  }
   const auto real = [&](const Type& declared) -> Type {
     if (!IsPolymorphic(declared)) return declared;
+    const Type& element =
+        IsAnyCompatible(declared) ? polymorphic->compatible : polymorphic->element;
     if (IsUnknown(element)) {
       throw SqlError(SqlState::kDatatypeMismatch,
                      "could not determine polymorphic type because input has type unknown");
     }
-    if (!IsAnyArray(declared)) return element;
-    if (element.id == TypeId::kArray) throw NotSupported("a multidimensional array");
-    return Type::ArrayOf(element);
+    return IsArray(declared) ? ArrayTypeOf(element) : element;
   };
   CallTypes types{.result = real(signature.result)};
+  if (types.result.id == TypeId::kRecord && !IsPolymorphic(signature.result) &&
+      types.result.children != nullptr) {
+    auto fields = std::make_shared<std::vector<Type>>();
+    std::ranges::transform(*types.result.children, std::back_inserter(*fields), real);
+    types.result.children = std::move(fields);
+  }
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Type& declared = Declared(signature, i);
     if (IsAnyRecord(declared) && IsUnknown(arguments[i])) {
@@ -190,7 +259,19 @@ CallTypes Instantiate(const Signature& signature, std::span<const Type> argument
     const bool takes_any = declared.id == TypeId::kAny || IsAnyRecord(declared);
     types.arguments.push_back(takes_any ? arguments[i] : real(declared));
   }
+  ApplyCollation(signature.name, arguments, types);
   return types;
+}
+
+Type ArrayTypeOf(const Type& element) {
+  if (element.id == TypeId::kArray && element.domain != nullptr) {
+    throw NotSupported("an array of a domain over an array");
+  }
+  if (element.id == TypeId::kArray || element.id == TypeId::kVoid || IsUnknown(element)) {
+    throw SqlError(SqlState::kUndefinedObject, "could not find array type for data type {}",
+                   TypeLabel(element));
+  }
+  return Type::ArrayOf(element);
 }
 
 }  // namespace threescore::binder

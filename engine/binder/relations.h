@@ -1,11 +1,4 @@
 // Finds and reads what the catalog holds: tables, system tables and views.
-//
-// A view is stored as the text of its CREATE VIEW, with what each relation name in it meant then:
-// an oid, and the ids and names of the columns. Binding the text against those, rather than today's
-// names, follows renames, freezes `*` and ignores the search path. In engine/base/serial.h's terms:
-//
-//   definition := version:uint text:string FormatSettings vector<relation>
-//   relation   := schema:string name:string oid:uint vector<field_id:uint name:string>
 #pragma once
 
 #include "engine/binder/query.h"
@@ -25,7 +18,10 @@ void RefuseIndex(const Relation& relation, int offset);
 // `name` is the one that found it.
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name);
 
-// The stored form of the view whose query has just been bound.
-std::string ViewDefinition(const Binding& binding, std::string_view statement_text);
+// One output for each column of the view, which may be materialized.
+BoundQuery ExpandView(Binding& binding, const Relation& relation);
+
+// The columns that the statement's own text has read so far.
+std::vector<ColumnUse> NamedColumns(const Binding& binding);
 
 }  // namespace threescore::binder

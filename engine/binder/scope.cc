@@ -1,11 +1,13 @@
 #include "engine/binder/scope.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/relations.h"
+#include "engine/binder/spelling.h"
 #include "engine/binder/syntax.h"
+#include "engine/catalog/user_types.h"
 
 namespace threescore::binder {
 namespace {
@@ -127,19 +129,6 @@ FoundTable GetTable(const Scope& scope, const ast::ColumnRef& ref, size_t count,
   return found;
 }
 
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
 // `qualifier` may be empty.
 SqlError MissingColumn(const Scope& innermost, const std::string& qualifier,
                        const std::string& name) {
@@ -176,8 +165,10 @@ ScopeColumn Use(const Scope& scope, ScopeColumn column, int offset) {
   NoteUse(scope.binding, column);
   column.value = Transform(column.value, [&](const ExprPtr& node) {
     if (node->kind != ExprKind::kColumn) return node;
-    ExprPtr own = MakeColumn(node->column, node->type);
+    ExprPtr own = MakeColumn(node->column, AsColumnType(node->type));
     scope.binding.references.push_back({scope.id, own, offset});
+    // An aggregate of a function's parameter belongs to the query that it is written in.
+    if (scope.holds_parameters) scope.binding.references.back().written_in = 0;
     return own;
   });
   return column;
@@ -235,7 +226,12 @@ ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
     types.push_back(fields.emplace_back(Use(*owner, column, offset).value)->type);
     names.push_back(column.name);
   }
-  const Type type = Type::RecordOf(std::move(types), std::move(names));
+  Type type = Type::RecordOf(std::move(types), std::move(names));
+  if (table->relation != nullptr) {
+    // A view may have been written when the table had other columns.
+    Type named = RowTypeOf(*table->relation, scope.binding.context.catalog.database());
+    if (*named.children == *type.children) type = std::move(named);
+  }
   ExprPtr row = fields.empty() ? MakeConstant(Value(std::vector<Value>()), type)
                                : CallBuiltIn("row", std::move(fields), type);
   if (table->presence == nullptr) return row;
@@ -245,7 +241,7 @@ ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
 }
 
 void NoteUse(Binding& binding, const ScopeColumn& column) {
-  if (column.table == 0 || !binding.open_views.empty()) return;
+  if (column.table == 0 || binding.text != nullptr) return;
   binding.named_columns.emplace(column.table, column.field);
 }
 

@@ -100,6 +100,7 @@ struct Scope {
   std::vector<ScopeEntry> entries;
   bool hidden = false;  // While FROM is bound, except in what is lateral.
   CommonTable* common_table = nullptr;
+  bool holds_parameters = false;  // Those of a function, around its body.
 
   const Clause* clause = &kSelectList;
   std::vector<PendingAggregate> aggregates;

@@ -3,18 +3,19 @@
 #include <algorithm>
 
 #include "engine/binder/deferred.h"
+#include "engine/binder/domains.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/query.h"
 #include "engine/binder/shared_plans.h"
+#include "engine/binder/stored_text.h"
+#include "engine/catalog/user_types.h"
 #include "engine/storage/staged_rows.h"
 
 namespace threescore {
 namespace {
 
 using namespace binder;
-
-constexpr int kMaxNodes = 100'000;
 
 constexpr Clause kDefaultClause{.name = "DEFAULT expressions", .allows_subqueries = false};
 constexpr Clause kGeneratedClause{.name = "column generation expressions",
@@ -46,14 +47,15 @@ class RowBinder {
       : RowBinder(stored.table_name, table, clause, context) {
     for (const auto& column : stored.columns) Offer(column.name, FieldOf(table, column.id));
     format_ = stored.format;
-    binding_.stored_expression = &stored;
+    text_ = StoredText::Of(stored);
+    binding_.text = &text_;
   }
 
   void CallTable(const std::string& alias) { scope_.tables.front().name = alias; }
 
   Operand Bind(const ast::Expr& syntax) {
     Operand value = BindExpr(scope_, syntax);
-    value.expr = Inline(value.expr);
+    value.expr = WithoutDeferred(binding_, value.expr, scope_.clause->name);
     return value;
   }
 
@@ -89,6 +91,7 @@ class RowBinder {
       }
       stored.relations.push_back({name.first, name.second, relation->oid});
     }
+    stored.objects = binding_.named_objects;
     return stored;
   }
 
@@ -110,39 +113,17 @@ class RowBinder {
     scope_.tables.front().columns.push_back({name, Read(field)});
   }
 
-  // With no plan to compute them once, values that are used several times are repeated.
-  ExprPtr Inline(const ExprPtr& expr) {
-    return Transform(expr, [&](const ExprPtr& node) {
-      if (++nodes_ > kMaxNodes) {
-        throw SqlError(SqlState::kStatementTooComplex, "expression is too large to store");
-      }
-      const Deferred* deferred = FindDeferred(binding_, *node);
-      if (deferred == nullptr) return node;
-      if (IsVolatile(*deferred->arguments[0])) {
-        throw NotSupported(fmt::format("using a volatile value twice in {}", scope_.clause->name));
-      }
-      return Inline(deferred->arguments[0]);
-    });
-  }
-
   const Relation& table_;
   const BindContext context_;
   FormatSettings format_;
   Binding binding_;
   Scope scope_;
-  int nodes_ = 0;
+  StoredText text_;
 };
 
 ExprPtr BindCheck(const CheckConstraint& check, const Relation& table, const BindContext& context) {
   return RowBinder(check.condition, table, kCheckClause, context)
       .BindCondition(*ast::ExpressionFromBytes(check.condition.tree));
-}
-
-// Throws if it is evaluated. The error shows the row, unless that is empty.
-ExprPtr Raise(SqlState state, std::string message, std::vector<ExprPtr> row = {}) {
-  row.insert(row.begin(), {MakeConstant(Value(static_cast<int64_t>(state)), TypeId::kInt8),
-                           MakeConstant(Value(std::move(message)), TypeId::kText)});
-  return CallBuiltIn("raise_for_row", std::move(row), TypeId::kBool);
 }
 
 bool IsImmutable(const Expr& value) {
@@ -205,7 +186,8 @@ std::optional<ColumnRule> DefineColumnRule(const ast::Expr& syntax, ColumnRule::
   RowBinder binder(table, generated ? kGeneratedClause : kDefaultClause, context);
   const bool is_interval = field.type.id == TypeId::kInterval;
   const Operand value =
-      binder.BindAs(syntax, is_interval ? field.type : field.type.Unconstrained());
+      binder.BindAs(syntax, is_interval ? field.type.WithoutDomain()
+                                        : field.type.WithoutDomain().Unconstrained());
   if (generated) {
     CheckGeneration(*value.expr, binder.references(), table, field);
   } else if (!binder.references().empty()) {
@@ -219,10 +201,31 @@ std::optional<ColumnRule> DefineColumnRule(const ast::Expr& syntax, ColumnRule::
                    TypeLabel(field.type), TypeLabel(value.type()))
         .Hint("You will need to rewrite or cast the expression.");
   }
-  if (!generated && value.expr->kind == ExprKind::kConstant && value.expr->value.is_null()) {
+  if (!generated && field.type.domain == nullptr && value.expr->kind == ExprKind::kConstant &&
+      value.expr->value.is_null()) {
     return std::nullopt;
   }
   return ColumnRule{field.id, kind, binder.Store(syntax, value.type())};
+}
+
+StoredExpression DefineDefault(const ast::Expr& syntax, const Field& target,
+                               const BindContext& context) {
+  const Relation no_table;
+  RowBinder binder(no_table, kDefaultClause, context);
+  const Operand value = binder.Bind(syntax);
+  if (!IsPolymorphic(target.type) && binder.Assign(value, target) == nullptr) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   "\"{}\" is of type {} but its default is of type {}", target.name,
+                   TypeLabel(target.type), TypeLabel(value.type()))
+        .At(value.offset());
+  }
+  return binder.Store(syntax, value.type());
+}
+
+ExprPtr BindDomainCheck(const Field& field, const BindContext& context) {
+  Binding binding(context);
+  const ExprPtr checked = CheckDomains(binding, Read(field), Type());
+  return checked->kind != ExprKind::kColumn ? checked : nullptr;
 }
 
 StoredExpression DefineCheck(const ast::Expr& syntax, const Relation& table,
@@ -244,10 +247,15 @@ StoredExpression NextValueOf(Oid sequence) {
 
 ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindContext& context) {
   const ColumnRule* rule = table.rules.For(field.id);
-  if (rule == nullptr) return MakeConstant(Value(), field.type);
+  if (rule == nullptr) {
+    Binding binding(context);
+    return DefaultOfType(binding, field.type);
+  }
   RowBinder binder(rule->value, table, kDefaultClause, context);
   const ast::ExprPtr syntax = ast::ExpressionFromBytes(rule->value.tree);
-  if (ExprPtr value = binder.Assign(binder.BindAs(*syntax, rule->value.type), field)) return value;
+  if (ExprPtr value = binder.Assign(
+          binder.BindAs(*syntax, CurrentType(rule->value.type, context.catalog.database())), field))
+    return value;
   throw SqlError(SqlState::kDatatypeMismatch,
                  "{} for column \"{}\" cannot be cast automatically to type {}",
                  table.rules.IsGenerated(field.id) ? "generation expression" : "default",

@@ -13,12 +13,19 @@ namespace threescore {
 std::optional<ColumnRule> DefineColumnRule(const ast::Expr& syntax, ColumnRule::Kind kind,
                                            const Relation& table, const Field& field,
                                            const BindContext& context);
+// Of a domain or of a function's parameter, which `target` names.
+StoredExpression DefineDefault(const ast::Expr& syntax, const Field& target,
+                               const BindContext& context);
 StoredExpression DefineCheck(const ast::Expr& syntax, const Relation& table,
                              const BindContext& context);
 StoredExpression NextValueOf(Oid sequence);
 
-// What fills the field when no value is given, in its exact type: its rule, or else NULL.
+// What fills the field when no value is given, in its exact type: its rule, its domain's default,
+// or NULL.
 ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindContext& context);
+
+// The field, tested by the domains in its type. Null if they have no rules.
+ExprPtr BindDomainCheck(const Field& field, const BindContext& context);
 
 // A predicate that throws 23514 for a row that breaks a CHECK, and is true for any other. Null if
 // the table has none. As in PostgreSQL, NOT NULL comes first: such rows are left to the writer.

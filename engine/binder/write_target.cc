@@ -18,13 +18,16 @@ const Relation& GetTable(Binding& binding, const ast::QualifiedName& name,
   if (relation.kind == RelationKind::kView) {
     throw NotSupported(fmt::format("{} on a view", command)).At(name.offset);
   }
-  if (relation.kind == RelationKind::kSequence) {
-    throw SqlError(SqlState::kWrongObjectType, "cannot change sequence \"{}\"", relation.name);
-  }
   RefuseIndex(relation, name.offset);
   if (relation.kind == RelationKind::kSystemTable) {
     throw SqlError(SqlState::kInsufficientPrivilege, "permission denied for table {}",
                    relation.name);
+  }
+  if (relation.kind != RelationKind::kTable) {
+    const char* const noun = relation.kind == RelationKind::kSequence ? "sequence"
+                             : relation.table != nullptr              ? "materialized view"
+                                                                      : "composite type";
+    throw SqlError(SqlState::kWrongObjectType, "cannot change {} \"{}\"", noun, relation.name);
   }
   return relation;
 }

@@ -52,6 +52,10 @@ CatalogView::CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
   }
 }
 
+CatalogView CatalogView::WithSearchPath(const std::vector<std::string>& search_path) const {
+  return {catalog_, database_->oid, search_path, temporary_ != nullptr ? temporary_->oid : 0};
+}
+
 const Schema* CatalogView::FindSchema(std::string_view name) const {
   if (name == "pg_temp") return temporary_;
   const Schema* schema = database_->schemas.Find(name);

@@ -56,6 +56,8 @@ enum class RelationKind : uint8_t {
   // Holds the name of one of a table's TableRules::indexes, and comes and goes with that. Its only
   // dependency is the table, which does not list it as a dependent.
   kIndex,
+  kMaterializedView,  // Has the members of both a table and a view.
+  kCompositeType,     // Has only columns.
 };
 
 // A column that a view reads.
@@ -89,6 +91,8 @@ struct Relation {
   std::string definition;         // kView. Only the binder knows its form, which has a version.
   std::vector<Oid> dependencies;  // The relations that a view or a table's rules name.
   std::vector<ColumnUse> used_columns;  // kView.
+  std::vector<Oid> used_objects;        // kView. What UsesOf() gives for the names in its query.
+  bool populated = true;                // kMaterializedView.
 
   FieldId last_field = 0;  // kTable. Ids are never reused: files may still hold a dropped column.
   TableRules rules;        // kTable.
@@ -97,7 +101,7 @@ struct Relation {
 };
 
 struct Comment {
-  Oid object = 0;     // A schema or a relation.
+  Oid object = 0;     // A schema, a relation or a UserObject.
   FieldId field = 0;  // Or 0.
   std::string text;
 };
@@ -147,6 +151,8 @@ class ObjectMap {
   PersistentMap<NameKey, Oid> by_name_;
 };
 
+struct UserObject;
+
 struct Database {
   // The views that read the column.
   std::vector<const Relation*> ViewsOf(Oid relation, FieldId field) const;
@@ -158,6 +164,9 @@ struct Database {
   ObjectMap<Relation> relations;  // The system tables too. The scope of a name is its schema.
   PersistentMap<Oid, std::vector<Oid>> dependents;  // For a relation, those that name it.
   PersistentMap<std::pair<Oid, FieldId>, Comment> comments;
+  // See user_object.h.
+  PersistentMap<Oid, std::shared_ptr<const UserObject>> objects;
+  PersistentMap<std::pair<Oid, std::string>, std::vector<Oid>> objects_by_name;
 };
 
 struct Catalog {
@@ -183,6 +192,8 @@ class CatalogView {
   // database is gone. `temporary_schema` is the session's own, which need not exist.
   CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
               const std::vector<std::string>& search_path, Oid temporary_schema = 0);
+
+  CatalogView WithSearchPath(const std::vector<std::string>& search_path) const;
 
   const Catalog& catalog() const { return *catalog_; }
   const Database& database() const { return *database_; }

@@ -4,17 +4,14 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/catalog/object_changes.h"
 #include "engine/catalog/references.h"
 #include "engine/catalog/relocation.h"
+#include "engine/catalog/user_object.h"
+#include "engine/catalog/user_types.h"
 
 namespace threescore {
 namespace {
-
-SqlError Conflict(std::string_view what_happened) {
-  return SqlError(SqlState::kSerializationFailure,
-                  "could not serialize access: a concurrent transaction {}", what_happened)
-      .Hint("The transaction might succeed if retried.");
-}
 
 const Relation& StillThere(const Database& database, Oid oid, std::string_view name) {
   const Relation* relation = database.relations.Find(oid);
@@ -40,7 +37,9 @@ void RequireDependencies(const Relation& relation, const Database& database) {
   for (const ColumnUse& use : relation.used_columns) {
     const std::vector<Field>& columns = database.relations.Find(use.relation)->columns;
     const auto column = std::ranges::lower_bound(columns, use.field, {}, &Field::id);
-    if (column != columns.end() && column->id == use.field && column->type == use.type) continue;
+    if (column != columns.end() && column->id == use.field &&
+        CurrentType(column->type, database) == CurrentType(use.type, database))
+      continue;
     throw Conflict(fmt::format("used or changed a column that view \"{}\" reads", relation.name));
   }
 }
@@ -133,13 +132,18 @@ void Apply(const change::DropSchema& change, Database& database, FileList&) {
     if (relation.schema != change.schema) return;
     throw Conflict(fmt::format("created \"{}\" in a schema that this one drops", relation.name));
   });
+  ForEachObject(database, [&](const UserObject& object) {
+    if (object.schema != change.schema) return;
+    throw Conflict(fmt::format("created \"{}\" in a schema that this one drops", object.name));
+  });
   database.schemas.Erase(change.schema);
   database.comments.Erase({change.schema, 0});
 }
 
 void Apply(const change::CreateRelation& change, Database& database, FileList&) {
-  const Relation& relation = change.relation;
+  Relation relation = change.relation;
   RequirePlace(relation, database);
+  AdmitRelation(relation, nullptr, database);
   RequireDependencies(relation, database);
   Link(relation, database);
   database.relations.Put(relation);
@@ -147,7 +151,7 @@ void Apply(const change::CreateRelation& change, Database& database, FileList&) 
 
 void Apply(const change::AlterRelation& change, Database& database, FileList&) {
   Relation relation = change.relation;
-  const Relation& old = StillThere(database, relation.oid, relation.name);
+  const Relation old = StillThere(database, relation.oid, relation.name);
   RequireUnaltered(old, relation.alterations++);
   RequirePlace(relation, database);
   RequireDependencies(relation, database);
@@ -164,9 +168,11 @@ void Apply(const change::AlterRelation& change, Database& database, FileList&) {
     if (std::ranges::binary_search(relation.columns, column.id, {}, &Field::id)) continue;
     database.comments.Erase({old.oid, column.id});
   }
+  AdmitRelation(relation, &old, database);
   Unlink(old, database);
   Link(relation, database);
   database.relations.Put(std::move(relation));
+  SpreadAlteration(old, database);
   if (const std::vector<Oid>* users = database.dependents.Find(change.relation.oid)) {
     for (const Oid user : *users) RequireDependencies(*database.relations.Find(user), database);
   }
@@ -177,7 +183,8 @@ void Apply(const change::SetComment& change, Database& database, FileList&) {
   const Relation* relation = database.relations.Find(object);
   if (field != 0
           ? relation == nullptr || std::ranges::count(relation->columns, field, &Field::id) == 0
-          : relation == nullptr && database.schemas.Find(object) == nullptr) {
+          : relation == nullptr && database.schemas.Find(object) == nullptr &&
+                FindObject(database, object) == nullptr) {
     throw Conflict("dropped what this one comments on");
   }
   if (text.empty()) {
@@ -288,6 +295,16 @@ void Apply(const change::Truncate& change, Database& database, FileList& retired
   relation.table = std::make_shared<TableVersion>(TableVersion{relation.table->shape});
   database.relations.Put(std::move(relation));
 }
+
+void Apply(const change::PutObject& change, Database& database, FileList&) {
+  ApplyObjectChange(change, database);
+}
+
+void Apply(const change::DropObjects& change, Database& database, FileList&) {
+  ApplyObjectChange(change, database);
+}
+
+void Apply(const change::CheckUses&, Database& database, FileList&) { RequireAllUses(database); }
 
 // The changes within one database work on a copy of it.
 template <typename Local>

@@ -64,6 +64,28 @@ struct DropRelations {
   std::vector<Oid> relations;
 };
 
+struct PutObject {
+  enum class Kind : uint8_t {
+    kCreate,
+    kAlter,  // `object` is an edited copy of the one that the statement saw.
+    kLoad,   // What it uses may come later.
+  };
+  Oid database = 0;
+  std::shared_ptr<const UserObject> object;
+  Kind kind = Kind::kCreate;
+};
+
+struct DropObjects {
+  Oid database = 0;
+  std::vector<Oid> objects;
+};
+
+// Changes nothing, but conflicts if a type, function or collation that is in use is gone. It ends
+// the changes that drop things.
+struct CheckUses {
+  Oid database = 0;
+};
+
 struct AddFiles {
   Oid database = 0;
   Oid table = 0;
@@ -101,11 +123,12 @@ struct Truncate {
 
 }  // namespace change
 
-using Change = std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
-                            change::CreateSchema, change::DropSchema, change::CreateRelation,
-                            change::AlterRelation, change::RenameSchema, change::SetComment,
-                            change::DropRelations, change::AddFiles, change::DeleteRows,
-                            change::Truncate, change::ReplaceFiles>;
+using Change =
+    std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
+                 change::CreateSchema, change::DropSchema, change::CreateRelation,
+                 change::AlterRelation, change::RenameSchema, change::SetComment,
+                 change::DropRelations, change::PutObject, change::DropObjects, change::CheckUses,
+                 change::AddFiles, change::DeleteRows, change::Truncate, change::ReplaceFiles>;
 
 // Adds the files that `catalog` no longer holds to `retired`. Throws, changing nothing, if a name
 // is taken (42P04, 42P06, 42P07) or if it conflicts with what another transaction did (40001).

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "engine/catalog/object_uses.h"
 #include "engine/catalog/sealed_rows.h"
 
 namespace threescore {
@@ -19,6 +20,9 @@ constexpr std::string_view kTables = R"(
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
     oid INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, oid));
   CREATE TABLE relation (
+    oid INTEGER PRIMARY KEY,
+    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, body BLOB NOT NULL);
+  CREATE TABLE object (
     oid INTEGER PRIMARY KEY,
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, body BLOB NOT NULL);
   CREATE TABLE file (
@@ -44,8 +48,8 @@ struct StoredRelation {
   static auto Fields(auto& self) {
     auto& r = self.relation;
     return std::tie(r.oid, r.schema, r.name, r.kind, r.owner, r.columns, r.definition,
-                    r.dependencies, r.used_columns, r.last_field, r.rules, self.distribution,
-                    self.hash_keys, self.sequence);
+                    r.dependencies, r.used_columns, r.used_objects, r.populated, r.last_field,
+                    r.rules, self.distribution, self.hash_keys, self.sequence);
   }
 };
 
@@ -146,6 +150,20 @@ void Store(const change::DropRelations& change, Sqlite& sqlite) {
     DeleteComments(change.database, oid, sqlite);
   }
 }
+
+void Store(const change::PutObject& change, Sqlite& sqlite) {
+  PutRow(sqlite, "REPLACE INTO object VALUES (?, ?, ?)", {change.object->oid, change.database},
+         *change.object);
+}
+
+void Store(const change::DropObjects& change, Sqlite& sqlite) {
+  for (const Oid oid : change.objects) {
+    sqlite.Run("DELETE FROM object WHERE oid = ?", {oid});
+    DeleteComments(change.database, oid, sqlite);
+  }
+}
+
+void Store(const change::CheckUses&, Sqlite&) {}
 
 void PutFile(Oid table, const DataFile& file, int64_t place, Sqlite& sqlite) {
   PutRow(sqlite, "INSERT INTO file VALUES (?, ?, ?, ?)", {table, file.name, place}, file);
@@ -256,6 +274,12 @@ std::vector<Change> Metastore::Load(const Database& blank,
         change::CreateSchema{static_cast<Oid>(row.Integer(0)), BodyOf<Schema>(row)});
   });
 
+  sqlite_.Run("SELECT * FROM object", {}, [&](const Row& row) {
+    changes.emplace_back(change::PutObject{static_cast<Oid>(row.Integer(1)),
+                                           std::make_shared<UserObject>(BodyOf<UserObject>(row)),
+                                           change::PutObject::Kind::kLoad});
+  });
+
   std::unordered_map<Oid, FileList> files;
   sqlite_.Run("SELECT * FROM file ORDER BY place", {}, [&](const Row& row) {
     const std::string what = fmt::format("the entry for file \"{}\"", row.Bytes(1));
@@ -278,7 +302,7 @@ std::vector<Change> Metastore::Load(const Database& blank,
   sqlite_.Run("SELECT * FROM relation", {}, [&](const Row& row) {
     const Oid database = row.Integer(1);
     auto [relation, distribution, hash_keys, sequence] = BodyOf<StoredRelation>(row);
-    if (relation.kind == RelationKind::kTable) {
+    if (relation.kind == RelationKind::kTable || relation.kind == RelationKind::kMaterializedView) {
       relation.table = std::make_shared<TableVersion>(
           TableVersion{{relation.oid, relation.name, relation.columns, distribution,
                         std::move(hash_keys), IndexedColumns(relation.rules.indexes)}});
@@ -290,7 +314,7 @@ std::vector<Change> Metastore::Load(const Database& blank,
       const auto position = positions.try_emplace(sequence->counter, sequence->start).first;
       relation.sequence = std::make_shared<Sequence>(*sequence, position->second);
     }
-    if (!relation.dependencies.empty()) {
+    if (!relation.dependencies.empty() || !UsesOf(relation).empty()) {
       later.emplace_back(change::AlterRelation{database, relation});
       relation.dependencies.clear();
       relation.used_columns.clear();

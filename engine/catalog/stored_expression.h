@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/catalog/named_objects.h"
 #include "engine/storage/table.h"
 #include "engine/types/text_form.h"
 
@@ -36,10 +37,11 @@ struct StoredExpression {
   std::string table_name;
   std::vector<NamedColumn> columns;
   std::vector<NamedRelation> relations;
+  NamedObjects objects;
 
   static auto Fields(auto& self) {
     return std::tie(self.tree, self.type, self.format, self.table_name, self.columns,
-                    self.relations);
+                    self.relations, self.objects);
   }
 };
 

@@ -2,12 +2,14 @@
 #include <algorithm>
 
 #include "engine/catalog/references.h"
+#include "engine/catalog/user_types.h"
 #include "engine/commands/alter_table.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/key_editor.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
+#include "engine/commands/user_objects.h"
 
 namespace threescore::commands {
 namespace {
@@ -155,12 +157,12 @@ void AlterRelation(const ast::Alter& alter, CommandContext& context) {
   if (action.kind == kSetSchema) return SetSchema(relation, action.new_name, context);
   if (action.kind == kSetOptions) return SetOptions(relation, action.column.identity, context);
   if (action.kind == kRenameConstraint) return RenameConstraint(relation, action, context);
-  if (relation.kind == RelationKind::kView) {
-    if (action.kind == kSetDefault) throw NotSupported("a default on a view");
-  } else {
-    RequireUserTable(relation);
-  }
-  if (action.kind == kRenameColumn) return RenameColumn(relation, action, context);
+  if (relation.kind == RelationKind::kView && action.kind == kSetDefault)
+    throw NotSupported("a default on a view");
+  if (action.kind == kRenameColumn && HasRowType(relation))
+    return RenameColumn(relation, action, context);
+  if (alter.kind == ast::ObjectKind::kCompositeType)
+    return AlterFields(relation, alter.actions, context);
   RequireUserTable(relation);
   AlterColumns(relation, alter.actions, context);
 }

@@ -37,8 +37,8 @@ int PassOf(const Action& action) {
 // Whether every value of `from` is a value of `to` as it is stored.
 bool OnlyWidens(const Type& from, const Type& to) {
   if (from == to) return true;
-  return from.id == TypeId::kVarchar && to.id == from.id &&
-         (to.typmod < 0 || (from.typmod >= 0 && to.typmod > from.typmod));
+  return from.id == TypeId::kVarchar && to.domain == nullptr && from.collation == to.collation &&
+         to.id == from.id && (to.typmod < 0 || (from.typmod >= 0 && to.typmod > from.typmod));
 }
 
 // Whether some file is to store an index that it was not written with.
@@ -155,7 +155,7 @@ class Alteration {
     Field& column = table_.columns.back();
     if (table_.rules.IsGenerated(column.id)) {
       rework_.generated.insert(column.id);
-    } else if (table_.rules.For(column.id) != nullptr) {
+    } else if (table_.rules.For(column.id) != nullptr || column.type.domain != nullptr) {
       ExprPtr value = BindColumnRule(table_, column, context_.binding());
       if (IsVolatile(*value)) {
         rework_.values[column.id] = std::move(value);

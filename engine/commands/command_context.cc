@@ -130,6 +130,7 @@ bool CommandContext::LockRows(const Relation& table, const ast::RowLocking& lock
 
 BindContext CommandContext::binding() const {
   BindContext context{catalog(), environment, cancellation(), parameter_types};
+  context.reads_rows = runs_queries;
   if (runs_queries) context.lock_rows = std::bind_front(&CommandContext::LockRows, this);
   return context;
 }

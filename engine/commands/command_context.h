@@ -48,6 +48,9 @@ class CommandContext final : public SessionServices {
   std::optional<bool> IsRelationVisible(Oid relation) const override;
   std::optional<uint64_t> RelationBytes(Oid relation) const override;
   std::optional<uint64_t> DatabaseBytes(Oid database) const override;
+  std::optional<std::string> TypeName(Oid type) const override;
+  std::optional<bool> IsTypeVisible(Oid type) const override;
+  Oid TypeOid(std::string_view name) const override;
   Oid DatabaseOid(std::string_view name) const override;
   Oid RelationOid(std::string_view name) const override;
   std::optional<std::string> Description(std::string_view system_table, Oid object,

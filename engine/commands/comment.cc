@@ -1,7 +1,9 @@
 // COMMENT, and the lookup behind obj_description() and col_description().
+#include "engine/catalog/user_types.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/table_editor.h"
+#include "engine/system/system_tables.h"
 
 namespace threescore {
 namespace commands {
@@ -31,11 +33,11 @@ CommandPtr Start(const ast::Comment& comment, CommandContext& context) {
 std::optional<std::string> CommandContext::Description(std::string_view system_table, Oid object,
                                                        int64_t column) const {
   const Database& database = catalog().database();
-  const bool is_schema = database.schemas.Find(object) != nullptr;
-  if (!system_table.empty() && system_table != (is_schema ? "pg_namespace" : "pg_class")) {
-    return std::nullopt;
+  const Comment* comment = nullptr;
+  if (system_table == "pg_type") object = DefinerOf(object);
+  if (system_table.empty() || system_table == SystemTableOf(object, database).name) {
+    comment = database.comments.Find(std::pair<Oid, FieldId>(object, column));
   }
-  const Comment* comment = database.comments.Find(std::pair<Oid, FieldId>(object, column));
   return comment != nullptr ? std::optional(comment->text) : std::nullopt;
 }
 

@@ -135,8 +135,11 @@ RowRules RulesFor(const Relation& table, const CopyOptions& options,
   for (const bool generated : {false, true}) {
     for (size_t i = 0; i < table.columns.size(); ++i) {
       const Field& field = table.columns[i];
-      if (table.rules.For(field.id) != nullptr && table.rules.IsGenerated(field.id) == generated &&
-          std::ranges::count(options.columns, i, &CopyColumn::field) == 0) {
+      if (table.rules.IsGenerated(field.id) != generated) continue;
+      if (std::ranges::count(options.columns, i, &CopyColumn::field) > 0) {
+        if (ExprPtr checked = BindDomainCheck(field, context.binding()))
+          rules.computed.emplace_back(i, checked);
+      } else if (table.rules.For(field.id) != nullptr || field.type.domain != nullptr) {
         rules.computed.emplace_back(i, BindColumnRule(table, field, context.binding()));
       }
     }
@@ -170,8 +173,9 @@ CommandPtr StartCopyOfQuery(const ast::Copy& copy, CommandContext& context) {
 
 CommandPtr StartCopyOfTable(const ast::Copy& copy, CommandContext& context) {
   const Relation& relation = context.GetRelation(copy.table);
-  if (relation.kind == RelationKind::kView) {
-    throw SqlError(SqlState::kWrongObjectType, "cannot copy from view \"{}\"", relation.name)
+  if (!relation.definition.empty()) {
+    throw SqlError(SqlState::kWrongObjectType, "cannot copy from {} \"{}\"", Noun(relation.kind),
+                   relation.name)
         .Hint("Try the COPY (SELECT ...) TO variant.");
   }
   const CopyOptions options = OptionsFor(copy, relation);

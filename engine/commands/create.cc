@@ -139,6 +139,29 @@ void AddKeys(const ast::CreateTable& create, std::span<const FieldId> like_start
   for (const ast::ForeignKeyDefinition& key : foreign_keys) editor.AddForeignKey(key);
 }
 
+bool ReadsTemporary(const BoundView& view, const CommandContext& context) {
+  return commands::ReadsTemporary(view.dependencies, context) ||
+         commands::ReadsTemporary(view.used_objects, context);
+}
+
+void SetDefinition(Relation& view, BoundView bound) {
+  view.definition = std::move(bound.definition);
+  view.dependencies = std::move(bound.dependencies);
+  view.used_columns = std::move(bound.used_columns);
+  view.used_objects = std::move(bound.used_objects);
+}
+
+void Materialize(Relation& table, const ast::CreateTableAs& create, const CommandContext& context) {
+  BoundView bound = BindView(*create.query, context.statement_text, context.binding());
+  if (table.schema == context.session.temporary.schema || ReadsTemporary(bound, context)) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "materialized views must not use temporary tables or views");
+  }
+  table.kind = RelationKind::kMaterializedView;
+  table.populated = create.with_data;
+  SetDefinition(table, std::move(bound));
+}
+
 // Other views may read the old columns, so a new definition can only add to them.
 void CheckReplacement(const Relation& old, const Relation& view) {
   if (old.kind != RelationKind::kView) {
@@ -218,7 +241,9 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
 std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create, bool for_real,
                                                 CommandContext& context) {
   SessionContext& session = context.session;
-  BoundStatement query = BindQuery(*create.query, context.binding());
+  BindContext binding = context.binding();
+  binding.reads_rows &= create.with_data;
+  BoundStatement query = BindQuery(*create.query, binding);
   if (for_real) session.RequireWritable("CREATE TABLE AS");
   Relation table = NewRelation(create.name, RelationKind::kTable, create.temporary, context);
   if (IsSkipped(table, create.if_not_exists, context)) return std::nullopt;
@@ -228,13 +253,16 @@ std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create
   AddColumns(table, query.columns, create.columns);
   Distribute(table, create.distribution);
   SetOnCommit(table, create.on_commit, session);
+  if (create.materialized) Materialize(table, create, context);
+  RefuseTemporaryUses(table, context);
   if (for_real) Create(table, session);
   return WriteResultTo(table.table, std::move(query));
 }
 
 CommandPtr Start(const ast::CreateTableAs& create, CommandContext& context) {
   const std::optional<BoundStatement> bound = BindCreateTableAs(create, /*for_real=*/true, context);
-  if (!bound || !create.with_data) return Done("CREATE TABLE AS");
+  if (!bound || !create.with_data)
+    return Done(create.materialized ? "CREATE MATERIALIZED VIEW" : "CREATE TABLE AS");
   const uint64_t rows = RunWrite(MakePhysicalPlan(*bound, context), *bound, context).rows;
   return Done(fmt::format("SELECT {}", rows));
 }
@@ -244,11 +272,11 @@ CommandPtr Start(const ast::CreateView& create, CommandContext& context) {
   session.RequireWritable("CREATE VIEW");
   BindContext binding = context.binding();
   binding.parameter_types.reset();
-  BoundView bound = BindView(create, context.statement_text, binding);
+  BoundView bound = BindView(*create.query, context.statement_text, binding);
   if (create.columns.size() > bound.columns.size()) {
     throw SqlError(SqlState::kSyntaxError, "CREATE VIEW specifies more column names than columns");
   }
-  const bool reads_temporary = ReadsTemporary(bound.dependencies, context);
+  const bool reads_temporary = ReadsTemporary(bound, context);
   if (reads_temporary && !create.temporary) {
     session.Notice({SqlState::kSuccessfulCompletion, "view \"{}\" will be a temporary view",
                     create.name.name});
@@ -256,9 +284,7 @@ CommandPtr Start(const ast::CreateView& create, CommandContext& context) {
   Relation view =
       NewRelation(create.name, RelationKind::kView, create.temporary || reads_temporary, context);
   AddColumns(view, bound.columns, create.columns);
-  view.definition = std::move(bound.definition);
-  view.dependencies = std::move(bound.dependencies);
-  view.used_columns = std::move(bound.used_columns);
+  SetDefinition(view, std::move(bound));
   if (const Relation* old = FindNamesake(view, context); old != nullptr && create.or_replace) {
     CheckReplacement(*old, view);
     context.LockTable(*old, LockMode::kAccessExclusive);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/catalog/user_object.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
@@ -78,6 +79,9 @@ void DropSet::RemoveForeignKey(const KeyReference& reference, const std::string&
 void DropSet::Add(const Schema& schema) {
   if (!schemas_.insert(schema.oid).second) return;
   named_.push_back("schema " + schema.name);
+  ForEachObject(catalog_.database(), [&](const UserObject& object) {
+    if (object.schema == schema.oid) AddDependent(object, named_.back());
+  });
   // Sequences come last, so that those of columns go unmentioned with their tables.
   for (const bool sequences : {false, true}) {
     catalog_.database().relations.ForEach([&](const Relation& relation) {
@@ -110,6 +114,7 @@ void DropSet::RemoveColumn(const Relation& table, FieldId column) {
     const Relation* sequence = catalog_.FindRelation(owned.sequence);
     if (owned.field == column && sequence != nullptr) Insert(*sequence);
   }
+  AddReadersOf(table, column);
   for (const Relation* view : catalog_.database().ViewsOf(table.oid, column)) {
     AddDependent(*view, name);
   }
@@ -146,14 +151,14 @@ void DropSet::RemoveUses(const Relation& table, const Relation& used) {
 }
 
 void DropSet::Resolve(Dependents dependents) {
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
-  for (size_t next = 0; next < unresolved_.size(); ++next) {
-    const Relation& relation = *unresolved_[next];
+  for (size_t next = 0; next < unresolved_.size() || FollowUses();) {
+    if (next == unresolved_.size()) continue;
+    const Relation& relation = *unresolved_[next++];
     const std::vector<Oid>* users = catalog_.database().dependents.Find(relation.oid);
     if (users == nullptr) continue;
     for (const Oid oid : *users) {
       const Relation& user = *catalog_.FindRelation(oid);
-      if (user.kind == RelationKind::kView) {
+      if (!user.definition.empty()) {
         AddDependent(user, Describe(relation));
       } else if (!Drops(oid)) {
         RemoveUses(user, relation);
@@ -207,17 +212,27 @@ std::vector<const Relation*> DropSet::Touched() const {
 void DropSet::Apply() {
   change::DropRelations before{session_.database}, after{session_.database, indexes_};
   for (const Oid oid : relations_) {
-    const bool is_view = catalog_.FindRelation(oid)->kind == RelationKind::kView;
+    const bool is_view = !catalog_.FindRelation(oid)->definition.empty();
     (is_view ? before : after).relations.push_back(oid);
   }
   for (const SqlError& notice : notices_) session_.Notice(notice);
   Transaction& transaction = session_.transaction;
+  if (!objects_.empty())
+    transaction.Add(change::DropObjects{session_.database, {objects_.begin(), objects_.end()}});
   if (!before.relations.empty()) transaction.Add(std::move(before));
+  for (const auto& [oid, edited] : object_edits_) {
+    if (!objects_.contains(oid))
+      transaction.Add(
+          change::PutObject{session_.database, edited, change::PutObject::Kind::kAlter});
+  }
   for (auto& [oid, edit] : edits_) {
+    if (Drops(oid) && !objects_.empty()) continue;
     Reshape(edit.relation);
     transaction.Add(edit);
   }
   if (!after.relations.empty()) transaction.Add(std::move(after));
+  if (!relations_.empty() || !objects_.empty())
+    transaction.Add(change::CheckUses{session_.database});
   for (const Oid schema : schemas_) transaction.Add(change::DropSchema{session_.database, schema});
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include <optional>
 #include "engine/catalog/references.h"
 #include "engine/commands/session_context.h"
 
@@ -21,6 +23,7 @@ class DropSet {
 
   void Add(const Relation& relation);
   void Add(const Schema& schema);
+  void Add(const UserObject& object);
   // Takes the column out of the edited table at once, with the constraints and indexes that use it.
   void AddColumn(const Relation& table, FieldId column);
   // The same for a primary key or unique constraint, by its index.
@@ -52,11 +55,22 @@ class DropSet {
   void RemoveIndex(const Relation& table, Oid index, const std::string& on);
   void RemoveForeignKey(const KeyReference& reference, const std::string& on);
   void RemoveUses(const Relation& table, const Relation& used);
+  // drop_objects.cc
+  void AddDependent(const UserObject& object, const std::string& on);
+  void AddReadersOf(const Relation& table, FieldId column);
+  // The first of them that is dropped.
+  std::optional<std::string> DescribeDropped(const std::vector<Oid>& uses) const;
+  // Whether it has found more to drop.
+  bool FollowUses();
+  void FollowUses(const UserObject& object);
+  void FollowUses(const Relation& relation);
+
   std::string ListDependents(std::string (*line)(const Dependent&)) const;
 
   SessionContext& session_;
   const CatalogView& catalog_;
-  std::set<Oid> relations_, schemas_;
+  std::set<Oid> relations_, schemas_, objects_;
+  std::map<Oid, std::shared_ptr<const UserObject>> object_edits_;
   std::vector<Oid> indexes_;  // They go with their tables' definitions.
   std::map<Oid, change::AlterRelation> edits_;
   std::vector<SqlError> notices_;

@@ -45,6 +45,8 @@ std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create
 // drop.cc
 CommandPtr Start(const ast::Drop& drop, CommandContext& context);
 CommandPtr Start(const ast::Truncate& truncate, CommandContext& context);
+// user_objects.cc
+CommandPtr Start(const ast::ObjectStatement& statement, CommandContext& context);
 // alter.cc
 CommandPtr Start(const ast::Alter& alter, CommandContext& context);
 // index_commands.cc

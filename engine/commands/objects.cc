@@ -15,6 +15,9 @@ constexpr KindWords kKinds[] = {
     {ast::ObjectKind::kTable, RelationKind::kTable, "TABLE", "table"},
     {ast::ObjectKind::kIndex, RelationKind::kIndex, "INDEX", "index"},
     {ast::ObjectKind::kView, RelationKind::kView, "VIEW", "view"},
+    {ast::ObjectKind::kMaterializedView, RelationKind::kMaterializedView, "MATERIALIZED VIEW",
+     "materialized view"},
+    {ast::ObjectKind::kCompositeType, RelationKind::kCompositeType, "TYPE", "composite type"},
     {ast::ObjectKind::kSequence, RelationKind::kSequence, "SEQUENCE", "sequence"}};
 
 const KindWords& WordsOf(auto kind, auto member) {

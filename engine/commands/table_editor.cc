@@ -5,6 +5,7 @@
 #include "engine/binder/table_rules.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/temporary.h"
+#include "engine/types/type_definition.h"
 
 namespace threescore::commands {
 namespace {
@@ -28,7 +29,8 @@ std::optional<TypeId> SerialType(const ast::TypeName& type) {
 
 bool IsPseudoType(const Type& type) {
   if (type.id == TypeId::kArray) return IsPseudoType(type.element());
-  return InfoOf(type.id).category == 'P' || type.id == TypeId::kUnknown;
+  return (InfoOf(type.id).category == 'P' && UserTypeOf(type) == nullptr) ||
+         type.id == TypeId::kUnknown;
 }
 
 void DropLastCharacter(std::string_view& text) {
@@ -46,6 +48,12 @@ void CheckColumnName(const Relation& relation, const std::string& name) {
 }
 
 void CheckColumnType(const Field& column) {
+  if (column.type.collation_source == CollationSource::kConflict) {
+    throw SqlError(SqlState::kIndeterminateCollation,
+                   "no collation was derived for column \"{}\" with collatable type {}",
+                   column.name, column.type.ToString())
+        .Hint("Use the COLLATE clause to set the collation explicitly.");
+  }
   if (!IsPseudoType(column.type)) return;
   throw SqlError(SqlState::kInvalidTableDefinition, "column \"{}\" has pseudo-type {}", column.name,
                  column.type.ToString());
@@ -71,7 +79,7 @@ Field& GetColumn(Relation& relation, const std::string& name) {
 }
 
 void Reshape(Relation& table) {
-  if (table.kind != RelationKind::kTable) return;
+  if (table.kind != RelationKind::kTable && table.table == nullptr) return;
   auto version = table.table != nullptr ? std::make_shared<TableVersion>(*table.table)
                                         : std::make_shared<TableVersion>();
   TableShape& shape = version->shape;
@@ -87,6 +95,7 @@ void Reshape(Relation& table) {
     shape.hash_keys.clear();
   }
   table.table = std::move(version);
+  if (table.kind != RelationKind::kTable) return;
   table.dependencies = table.rules.Dependencies();
   std::erase(table.dependencies, table.oid);
 }
@@ -263,10 +272,7 @@ Relation& TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind, s
 
 std::vector<Relation> TableEditor::Finish() {
   Reshape(table_);
-  if (table_.schema != context_.session.temporary.schema &&
-      ReadsTemporary(table_.dependencies, context_)) {
-    throw NotSupported("a permanent table that depends on a temporary relation");
-  }
+  RefuseTemporaryUses(table_, context_);
   return std::move(sequences_);
 }
 

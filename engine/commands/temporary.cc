@@ -2,18 +2,23 @@
 
 #include <algorithm>
 
+#include "engine/catalog/object_uses.h"
 #include "engine/commands/drop_set.h"
 
 namespace threescore::commands {
 namespace {
 
 // Nothing outside a temporary schema depends on what is in it.
-change::DropRelations DropContents(const Database& database, Oid schema) {
+std::vector<Change> DropContents(const Database& database, Oid schema) {
+  change::DropObjects objects{database.oid};
+  ForEachObject(database, [&](const UserObject& object) {
+    if (object.schema == schema) objects.objects.push_back(object.oid);
+  });
   change::DropRelations drop{database.oid};
   database.relations.ForEach([&](const Relation& relation) {
     if (relation.schema == schema) drop.relations.push_back(relation.oid);
   });
-  return drop;
+  return {std::move(objects), std::move(drop)};
 }
 
 }  // namespace
@@ -48,8 +53,18 @@ void EnsureSchema(Oid schema, SessionContext& session) {
 bool ReadsTemporary(const std::vector<Oid>& relations, const CommandContext& context) {
   return std::ranges::any_of(relations, [&](Oid oid) {
     const Relation* relation = context.catalog().FindRelation(oid);
-    return relation != nullptr && relation->schema == context.session.temporary.schema;
+    const UserObject* object = FindObject(context.catalog().database(), oid);
+    const Oid temporary = context.session.temporary.schema;
+    return relation != nullptr ? relation->schema == temporary
+                               : object != nullptr && object->schema == temporary;
   });
+}
+
+void RefuseTemporaryUses(const Relation& relation, const CommandContext& context) {
+  if (relation.schema == context.session.temporary.schema) return;
+  if (ReadsTemporary(relation.dependencies, context) || ReadsTemporary(UsesOf(relation), context)) {
+    throw NotSupported("a permanent table that depends on a temporary object");
+  }
 }
 
 void RunOnCommit(SessionContext& session) {
@@ -76,7 +91,8 @@ void RunOnCommit(SessionContext& session) {
 
 void DiscardTemporary(SessionContext& session) {
   if (session.temporary.schema == 0) return;
-  session.transaction.Add(DropContents(session.Peek().database(), session.temporary.schema));
+  for (Change& change : DropContents(session.Peek().database(), session.temporary.schema))
+    session.transaction.Add(std::move(change));
 }
 
 void RemoveTemporarySchema(CatalogStore& store, Oid database, Oid schema) {
@@ -85,7 +101,8 @@ void RemoveTemporarySchema(CatalogStore& store, Oid database, Oid schema) {
     const std::shared_ptr<const Catalog> catalog = store.Snapshot();
     const Database* found = catalog->databases.Find(database);
     if (found == nullptr || found->schemas.Find(schema) == nullptr) return;
-    changes = {DropContents(*found, schema), change::DropSchema{database, schema}};
+    changes = DropContents(*found, schema);
+    changes.emplace_back(change::DropSchema{database, schema});
   }
   store.Commit(changes);
   store.files().Collect();

@@ -13,6 +13,8 @@ Oid SchemaForNew(const ast::QualifiedName& name, bool temporary, const CommandCo
 void EnsureSchema(Oid schema, SessionContext& session);
 
 bool ReadsTemporary(const std::vector<Oid>& relations, const CommandContext& context);
+// Throws 0A000 if the relation is permanent but needs something temporary.
+void RefuseTemporaryUses(const Relation& relation, const CommandContext& context);
 
 // Adds what ON COMMIT asks for to the transaction.
 void RunOnCommit(SessionContext& session);

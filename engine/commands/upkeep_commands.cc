@@ -71,7 +71,7 @@ std::vector<ResultColumn> ColumnsOf(const ast::ShowSpaceUsed&) {
 
 CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context) {
   const Relation& relation = context.GetRelation(show.table);
-  RequireUserTable(relation);
+  if (relation.table == nullptr) RequireUserTable(relation);
   // Distributions share files, so each is given the share of its rows, deleted ones too.
   std::array<int64_t, kDistributions> counts{}, bytes{};
   for (const auto& file : relation.table->files) {

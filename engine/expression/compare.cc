@@ -6,6 +6,7 @@
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/booleans.h"
+#include "engine/vector/compared_form.h"
 #include "engine/vector/float_order.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/sort_keys.h"
@@ -118,6 +119,14 @@ Vector CompareSlots(CompareOp op, const Type& type, const Vector& left, const Ve
   if (left.layout == Layout::kFloat || left.layout == Layout::kInterval) {
     return CompareSlots(op, TypeId::kInt8, AsOrderedIntegers(left), AsOrderedIntegers(right));
   }
+  if (op <= CompareOp::kNotEqual ? !EqualsAsHeld(type) : !OrdersAsHeld(type)) {
+    if (type.id == TypeId::kEnum) {
+      return CompareSlots(op, ComparedType(type), ComparedForm(type, left),
+                          ComparedForm(type, right));
+    }
+    const Reduction how = Reduce(op);
+    return CompareAsValues(how, type, how.swap ? right : left, how.swap ? left : right);
+  }
   const Representation representation = type.representation();
   if (representation != Representation::kString && HasBounds(left) && IsFastConstant(right)) {
     const WideRange range = RangeOf(op, right, left.scale);
@@ -201,8 +210,8 @@ Vector Compare(CompareOp op, const Type& type, const Vector& left, const Vector&
 
 Vector Between(const Type& type, const Vector& vector, const RangeEnd& first,
                const RangeEnd& second) {
-  if (HasBounds(vector) && vector.dictionary == nullptr && IsFastConstant(first.constant) &&
-      IsFastConstant(second.constant)) {
+  if (HasBounds(vector) && vector.dictionary == nullptr && OrdersAsHeld(type) &&
+      IsFastConstant(first.constant) && IsFastConstant(second.constant)) {
     const WideRange a = RangeOf(first.op, first.constant, vector.scale);
     const WideRange b = RangeOf(second.op, second.constant, vector.scale);
     return WithNulls(InRange(vector, std::max(a.min, b.min), std::min(a.max, b.max)),

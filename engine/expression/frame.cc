@@ -4,6 +4,7 @@
 
 #include "engine/expression/compare.h"
 #include "engine/expression/evaluator.h"
+#include "engine/expression/value_check.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/transform.h"
 
@@ -183,8 +184,9 @@ Vector Frame::ComputeCall(Node& node) {
     if (function.strict && !argument.constant) nulls = OrMasks(nulls, argument.nulls, rows_);
     if (runs_once) argument.size = 1;
   }
-  Vector result = function.run({arguments, node.argument_types, type, runs_once ? 1 : rows_,
-                                nulls.get(), environment_, node.call_cache});
+  const auto run = function.run != nullptr ? function.run : RunValueCheck;
+  Vector result = run({arguments, node.argument_types, type, runs_once ? 1 : rows_, nulls.get(),
+                       environment_, node.call_cache});
   return runs_once ? AsConstant(std::move(result), rows_) : WithNulls(std::move(result), nulls);
 }
 

@@ -121,7 +121,7 @@ InList::InList(Type type, std::vector<Value> items)
     : type_(std::move(type)),
       items_(std::move(items)),
       has_null_(std::erase_if(items_, std::mem_fn(&Value::is_null)) > 0) {
-  if (type_.representation() != Representation::kString) return;
+  if (type_.representation() != Representation::kString || !EqualsAsHeld(type_)) return;
   const auto is_short = [](const Value& item) { return item.string().size() <= kMaxPackedBytes; };
   if (!std::ranges::all_of(items_, is_short)) return;
   const Vector packed = PackAll(Vector::FromValues(type_, items_), type_.id == TypeId::kBpchar);
@@ -152,7 +152,7 @@ Vector InList::ContainsSlots(const Vector& vector) {
   if (vector.layout == Layout::kFloat) return IntegersAt(0).Contains(AsOrderedIntegers(vector));
   if (HasBounds(vector)) return IntegersAt(vector.scale).Contains(vector);
 
-  const bool is_string = type_.representation() == Representation::kString;
+  const bool is_string = type_.representation() == Representation::kString && EqualsAsHeld(type_);
   const bool padded = type_.id == TypeId::kBpchar;
   if (is_string && integers_ != nullptr) return integers_->Contains(PackAll(vector, padded));
   const auto unpadded = [=](std::string_view string) {

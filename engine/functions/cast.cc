@@ -5,6 +5,7 @@
 
 #include "engine/functions/cast_kernels.h"
 #include "engine/functions/rowwise.h"
+#include "engine/types/type_definition.h"
 
 namespace threescore {
 namespace {
@@ -14,6 +15,7 @@ using enum CastContext;
 using Kernel = Vector (*)(const Call&);
 
 constexpr std::string_view kCastName = "cast";
+constexpr int kReadsCatalog = kStable | kNeedsSession;
 
 // Each widens implicitly to those after it.
 constexpr TypeId kNumbers[] = {kInt2, kInt4, kInt8, kNumeric, kFloat4, kFloat8};
@@ -49,6 +51,18 @@ constexpr ListedCast kListedCasts[] = {
     {kJsonb, kNumeric, kExplicit, casts::FromJsonb},
     {kJsonb, kFloat4, kExplicit, casts::FromJsonb},
     {kJsonb, kFloat8, kExplicit, casts::FromJsonb},
+    {kInt4, kBit, kExplicit, casts::IntegerToBits, kNeverFails},
+    {kInt8, kBit, kExplicit, casts::IntegerToBits, kNeverFails},
+    {kBit, kInt4, kExplicit, casts::BitsToInteger},
+    {kBit, kInt8, kExplicit, casts::BitsToInteger},
+    {kCidr, kInet, kImplicit, casts::Keep, kNeverFails},
+    {kInet, kCidr, kAssignment, casts::InetToCidr, kNeverFails},
+    {kOid, kRegtype, kImplicit, casts::ToRegtype, kReadsCatalog},
+    {kInt4, kRegtype, kImplicit, casts::ToRegtype, kReadsCatalog},
+    {kInt8, kRegtype, kImplicit, casts::ToRegtype, kReadsCatalog},
+    {kRegtype, kOid, kImplicit, casts::RegtypeToOid, kNeverFails},
+    {kRegtype, kInt4, kAssignment, casts::RegtypeToOid},
+    {kRegtype, kInt8, kAssignment, casts::RegtypeToOid, kNeverFails},
     {kDate, kTimestamp, kImplicit, casts::DateToTimestamp},
     {kDate, kTimestampTz, kImplicit, casts::DateToTimestampTz, kStable},
     {kTime, kInterval, kImplicit, casts::TimeToInterval, kNeverFails},
@@ -134,7 +148,12 @@ Method ChooseForStrings(const Type& from, const Type& to, CastContext context) {
 }
 
 Method Choose(const Type& from, const Type& to, CastContext context) {
-  if (from == to) return {casts::Keep, kNeverFails};
+  if (from.WithoutDomain() == to.WithoutDomain()) return {casts::Keep, kNeverFails};
+  if (IsBitString(to.id) && from.representation() == Representation::kString) {
+    if (to.typmod >= 0) return {context == kExplicit ? casts::CutBits : casts::Read};
+    if (IsBitString(from.id)) return {casts::Keep, kNeverFails};
+  }
+  if (IsText(from.id) && to.id == kRegtype) return {casts::ToRegtype, kReadsCatalog};
   if (IsNumber(from.id) && IsNumber(to.id)) return ChooseForNumbers(from, to);
   if (const ListedCast* cast = FindListed(from.id, to.id)) return {cast->kernel, cast->traits};
   if (IsText(to.id)) return ChooseForStrings(from, to, context);
@@ -152,6 +171,9 @@ Method Choose(const Type& from, const Type& to, CastContext context) {
 }  // namespace
 
 std::optional<CastContext> CastContextOf(const Type& from, const Type& to) {
+  if (from.definition && to.definition && from.definition->oid != 0 && to.definition->oid != 0) {
+    return from.definition->oid == to.definition->oid ? std::optional(kImplicit) : std::nullopt;
+  }
   if (from.id == kArray && to.id == kArray && from.children && to.children) {
     return CastContextOf(from.element(), to.element());
   }
@@ -166,6 +188,7 @@ std::optional<CastContext> CastContextOf(const Type& from, const Type& to) {
     return latest;
   }
   if (from.id == to.id || from.id == kUnknown) return kImplicit;
+  if (IsBitString(from.id) && IsBitString(to.id)) return kImplicit;
   if (IsNumber(from.id) && IsNumber(to.id)) return Widens(from.id, to.id) ? kImplicit : kAssignment;
   if (const ListedCast* cast = FindListed(from.id, to.id)) return cast->context;
   if (IsText(from.id) && IsText(to.id)) {
@@ -196,13 +219,19 @@ bool KeepsVector(const ScalarFunction& function) { return function.run == casts:
 void RegisterCasts(FunctionRegistry& registry) {
   std::vector<Kernel> kernels = {casts::Keep,           casts::ToInteger,  casts::ToFloat,
                                  casts::FloatToNumeric, casts::FitNumeric, casts::FitTypmod,
-                                 casts::PrintWhole,     casts::CastItems,  casts::AssignItems};
+                                 casts::PrintWhole,     casts::CutBits,    casts::CastItems,
+                                 casts::AssignItems};
   for (const ListedCast& cast : kListedCasts) {
     if (std::ranges::count(kernels, cast.kernel) == 0) kernels.push_back(cast.kernel);
   }
   for (const Kernel kernel : kernels) {
     for (const int traits : {0, +kNeverFails, +kStable, kNeverFails | kStable}) {
-      AddScalars(registry, {{kCastName, {kAny}, kAny, kernel, traits | kInternal}});
+      AddScalars(registry,
+                 {{kCastName,
+                   {kAny},
+                   kAny,
+                   kernel,
+                   traits | kInternal | (kernel == casts::ToRegtype ? kNeedsSession : 0)}});
     }
   }
 }

@@ -32,8 +32,9 @@ std::string_view BoolWord(bool truth) {
 
 Vector PrintAs(const Call& call, Excess excess) {
   const Type &from = call.argument_types[0], &to = call.result_type;
-  Vector texts = from.id == TypeId::kBool && to.id != TypeId::kName
-                     ? Rowwise<BoolWord>(call)
+  Vector texts = from.id == TypeId::kBool && to.id != TypeId::kName ? Rowwise<BoolWord>(call)
+                 : from.id == TypeId::kInet && to.id != TypeId::kName
+                     ? InetWithPrefix(call)
                      : ToText(from, call.arguments[0], call.environment.format);
   if (from.id == TypeId::kBpchar && to.id != TypeId::kBpchar) {
     texts = ShortenEach(texts, WithoutPadding);

@@ -37,6 +37,16 @@ Vector AssignItems(const Call& call);
 // To boolean or a number.
 Vector FromJsonb(const Call& call);
 
+Vector IntegerToBits(const Call& call);
+Vector BitsToInteger(const Call& call);
+// From a bit string or text, cutting or padding it to the result's length.
+Vector CutBits(const Call& call);
+Vector InetToCidr(const Call& call);
+Vector InetWithPrefix(const Call& call);  // As text.
+// From an oid or a name. Needs the session.
+Vector ToRegtype(const Call& call);
+Vector RegtypeToOid(const Call& call);
+
 Vector DateToTimestamp(const Call& call);
 Vector DateToTimestampTz(const Call& call);
 // These two take timestamptz too.

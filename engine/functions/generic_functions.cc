@@ -1,5 +1,4 @@
-// Functions of any type: greatest, least, num_nulls, ROW(...), pg_typeof, and the one that fails a
-// row.
+// Functions of any type: greatest, least, num_nulls, ROW(...), and the one that fails a row.
 #include <algorithm>
 #include <numeric>
 
@@ -34,7 +33,8 @@ Vector PickIntegers(const Vector& a, const Vector& b, int sign) {
 template <int Sign>
 Vector Extreme(const Call& call) {
   const Vector& first = call.arguments[0];
-  if (std::ranges::all_of(call.arguments, [&](const Vector& argument) {
+  if (OrdersAsHeld(call.result_type) &&
+      std::ranges::all_of(call.arguments, [&](const Vector& argument) {
         return HasBounds(argument) && argument.scale == first.scale && !argument.display_scales;
       })) {
     return std::accumulate(
@@ -77,11 +77,6 @@ Vector MakeRecord(const Call& call) {
   return {.layout = Layout::kRecord, .size = call.rows, .children = std::move(fields)};
 }
 
-Vector TypeName(const Call& call) {
-  const Value name(call.argument_types[0].Unconstrained().ToString());
-  return Vector::Constant(TypeId::kText, name, call.rows);
-}
-
 // Takes a SQLSTATE, a message, and perhaps the fields of the row.
 Vector RaiseForRow(const Call& call) {
   constexpr size_t kFirstField = 2;
@@ -108,8 +103,7 @@ void RegisterGenericFunctions(FunctionRegistry& registry) {
                {kInt8, kAny},
                kBool,
                RaiseForRow,
-               kVariadic | kSeesNulls | kInternal | kVolatile},
-              {"pg_typeof", {kAny}, kText, TypeName, kSeesNulls | kNeverFails}});
+               kVariadic | kSeesNulls | kInternal | kVolatile}});
 }
 
 }  // namespace threescore

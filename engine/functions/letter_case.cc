@@ -1,15 +1,17 @@
-// upper, lower and initcap, by the C library's tables for C.UTF-8, as in PostgreSQL.
+// upper, lower and initcap, by the C library's tables for C.UTF-8, as in PostgreSQL, unless the
+// collation has rules of its own.
 #include "engine/functions/letter_case.h"
 
 #include <cwctype>
 
 #include "engine/functions/rowwise.h"
+#include "engine/types/collation.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
 namespace {
 
-enum class Case : uint8_t { kUpper, kLower, kWordInitials };
+using Case = Collation::Case;
 
 template <Case Wanted>
 std::string ChangeCase(std::string_view text) {
@@ -46,6 +48,20 @@ Vector ChangeCaseOfAll(const Call& call) {
   return result;
 }
 
+template <Case Wanted>
+std::string ChangeCaseByCollation(const Call& call, std::string_view text) {
+  return call.argument_types[0].collation->ChangeCase(Wanted, text);
+}
+
+template <Case Wanted>
+Vector WithCase(const Call& call) {
+  const Collation* collation = call.argument_types[0].collation.get();
+  if (collation != nullptr && collation->has_own_cases())
+    return Rowwise<ChangeCaseByCollation<Wanted>>(call);
+  if constexpr (Wanted == Case::kWordInitials) return Rowwise<ChangeCase<Wanted>>(call);
+  return ChangeCaseOfAll<Wanted>(call);
+}
+
 }  // namespace
 
 locale_t UnicodeLocale() {
@@ -56,12 +72,11 @@ locale_t UnicodeLocale() {
 
 void RegisterLetterCase(FunctionRegistry& registry) {
   using enum TypeId;
-  AddScalars(registry,
-             {
-                 {"upper", {kText}, kText, ChangeCaseOfAll<Case::kUpper>, kNeverFails},
-                 {"lower", {kText}, kText, ChangeCaseOfAll<Case::kLower>, kNeverFails},
-                 {"initcap", {kText}, kText, Rowwise<ChangeCase<Case::kWordInitials>>, kNeverFails},
-             });
+  AddScalars(registry, {
+                           {"upper", {kText}, kText, WithCase<Case::kUpper>, kNeverFails},
+                           {"lower", {kText}, kText, WithCase<Case::kLower>, kNeverFails},
+                           {"initcap", {kText}, kText, WithCase<Case::kWordInitials>, kNeverFails},
+                       });
 }
 
 }  // namespace threescore

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <unordered_map>
 
 #include "engine/base/serial.h"
@@ -54,6 +55,9 @@ void RegisterJsonBuilding(FunctionRegistry& registry);
 void RegisterJsonEditing(FunctionRegistry& registry);
 void RegisterJsonRecords(FunctionRegistry& registry);
 void RegisterPathFunctions(FunctionRegistry& registry);
+void RegisterBitFunctions(FunctionRegistry& registry);
+void RegisterInetFunctions(FunctionRegistry& registry);
+void RegisterTypeFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
 void RegisterFromFunctions(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
@@ -85,6 +89,10 @@ class Table {
       if (std::ranges::equal(function->arguments, types, {}, &Type::id)) return *function;
     }
     throw SqlError(SqlState::kInternalError, "function {} lacks an overload", name);
+  }
+
+  void AddNames(std::set<std::string_view>& names) const {
+    for (const Function& function : functions_) names.insert(function.name);
   }
 
   const Function& ById(uint32_t id) const {
@@ -151,6 +159,9 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterJsonEditing(*this);
   RegisterJsonRecords(*this);
   RegisterPathFunctions(*this);
+  RegisterBitFunctions(*this);
+  RegisterInetFunctions(*this);
+  RegisterTypeFunctions(*this);
   RegisterSeries(*this);
   RegisterFromFunctions(*this);
   RegisterAggregateFunctions(*this);
@@ -179,6 +190,25 @@ std::span<const AggregateFunction* const> FunctionRegistry::Aggregates(
 std::span<const TableFunction* const> FunctionRegistry::TableFunctions(
     std::string_view name) const {
   return tables_->table_functions.Named(name);
+}
+
+std::vector<const Signature*> FunctionRegistry::Overloads(std::string_view name) const {
+  std::vector<const Signature*> all;
+  const auto add = [&](auto overloads) {
+    all.insert(all.end(), overloads.begin(), overloads.end());
+  };
+  add(Scalars(name));
+  add(Aggregates(name));
+  add(TableFunctions(name));
+  return all;
+}
+
+std::vector<std::string_view> FunctionRegistry::Names() const {
+  std::set<std::string_view> names;
+  tables_->scalars.AddNames(names);
+  tables_->aggregates.AddNames(names);
+  tables_->table_functions.AddNames(names);
+  return {names.begin(), names.end()};
 }
 
 const ScalarFunction& FunctionRegistry::Scalar(std::string_view name,

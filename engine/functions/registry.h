@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include <vector>
 #include "engine/functions/function.h"
 
 namespace threescore {
@@ -17,6 +18,11 @@ class FunctionRegistry {
   std::span<const ScalarFunction* const> Scalars(std::string_view name) const;
   std::span<const AggregateFunction* const> Aggregates(std::string_view name) const;
   std::span<const TableFunction* const> TableFunctions(std::string_view name) const;
+
+  // Those of every kind.
+  std::vector<const Signature*> Overloads(std::string_view name) const;
+  // Sorted, without repeats.
+  std::vector<std::string_view> Names() const;
 
   // The overload declared with exactly these types, which must exist.
   const ScalarFunction& Scalar(std::string_view name, std::initializer_list<TypeId> types) const;

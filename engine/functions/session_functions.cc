@@ -89,15 +89,15 @@ bool IsTypmodOf(TypeId type, int64_t typmod) {
   using enum TypeId;
   constexpr int kLengthWordBytes = 4;  // Counted in these types' typmods.
   if (type == kBpchar || type == kVarchar || type == kNumeric) return typmod > kLengthWordBytes;
-  return typmod >= 0 && (type == kTime || type == kTimeTz || type == kTimestamp ||
-                         type == kTimestampTz || type == kInterval);
+  return typmod >= 0 && (IsBitString(type) || type == kTime || type == kTimeTz ||
+                         type == kTimestamp || type == kTimestampTz || type == kInterval);
 }
 
-OptionalText FormatType(const Value& oid, const Value& typmod) {
+OptionalText FormatType(const Call& call, const Value& oid, const Value& typmod) {
   if (oid.is_null()) return std::nullopt;
   if (oid.integer() == 0) return "-";
   const std::optional<Type> type = Type::FromOid(oid.integer());
-  if (!type) return "???";
+  if (!type) return SessionOf(call).TypeName(oid.integer()).value_or("???");
   const bool is_array = type->id == TypeId::kArray && type->children != nullptr;
   Type element = is_array ? type->element() : *type;
   element.typmod =
@@ -179,7 +179,7 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"shobj_description", {kOid, kName}, kText, Rowwise<SharedDescription>, kStable},
           {"col_description", {kOid, kInt4}, kText, Rowwise<ColumnDescription>, kReads},
           {"pg_encoding_to_char", {kInt4}, kName, Rowwise<EncodingName>},
-          {"format_type", {kOid, kInt4}, kText, Rowwise<FormatType>, kSeesNulls},
+          {"format_type", {kOid, kInt4}, kText, Rowwise<FormatType>, kReads | kSeesNulls},
           {"pg_database_size", {kOid}, kInt8, Rowwise<DatabaseSize>, kReads},
           {"pg_database_size", {kName}, kInt8, Rowwise<NamedDatabaseSize>, kReads},
           {"pg_size_pretty", {kInt8}, kText, Rowwise<SizePretty>, kNeverFails},

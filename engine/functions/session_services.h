@@ -38,6 +38,10 @@ class SessionServices {
   virtual std::optional<bool> IsRelationVisible(Oid relation) const = 0;
   virtual std::optional<uint64_t> RelationBytes(Oid relation) const = 0;
   virtual std::optional<uint64_t> DatabaseBytes(Oid database) const = 0;
+  virtual std::optional<std::string> TypeName(Oid type) const = 0;
+  virtual std::optional<bool> IsTypeVisible(Oid type) const = 0;
+  // Of a name as SQL writes it. Throws 42704.
+  virtual Oid TypeOid(std::string_view name) const = 0;
   // Throws 3D000.
   virtual Oid DatabaseOid(std::string_view name) const = 0;
   // Of a name as SQL writes it, such as `sales."Q1"`. Throws 42P01.

@@ -197,6 +197,7 @@ struct CreateTableAs {
   QueryPtr query;
   bool with_data = true;
   std::optional<Execute> execute;  // In place of `query`.
+  bool materialized = false;       // CREATE MATERIALIZED VIEW
 };
 
 struct CreateView {
@@ -213,7 +214,15 @@ struct CreateSequence {
   SequenceOptions options;
 };
 
-enum class ObjectKind : uint8_t { kSchema, kTable, kView, kSequence, kIndex };
+enum class ObjectKind : uint8_t {
+  kSchema,
+  kTable,
+  kView,
+  kSequence,
+  kMaterializedView,
+  kCompositeType,
+  kIndex
+};
 
 struct Drop {
   using Kind = ObjectKind;
@@ -359,6 +368,12 @@ struct ShowSpaceUsed {
   QualifiedName table;
 };
 
+// One of the statements of ast_objects.h.
+struct ObjectCommand;
+struct ObjectStatement {
+  std::shared_ptr<const ObjectCommand> command;
+};
+
 // Grammatical, but unsupported (0A000), too deep (54001) or otherwise invalid. Whoever prepares
 // the statement throws `error`, so the statements before it in the same text still run.
 struct Rejected {
@@ -366,11 +381,12 @@ struct Rejected {
 };
 
 struct Statement {
-  using Node = std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase,
-                            AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
-                            CreateView, CreateSequence, Drop, Alter, Comment, Truncate, LockTable,
-                            Set, Show, Transaction, Explain, Vacuum, Prepare, Execute, Deallocate,
-                            Discard, ShowSpaceUsed, CreateIndex, Reindex, SetConstraints, Rejected>;
+  using Node =
+      std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase, AlterDatabase,
+                   DropDatabase, CreateSchema, CreateTable, CreateTableAs, CreateView,
+                   CreateSequence, Drop, Alter, Comment, Truncate, LockTable, Set, Show,
+                   Transaction, Explain, Vacuum, Prepare, Execute, Deallocate, Discard,
+                   ShowSpaceUsed, CreateIndex, Reindex, SetConstraints, ObjectStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

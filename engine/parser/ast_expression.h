@@ -42,7 +42,11 @@ struct TypeName {
   QualifiedName name;
   std::vector<int32_t> modifiers;  // For interval: PostgreSQL's field mask, then the precision.
   bool is_array = false;
-  static auto Fields(auto& s) { return std::tie(s.name, s.modifiers, s.is_array); }
+  QualifiedName collation;  // Of a column or a domain. Its name is "" if none is given.
+  std::string column;       // For table.column%TYPE in a function's signature, `name` is the table.
+  static auto Fields(auto& s) {
+    return std::tie(s.name, s.modifiers, s.is_array, s.collation, s.column);
+  }
 };
 
 struct Literal {

@@ -13,6 +13,8 @@ constexpr std::pair<ObjectType, ast::ObjectKind> kObjectKinds[] = {
     {OBJECT_TABLE, ast::ObjectKind::kTable},
     {OBJECT_INDEX, ast::ObjectKind::kIndex},
     {OBJECT_VIEW, ast::ObjectKind::kView},
+    {OBJECT_MATVIEW, ast::ObjectKind::kMaterializedView},
+    {OBJECT_TYPE, ast::ObjectKind::kCompositeType},
     {OBJECT_SEQUENCE, ast::ObjectKind::kSequence}};
 
 constexpr std::pair<AlterTableType, Action::Kind> kActionKinds[] = {
@@ -100,7 +102,7 @@ ast::Alter Converter::Convert(const RenameStmt& rename) const {
   Action action{.name = rename.subname == nullptr ? "" : rename.subname,
                 .new_name = rename.newname};
   ObjectType type = rename.renameType;
-  if (type == OBJECT_COLUMN) {
+  if (type == OBJECT_COLUMN || type == OBJECT_ATTRIBUTE) {
     action.kind = Action::Kind::kRenameColumn;
     type = rename.relationType;
   } else if (type == OBJECT_TABCONSTRAINT) {

@@ -1,13 +1,13 @@
 // Converter: expressions, sort keys and type names.
 #include <array>
 
+#include <algorithm>
 #include "engine/parser/converter.h"
 
 namespace threescore {
 namespace {
 
 constexpr std::pair<NodeTag, std::string_view> kUnsupportedExpressions[] = {
-    {T_NamedArgExpr, "a named argument"},
     {T_XmlExpr, "XML"},
     {T_XmlSerialize, "XML"},
 };
@@ -107,7 +107,7 @@ ast::Literal Converter::Convert(const A_Const& constant) const {
     case T_String:
       return {kString, constant.val.sval.sval};
     default:
-      throw NotSupported("a bit string").At(At(constant.location));
+      return {kBitString, constant.val.bsval.bsval};
   }
 }
 
@@ -167,14 +167,40 @@ ast::Logical Converter::Convert(const BoolExpr& expr) {
   return {kKinds[expr.boolop], Expressions(expr.args)};
 }
 
+ast::ExprList Converter::Arguments(const List* list) {
+  ast::ExprList arguments;
+  for (const Node* item : Items(list)) {
+    arguments.push_back(IsA(item, NamedArgExpr) ? Expression(NodeAs<NamedArgExpr>(item).arg)
+                                                : Expression(item));
+  }
+  return arguments;
+}
+
+std::vector<std::string> Converter::ArgumentNames(const List* list) const {
+  std::vector<std::string> names;
+  for (const NamedArgExpr* item : Items<NamedArgExpr>(list)) {
+    if (!IsA(item, NamedArgExpr)) {
+      if (names.empty()) continue;
+      throw SqlError(SqlState::kSyntaxError, "positional argument cannot follow named argument");
+    }
+    if (std::ranges::count(names, item->name) > 0) {
+      throw SqlError(SqlState::kSyntaxError, "argument name \"{}\" used more than once", item->name)
+          .At(At(item->location));
+    }
+    names.emplace_back(item->name);
+  }
+  return names;
+}
+
 ast::FunctionCall Converter::Convert(const FuncCall& call) {
   return {
       .name = Name(call.funcname, call.location),
-      .arguments = Expressions(call.args),
+      .arguments = Arguments(call.args),
       .star = call.agg_star,
       .distinct = call.agg_distinct,
       .order_by = SortKeys(call.agg_order),
       .filter = Expression(call.agg_filter),
+      .argument_names = ArgumentNames(call.args),
       .variadic = call.func_variadic,
       .within_group = call.agg_within_group,
       .over = call.over != nullptr ? std::make_shared<ast::Window>(Window(*call.over)) : nullptr};

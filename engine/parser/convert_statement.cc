@@ -75,6 +75,7 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_DiscardStmt, &Converter::StatementOf<DiscardStmt>},
       {T_CallStmt, &Converter::StatementOf<CallStmt>},
   };
+  if (std::optional<ast::ObjectStatement> statement = ObjectStatement(node)) return *statement;
   for (const auto& [tag, convert] : kConverters) {
     if (tag == nodeTag(node)) return (this->*convert)(node);
   }

@@ -103,10 +103,10 @@ ast::Check Converter::Check(const Constraint& constraint) {
 }
 
 ast::CreateTableAs Converter::Convert(const CreateTableAsStmt& create) {
-  Refuse(create.objtype != OBJECT_TABLE, "CREATE MATERIALIZED VIEW");
   ast::CreateTableAs result = CreateTableAs(*create.into, create.query);
   result.if_not_exists = create.if_not_exists;
   if (IsA(create.query, ExecuteStmt)) result.execute = Convert(NodeAs<ExecuteStmt>(create.query));
+  result.materialized = create.objtype == OBJECT_MATVIEW;
   return result;
 }
 
@@ -129,10 +129,15 @@ bool Converter::IsTemporary(const RangeVar& relation) const {
 }
 
 ast::TypeName Converter::ColumnType(const ColumnDef& column) const {
-  Refuse(column.collClause != nullptr, "COLLATE on a column", column.location);
   Refuse(column.compression != nullptr, "COMPRESSION", column.location);
   Refuse(column.fdwoptions != nullptr, "OPTIONS on a column", column.location);
-  return Type(*column.typeName);
+  ast::TypeName type = Type(*column.typeName);
+  type.collation = CollationName(column.collClause);
+  return type;
+}
+
+ast::QualifiedName Converter::CollationName(const CollateClause* clause) const {
+  return clause != nullptr ? Name(clause->collname, clause->location) : ast::QualifiedName();
 }
 
 ast::ColumnDefinition Converter::Column(const ColumnDef& column, std::string_view table) {

@@ -24,6 +24,8 @@ class Converter {
   ast::Statement Statement(const RawStmt& raw);
 
  private:
+  friend class ObjectConverter;
+
   // Counts one level of nesting while it lives. Throws 54001 past kMaxSyntaxDepth.
   class Level {
    public:
@@ -51,6 +53,8 @@ class Converter {
   ast::Parameter Convert(const ParamRef& parameter) const;
   ast::Expr::Node Convert(const A_Expr& expr);
   ast::Logical Convert(const BoolExpr& expr);
+  ast::ExprList Arguments(const List* list);
+  std::vector<std::string> ArgumentNames(const List* list) const;
   ast::FunctionCall Convert(const FuncCall& call);
   ast::ValueFunction Convert(const SQLValueFunction& function) const;
   ast::Choice Convert(const CoalesceExpr& expr);
@@ -111,6 +115,7 @@ class Converter {
   ast::CreateTableAs CreateTableAs(const IntoClause& into, const Node* query);
   ast::TableLike Convert(const TableLikeClause& like) const;
   bool IsTemporary(const RangeVar& relation) const;
+  ast::QualifiedName CollationName(const CollateClause* clause) const;  // Empty for null.
   ast::TypeName ColumnType(const ColumnDef& column) const;
   ast::ColumnDefinition Column(const ColumnDef& column, std::string_view table);
   ast::Check Check(const Constraint& constraint);
@@ -142,6 +147,9 @@ class Converter {
   static ast::ColumnDefinition::Generated IdentityKind(int when);
   ast::ColumnDefinition IdentityChange(const AlterTableCmd& command) const;
   ast::SequenceOptions SequenceOptions(const List* options) const;
+
+  // convert_objects.cc. Nullopt for a statement of another kind.
+  std::optional<ast::ObjectStatement> ObjectStatement(const Node* node);
 
   // convert_statement.cc
   ast::Statement::Node StatementNode(const Node* node);

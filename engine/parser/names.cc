@@ -1,4 +1,5 @@
 // Names inside strings: reading them as the grammar would.
+#include "engine/parser/ast_objects.h"
 #include "engine/parser/converter.h"
 #include "engine/parser/grammar.h"
 #include "engine/parser/lexer.h"
@@ -28,6 +29,26 @@ ast::QualifiedName NameFromParts(std::vector<std::string> parts, int offset) {
   }
   parts.insert(parts.begin(), 3 - parts.size(), "");
   return {std::move(parts[0]), std::move(parts[1]), std::move(parts[2]), offset};
+}
+
+// The grammar offers a type's name only inside a statement.
+ast::TypeName ParseTypeName(std::string_view text) {
+  const SqlError invalid(SqlState::kSyntaxError, "invalid type name \"{}\"", text);
+  std::vector<ast::Statement> statements;
+  try {
+    statements = Parse(fmt::format("CREATE DOMAIN d AS {}", text));
+  } catch (const SqlError&) {
+    throw SqlError(invalid);
+  }
+  const auto* object = statements.size() == 1 ? statements[0].As<ast::ObjectStatement>() : nullptr;
+  if (object == nullptr) throw SqlError(invalid);
+  auto domain = std::get<ast::CreateDomain>(object->command->node);
+  if (domain.not_null || domain.default_value || !domain.checks.empty() ||
+      !domain.base.collation.name.empty()) {
+    throw SqlError(invalid);
+  }
+  domain.base.name.offset = -1;
+  return domain.base;
 }
 
 }  // namespace threescore

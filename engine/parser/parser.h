@@ -20,4 +20,7 @@ std::vector<ast::Statement> Parse(std::string_view text);
 // The table named by a string such as `sales."Order"` or `[dbo].[Sale]`. Throws 42602.
 ast::QualifiedName ParseQualifiedName(std::string_view text);
 
+// The type named by a string such as `double precision[]`. Throws 42601.
+ast::TypeName ParseTypeName(std::string_view text);
+
 }  // namespace threescore

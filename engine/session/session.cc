@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/catalog/user_types.h"
 #include "engine/parser/parser.h"
 #include "engine/session/portal.h"
 #include "engine/session/startup.h"
@@ -20,11 +21,15 @@ const Role& GetUser(const Catalog& catalog, const std::string& name) {
   return *role;
 }
 
-std::vector<Type> DeclaredTypes(std::span<const Oid> oids) {
+std::vector<Type> DeclaredTypes(std::span<const Oid> oids, SessionContext& context) {
   std::vector<Type> types;
   for (const Oid oid : oids) {
-    const std::optional<Type> type = oid == 0 ? Type() : Type::FromOid(oid);
-    if (!type || (type->id != TypeId::kArray && InfoOf(type->id).category == 'P')) {
+    const std::optional<Type> type = oid == 0 ? Type()
+                                     : oid < kFirstUserOid
+                                         ? Type::FromOid(oid)
+                                         : FindType(context.Peek().database(), oid);
+    if (!type ||
+        (oid < kFirstUserOid && type->id != TypeId::kArray && InfoOf(type->id).category == 'P')) {
       throw NotSupported(fmt::format("a parameter of the type with OID {}", oid));
     }
     types.push_back(*type);
@@ -178,7 +183,7 @@ void Session::Prepare(const std::string& name, std::string_view sql,
       throw SqlError(SqlState::kSyntaxError,
                      "cannot insert multiple commands into a prepared statement");
     }
-    prepared.parameter_types = DeclaredTypes(parameter_types);
+    prepared.parameter_types = DeclaredTypes(parameter_types, state.context);
     if (script.statements.empty()) {
       prepared.description.parameter_types.assign(parameter_types.begin(), parameter_types.end());
     } else {
@@ -198,7 +203,11 @@ void Session::Bind(const std::string& portal, const std::string& statement,
                    std::span<const Parameter> parameters, const std::vector<bool>& binary_results) {
   State& state = *state_;
   state.Serve([&] {
-    const auto& [script, types, description] = state.GetStatement(statement);
+    const auto& [script, prepared_types, description] = state.GetStatement(statement);
+    std::vector<Type> types = prepared_types;
+    for (Type& type : types) {  // An enum may have gained labels.
+      if (type.oid() >= kFirstUserOid) type = CurrentType(type, state.context.Peek().database());
+    }
     state.error_script = script;
     if (parameters.size() != types.size()) {
       throw SqlError(

@@ -1,6 +1,7 @@
 #include "engine/system/definition.h"
 
 #include "engine/base/error.h"
+#include "engine/types/type_definition.h"
 
 namespace threescore {
 
@@ -39,6 +40,7 @@ bool IsTemporary(const Relation& relation, const CatalogView& catalog) {
 }
 
 std::string CatalogNameOf(const Type& type) {
+  if (const TypeDefinition* user = UserTypeOf(type)) return user->name;
   if (type.id == TypeId::kArray && type.children) return '_' + CatalogNameOf(type.element());
   return std::string(InfoOf(type.id).name);
 }

@@ -61,6 +61,7 @@ struct SystemTable {
 };
 
 std::vector<SystemTable> PgCatalogTables();
+std::vector<SystemTable> UserObjectTables();  // More of pg_catalog.
 std::vector<SystemTable> InformationSchemaTables();
 std::vector<SystemTable> SysPoolTables();
 

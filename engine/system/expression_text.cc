@@ -5,7 +5,9 @@
 
 #include "engine/binder/binder.h"
 #include "engine/binder/syntax.h"
+#include "engine/catalog/user_types.h"
 #include "engine/parser/parser.h"
+#include "engine/types/bit_string.h"
 
 namespace threescore {
 namespace {
@@ -42,7 +44,14 @@ class Printer {
   std::string Constant(const std::string& literal, const Type& type) const {
     const FormatSettings& format = stored_.format;
     const bool is_interval = type.id == TypeId::kInterval;
-    const Value value = ParseText(is_interval ? type : type.Unconstrained(), literal, format);
+    if (type.id == TypeId::kRegtype) return Quoted(literal) + "::regtype";
+    const auto frozen =
+        std::ranges::find_if(stored_.objects.literals, [&](const NamedLiteral& each) {
+          return each.type == type.WithoutDomain().oid() && each.text == literal;
+        });
+    const Value value = frozen != stored_.objects.literals.end()
+                            ? frozen->value
+                            : ParseText(is_interval ? type : type.Unconstrained(), literal, format);
     if (type.id == TypeId::kBool) return value.integer() != 0 ? "true" : "false";
     std::string text;
     AppendText(type, value, format, text);
@@ -67,6 +76,7 @@ class Printer {
   std::string Text(const ast::Literal& node) const {
     if (node.kind == LiteralKind::kNull) return "NULL";
     if (node.kind == LiteralKind::kString) return Quoted(node.text);
+    if (node.kind == LiteralKind::kBitString) return Quoted(ParseBits(node.text)) + "::\"bit\"";
     if (node.kind == LiteralKind::kBoolean) return node.text;
     if (node.kind == LiteralKind::kInteger) return Constant(node.text, TypeId::kInt4);
     const bool is_bigint =
@@ -118,8 +128,17 @@ class Printer {
     }
     return text + "\n    ELSE " + (node.otherwise ? Text(node.otherwise) : "NULL") + "\nEND";
   }
+  Type TypeOf(const ast::TypeName& name) const {
+    for (const NamedObject& object : stored_.objects.objects) {
+      if (object != NamedObject{ObjectClass::kType, name.name.schema, name.name.name, object.oid})
+        continue;
+      const Type type = FindType(catalog_.database(), object.oid).value();
+      return name.is_array ? Type::ArrayOf(type) : type;
+    }
+    return BindTypeName(name, catalog_);
+  }
   std::string Text(const ast::Cast& node) const {
-    const Type type = BindTypeName(node.type, catalog_);
+    const Type type = TypeOf(node.type);
     if (const ast::Literal* literal = StringIn(*node.argument))
       return Constant(literal->text, type);
     return fmt::format("({})::{}", Text(node.argument), type.ToString());

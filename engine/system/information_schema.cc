@@ -5,7 +5,9 @@
 
 #include "engine/system/definition.h"
 #include "engine/system/expression_text.h"
+#include "engine/types/collation.h"
 #include "engine/types/interval_typmod.h"
+#include "engine/types/type_definition.h"
 
 namespace threescore {
 namespace {
@@ -44,6 +46,7 @@ TypeFacts FactsOf(const Type& type) {
     if (!modified) return {.bytes = kMaxStringBytes};
     return {.characters = type.max_length(), .bytes = type.max_length() * kMaxCharacterBytes};
   }
+  if (IsBitString(type.id) && modified) return {.characters = type.typmod};
   if (type.id == kDate) return {.seconds_precision = 0};
   if (InfoOf(type.id).category == 'D') {
     return {.seconds_precision = modified ? type.typmod : kDefaultSecondsPrecision};
@@ -55,9 +58,9 @@ TypeFacts FactsOf(const Type& type) {
   return facts;
 }
 
-// Leaves out sequences and indexes, and what other sessions keep for themselves.
+// Leaves out all but tables and views, and what other sessions keep for themselves.
 bool IsListed(const Relation& relation, const CatalogView& catalog) {
-  if (relation.kind == RelationKind::kSequence || relation.kind == RelationKind::kIndex)
+  if (relation.kind == RelationKind::kSequence || relation.kind >= RelationKind::kIndex)
     return false;
   return !IsTemporary(relation, catalog) ||
          catalog.database().schemas.Find(relation.schema) == catalog.FindSchema("pg_temp");
@@ -91,34 +94,39 @@ void FillColumns(const CatalogView& catalog, SystemRows& rows) {
     for (const Field& column : relation.columns) {
       const TypeFacts facts = FactsOf(column.type);
       const RuleFacts rule = FactsOf(relation.rules.For(column.id), relation, catalog);
-      rows.Add({{"table_catalog", database.name},
-                {"table_schema", database.schemas.Find(relation.schema)->name},
-                {"table_name", relation.name},
-                {"column_name", column.name},
-                {"ordinal_position", column.id},
-                {"column_default", rule.default_value},
-                {"is_nullable", YesOrNo(!column.not_null)},
-                {"data_type", column.type.id == kArray ? "ARRAY" : InfoOf(column.type.id).sql_name},
-                {"character_maximum_length", facts.characters},
-                {"character_octet_length", facts.bytes},
-                {"numeric_precision", facts.precision},
-                {"numeric_precision_radix", facts.radix},
-                {"numeric_scale", facts.scale},
-                {"datetime_precision", facts.seconds_precision},
-                {"interval_type", facts.interval_fields},
-                {"udt_catalog", database.name},
-                {"udt_name", CatalogNameOf(column.type)},
-                {"dtd_identifier", std::to_string(column.id)},
-                {"is_identity", YesOrNo(!rule.identity.value.is_null())},
-                {"identity_generation", rule.identity},
-                {"identity_start", rule.start},
-                {"identity_increment", rule.increment},
-                {"identity_maximum", rule.max},
-                {"identity_minimum", rule.min},
-                {"identity_cycle", YesOrNo(rule.cycles)},
-                {"is_generated", rule.generation.value.is_null() ? "NEVER" : "ALWAYS"},
-                {"generation_expression", rule.generation},
-                {"is_updatable", YesOrNo(relation.kind == RelationKind::kTable)}});
+      rows.Add(
+          {{"table_catalog", database.name},
+           {"table_schema", database.schemas.Find(relation.schema)->name},
+           {"table_name", relation.name},
+           {"column_name", column.name},
+           {"ordinal_position", column.id},
+           {"column_default", rule.default_value},
+           {"is_nullable", YesOrNo(!column.not_null)},
+           {"data_type", column.type.id == kArray ? "ARRAY"
+                         : column.type.definition ? "USER-DEFINED"
+                                                  : InfoOf(column.type.id).sql_name},
+           {"character_maximum_length", facts.characters},
+           {"character_octet_length", facts.bytes},
+           {"numeric_precision", facts.precision},
+           {"numeric_precision_radix", facts.radix},
+           {"numeric_scale", facts.scale},
+           {"datetime_precision", facts.seconds_precision},
+           {"interval_type", facts.interval_fields},
+           {"collation_name", CollationOf(column.type) ? CollationOf(column.type)->name : Cell()},
+           {"domain_name", column.type.domain ? column.type.domain->name : Cell()},
+           {"udt_catalog", database.name},
+           {"udt_name", CatalogNameOf(column.type.WithoutDomain())},
+           {"dtd_identifier", std::to_string(column.id)},
+           {"is_identity", YesOrNo(!rule.identity.value.is_null())},
+           {"identity_generation", rule.identity},
+           {"identity_start", rule.start},
+           {"identity_increment", rule.increment},
+           {"identity_maximum", rule.max},
+           {"identity_minimum", rule.min},
+           {"identity_cycle", YesOrNo(rule.cycles)},
+           {"is_generated", rule.generation.value.is_null() ? "NEVER" : "ALWAYS"},
+           {"generation_expression", rule.generation},
+           {"is_updatable", YesOrNo(relation.kind == RelationKind::kTable)}});
     }
   });
 }

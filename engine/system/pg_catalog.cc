@@ -1,8 +1,10 @@
 // The tables of pg_catalog.
 #include <algorithm>
 
+#include "engine/catalog/user_types.h"
 #include "engine/parser/parser.h"
 #include "engine/system/definition.h"
+#include "engine/system/expression_text.h"
 
 namespace threescore {
 namespace {
@@ -11,7 +13,6 @@ using enum TypeId;
 
 constexpr int kUtf8Encoding = 6;
 constexpr Oid kColumnstoreOid = 2;
-constexpr Oid kDefaultCollationOid = 100;
 constexpr Oid kBytewiseCollationOid = 950;
 constexpr Oid kDefaultTablespaceOid = 1663;
 constexpr uint64_t kPageBytes = 8192;
@@ -39,11 +40,55 @@ TypeLayout LayoutOf(const Type& type) {
   if (length == -1) layout.storage = type.id == kNumeric ? 'm' : 'x';
   if (IsText(type.id)) {
     layout.collation = type.id == kName ? kBytewiseCollationOid : kDefaultCollationOid;
+    if (type.collation != nullptr) layout.collation = type.collation->oid;
   }
   return layout;
 }
 
-void FillTypes(const CatalogView&, SystemRows& rows) {
+// A domain keeps that of its base type to itself.
+int32_t TypmodOf(const Type& type) {
+  if (type.domain != nullptr) return -1;
+  return type.id == kArray ? TypmodOf(type.element()) : type.typmod;
+}
+
+// A user's type and its array. `domain` is null unless it is one.
+void AddUserType(const Type& type, const auto& definer, const DomainType* domain,
+                 const CatalogView& catalog, SystemRows& rows) {
+  for (const Type& each : {type, Type::ArrayOf(type)}) {
+    const bool is_array = each.oid() != type.oid();
+    const DomainType* const rules = is_array ? nullptr : domain;
+    const TypeLayout layout = LayoutOf(each);
+    const char category = each.id == kArray    ? 'A'
+                          : each.id == kEnum   ? 'E'
+                          : each.id == kRecord ? 'C'
+                                               : InfoOf(each.id).category;
+    const char kind = is_array ? 'b' : rules != nullptr ? 'd' : each.id == kEnum ? 'e' : 'c';
+    const bool has_default = rules != nullptr && rules->default_value;
+    rows.Add({{"oid", each.oid()},
+              {"typname", CatalogNameOf(each)},
+              {"typnamespace", definer.schema},
+              {"typowner", definer.owner},
+              {"typlen", layout.length},
+              {"typbyval", layout.by_value},
+              {"typtype", kind},
+              {"typcategory", category},
+              {"typispreferred", false},
+              {"typrelid", kind == 'c' ? definer.oid : 0},
+              {"typelem", is_array ? type.oid() : 0},
+              {"typarray", is_array ? 0 : UserTypeOf(type)->array_oid},
+              {"typalign", layout.alignment},
+              {"typstorage", layout.storage},
+              {"typnotnull", rules != nullptr && rules->not_null},
+              {"typbasetype", rules != nullptr ? rules->base.oid() : 0},
+              {"typtypmod", rules != nullptr ? TypmodOf(rules->base) : -1},
+              {"typcollation", layout.collation},
+              {"typdefault",
+               has_default ? ExpressionText(*rules->default_value, {}, catalog) : Cell()}});
+  }
+}
+
+void FillTypes(const CatalogView& catalog, SystemRows& rows) {
+  const Database& database = catalog.database();
   for (const TypeInfo& info : AllTypes()) {
     const bool pseudo = info.category == 'P' || info.id == kUnknown;
     const auto add = [&](Oid oid, const Type& type, Oid element, Oid array) {
@@ -66,6 +111,14 @@ void FillTypes(const CatalogView&, SystemRows& rows) {
     add(oid, info.id, info.id == kName ? static_cast<Oid>(kChar) : 0, info.array_oid);
     if (info.array_oid != 0) add(info.array_oid, Type::ArrayOf(info.id), oid, 0);
   }
+  ForEachObject(database, [&](const UserObject& object) {
+    if (object.object_class() != ObjectClass::kType) return;
+    AddUserType(TypeOf(object, database), object, object.As<DomainType>(), catalog, rows);
+  });
+  database.relations.ForEach([&](const Relation& relation) {
+    if (HasRowType(relation))
+      AddUserType(RowTypeOf(relation, database), relation, nullptr, catalog, rows);
+  });
 }
 
 void FillAttributes(const CatalogView& catalog, SystemRows& rows) {
@@ -81,7 +134,7 @@ void FillAttributes(const CatalogView& catalog, SystemRows& rows) {
                 {"attlen", layout.length},
                 {"attnum", column.id},
                 {"attndims", is_array},
-                {"atttypmod", (is_array ? column.type.element() : column.type).typmod},
+                {"atttypmod", TypmodOf(column.type)},
                 {"attbyval", layout.by_value},
                 {"attalign", layout.alignment},
                 {"attstorage", layout.storage},
@@ -113,7 +166,7 @@ Value TableOptions(const TableShape& shape) {
 
 void FillClasses(const CatalogView& catalog, SystemRows& rows) {
   catalog.database().relations.ForEach([&](const Relation& relation) {
-    const bool stored = relation.kind == RelationKind::kTable;
+    const bool stored = relation.table != nullptr;
     const bool view = AppearsAsView(relation);
     uint64_t row_count = 0, bytes = 0;
     if (stored) {
@@ -123,18 +176,22 @@ void FillClasses(const CatalogView& catalog, SystemRows& rows) {
     rows.Add({{"oid", relation.oid},
               {"relname", relation.name},
               {"relnamespace", relation.schema},
+              {"reltype", HasRowType(relation) ? RowTypeOf(relation, catalog.database()).oid() : 0},
               {"relowner", relation.owner},
               {"relam", stored ? kColumnstoreOid : 0},
               {"relpages", std::min<uint64_t>((bytes + kPageBytes - 1) / kPageBytes, INT32_MAX)},
               {"reltuples", stored ? double{static_cast<float>(row_count)} : -1},
               {"relpersistence", IsTemporary(relation, catalog) ? 't' : 'p'},
-              {"relkind", view                                       ? 'v'
-                          : relation.kind == RelationKind::kSequence ? 'S'
-                          : relation.kind == RelationKind::kIndex    ? 'i'
-                                                                     : 'r'},
+              {"relkind", view                                               ? 'v'
+                          : relation.kind == RelationKind::kMaterializedView ? 'm'
+                          : relation.kind == RelationKind::kCompositeType    ? 'c'
+                          : relation.kind == RelationKind::kSequence         ? 'S'
+                          : relation.kind == RelationKind::kIndex            ? 'i'
+                                                                             : 'r'},
               {"relnatts", stored ? relation.last_field : relation.columns.size()},
               {"relchecks", relation.rules.checks.size()},
               {"relhasrules", view},
+              {"relispopulated", relation.populated},
               {"relreplident", stored ? 'd' : 'n'},
               {"reloptions", stored ? TableOptions(relation.table->shape) : Value()}});
   });
@@ -147,11 +204,9 @@ void FillDatabases(const CatalogView& catalog, SystemRows& rows) {
 }
 
 void FillDescriptions(const CatalogView& catalog, SystemRows& rows) {
-  constexpr Oid kPgClassOid = 1259, kPgNamespaceOid = 2615;
   catalog.database().comments.ForEach([&](const Comment& comment) {
     rows.Add({{"objoid", comment.object},
-              {"classoid",
-               catalog.FindRelation(comment.object) != nullptr ? kPgClassOid : kPgNamespaceOid},
+              {"classoid", SystemTableOf(comment.object, catalog.database()).oid},
               {"objsubid", comment.field},
               {"description", comment.text}});
   });
@@ -188,8 +243,8 @@ void FillViews(const CatalogView& catalog, SystemRows& rows) {
 
 void FillTables(const CatalogView& catalog, SystemRows& rows) {
   catalog.database().relations.ForEach([&](const Relation& relation) {
-    if (AppearsAsView(relation) || relation.kind == RelationKind::kSequence ||
-        relation.kind == RelationKind::kIndex)
+    if (AppearsAsView(relation) ||
+        (relation.kind != RelationKind::kTable && relation.kind != RelationKind::kSystemTable))
       return;
     rows.Add({{"schemaname", catalog.database().schemas.Find(relation.schema)->name},
               {"tablename", relation.name},

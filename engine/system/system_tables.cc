@@ -19,6 +19,7 @@ const std::map<Oid, Entry>& Entries() {
       for (const SystemTable& table : tables) all.emplace(table.oid, Entry{schema, table});
     };
     add(kPgCatalogOid, PgCatalogTables());
+    add(kPgCatalogOid, UserObjectTables());
     add(kInformationSchemaOid, InformationSchemaTables());
     add(kSysSchemaOid, SysPoolTables());
     return all;

@@ -23,4 +23,11 @@ std::vector<Relation> SystemRelations();
 // All rows and columns of one of them.
 Batch ReadSystemTable(Oid oid, const SystemContext& context);
 
+// The table of pg_catalog that lists a schema, a relation or a user's object.
+struct ListingTable {
+  Oid oid;
+  std::string_view name;
+};
+ListingTable SystemTableOf(Oid object, const Database& database);
+
 }  // namespace threescore

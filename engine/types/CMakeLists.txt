@@ -1,1 +1,1 @@
-threescore_folder(USES base LIBRARIES gmpxx gmp absl::time simdjson)
+threescore_folder(USES base LIBRARIES gmpxx gmp absl::time simdjson icui18n icuuc)

@@ -5,10 +5,14 @@
 #include "engine/base/error.h"
 #include "engine/types/array_shape.h"
 #include "engine/types/big_endian.h"
+#include "engine/types/bit_string.h"
 #include "engine/types/calendar.h"
+#include "engine/types/enum_labels.h"
+#include "engine/types/inet.h"
 #include "engine/types/json/json_forms.h"
 #include "engine/types/number_text.h"
 #include "engine/types/numeric_internals.h"
+#include "engine/types/regtype.h"
 #include "engine/types/scan.h"
 #include "engine/types/text_form.h"
 #include "engine/types/timetz.h"
@@ -139,6 +143,13 @@ int64_t TakeInteger(TypeId type, std::string_view& bytes) {
 }
 
 std::string TakeString(TypeId type, std::string_view& bytes) {
+  if (IsNetworkAddress(type)) return ParseBinaryInet(type, TakeBytes(bytes, bytes.size())).ToHeld();
+  if (type == TypeId::kRegtype) throw NotSupported("binary input of type regtype");
+  if (IsBitString(type)) {
+    const int64_t count = Take<int32_t>(bytes);
+    RequireWellFormed(count >= 0, "invalid length in external bit string");
+    return UnpackBits(TakeBytes(bytes, (count + 7) / 8), count);
+  }
   const std::string_view taken = TakeBytes(bytes, type == TypeId::kUuid ? 16 : bytes.size());
   if (IsJsonType(type)) return ParseJsonBinary(type, taken);
   if (type != TypeId::kUuid && type != TypeId::kBytea) ValidateUtf8(taken);
@@ -191,6 +202,7 @@ Value TakeRecord(const Type& type, std::string_view& bytes) {
 }
 
 Value TakeValue(const Type& type, std::string_view& bytes) {
+  if (type.id == TypeId::kEnum) return Value(ParseEnum(type, TakeString(TypeId::kText, bytes)));
   switch (type.representation()) {
     case Representation::kInteger:
       return Value(TakeInteger(type.id, bytes));
@@ -209,6 +221,19 @@ Value TakeValue(const Type& type, std::string_view& bytes) {
       break;
   }
   return TakeRecord(type, bytes);
+}
+
+void AppendString(TypeId type, std::string_view held, std::string& out) {
+  if (IsBitString(type)) {
+    AppendBigEndian<uint32_t>(held.size(), out);
+    out += PackBits(held);
+  } else if (IsNetworkAddress(type)) {
+    out += InetBinary(type, Inet::FromHeld(held));
+  } else if (type == TypeId::kRegtype) {
+    AppendBigEndian(RegtypeOid(held), out);
+  } else {
+    out += held;
+  }
 }
 
 void AppendItem(const Type& type, const Value& item, std::string& out) {
@@ -260,6 +285,8 @@ void AppendBinary(const Type& type, const Value& value, std::string& out) {
         AppendBigEndian(zoned.time, out);
         return AppendBigEndian<int32_t>(zoned.offset / -kMicrosPerSecond, out);
       }
+      if (type.id == TypeId::kEnum)
+        return AppendString(type.id, EnumText(type, value.integer()), out);
       if (type.id != TypeId::kVoid) append_bits(value.integer());
       return;
     case Representation::kFloat:
@@ -268,8 +295,7 @@ void AppendBinary(const Type& type, const Value& value, std::string& out) {
       return AppendNumeric(value.numeric(), out);
     case Representation::kString:
       if (IsJsonType(type.id)) return AppendJsonBinary(type.id, value.string(), out);
-      out += value.string();
-      return;
+      return AppendString(type.id, value.string(), out);
     case Representation::kInterval:
       AppendBigEndian(value.interval().microseconds, out);
       AppendBigEndian(value.interval().days, out);

@@ -2,11 +2,15 @@
 #include "engine/types/text_form.h"
 
 #include "engine/base/error.h"
+#include "engine/types/bit_string.h"
 #include "engine/types/bytes_text.h"
 #include "engine/types/datetime_text.h"
+#include "engine/types/enum_labels.h"
+#include "engine/types/inet.h"
 #include "engine/types/json/json_forms.h"
 #include "engine/types/nested_text.h"
 #include "engine/types/number_text.h"
+#include "engine/types/regtype.h"
 #include "engine/types/scan.h"
 #include "engine/types/short_text.h"
 #include "engine/types/typmod.h"
@@ -44,6 +48,9 @@ Value ParseUnconstrained(const Type& type, std::string_view text, const FormatSe
   if (id == kBytea) return Value(ParseBytea(text));
   if (id == kUuid) return Value(ParseUuid(text));
   if (IsJsonType(id)) return Value(std::string(JsonReader(id).Read(text)));
+  if (id == kEnum) return Value(ParseEnum(type, text));
+  if (IsBitString(id)) return Value(ParseBits(text));
+  if (IsNetworkAddress(id)) return Value(ParseInet(id, text).ToHeld());
   if (id == kVoid) return Value(int64_t{0});
   if (id == kArray && type.children != nullptr) return ParseArray(type, text, settings);
   if (id == kRecord) return ParseRecord(type, text, settings);
@@ -71,7 +78,15 @@ void AppendText(const Type& type, const Value& value, const FormatSettings& sett
   if (type.id == kBytea) return AppendHex(value.string(), out += "\\x");
   if (IsJsonType(type.id)) return AppendJsonText(type.id, value.string(), out);
   if (type.id == kUuid) return AppendUuid(value.string(), out);
-  out += type.id == kNumeric ? value.numeric().ToString() : value.string();
+  if (type.id == kEnum) {
+    out += EnumText(type, value.integer());
+  } else if (type.id == kRegtype) {
+    out += RegtypeName(value.string());
+  } else if (IsNetworkAddress(type.id)) {
+    out += InetText(type.id, Inet::FromHeld(value.string()));
+  } else {
+    out += type.id == kNumeric ? value.numeric().ToString() : value.string();
+  }
 }
 
 }  // namespace threescore

@@ -1,6 +1,7 @@
 #include "engine/types/typmod.h"
 
 #include "engine/base/error.h"
+#include "engine/types/bit_string.h"
 #include "engine/types/calendar.h"
 #include "engine/types/interval_typmod.h"
 #include "engine/types/timetz.h"
@@ -50,6 +51,7 @@ Value ApplyTypmod(const Type& type, Value value, Excess excess) {
     const FittedText fitted = FitText(type, value.string(), excess);
     return Value(std::string(fitted.kept).append(fitted.padding, ' '));
   }
+  if (IsBitString(type.id)) return Value(FitBits(type, value.string(), excess));
   if (type.id == TypeId::kNumeric) {
     return Value(value.numeric().Constrain(type.precision(), type.scale()));
   }

@@ -7,7 +7,9 @@
 #include "engine/base/serial.h"
 #include "engine/types/array_shape.h"
 #include "engine/types/big_endian.h"
+#include "engine/types/collation.h"
 #include "engine/types/decimal_key.h"
+#include "engine/types/enum_labels.h"
 #include "engine/types/json/jsonb.h"
 #include "engine/types/utf8.h"
 
@@ -21,6 +23,13 @@ int Compare(const T& a, const T& b) {
 
 std::string_view ComparedBytes(const Type& type, const Value& value) {
   return type.id == TypeId::kBpchar ? WithoutPadding(value.string()) : value.string();
+}
+
+bool UsesIcu(const Type& type) { return type.collation != nullptr && type.collation->is_icu; }
+
+int64_t ComparedInteger(const Type& type, const Value& value) {
+  return type.id == TypeId::kEnum ? static_cast<int64_t>(EnumRank(type, value.integer()))
+                                  : value.integer();
 }
 
 const Type& ItemType(const Type& type, size_t index) {
@@ -111,13 +120,15 @@ int CompareValues(const Type& type, const Value& a, const Value& b) {
   if (a.is_null() || b.is_null()) return a.is_null() - b.is_null();
   switch (type.representation()) {
     case Representation::kInteger:
-      return Compare(a.integer(), b.integer());
+      return Compare(ComparedInteger(type, a), ComparedInteger(type, b));
     case Representation::kFloat:
       return Compare(FloatRank(a.real()), FloatRank(b.real()));
     case Representation::kNumeric:
       return Compare(a.numeric(), b.numeric());
     case Representation::kString:
       if (type.id == TypeId::kJsonb) return CompareJsonb(Jsonb(a.string()), Jsonb(b.string()));
+      if (UsesIcu(type))
+        return type.collation->Compare(ComparedBytes(type, a), ComparedBytes(type, b));
       return ComparedBytes(type, a).compare(ComparedBytes(type, b));
     case Representation::kInterval:
       return Compare(a.interval().Span(), b.interval().Span());
@@ -141,13 +152,15 @@ void AppendSortKey(const Type& type, const Value& value, std::string& key) {
   if (value.is_null()) return;
   switch (type.representation()) {
     case Representation::kInteger:
-      return AppendIntegerKey(value.integer(), key);
+      return AppendIntegerKey(ComparedInteger(type, value), key);
     case Representation::kFloat:
       return AppendIntegerKey(FloatRank(value.real()), key);
     case Representation::kNumeric:
       return AppendNumericKey(value.numeric(), key);
     case Representation::kString:
       if (type.id == TypeId::kJsonb) return AppendJsonbKey(Jsonb(value.string()), key);
+      if (UsesIcu(type))
+        return AppendStringKey(type.collation->SortKey(ComparedBytes(type, value)), key);
       return AppendStringKey(ComparedBytes(type, value), key);
     case Representation::kInterval:
       AppendIntegerKey(static_cast<int64_t>(value.interval().Span() >> 64), key);

@@ -4,11 +4,12 @@
 // state = Mix(state + word). Its distribution is (state >> 32) * 60 >> 32. The words:
 //
 //   NULL           kNullWord
-//   integer        the value
+//   integer        the value; for an enum, the id of the label
 //   numeric        without trailing zero decimals, m / 10^s: m itself if s is 0 and m fits in 64
 //                  bits; WideWord(m) + s up to 38 digits and decimals; otherwise as its text
 //   float          its bits as a double, with one zero and one NaN
-//   string         XXH3-64 of its bytes; bpchar without its padding
+//   string         XXH3-64 of its bytes; bpchar without its padding; of its sort key if equal
+//                  values can differ in their bytes
 //   interval       WideWord of its span in microseconds
 //   array, record  the state that its items give as keys
 #include "engine/vector/distribution_hash.h"
@@ -44,9 +45,18 @@ uint64_t Mix(uint64_t x) {
 
 uint64_t WideWord(Int128 x) { return Mix(Mix(static_cast<uint64_t>(x)) + (x >> 64)); }
 
-uint64_t StringWord(const Type& type, std::string_view text) {
+uint64_t BytesWord(const Type& type, std::string_view text) {
   if (type.id == TypeId::kBpchar) text = WithoutPadding(text);
   return XXH3_64bits(text.data(), text.size());
+}
+
+uint64_t StringWord(const Type& type, std::string_view text) {
+  if (!EqualsAsHeld(type)) {
+    std::string key;
+    AppendSortKey(type, Value(std::string(text)), key);
+    return XXH3_64bits(key.data(), key.size());
+  }
+  return BytesWord(type, text);
 }
 
 uint64_t FloatWord(double x) { return std::isnan(x) ? kNanWord : std::bit_cast<uint64_t>(x + 0.0); }
@@ -116,8 +126,8 @@ class KeyWords {
       std::fill_n(words, rows, ValueWord(type_, chunk.ValueAt(type_, 0)));
     } else if (!entry_words_.empty()) {
       fill([&](size_t i) { return entry_words_[IntegerAt(chunk, i)]; });
-    } else if (type_.representation() == Representation::kString) {
-      fill([&](size_t i) { return StringWord(type_, StringAt(chunk, i)); });
+    } else if (type_.representation() == Representation::kString && EqualsAsHeld(type_)) {
+      fill([&](size_t i) { return BytesWord(type_, StringAt(chunk, i)); });
     } else if (HasBounds(chunk) && chunk.scale == 0) {
       VisitInteger(chunk.layout, [&]<typename T>(T) {
         ForEachRow(rows, [=, in = chunk.values<T>()](size_t i) { words[i] = in[i]; });

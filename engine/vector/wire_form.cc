@@ -5,6 +5,7 @@
 
 #include "engine/types/big_endian.h"
 #include "engine/types/binary_form.h"
+#include "engine/types/enum_labels.h"
 #include "engine/types/json/json_forms.h"
 #include "engine/types/short_text.h"
 #include "engine/vector/access.h"
@@ -115,7 +116,18 @@ bool IsFastNumeric(const Type& type, const Vector& vector) {
   return type.id == TypeId::kNumeric && !IsEncoded(vector);
 }
 
+// The text and the binary form alike.
+Vector EnumLabels(const Type& type, const Vector& ids) {
+  const Vector wide = ConvertWidth(ids, Layout::kInt64);
+  StringBuilder labels(ids.size);
+  for (size_t row = 0; row < ids.size; labels.EndRow(), ++row) {
+    if (!ids.IsNull(row)) labels.Append(EnumText(type, wide.values<int64_t>()[row]));
+  }
+  return labels.Finish();
+}
+
 Vector RowsToText(const Type& type, const Vector& rows, const FormatSettings& settings) {
+  if (type.id == TypeId::kEnum) return EnumLabels(type, rows);
   if (IsFastNumeric(type, rows)) {
     return WriteDecimals(rows, [](auto unscaled, int scale, char* out) {
       return WriteDecimal(unscaled, scale, out);
@@ -134,6 +146,7 @@ Vector RowsToText(const Type& type, const Vector& rows, const FormatSettings& se
 }
 
 Vector RowsToBinary(const Type& type, const Vector& rows) {
+  if (type.id == TypeId::kEnum) return EnumLabels(type, rows);
   const size_t length = InfoOf(type.id).length;
   if (IsFastNumeric(type, rows)) return WriteDecimals(rows, WriteBinaryDecimal);
   if (IsJsonType(type.id)) return AppendDocuments(type.id, rows, AppendJsonBinary);
@@ -159,7 +172,7 @@ Vector ToText(const Type& type, const Vector& vector, const FormatSettings& sett
 }
 
 Vector ToBinary(const Type& type, const Vector& vector) {
-  if (type.representation() == Representation::kString && !IsJsonType(type.id))
+  if (IsText(type.id) || type.id == TypeId::kBytea || type.id == TypeId::kUuid)
     return Flatten(vector);
   return ConvertOnce(vector, [&](const Vector& rows) { return RowsToBinary(type, rows); });
 }

@@ -89,6 +89,7 @@ Vector KeyCoder::EncodeCoded(const Vector& column, bool add, DictionaryCodes& kn
 }
 
 Vector KeyCoder::EncodeStrings(const Vector& column, bool add) {
+  if (!EqualsAsHeld(type_)) return EncodeBySortKey(column, add);
   const std::span strings(column.values<std::string_view>(), column.size);
   if (type_.id != TypeId::kBpchar) return Intern(strings, add);
   std::vector<std::string_view> trimmed(strings.begin(), strings.end());

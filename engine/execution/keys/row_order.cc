@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "engine/types/utf8.h"
+#include "engine/vector/compared_form.h"
 #include "engine/vector/float_order.h"
 #include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
@@ -46,6 +47,11 @@ class RowSorter {
 
   void AddKey(const Vector& column, const OrderKey& key) {
     if (column.constant) return;
+    if (!OrdersAsHeld(key.type) && key.type.children == nullptr) {
+      OrderKey plain = key;
+      plain.type = ComparedType(key.type);
+      return AddKey(sort_keys_.emplace_back(ComparedForm(key.type, column)), plain);
+    }
     const uint8_t* nulls = column.nulls.get();
     if (nulls != nullptr)
       AddDigits(1, key.nulls_first, nullptr, [&](size_t row) { return nulls[row]; });

@@ -32,6 +32,13 @@ std::optional<ColumnComparison> AsColumnComparison(const Expr& expr) {
   return std::nullopt;
 }
 
+// A column or constant, in a type that is ordered as bounds are: by the integers or bytes held.
+ExprPtr AsHeld(Expr expr) {
+  if (!OrdersAsHeld(expr.type))
+    expr.type = expr.type.id == TypeId::kEnum ? TypeId::kInt4 : expr.type.id;
+  return std::make_shared<Expr>(std::move(expr));
+}
+
 Vector ZoneFlags(size_t zones, const auto& test) {
   const Mask flags = AllocateArray<uint8_t>(zones);
   for (size_t i = 0; i < zones; ++i) flags.get()[i] = test(i);
@@ -68,7 +75,7 @@ ZonePruner::ZonePruner(const Scan& scan, const NodeContext& context)
   for (const JoinFilterUse& use : scan.join_filters) {
     const JoinFilter* filter = context.FindJoinFilter(use);
     if (filter == nullptr) continue;
-    const ExprPtr column = scan.columns[PositionIn(scan.columns, use.column)].Ref();
+    const ExprPtr column = AsHeld(*scan.columns[PositionIn(scan.columns, use.column)].Ref());
     const IntRange range = filter->range();
     terms.push_back(MakeBool(range.min <= range.max));
     terms.push_back(MayCompare(*column, CompareOp::kGreaterOrEqual,
@@ -112,6 +119,12 @@ ExprPtr ZonePruner::MayMatch(const ExprPtr& predicate) {
 }
 
 ExprPtr ZonePruner::MayCompare(const Expr& column, CompareOp op, const ExprPtr& constant) {
+  if (!OrdersAsHeld(column.type)) {
+    const bool is_equality = op == CompareOp::kEqual || op == CompareOp::kNotDistinct;
+    if (!is_equality || !EqualsAsHeld(column.type) || column.type.children)
+      return BoundsOf(column).has_values;
+    return MayCompare(*AsHeld(column), op, AsHeld(*constant));
+  }
   const Bounds bounds = BoundsOf(column);
   switch (op) {
     case CompareOp::kLess:

@@ -44,13 +44,15 @@ class Extreme final : public StrictAccumulator {
 
   void Add(const Vector& values, const Groups& groups) override {
     if (seen_.empty()) scale_ = values.scale;
-    const bool has_keys = values.layout == Layout::kFloat ||
-                          (HasBounds(values) && values.dictionary == nullptr &&
-                           values.display_scales == nullptr && values.scale == scale_);
+    const bool has_keys =
+        values.layout == Layout::kFloat ||
+        (HasBounds(values) && OrdersAsHeld(type_) && values.dictionary == nullptr &&
+         values.display_scales == nullptr && values.scale == scale_);
     if (keyed_ && !has_keys) SwitchToValues();
     Resize(groups.count());
     if (keyed_) return AddKeys(values, groups);
-    if (type_.representation() == Representation::kString) return AddStrings(values, groups);
+    if (type_.representation() == Representation::kString && OrdersAsHeld(type_))
+      return AddStrings(values, groups);
     const uint32_t* ids = groups.ids();
     for (size_t i = 0; i < values.size; ++i) {
       Value value = values.ValueAt(type_, i);

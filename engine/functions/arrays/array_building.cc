@@ -149,7 +149,7 @@ Vector FillArrays(const Call& call) {
 
 void RegisterArrayBuilding(FunctionRegistry& registry) {
   using enum TypeId;
-  constexpr TypeId kItem = kAnyElement, kItems = kArray;
+  constexpr TypeId kItem = kAnyCompatible, kItems = kAnyCompatibleArray;
   constexpr int kSyntax = kSeesNulls | kVariadic | kInternal;
   AddScalars(registry, {
                            {"array", {kAnyElement}, kArray, MakeArray, kSyntax | kNeverFails},

@@ -304,7 +304,7 @@ Vector WidthBucket(const Call& call) {
 
 void RegisterArraySearch(FunctionRegistry& registry) {
   using enum TypeId;
-  constexpr TypeId kItem = kAnyElement, kItems = kArray;
+  constexpr TypeId kItem = kAnyCompatible, kItems = kAnyCompatibleArray;
   AddScalars(registry, {
                            {"@>", {kArray, kArray}, kBool, Contains},
                            {"<@", {kArray, kArray}, kBool, IsContained},

@@ -137,6 +137,7 @@ std::optional<EqualitySides> SplitEquality(const Expr& expr, const ColumnSet& co
 }
 
 bool EqualMeansIdentical(const Type& type) {
+  if (!EqualsAsHeld(type)) return false;
   if (type.id == TypeId::kNumeric || type.id == TypeId::kBpchar) return type.typmod >= 0;
   return type.representation() == Representation::kInteger ||
          type.representation() == Representation::kString;

@@ -21,7 +21,8 @@ constexpr std::pair<TypeId, TypeId> kWideningCasts[] = {
 
 // The argument of a widening cast, or a null pointer.
 ExprPtr Widened(const Expr& expr) {
-  if (expr.kind != ExprKind::kCall || !IsCast(*expr.function) || expr.type.typmod >= 0) {
+  if (expr.kind != ExprKind::kCall || !IsCast(*expr.function) || expr.type.typmod >= 0 ||
+      expr.type.collation != expr.arguments[0]->type.collation) {
     return nullptr;
   }
   const std::pair cast(expr.arguments[0]->type.id, expr.type.id);

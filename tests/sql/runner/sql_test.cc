@@ -89,7 +89,7 @@ class EngineClient : public Client {
     if (result.kind() == ResultKind::kRows) {
       outcome.columns.emplace();
       for (const ResultColumn& column : result.columns()) {
-        outcome.columns->push_back({column.name, column.type.ToString()});
+        outcome.columns->push_back({column.name, column.type.WithoutDomain().ToString()});
       }
       while (const std::optional<Batch> batch = result.Next()) AddRows(*batch, result, outcome);
     }

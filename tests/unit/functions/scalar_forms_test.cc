@@ -124,6 +124,8 @@ TEST_P(ScalarFormsTest, Functions) {
         "<<",   "upper",      "lower",  "left",    "right",   "substr", "btrim",
         "lpad", "split_part", "strpos", "replace", "reverse", "age",    "justify_interval"}) {
     for (const ScalarFunction* function : FunctionRegistry::Get().Scalars(name)) {
+      // Random bytes are no values of these types.
+      if (function->result.id == kBit || function->arguments[0].id == kInet) continue;
       for (int trial = 0; trial < 12; ++trial) {
         const size_t rows = 1 + Below(9);
         std::vector<Values> columns;

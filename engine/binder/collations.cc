@@ -1,0 +1,152 @@
+#include "engine/binder/collations.h"
+
+#include <algorithm>
+
+#include "engine/types/collation.h"
+
+namespace threescore::binder {
+namespace {
+
+using enum CollationSource;
+
+struct CollationUse {
+  std::string_view name;  // One that ends in _ or ~ stands for all that start so.
+  std::string_view purpose;
+  bool needs_determinism;
+};
+
+constexpr std::string_view kComparison = "string comparison";
+constexpr std::string_view kSearches = "substring searches";
+constexpr std::string_view kRegex = "regular expressions";
+
+constexpr CollationUse kUses[] = {{"=", kComparison, false},
+                                  {"<>", kComparison, false},
+                                  {"<", kComparison, false},
+                                  {"<=", kComparison, false},
+                                  {">", kComparison, false},
+                                  {">=", kComparison, false},
+                                  {"min", kComparison, false},
+                                  {"max", kComparison, false},
+                                  {"lower", "lower()", false},
+                                  {"upper", "upper()", false},
+                                  {"initcap", "initcap()", false},
+                                  {"~~", "LIKE", true},
+                                  {"!~~", "LIKE", true},
+                                  {"~", kRegex, true},
+                                  {"!~", kRegex, true},
+                                  {"regexp_", kRegex, true},
+                                  {"position", kSearches, true},
+                                  {"strpos", kSearches, true},
+                                  {"replace", kSearches, true},
+                                  {"split_part", kSearches, true},
+                                  {"starts_with", kSearches, true},
+                                  {"^@", kSearches, true},
+                                  {"string_to_", kSearches, true}};
+
+const CollationUse* FindUse(std::string_view name) {
+  const auto* use = std::ranges::find_if(kUses, [&](const CollationUse& each) {
+    const bool is_prefix = each.name.ends_with('_') || each.name.ends_with('~');
+    return is_prefix ? name.starts_with(each.name) : name == each.name;
+  });
+  return use != std::end(kUses) ? use : nullptr;
+}
+
+CollationSource SourceOf(const Type& type) {
+  return type.id == TypeId::kArray && type.children ? SourceOf(type.element())
+                                                    : type.collation_source;
+}
+
+bool HasDefault(const Type& type) {
+  return CollationOf(type) == nullptr && SourceOf(type) == kImplicit;
+}
+
+bool SameCollation(const Type& a, const Type& b) {
+  const auto &x = CollationOf(a), &y = CollationOf(b);
+  return x == y || (x != nullptr && y != nullptr && *x == *y);
+}
+
+std::string NameOf(const Type& type) {
+  return CollationOf(type) ? CollationOf(type)->name : "default";
+}
+
+Type Like(Type type, const Type& like) {
+  return WithCollation(std::move(type), CollationOf(like), SourceOf(like));
+}
+
+// As the type of a text.
+Type Merge(std::span<const Type> inputs) {
+  Type merged(TypeId::kText);
+  for (const Type& input : inputs) {
+    if (HasDefault(input)) continue;
+    const CollationSource source = SourceOf(input);
+    if (merged.collation_source == kExplicit) {
+      if (source != kExplicit || SameCollation(merged, input)) continue;
+      throw SqlError(SqlState::kCollationMismatch,
+                     R"(collation mismatch between explicit collations "{}" and "{}")",
+                     NameOf(merged), NameOf(input));
+    }
+    if (source != kImplicit || HasDefault(merged)) {
+      merged = Like(TypeId::kText, input);
+    } else if (!SameCollation(merged, input)) {
+      merged = WithCollation(TypeId::kText, nullptr, kConflict);
+    }
+  }
+  return merged;
+}
+
+}  // namespace
+
+Type WithMergedCollation(Type type, std::span<const Type> inputs) {
+  return IsCollatable(type) ? Like(std::move(type), Merge(inputs)) : type;
+}
+
+void ApplyCollation(std::string_view name, std::span<const Type> arguments, CallTypes& types) {
+  if (std::ranges::all_of(arguments, HasDefault)) return;
+  const Type merged = Merge(arguments);
+  if (const CollationUse* use = FindUse(name)) {
+    if (merged.collation_source == kConflict) {
+      throw SqlError(SqlState::kIndeterminateCollation,
+                     "could not determine which collation to use for {}", use->purpose)
+          .Hint("Use the COLLATE clause to set the collation explicitly.");
+    }
+    if (use->needs_determinism && !EqualsAsHeld(merged)) {
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "nondeterministic collations are not supported for {}", use->purpose);
+    }
+  }
+  // A bare column keeps its bounds and its distribution.
+  const bool tests_bytes =
+      (name == "=" || name == "<>") && std::ranges::all_of(arguments, EqualsAsHeld);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    types.arguments[i] = Like(types.arguments[i], tests_bytes ? arguments[i] : merged);
+  }
+  if (types.result.domain == nullptr || CollationOf(types.result) == nullptr) {
+    types.result = Like(types.result, merged);
+  }
+}
+
+ExprPtr Collated(ExprPtr value, const Type& like) {
+  if (!IsCollatable(value->type) || !IsCollatable(like)) return value;
+  if (SameCollation(value->type, like) && SourceOf(value->type) == SourceOf(like)) return value;
+  Type type = Like(value->type, like);
+  if (value->kind != ExprKind::kConstant && type != value->type) {
+    return MakeCast(std::move(value), type, CastContext::kImplicit);
+  }
+  auto labelled = std::make_shared<Expr>(*value);
+  labelled->type = std::move(type);
+  return labelled;
+}
+
+Type AsColumnType(Type type) {
+  return SourceOf(type) == kExplicit ? WithCollation(type, CollationOf(type)) : type;
+}
+
+void RequireCollation(const Type& type, int offset) {
+  if (SourceOf(type) != kConflict) return;
+  throw SqlError(SqlState::kCollationMismatch, "collation mismatch between implicit collations")
+      .Hint(
+          "You can choose the collation by applying the COLLATE clause to one or both expressions.")
+      .At(offset);
+}
+
+}  // namespace threescore::binder

@@ -1,0 +1,27 @@
+// PostgreSQL's rules for the collation of an expression, which its Type holds. COLLATE beats what
+// columns bring, and that beats the default. Two columns' collations conflict, which is an error
+// only where strings are compared or their case changes.
+#pragma once
+
+#include "engine/binder/overload.h"
+#include "engine/expression/expr.h"
+
+namespace threescore::binder {
+
+// `type` with the collation that `inputs` give it. Throws 42P21 if two of them are explicit.
+Type WithMergedCollation(Type type, std::span<const Type> inputs);
+
+// Gives a call the collation of its arguments. Throws 42P22 or 0A000 if the function or operator
+// with this name cannot work with it.
+void ApplyCollation(std::string_view name, std::span<const Type> arguments, CallTypes& types);
+
+// `value` with the collation of `like`, if both are collatable.
+ExprPtr Collated(ExprPtr value, const Type& like);
+
+// As another query level sees it: no longer explicit.
+Type AsColumnType(Type type);
+
+// For what is sorted or grouped. Throws 42P21 for a conflict.
+void RequireCollation(const Type& type, int offset);
+
+}  // namespace threescore::binder

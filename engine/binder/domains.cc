@@ -1,0 +1,115 @@
+#include "engine/binder/domains.h"
+
+#include <algorithm>
+
+#include "engine/binder/deferred.h"
+#include "engine/binder/expressions.h"
+#include "engine/binder/stored_text.h"
+#include "engine/catalog/user_types.h"
+#include "engine/expression/value_check.h"
+
+namespace threescore::binder {
+namespace {
+
+constexpr Clause kDomainRule{.name = "domain constraints and defaults", .allows_subqueries = false};
+
+const DomainType& DomainOf(const Type& type, const Binding& binding) {
+  const UserObject* object = FindObject(binding.context.catalog.database(), type.domain->oid);
+  if (object == nullptr) {
+    throw SqlError(SqlState::kUndefinedObject, "type \"{}\" does not exist", type.domain->name);
+  }
+  return *object->As<DomainType>();
+}
+
+ExprPtr BindCheck(Binding& binding, Oid domain, const CheckConstraint& check, const Column& value) {
+  if (OpenText::IsOpen(binding, domain)) throw NotSupported("a domain whose CHECK makes use of it");
+  const StoredText text = StoredText::Of(check.condition);
+  const OpenText open(binding, domain, text);
+  const size_t mark = binding.references.size();
+  Scope scope(binding, nullptr);
+  scope.entries.push_back(
+      {&scope.tables.emplace_back(ScopeTable{.columns = {{"value", value.Ref()}}})});
+  const ExprPtr condition =
+      BindCondition(scope, kDomainRule, ast::ExpressionFromBytes(check.condition.tree));
+  binding.references.resize(mark);
+  return WithoutDeferred(binding, condition, kDomainRule.name);
+}
+
+// Pairs of a condition and an error, those of the domains beneath `type` first.
+void AddFailures(Binding& binding, const Type& type, const std::string& name, const Column& value,
+                 std::vector<ExprPtr>& branches) {
+  const DomainType& domain = DomainOf(type, binding);
+  const Type base = CurrentType(domain.base, binding.context.catalog.database());
+  if (base.domain != nullptr) AddFailures(binding, base, name, value, branches);
+  if (domain.not_null) {
+    branches.push_back(MakeIsNull(value.Ref()));
+    branches.push_back(Raise(SqlState::kNotNullViolation,
+                             fmt::format("domain {} does not allow null values", name)));
+  }
+  for (const CheckConstraint& check : domain.checks) {
+    branches.push_back(MakeNot(BindCheck(binding, type.domain->oid, check, {value.id, base})));
+    branches.push_back(Raise(
+        SqlState::kCheckViolation,
+        fmt::format("value for domain {} violates check constraint \"{}\"", name, check.name)));
+  }
+}
+
+// The test is null if the domain allows all.
+ValueCheck CheckOf(Binding& binding, const Type& type) {
+  if (const auto known = binding.domain_checks.find(type.oid());
+      known != binding.domain_checks.end()) {
+    return known->second;
+  }
+  const Column value = binding.NewColumn(type.WithoutDomain(), "value");
+  ValueCheck check{.column = value.id};
+  std::vector<ExprPtr> branches;
+  AddFailures(binding, type, type.domain->sql_name, value, branches);
+  if (!branches.empty()) {
+    branches.push_back(MakeBool(true));
+    check.test = MakeCase(std::move(branches), TypeId::kBool);
+  }
+  return binding.domain_checks[type.oid()] = check;
+}
+
+}  // namespace
+
+bool HoldsDomain(const Type& type) {
+  return type.domain != nullptr ||
+         (type.children && std::ranges::any_of(*type.children, HoldsDomain));
+}
+
+ExprPtr CheckDomains(Binding& binding, ExprPtr value, const Type& from) {
+  const Type type = value->type;
+  if (!HoldsDomain(type) || (UserTypeOf(type) != nullptr && type.oid() == from.oid())) return value;
+  for (size_t i = 0; type.children != nullptr && i < type.children->size(); ++i) {
+    const Column item = binding.NewColumn((*type.children)[i], "");
+    const ExprPtr test =
+        CheckDomains(binding, item.Ref(), from.children ? (*from.children)[i] : Type());
+    if (test->kind != ExprKind::kColumn) value = MakeChecked(value, {test, item.id, i});
+  }
+  if (type.domain == nullptr) return value;
+  const ValueCheck check = CheckOf(binding, type);
+  return check.test != nullptr ? MakeChecked(std::move(value), check) : value;
+}
+
+ExprPtr DefaultOfType(Binding& binding, const Type& type) {
+  if (type.domain == nullptr) return MakeConstant(Value(), type);
+  const std::optional<StoredExpression>& stored = DomainOf(type, binding).default_value;
+  if (!stored) return CheckDomains(binding, MakeConstant(Value(), type), Type());
+  const Type base = type.WithoutDomain();
+  const ExprPtr value = BindStoredDefault(binding, /*owner=*/0, *stored, base);
+  return CoerceImplicitly(binding, {WithoutDeferred(binding, value, kDomainRule.name)}, type);
+}
+
+ExprPtr BindStoredDefault(Binding& binding, Oid owner, const StoredExpression& stored,
+                          const Type& type) {
+  const StoredText text = StoredText::Of(stored);
+  const OpenText open(binding, owner, text);
+  Scope scope(binding, nullptr);
+  scope.clause = &kDomainRule;
+  const ast::ExprPtr syntax = ast::ExpressionFromBytes(stored.tree);
+  const Operand value = BindExpr(scope, *syntax);
+  return IsPolymorphic(type) ? value.expr : CoerceToField(binding, value, {.type = type});
+}
+
+}  // namespace threescore::binder

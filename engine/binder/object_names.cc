@@ -1,0 +1,207 @@
+#include "engine/binder/object_names.h"
+
+#include <algorithm>
+
+#include "engine/binder/builtin_names.h"
+#include "engine/binder/overload.h"
+#include "engine/binder/relations.h"
+#include "engine/binder/stored_text.h"
+#include "engine/catalog/user_types.h"
+
+namespace threescore {
+namespace binder {
+namespace {
+
+// Null if names are looked up as they are today.
+const NamedObjects* FrozenNames(const Binding& binding) {
+  return binding.text != nullptr && !binding.text->catalog ? &binding.text->objects : nullptr;
+}
+
+std::vector<Oid> FindFrozen(const NamedObjects& frozen, ObjectClass object_class,
+                            const ast::QualifiedName& name) {
+  std::vector<Oid> oids;
+  for (const NamedObject& object : frozen.objects) {
+    if (object == NamedObject{object_class, name.schema, name.name, object.oid})
+      oids.push_back(object.oid);
+  }
+  return oids;
+}
+
+void Note(Binding& binding, ObjectClass object_class, const ast::QualifiedName& name, Oid oid) {
+  std::vector<NamedObject>& named = binding.named_objects.objects;
+  NamedObject object{object_class, name.schema, name.name, oid};
+  if (binding.text == nullptr && std::ranges::count(named, object) == 0)
+    named.push_back(std::move(object));
+}
+
+bool HoldsEnum(const Type& type) {
+  return type.id == TypeId::kEnum ||
+         (type.children && std::ranges::any_of(*type.children, HoldsEnum));
+}
+
+bool IsPseudoType(const Type& type) {
+  return CategoryOf(type.id == TypeId::kArray && type.children ? type.element() : type) == 'P';
+}
+
+Type GetType(Binding& binding, const ast::TypeName& name) {
+  const std::optional<Type> found = FindType(binding, name.name);
+  if (!found && MayBeBuiltIn(name.name, binding.context.catalog) &&
+      IsPostgresType(name.name.name)) {
+    throw NotSupported(fmt::format("type {}", name.name.name));
+  }
+  if (!found) {
+    throw SqlError(SqlState::kUndefinedObject, "type \"{}{}\" does not exist", Dotted(name.name),
+                   name.is_array ? "[]" : "");
+  }
+  const Type type = WithModifiers(*found, name.modifiers);
+  return name.is_array ? ArrayTypeOf(type) : type;
+}
+
+Type Placed(const ast::TypeName& name, const auto& bind) {
+  try {
+    return bind();
+  } catch (SqlError& error) {
+    error.At(name.name.offset);
+    throw;
+  }
+}
+
+}  // namespace
+
+const CatalogView& CurrentCatalog(const Binding& binding) {
+  return binding.text != nullptr && binding.text->catalog ? *binding.text->catalog
+                                                          : binding.context.catalog;
+}
+
+std::vector<Oid> SchemasFor(const ast::QualifiedName& name, ObjectClass object_class,
+                            const CatalogView& catalog) {
+  if (!name.schema.empty()) {
+    return {MayBeBuiltIn(name, catalog) ? kPgCatalogOid : catalog.GetSchema(name.schema).oid};
+  }
+  std::vector<Oid> schemas;
+  for (const Schema* schema : catalog.SearchPath(/*implicit=*/true)) {
+    if (object_class == ObjectClass::kType || !schema->is_temporary())
+      schemas.push_back(schema->oid);
+  }
+  return schemas;
+}
+
+std::optional<Type> FindType(Binding& binding, const ast::QualifiedName& name) {
+  const CatalogView& catalog = CurrentCatalog(binding);
+  if (const NamedObjects* frozen = FrozenNames(binding)) {
+    const std::vector<Oid> oids = FindFrozen(*frozen, ObjectClass::kType, name);
+    return oids.empty() ? FindType(name.name) : threescore::FindType(catalog.database(), oids[0]);
+  }
+  for (const Oid schema : SchemasFor(name, ObjectClass::kType, catalog)) {
+    std::optional<Type> type = schema == kPgCatalogOid
+                                   ? FindType(name.name)
+                                   : FindUserType(catalog.database(), schema, name.name);
+    if (type && schema != kPgCatalogOid) Note(binding, ObjectClass::kType, name, type->oid());
+    if (type) return type;
+  }
+  return std::nullopt;
+}
+
+Type BindTypeName(Binding& binding, const ast::TypeName& name) {
+  return Placed(name, [&] {
+    const Type type = GetType(binding, name);
+    if (IsPseudoType(type) && type.id != TypeId::kVoid)
+      throw NotSupported("type " + TypeLabel(type));
+    if (name.collation.name.empty()) return type;
+    if (!IsCollatable(type)) {
+      throw SqlError(SqlState::kDatatypeMismatch, "collations are not supported by type {}",
+                     TypeLabel(type))
+          .At(name.collation.offset);
+    }
+    return WithCollation(type, GetCollation(binding, name.collation));
+  });
+}
+
+Type BindSignatureType(Binding& binding, const ast::TypeName& name) {
+  return Placed(name, [&] {
+    if (name.column.empty()) return GetType(binding, name).Unconstrained();
+    const Relation& relation =
+        binding.context.catalog.GetRelation({name.name.database, name.name.schema, name.name.name});
+    const auto column = std::ranges::find(relation.columns, name.column, &Field::name);
+    if (column != relation.columns.end())
+      return WithCollation(column->type.Unconstrained(), nullptr);
+    throw SqlError(SqlState::kUndefinedColumn, R"(column "{}" of relation "{}" does not exist)",
+                   name.column, relation.name);
+  });
+}
+
+std::shared_ptr<const Collation> GetCollation(Binding& binding, const ast::QualifiedName& name) {
+  const CatalogView& catalog = CurrentCatalog(binding);
+  const auto share = [](const UserObject& object) {
+    return std::make_shared<Collation>(*object.As<Collation>());
+  };
+  const NamedObjects* frozen = FrozenNames(binding);
+  if (frozen != nullptr) {
+    const std::vector<Oid> oids = FindFrozen(*frozen, ObjectClass::kCollation, name);
+    if (!oids.empty()) return share(*FindObject(catalog.database(), oids[0]));
+  }
+  for (const Oid schema : frozen != nullptr ? std::vector{kPgCatalogOid}
+                                            : SchemasFor(name, ObjectClass::kCollation, catalog)) {
+    if (schema == kPgCatalogOid) {
+      if (name.name == "default") return nullptr;
+      const auto found = std::ranges::find(BuiltInCollations(), name.name, &Collation::name);
+      if (found != BuiltInCollations().end()) return *found;
+    }
+    for (const UserObject* object :
+         FindObjects(catalog.database(), ObjectClass::kCollation, schema, name.name)) {
+      Note(binding, ObjectClass::kCollation, name, object->oid);
+      return share(*object);
+    }
+  }
+  throw SqlError(SqlState::kUndefinedObject, R"(collation "{}" for encoding "UTF8" does not exist)",
+                 Dotted(name))
+      .At(name.offset);
+}
+
+std::vector<const UserObject*> FindFunctions(const Binding& binding,
+                                             const ast::QualifiedName& name) {
+  const CatalogView& catalog = CurrentCatalog(binding);
+  std::vector<const UserObject*> functions;
+  if (const NamedObjects* frozen = FrozenNames(binding)) {
+    for (const Oid oid : FindFrozen(*frozen, ObjectClass::kFunction, name)) {
+      functions.push_back(FindObject(catalog.database(), oid));
+    }
+    if (functions.empty() || name.schema.empty()) functions.push_back(nullptr);
+    return functions;
+  }
+  if (catalog.database().objects.empty() && name.schema.empty()) return {nullptr};
+  for (const Oid schema : SchemasFor(name, ObjectClass::kFunction, catalog)) {
+    if (schema == kPgCatalogOid) functions.push_back(nullptr);
+    std::ranges::copy(FindObjects(catalog.database(), ObjectClass::kFunction, schema, name.name),
+                      std::back_inserter(functions));
+  }
+  return functions;
+}
+
+void NoteFunction(Binding& binding, const ast::QualifiedName& name, const UserObject& function) {
+  Note(binding, ObjectClass::kFunction, name, function.oid);
+}
+
+Value ReadLiteral(Binding& binding, const Type& type, const std::string& text) {
+  if (!HoldsEnum(type)) return ParseText(type, text, *binding.literal_format);
+  if (const NamedObjects* frozen = FrozenNames(binding)) {
+    for (const NamedLiteral& literal : frozen->literals) {
+      if (literal.type == type.oid() && literal.text == text) return literal.value;
+    }
+  }
+  Value value = ParseText(type, text, *binding.literal_format);
+  if (binding.text == nullptr) binding.named_objects.literals.push_back({type.oid(), text, value});
+  return value;
+}
+
+}  // namespace binder
+
+Type BindTypeName(const ast::TypeName& name, const CatalogView& catalog) {
+  const Environment environment;
+  const Cancellation cancellation;
+  const BindContext context{catalog, environment, cancellation};
+  binder::Binding binding(context);
+  return BindTypeName(binding, name);
+}
+
+}  // namespace threescore

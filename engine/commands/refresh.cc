@@ -1,0 +1,40 @@
+// REFRESH MATERIALIZED VIEW: runs the query into new files, which replace the old ones at commit.
+// Readers keep their snapshot and never wait, so CONCURRENTLY only takes a weaker lock.
+#include "engine/binder/user_objects.h"
+#include "engine/commands/run_query.h"
+#include "engine/commands/user_objects.h"
+
+namespace threescore::commands {
+
+CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context) {
+  constexpr char kTag[] = "REFRESH MATERIALIZED VIEW";
+  SessionContext& session = context.session;
+  session.RequireWritable(kTag);
+  const Relation& view = context.GetRelation(refresh.name);
+  if (view.kind != RelationKind::kMaterializedView) {
+    throw SqlError(SqlState::kFeatureNotSupported, "\"{}\" is not a materialized view", view.name);
+  }
+  context.LockTable(view, refresh.concurrently ? LockMode::kExclusive : LockMode::kAccessExclusive);
+  if (refresh.concurrently && !view.populated) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "CONCURRENTLY cannot be used when the materialized view is not populated");
+  }
+  if (refresh.concurrently && !refresh.with_data) {
+    throw SqlError(SqlState::kSyntaxError,
+                   "CONCURRENTLY and WITH NO DATA options cannot be used together");
+  }
+  session.transaction.Add(change::Truncate{session.database, view});
+  if (view.populated != refresh.with_data) {
+    Relation altered = view;
+    altered.populated = refresh.with_data;
+    session.transaction.Add(change::AlterRelation{session.database, std::move(altered)});
+  }
+  if (!refresh.with_data) return Done(kTag);
+  const BoundStatement bound =
+      WriteResultTo(std::make_shared<TableVersion>(TableVersion{view.table->shape}),
+                    BindStoredQuery(view, context.binding()));
+  RunWrite(MakePhysicalPlan(bound, context), bound, context);
+  return Done(kTag);
+}
+
+}  // namespace threescore::commands

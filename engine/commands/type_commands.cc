@@ -1,0 +1,119 @@
+// CREATE TYPE, for enums and composite types, and ALTER TYPE's changes to an enum's labels.
+#include <algorithm>
+
+#include "engine/commands/table_editor.h"
+#include "engine/commands/temporary.h"
+#include "engine/commands/user_objects.h"
+#include "engine/types/typmod.h"
+
+namespace threescore::commands {
+namespace {
+
+using Labels = std::vector<EnumLabel>;
+
+void CheckNewLabel(const std::string& text, const Labels& labels) {
+  if (text.size() > kMaxNameBytes) {
+    throw SqlError(SqlState::kInvalidName, "invalid enum label \"{}\"", text)
+        .Detail("Labels must be {} bytes or less.", kMaxNameBytes);
+  }
+  if (std::ranges::count(labels, text, &EnumLabel::text) > 0) {
+    throw SqlError(SqlState::kDuplicateObject, "enum label \"{}\" already exists", text);
+  }
+}
+
+// No label is ever removed, so their count is an id that no row holds.
+void Insert(const std::string& text, Labels::iterator place, Labels& labels) {
+  CheckNewLabel(text, labels);
+  labels.insert(place, {static_cast<int32_t>(labels.size()), text});
+}
+
+void AddField(const ast::ColumnDefinition& definition, Relation& type,
+              const CommandContext& context) {
+  Field field{++type.last_field, definition.name, BindTypeName(definition.type, context.catalog())};
+  CheckNewColumn(type, field);
+  type.columns.push_back(std::move(field));
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::CreateEnum& create, CommandContext& context) {
+  context.session.RequireWritable("CREATE TYPE");
+  UserObject object = NewObject(create.name, context);
+  Labels& labels = object.definition.emplace<EnumType>().labels;
+  for (const std::string& text : create.labels) {
+    context.cancellation().Check();
+    Insert(text, labels.end(), labels);
+  }
+  CreateObject(std::move(object), context);
+  return Done("CREATE TYPE");
+}
+
+CommandPtr Start(const ast::AlterEnum& alter, CommandContext& context) {
+  using enum ast::AlterEnum::Kind;
+  context.session.RequireWritable("ALTER TYPE");
+  UserObject object = GetTypeObject<EnumType>(alter.name, "an enum", context);
+  Labels& labels = std::get<EnumType>(object.definition).labels;
+  if (alter.if_not_exists && std::ranges::count(labels, alter.label, &EnumLabel::text) > 0) {
+    context.session.Notice(
+        {SqlState::kDuplicateObject, "enum label \"{}\" already exists, skipping", alter.label});
+    return Done("ALTER TYPE");
+  }
+  const auto other = alter.kind == kAddLast
+                         ? labels.end()
+                         : std::ranges::find(labels, alter.other, &EnumLabel::text);
+  if (alter.kind != kAddLast && other == labels.end()) {
+    throw SqlError(SqlState::kInvalidParameterValue, "\"{}\" is not an existing enum label",
+                   alter.other);
+  }
+  if (alter.kind == kRename) {
+    CheckNewLabel(alter.label, labels);
+    other->text = alter.label;
+  } else {
+    Insert(alter.label, alter.kind == kAddAfter ? other + 1 : other, labels);
+  }
+  ReplaceObject(std::move(object), context);
+  return Done("ALTER TYPE");
+}
+
+CommandPtr Start(const ast::CreateComposite& create, CommandContext& context) {
+  SessionContext& session = context.session;
+  session.RequireWritable("CREATE TYPE");
+  Relation type{.oid = session.store.NewOid(),
+                .schema = SchemaForNew(create.name, /*temporary=*/false, context),
+                .name = create.name.name,
+                .kind = RelationKind::kCompositeType,
+                .owner = session.user.oid};
+  if (context.catalog().database().relations.Find(type.name, type.schema) != nullptr) {
+    throw SqlError(SqlState::kDuplicateObject, "type \"{}\" already exists", type.name);
+  }
+  if (create.fields.empty()) throw NotSupported("a composite type without fields");
+  for (const ast::ColumnDefinition& definition : create.fields) AddField(definition, type, context);
+  RefuseTemporaryUses(type, context);
+  EnsureSchema(type.schema, session);
+  session.transaction.Add(change::CreateRelation{session.database, std::move(type)});
+  return Done("CREATE TYPE");
+}
+
+void AlterFields(const Relation& type, const std::vector<ast::Alter::Action>& actions,
+                 CommandContext& context) {
+  using enum ast::Alter::Action::Kind;
+  Relation altered = type;
+  for (const ast::Alter::Action& action : actions) {
+    const auto is_named = [&](const Field& field) { return field.name == action.name; };
+    if (action.kind == kAddColumn) {
+      AddField(action.column, altered, context);
+    } else if (action.kind == kSetType) {
+      Field& field = GetColumn(altered, action.name);
+      field.type = BindTypeName(action.column.type, context.catalog());
+      CheckColumnType(field);
+    } else if (std::erase_if(altered.columns, is_named) == 0 && !action.lenient) {
+      GetColumn(altered, action.name);  // Throws.
+    }
+  }
+  if (altered.columns.empty()) throw NotSupported("a composite type without fields");
+  RefuseTemporaryUses(altered, context);
+  context.session.transaction.Add(
+      change::AlterRelation{context.session.database, std::move(altered)});
+}
+
+}  // namespace threescore::commands

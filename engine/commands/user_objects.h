@@ -1,0 +1,43 @@
+// The handlers for the statements of parser/ast_objects.h, and what they share.
+#pragma once
+
+#include "engine/catalog/user_object.h"
+#include "engine/commands/handlers.h"
+#include "engine/parser/ast_objects.h"
+
+namespace threescore::commands {
+
+// type_commands.cc
+CommandPtr Start(const ast::CreateEnum& create, CommandContext& context);
+CommandPtr Start(const ast::AlterEnum& alter, CommandContext& context);
+CommandPtr Start(const ast::CreateComposite& create, CommandContext& context);
+// ADD, DROP and ALTER ATTRIBUTE.
+void AlterFields(const Relation& type, const std::vector<ast::Alter::Action>& actions,
+                 CommandContext& context);
+// domain_commands.cc
+CommandPtr Start(const ast::CreateDomain& create, CommandContext& context);
+CommandPtr Start(const ast::AlterDomain& alter, CommandContext& context);
+// collation_commands.cc
+CommandPtr Start(const ast::CreateCollation& create, CommandContext& context);
+// function_commands.cc
+CommandPtr Start(const ast::CreateFunction& create, CommandContext& context);
+void SetOptions(const ast::FunctionOptions& options, SqlFunction& function,
+                const CommandContext& context);
+// refresh.cc
+CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context);
+
+// One with no definition yet.
+UserObject NewObject(const ast::QualifiedName& name, const CommandContext& context);
+// Both add to the transaction. `object` of Replace is an edited copy of the catalog's.
+void CreateObject(UserObject object, const CommandContext& context);
+void ReplaceObject(UserObject object, const CommandContext& context);
+
+// The enum or domain with the name. Throws 42704, or 42809 if the type is not what `noun` says.
+template <typename Definition>
+UserObject GetTypeObject(const ast::QualifiedName& name, std::string_view noun,
+                         const CommandContext& context);
+
+// Such as "function f(integer)" or "type mood".
+std::string DescribeObject(const UserObject& object, const CatalogView& catalog);
+
+}  // namespace threescore::commands

@@ -1,0 +1,124 @@
+// Functions about types: the labels of an enum, an expression's type and collation, and regtype.
+#include <charconv>
+
+#include "engine/functions/cast_kernels.h"
+#include "engine/functions/rowwise.h"
+#include "engine/functions/session_services.h"
+#include "engine/functions/value_check.h"
+#include "engine/types/collation.h"
+#include "engine/types/enum_labels.h"
+#include "engine/types/regtype.h"
+
+namespace threescore {
+namespace {
+
+const SessionServices& SessionOf(const Call& call) { return *call.environment.session; }
+
+template <bool Last>
+int64_t EndOfEnum(const Call& call) {
+  const TypeDefinition& type = *call.argument_types[0].definition;
+  if (!type.labels.empty()) return (Last ? type.labels.back() : type.labels.front()).id;
+  throw SqlError(SqlState::kObjectNotInPrerequisiteState, "enum {} contains no values",
+                 type.sql_name);
+}
+
+// NULL leaves an end open.
+Value EnumRange(const Call& call, const Value& first, const Value& last) {
+  const Type& type = call.argument_types[0];
+  const std::vector<EnumLabel>& labels = type.definition->labels;
+  const size_t end = last.is_null() ? labels.size() : EnumRank(type, last.integer()) + 1;
+  std::vector<Value> ids;
+  for (size_t rank = first.is_null() ? 0 : EnumRank(type, first.integer()); rank < end; ++rank) {
+    ids.emplace_back(int64_t{labels[rank].id});
+  }
+  return Value(std::move(ids));
+}
+
+Vector WholeEnum(const Call& call) {
+  return Vector::Constant(call.result_type, EnumRange(call, {}, {}), call.rows);
+}
+
+Vector TypeOf(const Call& call) {
+  const Type type = call.argument_types[0].Unconstrained();
+  return Vector::Constant(call.result_type, Value(MakeRegtype(type.oid(), type.ToString())),
+                          call.rows);
+}
+
+Value CollationName(const Call& call) {
+  const Type& type = call.argument_types[0];
+  if (type.id == TypeId::kUnknown || type.collation_source == CollationSource::kConflict) return {};
+  if (!IsCollatable(type)) {
+    throw SqlError(SqlState::kDatatypeMismatch, "collations are not supported by type {}",
+                   type.Unconstrained().ToString());
+  }
+  const char* const implied = type.id == TypeId::kName ? "C" : "default";
+  return Value(SessionOf(call).QuoteName(CollationOf(type) ? CollationOf(type)->name : implied));
+}
+
+// An oid that no type has prints as a number.
+std::string RegtypeOfOid(const Call& call, int64_t integer) {
+  const auto oid = static_cast<Oid>(integer);
+  return MakeRegtype(oid,
+                     oid == 0 ? "-" : SessionOf(call).TypeName(oid).value_or(std::to_string(oid)));
+}
+
+std::string RegtypeOfName(const Call& call, std::string_view name) {
+  Oid oid = 0;
+  const bool is_number = std::from_chars(name.begin(), name.end(), oid).ptr == name.end();
+  if (name != "-" && (name.empty() || !is_number)) oid = SessionOf(call).TypeOid(name);
+  return RegtypeOfOid(call, oid);
+}
+
+std::optional<std::string> FindRegtype(const Call& call, std::string_view name) {
+  try {
+    return RegtypeOfOid(call, SessionOf(call).TypeOid(name));
+  } catch (const SqlError& error) {
+    if (error.state() == SqlState::kUndefinedObject ||
+        error.state() == SqlState::kInvalidSchemaName) {
+      return std::nullopt;
+    }
+    throw;
+  }
+}
+
+int64_t OidOfRegtype(std::string_view held) { return RegtypeOid(held); }
+
+std::optional<bool> TypeIsVisible(const Call& call, int64_t oid) {
+  return SessionOf(call).IsTypeVisible(oid);
+}
+
+}  // namespace
+
+Vector casts::ToRegtype(const Call& call) {
+  const bool is_name = call.argument_types[0].representation() == Representation::kString;
+  return is_name ? Rowwise<RegtypeOfName>(call) : Rowwise<RegtypeOfOid>(call);
+}
+
+Vector casts::RegtypeToOid(const Call& call) { return Rowwise<OidOfRegtype>(call); }
+
+void RegisterTypeFunctions(FunctionRegistry& registry) {
+  using enum TypeId;
+  constexpr int kReadsType = kSeesNulls | kStable;
+  constexpr int kReadsCatalog = kStable | kNeedsSession;
+  AddScalars(
+      registry,
+      {
+          {"enum_first", {kEnum}, kEnum, Rowwise<EndOfEnum<false>>, kReadsType},
+          {"enum_last", {kEnum}, kEnum, Rowwise<EndOfEnum<true>>, kReadsType},
+          {"enum_range", {kEnum}, kArray, WholeEnum, kReadsType | kNeverFails},
+          {"enum_range", {kEnum, kEnum}, kArray, Rowwise<EnumRange>, kReadsType | kNeverFails},
+          {"pg_typeof", {kAny}, kRegtype, TypeOf, kReadsType | kNeverFails},
+          {"pg_collation_for", {kAny}, kText, Rowwise<CollationName>, kReadsType | kNeedsSession},
+          {"to_regtype", {kText}, kRegtype, Rowwise<FindRegtype>, kReadsCatalog},
+          {"pg_type_is_visible", {kOid}, kBool, Rowwise<TypeIsVisible>, kReadsCatalog},
+      });
+  for (const int place : {0, +kNeedsSession}) {
+    AddScalars(registry, {{kValueCheckName,
+                           {kAnyElement, kBytea},
+                           kAnyElement,
+                           nullptr,
+                           kSeesNulls | kStable | kInternal | place}});
+  }
+}
+
+}  // namespace threescore

@@ -1,0 +1,369 @@
+// Converter: the statements of ast_objects.h.
+#include <algorithm>
+
+#include "engine/parser/ast_objects.h"
+#include "engine/parser/converter.h"
+
+namespace threescore {
+namespace {
+
+using ast::UserObjectKind;
+
+constexpr std::pair<ObjectType, UserObjectKind> kUserObjectKinds[] = {
+    {OBJECT_TYPE, UserObjectKind::kType},
+    {OBJECT_DOMAIN, UserObjectKind::kDomain},
+    {OBJECT_FUNCTION, UserObjectKind::kFunction},
+    {OBJECT_ROUTINE, UserObjectKind::kRoutine},
+    {OBJECT_COLLATION, UserObjectKind::kCollation}};
+
+using Mode = ast::CreateFunction::Parameter::Mode;
+constexpr std::pair<FunctionParameterMode, Mode> kModes[] = {
+    {FUNC_PARAM_DEFAULT, Mode::kIn},        {FUNC_PARAM_IN, Mode::kIn},
+    {FUNC_PARAM_OUT, Mode::kOut},           {FUNC_PARAM_INOUT, Mode::kInOut},
+    {FUNC_PARAM_VARIADIC, Mode::kVariadic}, {FUNC_PARAM_TABLE, Mode::kTable}};
+
+template <typename Key, typename Mapped, size_t Size>
+std::optional<Mapped> LookUp(const std::pair<Key, Mapped> (&table)[Size], Key key) {
+  const auto* found = std::ranges::find(table, key, &std::pair<Key, Mapped>::first);
+  return found != std::end(table) ? std::optional(found->second) : std::nullopt;
+}
+
+ast::ObjectStatement Wrap(auto command) {
+  return {std::make_shared<ast::ObjectCommand>(ast::ObjectCommand{std::move(command)})};
+}
+
+SqlError BadDefinition(std::string_view message) {
+  return {SqlState::kInvalidFunctionDefinition, "{}", message};
+}
+
+const DefElem* FindOption(const List* options, std::string_view name) {
+  for (const DefElem* option : Items<DefElem>(options)) {
+    if (option->defname == name) return option;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+ast::QueryPtr ast::FunctionQuery(const std::vector<Statement>& body) {
+  for (const Statement& statement : body) {
+    if (const auto* rejected = statement.As<Rejected>()) throw rejected->error;
+  }
+  if (body.empty()) throw NotSupported("a function with an empty body");
+  if (body.size() > 1) throw NotSupported("a function of several statements");
+  const auto* query = body.front().As<Query>();
+  if (query == nullptr || std::ranges::any_of(query->with, [](const CommonTable& table) {
+        return table.write != nullptr;
+      })) {
+    throw NotSupported("a function that does more than run a query");
+  }
+  return std::make_shared<Query>(*query);
+}
+
+// Has a method for each kind of node, so that converter.h need not know these statements.
+class ObjectConverter {
+ public:
+  explicit ObjectConverter(Converter& converter) : base_(converter) {}
+
+  std::optional<ast::ObjectStatement> Statement(const Node* node) {
+    using Method = std::optional<ast::ObjectStatement> (ObjectConverter::*)(const Node*);
+    static constexpr std::pair<NodeTag, Method> kConverters[] = {
+        {T_CreateEnumStmt, &ObjectConverter::Of<CreateEnumStmt>},
+        {T_AlterEnumStmt, &ObjectConverter::Of<AlterEnumStmt>},
+        {T_CompositeTypeStmt, &ObjectConverter::Of<CompositeTypeStmt>},
+        {T_CreateDomainStmt, &ObjectConverter::Of<CreateDomainStmt>},
+        {T_AlterDomainStmt, &ObjectConverter::Of<AlterDomainStmt>},
+        {T_DefineStmt, &ObjectConverter::Of<DefineStmt>},
+        {T_CreateFunctionStmt, &ObjectConverter::Of<CreateFunctionStmt>},
+        {T_AlterFunctionStmt, &ObjectConverter::Of<AlterFunctionStmt>},
+        {T_RefreshMatViewStmt, &ObjectConverter::Of<RefreshMatViewStmt>},
+        {T_DropStmt, &ObjectConverter::Of<DropStmt>},
+        {T_RenameStmt, &ObjectConverter::Of<RenameStmt>},
+        {T_AlterObjectSchemaStmt, &ObjectConverter::Of<AlterObjectSchemaStmt>},
+        {T_CommentStmt, &ObjectConverter::Of<CommentStmt>}};
+    const std::optional<Method> convert = LookUp(kConverters, nodeTag(node));
+    return convert ? (this->**convert)(node) : std::nullopt;
+  }
+
+ private:
+  using Result = std::optional<ast::ObjectStatement>;
+
+  template <typename RawNode>
+  Result Of(const Node* node) {
+    return Convert(NodeAs<RawNode>(node));
+  }
+
+  ast::QualifiedName Name(const List* parts) const { return base_.Name(parts, -1); }
+
+  Result Convert(const CreateEnumStmt& create) const {
+    return Wrap(ast::CreateEnum{Name(create.typeName), Converter::Strings(create.vals)});
+  }
+
+  Result Convert(const AlterEnumStmt& alter) const {
+    using enum ast::AlterEnum::Kind;
+    const char* const other = alter.oldVal != nullptr ? alter.oldVal : alter.newValNeighbor;
+    const ast::AlterEnum::Kind kind = other == nullptr          ? kAddLast
+                                      : alter.oldVal != nullptr ? kRename
+                                      : alter.newValIsAfter     ? kAddAfter
+                                                                : kAddBefore;
+    return Wrap(ast::AlterEnum{Name(alter.typeName), kind, alter.newVal,
+                               other != nullptr ? other : "", alter.skipIfNewValExists});
+  }
+
+  Result Convert(const CompositeTypeStmt& create) {
+    ast::CreateComposite result{base_.Name(*create.typevar)};
+    for (const ColumnDef* field : Items<ColumnDef>(create.coldeflist)) {
+      result.fields.push_back(base_.Column(*field, result.name.name));
+    }
+    return Wrap(std::move(result));
+  }
+
+  ast::Check DomainCheck(const Constraint& constraint) {
+    if (constraint.contype == CONSTR_PRIMARY || constraint.contype == CONSTR_UNIQUE ||
+        constraint.contype == CONSTR_FOREIGN || constraint.contype == CONSTR_EXCLUSION) {
+      throw SqlError(SqlState::kSyntaxError, "key constraints are not possible for domains");
+    }
+    if (constraint.is_no_inherit) {
+      throw SqlError(SqlState::kInvalidObjectDefinition,
+                     "check constraints for domains cannot be marked NO INHERIT");
+    }
+    return base_.Check(constraint);
+  }
+
+  Result Convert(const CreateDomainStmt& create) {
+    ast::CreateDomain result{Name(create.domainname), base_.Type(*create.typeName)};
+    result.base.collation = base_.CollationName(create.collClause);
+    std::optional<bool> not_null;
+    for (const Constraint* constraint : Items<Constraint>(create.constraints)) {
+      const ConstrType type = constraint->contype;
+      if (type == CONSTR_NULL || type == CONSTR_NOTNULL) {
+        if (not_null == (type == CONSTR_NULL)) {
+          throw SqlError(SqlState::kSyntaxError, "conflicting NULL/NOT NULL constraints");
+        }
+        not_null = type == CONSTR_NOTNULL;
+      } else if (type != CONSTR_DEFAULT) {
+        result.checks.push_back(DomainCheck(*constraint));
+      } else if (std::exchange(result.default_value, base_.Expression(constraint->raw_expr))) {
+        throw SqlError(SqlState::kSyntaxError, "multiple default expressions");
+      }
+    }
+    result.not_null = not_null.value_or(false);
+    return Wrap(std::move(result));
+  }
+
+  Result Convert(const AlterDomainStmt& alter) {
+    using enum ast::Alter::Action::Kind;
+    static constexpr std::pair<char, ast::Alter::Action::Kind> kKinds[] = {{'T', kSetDefault},
+                                                                           {'N', kDropNotNull},
+                                                                           {'O', kSetNotNull},
+                                                                           {'C', kAddCheck},
+                                                                           {'X', kDropConstraint}};
+    const auto kind = LookUp(kKinds, alter.subtype);
+    base_.Refuse(!kind, "VALIDATE CONSTRAINT");
+    ast::AlterDomain result{Name(alter.typeName),
+                            {.kind = *kind,
+                             .name = alter.name != nullptr ? alter.name : "",
+                             .lenient = alter.missing_ok}};
+    if (kind == kSetDefault) result.action.value = base_.Expression(alter.def);
+    if (kind == kAddCheck) {
+      const ast::Check check = DomainCheck(NodeAs<Constraint>(alter.def));
+      result.action.name = check.name;
+      result.action.value = check.condition;
+      base_.Refuse(NodeAs<Constraint>(alter.def).skip_validation, "NOT VALID on a domain");
+    }
+    return Wrap(std::move(result));
+  }
+
+  // A bare word arrives as a type's name.
+  Result Convert(const DefineStmt& define) const {
+    base_.Refuse(define.kind == OBJECT_TYPE, "a base or shell type");
+    if (define.kind != OBJECT_COLLATION) return std::nullopt;
+    ast::CreateCollation result{Name(define.defnames), define.if_not_exists};
+    for (const DefElem* element : Items<DefElem>(define.definition)) {
+      ast::Option option{.name = element->defname, .offset = base_.At(element->location)};
+      const Node* const value = element->arg;
+      if (value != nullptr && (IsA(value, List) || IsA(value, TypeName))) {
+        const auto name =
+            Name(IsA(value, List) ? &NodeAs<List>(value) : NodeAs<TypeName>(value).names);
+        if (option.name == "from") result.from = name;
+        option.value = name.name;
+      } else if (value != nullptr) {
+        option.value = base_.OptionValue(value);
+      }
+      result.options.push_back(std::move(option));
+    }
+    return Wrap(std::move(result));
+  }
+
+  void ReadSetting(const VariableSetStmt& set, ast::FunctionOptions& options) const {
+    using enum ast::FunctionOptions::Path;
+    base_.Refuse(set.kind != VAR_RESET_ALL && std::string_view(set.name) != "search_path",
+                 "a function that sets anything but search_path");
+    options.path = set.kind == VAR_SET_VALUE     ? kGiven
+                   : set.kind == VAR_SET_CURRENT ? kCurrent
+                                                 : kReset;
+    options.search_path.clear();
+    for (const Node* value : Items(set.args))
+      options.search_path.push_back(base_.OptionValue(value));
+  }
+
+  ast::FunctionOptions FunctionOptions(const List* list) const {
+    ast::FunctionOptions options;
+    for (const DefElem* option : Items<DefElem>(list)) {
+      const std::string_view name = option->defname;
+      if (name != "set" && FindOption(list, name) != option) {
+        throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options")
+            .At(base_.At(option->location));
+      }
+      base_.Refuse(name == "window" || name == "transform" || name == "support",
+                   fmt::format("the function option \"{}\"", name), option->location);
+      if (name == "strict") options.strict = NodeAs<Boolean>(option->arg).boolval;
+      if (name == "volatility") options.volatility = NodeAs<String>(option->arg).sval[0];
+      if (name == "set") ReadSetting(NodeAs<VariableSetStmt>(option->arg), options);
+      base_.Refuse(name == "security" && NodeAs<Boolean>(option->arg).boolval, "SECURITY DEFINER",
+                   option->location);
+    }
+    return options;
+  }
+
+  // Unlike elsewhere, SETOF and %TYPE may be written.
+  ast::TypeName SignatureType(TypeName type) const {
+    type.setof = false;
+    if (!type.pct_type) return base_.Type(type);
+    std::vector<std::string> parts = Converter::Strings(type.names);
+    ast::TypeName result{.column = parts.back()};
+    parts.pop_back();
+    result.name = NameFromParts(std::move(parts), base_.At(type.location));
+    return result;
+  }
+
+  ast::QueryPtr StandardBody(const Node* body) {
+    if (IsA(body, List)) {
+      const List* const statements = Items<List>(&NodeAs<List>(body)).front();
+      if (list_length(statements) == 1 && IsA(linitial(statements), ReturnStmt)) {
+        return StandardBody(Items(statements).front());
+      }
+      std::vector<ast::Statement> converted;
+      for (const Node* statement : Items(statements)) {
+        converted.push_back({base_.StatementNode(statement)});
+      }
+      return ast::FunctionQuery(converted);
+    }
+    const ast::Select select{.items = {{base_.Expression(NodeAs<ReturnStmt>(body).returnval)}}};
+    return std::make_shared<ast::Query>(ast::Query{.body = select});
+  }
+
+  void ReadBody(const CreateFunctionStmt& create, ast::CreateFunction& result) {
+    const DefElem* const language = FindOption(create.options, "language");
+    const DefElem* const text = FindOption(create.options, "as");
+    if (language == nullptr && create.sql_body == nullptr) {
+      throw BadDefinition("no language specified");
+    }
+    if (language != nullptr) {
+      const std::string name = NodeAs<String>(language->arg).sval;
+      base_.Refuse(name != "sql", fmt::format("language \"{}\"", name));
+    }
+    if ((text == nullptr) == (create.sql_body == nullptr)) {
+      throw BadDefinition(text == nullptr ? "no function body specified"
+                                          : "duplicate function body specified");
+    }
+    if (text == nullptr) {
+      result.query = StandardBody(create.sql_body);
+      return;
+    }
+    const std::vector<std::string> items = Converter::Strings(&NodeAs<List>(text->arg));
+    if (items.size() > 1) throw BadDefinition("only one AS item needed for language \"sql\"");
+    result.text = items.front();
+  }
+
+  Result Convert(const CreateFunctionStmt& create) {
+    if (create.is_procedure) return std::nullopt;
+    ast::CreateFunction result{.name = Name(create.funcname),
+                               .or_replace = create.replace,
+                               .options = FunctionOptions(create.options)};
+    ReadBody(create, result);
+    for (const FunctionParameter* parameter : Items<FunctionParameter>(create.parameters)) {
+      if (parameter->argType->setof) throw BadDefinition("functions cannot accept set arguments");
+      result.parameters.push_back(
+          {parameter->name != nullptr ? parameter->name : "", SignatureType(*parameter->argType),
+           LookUp(kModes, parameter->mode).value(), base_.Expression(parameter->defexpr)});
+    }
+    if (create.returnType != nullptr) {
+      result.result = SignatureType(*create.returnType);
+      result.returns_set = create.returnType->setof;
+    }
+    return Wrap(std::move(result));
+  }
+
+  ast::ObjectName ObjectName(UserObjectKind kind, const void* object) const {
+    if (IsA(object, List)) return {kind, Name(&NodeAs<List>(object))};
+    if (IsA(object, TypeName)) {
+      const auto& type = NodeAs<TypeName>(object);
+      ast::QualifiedName name = Name(type.names);
+      if (type.arrayBounds != nullptr) name.name.insert(0, "_");
+      return {kind, std::move(name)};
+    }
+    const auto& function = NodeAs<ObjectWithArgs>(object);
+    ast::ObjectName result{kind, Name(function.objname)};
+    if (!function.args_unspecified) result.arguments.emplace();
+    for (const TypeName* type : Items<TypeName>(function.objargs)) {
+      result.arguments->push_back(SignatureType(*type));
+    }
+    return result;
+  }
+
+  Result Convert(const AlterFunctionStmt& alter) const {
+    const auto kind = LookUp(kUserObjectKinds, alter.objtype);
+    if (!kind) return std::nullopt;
+    return Wrap(ast::AlterObject{.object = ObjectName(*kind, alter.func),
+                                 .options = FunctionOptions(alter.actions)});
+  }
+
+  Result Convert(const RefreshMatViewStmt& refresh) const {
+    return Wrap(
+        ast::RefreshView{base_.Name(*refresh.relation), refresh.concurrent, !refresh.skipData});
+  }
+
+  Result Convert(const DropStmt& drop) const {
+    const auto kind = LookUp(kUserObjectKinds, drop.removeType);
+    if (!kind) return std::nullopt;
+    ast::DropObjects result{.if_exists = drop.missing_ok, .cascade = drop.behavior == DROP_CASCADE};
+    for (const Node* object : Items(drop.objects))
+      result.objects.push_back(ObjectName(*kind, object));
+    return Wrap(std::move(result));
+  }
+
+  Result Convert(const RenameStmt& rename) const {
+    if (rename.renameType == OBJECT_DOMCONSTRAINT) {
+      return Wrap(ast::AlterDomain{Name(&NodeAs<List>(rename.object)),
+                                   {.kind = ast::Alter::Action::Kind::kRenameConstraint,
+                                    .name = rename.subname,
+                                    .new_name = rename.newname}});
+    }
+    const auto kind = LookUp(kUserObjectKinds, rename.renameType);
+    if (!kind) return std::nullopt;
+    return Wrap(ast::AlterObject{ObjectName(*kind, rename.object), rename.newname});
+  }
+
+  Result Convert(const AlterObjectSchemaStmt& move) const {
+    const auto kind = LookUp(kUserObjectKinds, move.objectType);
+    if (!kind) return std::nullopt;
+    return Wrap(
+        ast::AlterObject{.object = ObjectName(*kind, move.object), .new_schema = move.newschema});
+  }
+
+  Result Convert(const CommentStmt& comment) const {
+    const auto kind = LookUp(kUserObjectKinds, comment.objtype);
+    if (!kind) return std::nullopt;
+    return Wrap(ast::CommentOnObject{ObjectName(*kind, comment.object),
+                                     comment.comment != nullptr ? comment.comment : ""});
+  }
+
+  Converter& base_;
+};
+
+std::optional<ast::ObjectStatement> Converter::ObjectStatement(const Node* node) {
+  return ObjectConverter(*this).Statement(node);
+}
+
+}  // namespace threescore

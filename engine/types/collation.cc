@@ -1,0 +1,139 @@
+#include "engine/types/collation.h"
+
+#include <unicode/bytestream.h>
+#include <unicode/casemap.h>
+#include <unicode/coll.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engine/base/error.h"
+
+namespace threescore {
+namespace {
+
+// The oids from here on are numbered by ICU's list of locales, which may change.
+constexpr Oid kFirstListedOid = 15000, kFirstCreatedOid = 16384;
+constexpr size_t kMaxOpenCollators = 64;
+
+void Require(UErrorCode status, const std::string& locale) {
+  if (U_SUCCESS(status) != 0) return;
+  throw SqlError(SqlState::kInvalidParameterValue, "could not use the ICU locale \"{}\": {}",
+                 locale, u_errorName(status));
+}
+
+const icu::Collator& CollatorFor(const std::string& locale) {
+  thread_local std::map<std::string, std::unique_ptr<icu::Collator>> collators;
+  if (const auto found = collators.find(locale); found != collators.end()) return *found->second;
+  UErrorCode status = U_ZERO_ERROR;
+  std::unique_ptr<icu::Collator> collator(
+      icu::Collator::createInstance(icu::Locale(locale.c_str()), status));
+  Require(status, locale);
+  if (collators.size() == kMaxOpenCollators) collators.clear();
+  return *(collators[locale] = std::move(collator));
+}
+
+std::string ChangeAsciiCase(Collation::Case wanted, std::string_view text) {
+  std::string changed(text);
+  bool in_word = false;
+  for (char& c : changed) {
+    const bool is_letter = static_cast<uint8_t>((c | 32) - 'a') < 26;
+    const bool upper =
+        wanted == Collation::Case::kUpper || (wanted != Collation::Case::kLower && !in_word);
+    in_word = is_letter || (c >= '0' && c <= '9');
+    if (is_letter) c = static_cast<char>(upper ? c & ~32 : c | 32);
+  }
+  return changed;
+}
+
+std::vector<std::shared_ptr<const Collation>> ListCollations() {
+  std::vector<std::shared_ptr<const Collation>> all = {
+      std::make_shared<Collation>(Collation{950, "C", false, "C"}),
+      std::make_shared<Collation>(Collation{951, "POSIX", false, "POSIX"}),
+      std::make_shared<Collation>(Collation{12340, "ucs_basic", false, "C"}),
+      std::make_shared<Collation>(Collation{12341, "C.utf8", false, "C.utf8"})};
+  int32_t count = 0;
+  const icu::Locale* const locales = icu::Locale::getAvailableLocales(count);
+  for (int32_t i = -1; i < count; ++i) {
+    UErrorCode status = U_ZERO_ERROR;
+    const std::string tag = i < 0 ? "und" : locales[i].toLanguageTag<std::string>(status);
+    all.push_back(
+        std::make_shared<Collation>(Collation{kFirstListedOid + 1 + i, tag + "-x-icu", true, tag}));
+  }
+  return all;
+}
+
+}  // namespace
+
+bool Collation::operator==(const Collation& other) const {
+  return std::max(oid, other.oid) >= kFirstCreatedOid ? oid == other.oid : name == other.name;
+}
+
+int Collation::Compare(std::string_view a, std::string_view b) const {
+  UErrorCode status = U_ZERO_ERROR;
+  const int order = CollatorFor(locale).compareUTF8(a, b, status);
+  Require(status, locale);
+  return order == 0 && deterministic ? a.compare(b) : order;
+}
+
+// ICU's key ends with its only zero byte.
+std::string Collation::SortKey(std::string_view text) const {
+  const icu::Collator& collator = CollatorFor(locale);
+  const icu::UnicodeString wide = icu::UnicodeString::fromUTF8(text);
+  const auto write = [&](std::string& key) -> size_t {
+    return collator.getSortKey(wide, reinterpret_cast<uint8_t*>(key.data()),
+                               static_cast<int32_t>(std::min<size_t>(key.size(), INT32_MAX)));
+  };
+  std::string key(2 * text.size() + 16, '\0');
+  const size_t room = key.size();
+  key.resize(write(key));
+  if (key.size() > room) write(key);
+  if (deterministic) key += text;
+  return key;
+}
+
+void Collation::Validate() const { CollatorFor(locale); }
+
+std::string Collation::ChangeCase(Case wanted, std::string_view text) const {
+  if (!is_icu) return ChangeAsciiCase(wanted, text);
+  std::string changed;
+  icu::StringByteSink sink(&changed);
+  UErrorCode status = U_ZERO_ERROR;
+  if (wanted == Case::kWordInitials) {
+    icu::CaseMap::utf8ToTitle(locale.c_str(), 0, nullptr, text, sink, nullptr, status);
+  } else if (wanted == Case::kUpper) {
+    icu::CaseMap::utf8ToUpper(locale.c_str(), 0, text, sink, nullptr, status);
+  } else {
+    icu::CaseMap::utf8ToLower(locale.c_str(), 0, text, sink, nullptr, status);
+  }
+  Require(status, locale);
+  return changed;
+}
+
+const std::vector<std::shared_ptr<const Collation>>& BuiltInCollations() {
+  static const auto kAll = ListCollations();
+  return kAll;
+}
+
+bool IsCollatable(const Type& type) {
+  return type.id == TypeId::kArray && type.children ? IsCollatable(type.element())
+                                                    : IsText(type.id);
+}
+
+const std::shared_ptr<const Collation>& CollationOf(const Type& type) {
+  return type.id == TypeId::kArray && type.children ? CollationOf(type.element()) : type.collation;
+}
+
+Type WithCollation(Type type, std::shared_ptr<const Collation> collation, CollationSource source) {
+  if (!IsCollatable(type)) return type;
+  type.collation_source = source;
+  if (type.id != TypeId::kArray) {
+    type.collation = std::move(collation);
+  } else if (CollationOf(type) != collation || type.element().collation_source != source) {
+    type.children =
+        Type::ArrayOf(WithCollation(type.element(), std::move(collation), source)).children;
+  }
+  return type;
+}
+
+}  // namespace threescore

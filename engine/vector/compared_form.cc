@@ -1,0 +1,44 @@
+#include "engine/vector/compared_form.h"
+
+#include "engine/types/type_definition.h"
+#include "engine/vector/access.h"
+#include "engine/vector/sort_keys.h"
+#include "engine/vector/transform.h"
+
+namespace threescore {
+namespace {
+
+Vector EnumRanks(const Type& type, const Vector& ids) {
+  const std::vector<EnumLabel>& labels = type.definition->labels;
+  std::vector<int32_t> rank_of(labels.size() + 1);
+  for (size_t rank = 0; rank < labels.size(); ++rank) rank_of[labels[rank].id] = rank;
+  Vector ranks = Vector::Allocate(Layout::kInt32, SlotCount(ids));
+  VisitInteger(ids.layout, [&]<typename T>(T) {
+    // A NULL row's slot may hold any integer.
+    std::transform(ids.values<T>(), ids.values<T>() + ranks.size, ranks.mutable_values<int32_t>(),
+                   [&](uint64_t id) { return rank_of[std::min(id, labels.size())]; });
+  });
+  ranks.bounds = {0, std::ssize(labels)};
+  return ranks;
+}
+
+}  // namespace
+
+Vector ComparedForm(const Type& type, const Vector& vector) {
+  if (vector.dictionary != nullptr && !vector.constant && vector.dictionary->size < vector.size) {
+    Vector coded = vector;
+    coded.dictionary = std::make_shared<Vector>(SortKeys(type, *vector.dictionary));
+    return coded;
+  }
+  Vector result = type.id == TypeId::kEnum ? EnumRanks(type, vector) : SortKeys(type, vector);
+  result.constant = vector.constant;
+  result.size = vector.size;
+  result.nulls = vector.nulls;
+  return result;
+}
+
+Type ComparedType(const Type& type) {
+  return type.id == TypeId::kEnum ? TypeId::kInt4 : TypeId::kBytea;
+}
+
+}  // namespace threescore
