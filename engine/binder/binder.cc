@@ -39,7 +39,7 @@ BoundStatement Finish(Binding& binding, const binder::BoundQuery& query) {
     statement.columns.push_back(
         {output.name, binder::AsColumnType(output.value.type()), output.table, output.field});
   }
-  std::set<Oid> dependencies;
+  std::set<Oid> dependencies = binding.used_keys;
   for (const auto& [name, relation] : binding.named_relations) dependencies.insert(relation->oid);
   statement.dependencies.assign(dependencies.begin(), dependencies.end());
   return statement;

@@ -115,6 +115,7 @@ class Binding {
   // The relations that the statement's own text names, by schema and name as written.
   std::map<std::pair<std::string, std::string>, const Relation*> named_relations;
   std::set<std::pair<Oid, FieldId>> named_columns;  // Of those.
+  std::set<Oid> used_keys;  // The indexes of the primary keys that its groupings rely on.
   NamedObjects named_objects;                       // The users' objects that it names.
 
   // See stored_text.h. A text is parsed once for each catalog that it is bound through.

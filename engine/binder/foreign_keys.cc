@@ -202,7 +202,9 @@ BoundStatement BindReferentialAction(const KeyReference& reference, const TableR
         : action == ReferentialAction::kSetDefault ? DefaultValue(binding, child, *field)
                                                    : MakeConstant(Value(), field->type);
   }
-  plan = binding.Add(Join{JoinKind::kInner, KeysEqual(binding, old_key, lost.old.key)},
+  // DELETE ... USING may give a key several times, but an update never does.
+  plan = binding.Add(Join{loss == KeyLoss::kDelete ? JoinKind::kSemi : JoinKind::kInner,
+                          KeysEqual(binding, old_key, lost.old.key)},
                      {plan, lost.old.plan});
   if (!effects.deletes) target.SetNewRow(row, plan);
   target.Finish(plan, {});

@@ -48,6 +48,7 @@ ExprPtr Grouping::Rewrite(const ExprPtr& expr) {
   if (Deferred* deferred = FindDeferred(binding, *expr)) {
     RewriteDeferred(*deferred);
   } else if (expr->kind == ExprKind::kColumn && IsUngrouped(expr->column)) {
+    if (AddDependentKey(expr)) return expr;
     const auto use = std::ranges::find(binding.references, expr, &Reference::column);
     throw SqlError(SqlState::kGroupingError,
                    "column \"{}\" must appear in the GROUP BY clause or be used in an aggregate "
@@ -68,12 +69,38 @@ void Grouping::RewriteDeferred(Deferred& deferred) {
   if (!rewritten_.insert(deferred.column.id).second) return;
   for (ExprPtr& argument : deferred.arguments) argument = Rewrite(argument);
   for (const Reference& reference : deferred.references) {
-    if (!IsUngrouped(reference.column->column)) continue;
+    if (!IsUngrouped(reference.column->column) || AddDependentKey(reference.column)) continue;
     throw SqlError(SqlState::kGroupingError,
                    "subquery uses ungrouped column \"{}\" from outer query",
                    QualifiedName(reference.column->column))
         .At(reference.offset);
   }
+}
+
+bool Grouping::AddDependentKey(const ExprPtr& column) {
+  for (const ScopeTable& table : scope_.tables) {
+    const auto is_it = [&](const ScopeColumn& each) {
+      return each.value->column == column->column;
+    };
+    if (table.relation == nullptr || std::ranges::none_of(table.columns, is_it)) continue;
+    const auto is_grouped = [&](FieldId field) {
+      const auto key = std::ranges::find(table.columns, field, &ScopeColumn::field);
+      return key != table.columns.end() && key_columns_.contains(key->value->column) &&
+             IsInEverySet(key->value->column);
+    };
+    for (const TableIndex& index : table.relation->rules.indexes) {
+      if (index.kind != IndexKind::kPrimaryKey || !index.enforced ||
+          index.deferral != Deferral::kNotDeferrable ||
+          !std::ranges::all_of(index.KeyFields(), is_grouped)) {
+        continue;
+      }
+      if (scope_.binding.text == nullptr) scope_.binding.used_keys.insert(index.oid);
+      AddKey(column, "");
+      for (GroupingSet& set : sets_) set.keys.push_back(column->column);
+      return true;
+    }
+  }
+  return false;
 }
 
 bool Grouping::IsUngrouped(ColumnId column) const {

@@ -31,6 +31,8 @@ class Grouping {
   const Key* FindKey(const Expr& expr) const;
   bool IsInEverySet(ColumnId key) const;
   void RewriteDeferred(Deferred& deferred);
+  // If the column's table is grouped by its primary key, groups by the column too.
+  bool AddDependentKey(const ExprPtr& column);
   bool IsUngrouped(ColumnId column) const;
   std::string QualifiedName(ColumnId column) const;
   AggregateCall PlanCall(const PendingAggregate& aggregate);

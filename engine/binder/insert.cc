@@ -26,7 +26,7 @@ class InsertBinder {
   ReturnedRows Bind() {
     BoundQuery source = BindSource();
     target_.SetNewRow(fields_.MakeRow(binding_, ValuesOf(source)), source.plan);
-    if (insert_.on_conflict) BindOnConflict(scope_, target_, *insert_.on_conflict, source.plan);
+    if (insert_.on_conflict) BindOnConflict(scope_, target_, insert_, source.plan);
     scope_.entries = {target_.entry()};
     return target_.Finish(source.plan, insert_.returning);
   }

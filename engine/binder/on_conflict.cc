@@ -87,13 +87,22 @@ class ConflictBinder {
     }
   }
 
+  // Notes the order of the proposed rows, which the joins do not keep.
+  void NumberRows() {
+    if (place_ || IsOneRow(*plan_)) return;
+    place_ = binding_.NewColumn(TypeId::kInt8, "place");
+    plan_ = binding_.Add(Project{{*place_}, {CallBuiltIn("arrival_number", {}, place_->type)}},
+                         {plan_});
+  }
+
+  // A limit, even of none, merges the rows of all nodes.
+  void RestoreOrder() {
+    if (place_) plan_ = binding_.Add(Limit{}, {binding_.Add(Sort{{{place_->id}}}, {plan_})});
+  }
+
   void DoNothing(const std::vector<const TableIndex*>& arbiters) {
-    const bool may_repeat = !arbiters.empty() && !IsOneRow(*plan_);
-    const Column place = binding_.NewColumn(TypeId::kInt8, "place");
-    if (may_repeat) {
-      plan_ =
-          binding_.Add(Project{{place}, {CallBuiltIn("arrival_number", {}, place.type)}}, {plan_});
-    }
+    if (arbiters.empty()) return;
+    NumberRows();
     std::vector<RowKeys> proposed_keys;
     for (const TableIndex* index : arbiters) {
       proposed_keys.push_back(KeysOf(*index, proposed_, plan_));
@@ -107,11 +116,11 @@ class ConflictBinder {
       JoinOnKeys(JoinKind::kAnti, *index, proposed_keys.back(), stored,
                  binding_.Add(std::move(scan)));
     }
-    if (!may_repeat) return;
+    if (!place_) return;
     if (arbiters.size() == 1) {
-      KeepFirstOfEachKey(*arbiters[0], proposed_keys[0], place);
+      KeepFirstOfEachKey(*arbiters[0], proposed_keys[0]);
     } else {
-      KeepThoseThatFit(arbiters, proposed_keys, place);
+      KeepThoseThatFit(arbiters, proposed_keys);
     }
   }
 
@@ -188,7 +197,8 @@ class ConflictBinder {
     return MakeAnd(std::move(terms));
   }
 
-  void KeepFirstOfEachKey(const TableIndex& index, const RowKeys& keys, const Column& place) {
+  void KeepFirstOfEachKey(const TableIndex& index, const RowKeys& keys) {
+    const Column& place = *place_;
     const Column own_group = binding_.NewColumn(place.type, "own_group");
     const ExprPtr none = MakeConstant(Value(), place.type);
     plan_ = binding_.Add(
@@ -204,14 +214,14 @@ class ConflictBinder {
   // With several keys, a row that is turned away for one must not take its others from later rows.
   // So they are decided one after another.
   void KeepThoseThatFit(const std::vector<const TableIndex*>& arbiters,
-                        const std::vector<RowKeys>& keys, const Column& place) {
+                        const std::vector<RowKeys>& keys) {
     std::vector<ExprPtr> arguments;
     for (size_t i = 0; i < arbiters.size(); ++i) {
       arguments.push_back(MakeConstant(Value(int64_t{std::ssize(keys[i].keys)}), TypeId::kInt8));
       arguments.push_back(HasKey(*arbiters[i], keys[i]));
       arguments.insert(arguments.end(), keys[i].keys.begin(), keys[i].keys.end());
     }
-    plan_ = binding_.Add(Sort{{{place.id}}}, {plan_});
+    RestoreOrder();
     AddFilter(binding_, plan_, CallBuiltIn("claim_keys", std::move(arguments), TypeId::kBool));
   }
 
@@ -221,12 +231,13 @@ class ConflictBinder {
   const Relation& table_;
   PlanPtr& plan_;
   RowValues proposed_;
+  std::optional<Column> place_;
 };
 
 }  // namespace
 
-void BindOnConflict(Scope& scope, WriteTarget& target, const ast::OnConflict& clause,
-                    PlanPtr& plan) {
+void BindOnConflict(Scope& scope, WriteTarget& target, const ast::Insert& insert, PlanPtr& plan) {
+  const ast::OnConflict& clause = insert.on_conflict.value();
   const std::vector<const TableIndex*> arbiters =
       FindArbiters(target, clause, scope.binding.context);
   std::vector<Oid> oids;
@@ -239,11 +250,15 @@ void BindOnConflict(Scope& scope, WriteTarget& target, const ast::OnConflict& cl
   }
   target.effects().arbiters = std::move(oids);
   ConflictBinder binder(scope, target, plan);
+  // Clients pair the returned rows with those that they sent.
+  const bool keeps_order = !insert.returning.empty();
+  if (keeps_order) binder.NumberRows();
   if (clause.assignments.empty()) {
     binder.DoNothing(arbiters);
   } else {
     binder.DoUpdate(arbiters, clause);
   }
+  if (keeps_order) binder.RestoreOrder();
 }
 
 }  // namespace threescore::binder

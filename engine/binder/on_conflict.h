@@ -8,7 +8,6 @@ namespace threescore::binder {
 
 // `plan` has the completed rows that the INSERT proposes, and `scope` is that of `target`. Makes
 // them the rows to write, and the target's new row.
-void BindOnConflict(Scope& scope, WriteTarget& target, const ast::OnConflict& clause,
-                    PlanPtr& plan);
+void BindOnConflict(Scope& scope, WriteTarget& target, const ast::Insert& insert, PlanPtr& plan);
 
 }  // namespace threescore::binder

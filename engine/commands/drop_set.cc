@@ -68,6 +68,9 @@ void DropSet::RemoveIndex(const Relation& table, Oid index, const std::string& o
   for (const KeyReference& reference : ReferencesTo(table, catalog_.database())) {
     if (reference.key.parent_index == index) RemoveForeignKey(reference, on);
   }
+  if (const std::vector<Oid>* views = catalog_.database().dependents.Find(index)) {
+    for (const Oid view : *views) AddDependent(*catalog_.FindRelation(view), named_.back());
+  }
 }
 
 void DropSet::RemoveForeignKey(const KeyReference& reference, const std::string& on) {

@@ -175,6 +175,7 @@ FieldId KeyEditor::IndexedField(const std::string& name,
                                 const ast::IndexDefinition& definition) const {
   const auto column = std::ranges::find(table_.columns, name, &Field::name);
   if (column != table_.columns.end()) return column->id;
+  if (table_.table != nullptr && definition.kind == IndexKind::kPrimaryKey) GetColumn(table_, name);
   throw SqlError(SqlState::kUndefinedColumn, "column \"{}\" {}does not exist", name,
                  definition.kind >= IndexKind::kUniqueConstraint ? "named in key " : "");
 }
@@ -224,7 +225,12 @@ void KeyEditor::AdoptIndex(const ast::IndexDefinition& definition) {
   }
   const auto index = std::ranges::find(table_.rules.indexes, name, &TableIndex::name);
   const auto refuse = [&](bool wrong, SqlState state, std::string_view message) {
-    if (wrong) throw SqlError(state, fmt::runtime(message), name).At(definition.offset);
+    if (!wrong) return;
+    SqlError error(state, fmt::runtime(message), name);
+    if (state == SqlState::kWrongObjectType) {
+      error.Detail("Cannot create a primary key or unique constraint using such an index.");
+    }
+    throw error.At(definition.offset);
   };
   using enum SqlState;
   refuse(!IsRelationName(name), kUndefinedObject, "index \"{}\" does not exist");

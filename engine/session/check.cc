@@ -7,6 +7,9 @@
 namespace threescore {
 namespace {
 
+// For the key columns of one file at a time.
+constexpr size_t kCacheBytes = size_t{64} << 20;
+
 // The catalog is opened over this, and so finds nothing to clean up.
 class EmptyStore final : public FileStore {
  public:
@@ -23,7 +26,7 @@ void VerifyDeletedRows(const DataFile& file, const TableVersion& table) {
 }
 
 void CheckTable(const Database& database, const Relation& relation, FileStore& store,
-                CheckReport& report) {
+                Storage& storage, CheckReport& report) {
   ++report.tables;
   for (const auto& file : relation.table->files) {
     ++report.files;
@@ -31,6 +34,7 @@ void CheckTable(const Database& database, const Relation& relation, FileStore& s
     try {
       VerifyFile(*file, store);
       VerifyDeletedRows(*file, *relation.table);
+      VerifyIndexes(*storage.Open(*file), relation.table->shape);
     } catch (const SqlError& error) {
       report.problems.push_back(fmt::format("table {}.{}.{}, file \"{}\": {}", database.name,
                                             database.schemas.Find(relation.schema)->name,
@@ -48,10 +52,12 @@ CheckReport CheckWarehouse(const std::string& data_directory, const std::string&
                              std::make_shared<EmptyStore>());
   const std::shared_ptr<FileStore> store = OpenDirectoryStore(
       files_directory.empty() ? catalog.directory().files_path() : files_directory);
+  MemoryAccount cache_memory(kCacheBytes);
+  Storage storage(store, cache_memory, /*inline_bytes=*/0);
   CheckReport report;
   catalog.Snapshot()->databases.ForEach([&](const Database& database) {
     database.relations.ForEach([&](const Relation& relation) {
-      if (relation.table != nullptr) CheckTable(database, relation, *store, report);
+      if (relation.table != nullptr) CheckTable(database, relation, *store, storage, report);
     });
   });
   return report;

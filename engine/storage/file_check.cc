@@ -4,6 +4,7 @@
 
 #include "engine/storage/encoding/checks.h"
 #include "engine/storage/file_format.h"
+#include "engine/storage/key_index.h"
 
 namespace threescore {
 
@@ -33,6 +34,18 @@ void VerifyFile(const DataFile& file, FileStore& store) {
     verify(column.digests->summary);
   }
   for (const StoredKeyIndex& index : footer.indexes) std::ranges::for_each(index.pages, verify);
+}
+
+void VerifyIndexes(const ColumnFile& file, const TableShape& shape) {
+  for (const KeyColumns& key : shape.indexes) {
+    const std::shared_ptr<const KeyIndex> index = file.StoredIndex(key);
+    if (index == nullptr) continue;
+    IndexEntries stored;
+    index->Collect(0, UINT64_MAX, stored);
+    if (stored == DeriveEntries(file, nullptr, KeyDefinition(shape, key))) continue;
+    throw SqlError(SqlState::kDataCorrupted, "its index on \"{}\" does not match its rows",
+                   shape.FieldById(key.fields.front()).name);
+  }
 }
 
 }  // namespace threescore

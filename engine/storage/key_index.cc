@@ -35,12 +35,33 @@ Batch ReadInputs(const ColumnFile& file, const Zone& zone, const KeyDefinition& 
   return inputs;
 }
 
+// How many of the sorted entries are below `hash`. Hashes are spread evenly, so starting from where
+// it should be misses the processor's cache less often than halving does.
+size_t CountBelow(std::span<const uint64_t> entries, uint64_t hash) {
+  if (entries.empty() || hash <= entries.front()) return 0;
+  if (hash > entries.back()) return entries.size();
+  const double share = static_cast<double>(hash - entries.front()) /
+                       static_cast<double>(entries.back() - entries.front());
+  const size_t last = entries.size() - 1;
+  size_t low = static_cast<size_t>(share * static_cast<double>(last)), high = low;
+  for (size_t step = 8; entries[low] >= hash; step *= 2) {
+    high = low;
+    low -= std::min(low, step);
+  }
+  for (size_t step = 8; entries[high] < hash; step *= 2) {
+    low = high;
+    high = std::min(last, high + step);
+  }
+  return std::lower_bound(entries.begin() + low, entries.begin() + high, hash) - entries.begin();
+}
+
 void SearchPage(std::span<const uint64_t> page, std::span<const uint64_t> hashes,
                 IndexEntries& found) {
-  auto at = page.begin();
   for (const uint64_t hash : hashes) {
-    at = std::lower_bound(at, page.end(), hash);
-    for (; at != page.end() && HashOfEntry(*at) == hash; ++at) found.push_back(*at);
+    for (size_t at = CountBelow(page, hash); at < page.size() && HashOfEntry(page[at]) == hash;
+         ++at) {
+      found.push_back(page[at]);
+    }
   }
 }
 
@@ -49,9 +70,9 @@ void FilterPage(std::span<const uint64_t> page, std::span<const uint64_t> hashes
   const auto first = std::ranges::lower_bound(page, hashes.front());
   const auto end = std::ranges::upper_bound(page, hashes.back() | kEntryRowMask);
   for (const uint64_t entry : std::span(first, end)) {
-    if (sought.MayContain(entry) && std::ranges::binary_search(hashes, HashOfEntry(entry))) {
+    if (!sought.MayContain(entry)) continue;
+    if (hashes[CountBelow(hashes, HashOfEntry(entry))] == HashOfEntry(entry))
       found.push_back(entry);
-    }
   }
 }
 
@@ -136,7 +157,7 @@ KeyIndex::KeyIndex(IndexEntries sorted) {
 
 // Equal hashes may run on from the page before the one that starts with them.
 size_t KeyIndex::FirstPageFor(uint64_t hash) const {
-  const size_t next = std::ranges::lower_bound(first_hashes_, hash) - first_hashes_.begin();
+  const size_t next = CountBelow(first_hashes_, hash);
   return next > 0 ? next - 1 : 0;
 }
 

@@ -181,6 +181,7 @@ void FillClasses(const CatalogView& catalog, SystemRows& rows) {
               {"relam", stored ? kColumnstoreOid : 0},
               {"relpages", std::min<uint64_t>((bytes + kPageBytes - 1) / kPageBytes, INT32_MAX)},
               {"reltuples", stored ? double{static_cast<float>(row_count)} : -1},
+              {"relhasindex", !relation.rules.indexes.empty()},
               {"relpersistence", IsTemporary(relation, catalog) ? 't' : 'p'},
               {"relkind", view                                               ? 'v'
                           : relation.kind == RelationKind::kMaterializedView ? 'm'

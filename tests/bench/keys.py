@@ -22,7 +22,7 @@ FILL = """INSERT INTO {table} SELECT md5(i::text)::uuid, i % 1000, 'n' || i % 7
 SINGLE_ROWS = {
     "Lookup": "SELECT * FROM {} WHERE id = %s",
     "Update": "UPDATE {} SET amount = amount + 1 WHERE id = %s",
-    "Upsert": "INSERT INTO {0} VALUES (%s, 1) ON CONFLICT (id) DO UPDATE SET amount = {0}.amount + 1",
+    "Upsert": "INSERT INTO {} VALUES (%s) ON CONFLICT (id) DO UPDATE SET amount = 1",
     "Insert": "INSERT INTO {} VALUES (%s, 1, 'new')",
 }
 

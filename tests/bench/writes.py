@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psycopg
 
-from bench import CACHE, inputs, postgres
+from bench import CACHE, inputs, keys, postgres
 from bench.engines import DuckDB, Engine, Threescore
 from bench.tpch import TABLES
 
@@ -37,6 +37,7 @@ TOTALS = "SELECT count(*), sum(l_tax) FROM copied"
 def define(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--inserts", type=int, default=50_000, metavar="N", help="for each client count (50000)")
+    add("--keyed-rows", type=int, default=10**6, metavar="N", help="and ten times that (1000000)")
     add("--scale", type=float, default=1, metavar="N", help="of lineitem (1)")
     parser.set_defaults(run=run)
 
@@ -113,4 +114,6 @@ def run(arguments: argparse.Namespace) -> int:
         duckdb = stack.enter_context(closing(DuckDB(scratch / "writes.duckdb", threads)))
         compare_inserts(ours, arguments.inserts)
         compare_changes(ours, duckdb, data)
+        keys.compare_loads(ours, data)
+        keys.compare_single_rows(ours, arguments.keyed_rows)
     return 0
