@@ -15,13 +15,16 @@ class PartitionedBatch {
   PartitionedBatch(const Batch& batch, std::span<const size_t> key_columns,
                    std::span<const Type> key_types, size_t parts);
 
-  size_t rows(size_t part) const { return starts_[part + 1] - starts_[part]; }
   // Gathers nothing until it is read.
-  Batch Part(size_t part) const { return sorted_.Slice(starts_[part], rows(part)); }
+  Batch Part(size_t part) const;
   // Gathers all parts at once, after which threads may share them.
-  void Materialize() const { sorted_.Materialize(); }
+  void Materialize() const;
 
  private:
+  void SelectByMasks(const Batch& batch, std::span<const uint8_t> distributions, size_t parts);
+  void SortByCounting(const Batch& batch, std::span<uint8_t> distributions, size_t parts);
+
+  std::vector<Batch> selected_;  // If there are few parts. Otherwise:
   Batch sorted_;
   std::vector<uint32_t> starts_;
 };
