@@ -21,17 +21,33 @@ class InsertBinder {
         with_(binding, outer, insert.with),
         scope_(binding, with_.scope()),
         target_(scope_, insert.table, insert.alias, "INSERT"),
-        fields_(target_.table(), insert.columns, insert.overriding) {}
+        columns_(insert.columns) {
+    if (const auto& view = target_.view()) {
+      if (insert.on_conflict)
+        throw NotSupported("ON CONFLICT on a view").At(insert.on_conflict->offset);
+      for (ast::TargetColumn& column : columns_) column = view->InTable(column);
+    }
+    fields_ = std::make_unique<InsertedFields>(target_.table(), columns_, insert.overriding);
+  }
 
   ReturnedRows Bind() {
     BoundQuery source = BindSource();
-    target_.SetNewRow(fields_.MakeRow(binding_, ValuesOf(source)), source.plan);
+    target_.SetNewRow(fields_->MakeRow(binding_, ValuesOf(source)), source.plan);
     if (insert_.on_conflict) BindOnConflict(scope_, target_, insert_, source.plan);
     scope_.entries = {target_.entry()};
     return target_.Finish(source.plan, insert_.returning);
   }
 
  private:
+  // Without a list of columns, the values are for the first ones of a view.
+  void CheckRow(std::span<const Operand> values) {
+    if (const auto& view = target_.view(); view && columns_.empty()) {
+      columns_ = view->FirstInTable(values.size());
+      fields_ = std::make_unique<InsertedFields>(target_.table(), columns_, insert_.overriding);
+    }
+    fields_->Check(values);
+  }
+
   BoundQuery BindSource() {
     if (insert_.source == nullptr) return {binding_.OneRow()};
     const ast::Query& query = *insert_.source;
@@ -41,7 +57,7 @@ class InsertBinder {
       return BindRows(values->rows);
     }
     BoundQuery source = BindOpenQuery(binding_, with_.scope(), query);
-    fields_.Check(ValuesOf(source));
+    CheckRow(ValuesOf(source));
     return source;
   }
 
@@ -64,7 +80,7 @@ class InsertBinder {
   // A column whose values all have one type keeps it, so that one vectorised cast serves all rows.
   // Otherwise each value is cast on its own.
   Type UnifyColumn(std::vector<std::vector<ExprPtr>>& rows, size_t index) {
-    const Field& field = fields_[index];
+    const Field& field = (*fields_)[index];
     const Type* only = nullptr;
     for (const std::vector<ExprPtr>& row : rows) {
       if (IsNull(*row[index])) continue;
@@ -88,15 +104,15 @@ class InsertBinder {
     std::optional<size_t> width;
     for (const ast::ExprList& items : rows) {
       const std::vector<Operand> row = BindValuesRow(scope, items, width, /*for_insert=*/true);
-      fields_.Check(row);
+      CheckRow(row);
       width = row.size();
       std::vector<ExprPtr>& staged = values.rows.emplace_back();
       staged.reserve(row.size());
-      for (size_t i = 0; i < row.size(); ++i) staged.push_back(Stage(row[i], fields_[i]));
+      for (size_t i = 0; i < row.size(); ++i) staged.push_back(Stage(row[i], (*fields_)[i]));
     }
     BoundQuery source;
     for (size_t i = 0; i < *width; ++i) {
-      const std::string& name = fields_[i].name;
+      const std::string& name = (*fields_)[i].name;
       values.columns.push_back(binding_.NewColumn(UnifyColumn(values.rows, i), name));
       source.outputs.push_back({name, {values.columns.back().Ref()}});
     }
@@ -109,7 +125,8 @@ class InsertBinder {
   const WithClause with_;
   Scope scope_;  // Of RETURNING.
   WriteTarget target_;
-  const InsertedFields fields_;
+  std::vector<ast::TargetColumn> columns_;  // Of the table.
+  std::unique_ptr<InsertedFields> fields_;
 };
 
 }  // namespace

@@ -28,8 +28,12 @@ ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Update& updat
   WriteTarget target(scope, update.table, update.alias, "UPDATE");
   PlanPtr plan = FindRows(scope, target, update.from, update.where);
   if (!update.from.empty()) plan = target.OncePerOldRow(plan);
-  const RowValues row =
-      BindAssignments(scope, target.table(), target.old_row(), update.assignments);
+  std::vector<ast::Assignment> assignments = update.assignments;
+  if (const auto& view = target.view()) {
+    for (ast::Assignment& assignment : assignments)
+      assignment.column = view->InTable(assignment.column);
+  }
+  const RowValues row = BindAssignments(scope, target.table(), target.old_row(), assignments);
   target.NoteUpdate(row);
   target.SetNewRow(row, plan);
   return target.Finish(plan, update.returning);

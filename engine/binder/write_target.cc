@@ -12,12 +12,8 @@ namespace {
 
 constexpr Clause kReturning{"RETURNING"};
 
-const Relation& GetTable(Binding& binding, const ast::QualifiedName& name,
-                         std::string_view command) {
+const Relation& GetTable(Binding& binding, const ast::QualifiedName& name) {
   const Relation& relation = GetRelation(binding, name);
-  if (relation.kind == RelationKind::kView) {
-    throw NotSupported(fmt::format("{} on a view", command)).At(name.offset);
-  }
   RefuseIndex(relation, name.offset);
   if (relation.kind == RelationKind::kSystemTable) {
     throw SqlError(SqlState::kInsufficientPrivilege, "permission denied for table {}",
@@ -72,9 +68,12 @@ std::set<Oid> ReferencedIndexes(const Relation& table, const BoundTarget& effect
 
 WriteTarget::WriteTarget(Scope& scope, const ast::QualifiedName& name, const std::string& alias,
                          std::string_view command)
-    : WriteTarget(scope, GetTable(scope.binding, name, command), command) {
+    : WriteTarget(scope, GetTable(scope.binding, name), command) {
   names_.has_alias = !alias.empty();
   if (names_.has_alias) names_.name = alias;
+  if (names_.relation->kind != RelationKind::kView) return;
+  view_.emplace(binding_, *names_.relation, name, command);
+  effects_.table = table().table;
 }
 
 WriteTarget::WriteTarget(Scope& scope, const Relation& table, std::string_view command)
@@ -108,10 +107,13 @@ PlanPtr WriteTarget::ScanOldRows() {
     scan.fields.push_back(field.id);
   }
   NameColumns(scan.columns);
+  const std::vector<Column> row = scan.columns;
   const Field& id = scan.table->shape.FieldById(kRowIdField);
   row_id_ = scan.columns.emplace_back(binding_.NewColumn(id.type, id.name));
   scan.fields.push_back(id.id);
-  return binding_.Add(std::move(scan));
+  PlanPtr plan = binding_.Add(std::move(scan));
+  if (view_) names_.columns = view_->See(row, /*filters=*/true, plan);
+  return plan;
 }
 
 PlanPtr WriteTarget::OncePerOldRow(PlanPtr plan) const {
@@ -128,6 +130,7 @@ PlanPtr WriteTarget::OncePerOldRow(PlanPtr plan) const {
 void WriteTarget::SetNewRow(const RowValues& values, PlanPtr& plan) {
   const std::vector<Column> columns = CompleteRow(binding_, table(), values, plan);
   NameColumns(columns);
+  if (view_) names_.columns = view_->See(columns, /*filters=*/false, plan);
   new_row_.clear();
   for (const Column& column : columns) new_row_.push_back(column.id);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/binder/new_row.h"
+#include "engine/binder/updatable_view.h"
 #include "engine/binder/writes.h"
 
 namespace threescore::binder {
@@ -8,12 +9,15 @@ namespace threescore::binder {
 // The table that a statement changes: its name in a scope, its old rows, and the end of the plan.
 class WriteTarget {
  public:
-  // Throws unless it is a user's table. The scope knows it, but does not yet have it in sight.
+  // Throws unless it is a user's table, or an updatable view of one. The scope knows it, but does
+  // not yet have it in sight.
   WriteTarget(Scope& scope, const ast::QualifiedName& name, const std::string& alias,
               std::string_view command);
   WriteTarget(Scope& scope, const Relation& table, std::string_view command);
 
-  const Relation& table() const { return *names_.relation; }
+  const Relation& table() const { return view_ ? view_->table() : *names_.relation; }
+  // Set if the name is a view's, whose columns are then the ones in sight.
+  const std::optional<UpdatableView>& view() const { return view_; }
   ScopeEntry entry() const { return {&names_}; }
 
   // Reads the table with its row ids. From now on its name means those rows.
@@ -46,6 +50,7 @@ class WriteTarget {
   Scope& scope_;
   Binding& binding_;
   ScopeTable& names_;
+  std::optional<UpdatableView> view_;
   BoundTarget effects_;
   RowValues old_row_;
   std::optional<Column> row_id_;

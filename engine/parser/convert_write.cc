@@ -47,6 +47,9 @@ ast::Delete Converter::Convert(const DeleteStmt& deletion) {
 }
 
 ast::Merge Converter::Convert(const MergeStmt& merge) {
+  if (merge.withClause != nullptr && merge.withClause->recursive) {
+    throw SqlError(SqlState::kSyntaxError, "WITH RECURSIVE is not supported for MERGE statement");
+  }
   ast::Merge result{.with = With(merge.withClause),
                     .table = Name(*merge.relation),
                     .alias = AliasOf(*merge.relation),

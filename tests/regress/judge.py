@@ -17,12 +17,18 @@ CHANGES_NO_ANSWER = re.compile(
     r"|geqo|synchronous_commit|plan_cache_mode)"
     r"|alter table \w+ (set \(|alter column \w+ set (storage|statistics))"
 )
+_FIRST_USER_OID = 16384
 _SETTING = re.compile(r"(?:re)?set (?:local |session )?(\w+)")
 _TABLE = re.compile(
     r"(?:(?:create|alter|drop) (?:\w+ )?table|truncate(?: table)?|copy|select .* into(?: table)?"
-    r"|create (?:or replace )?(?:trigger|unique index)\b.*? on|create (?:or replace )?rule .*? to)"
+    r"|create unique index\b.*? on)"
     r" (?:if (?:not )?exists )?(?:only )?(\w+)"
 )
+_HOOK = re.compile(
+    r"(create|drop) (?:or replace )?"
+    r"(?:rule (\w+) .*?\b(?:to|on(?= \w+$))|trigger (\w+) .*?\bon) (\w+)"
+)
+_WRITTEN = re.compile(r"(?i)\b(?:into|update|delete\s+from|copy)\s+(\w+)")
 _OPEN_ANSWERS = {
     tuple(line.split()[:2])
     for line in Path(__file__).with_name("open_answers.txt").read_text().splitlines()
@@ -45,6 +51,11 @@ class Finding:
     detail: str = ""
 
 
+def _portable(columns: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """The numbers of the types that are not built in differ from database to database."""
+    return [(name, min(oid, _FIRST_USER_OID)) for name, oid in columns]
+
+
 def _sort_columns(statement: Statement, names: list[str]) -> list[int]:
     """The output columns that ORDER BY fixes: all of them, unless it names only output columns."""
     clause = re.search(r" order by (.*?)( (limit|offset|fetch|for) .*)?$", statement.outline)
@@ -64,7 +75,7 @@ def _difference(statement: Statement, wanted: Outcome, got: Outcome) -> str | No
     """For a statement that succeeded on Threescore."""
     if wanted.state:
         return f"no error, but PostgreSQL says {wanted.state} {wanted.message}"
-    if got.columns != wanted.columns:
+    if _portable(got.columns) != _portable(wanted.columns):
         return f"columns {got.columns}, not {wanted.columns}"
     missing, extra = (
         Counter(wanted.rows) - Counter(got.rows),
@@ -85,6 +96,7 @@ class Judge:
         self._spoilt_tables: set[str] = set()
         self._spoilt_at_begin: set[str] = set()
         self._refused_settings: set[str] = set()
+        self._refused_hooks: set[tuple[str, str]] = set()  # Rules and triggers, with their tables.
 
     def judge(self, statement: Statement, expected: Expectation, got: Outcome) -> Finding:
         finding = self._compare(statement, expected, got)
@@ -92,9 +104,18 @@ class Judge:
             self._note_effect(statement, expected, finding.verdict == Verdict.AGREE)
         return finding
 
+    def _hooked_tables(self, statement: Statement, expected: Expectation) -> set[str]:
+        """Those that it may write to, and on which we lack a rule or trigger."""
+        written = {name.lower() for name in _WRITTEN.findall(statement.sql)}
+        hooked = {table for _, table in self._refused_hooks}
+        goes_elsewhere = not expected.writes <= written  # Through a view or a rule.
+        return hooked if goes_elsewhere else hooked & written
+
     def _compare(self, statement: Statement, expected: Expectation, got: Outcome) -> Finding:
         wanted = expected.outcome
-        if spoilt := expected.reads & self._spoilt_tables:
+        if spoilt := (expected.reads & self._spoilt_tables) | self._hooked_tables(
+            statement, expected
+        ):
             return Finding(statement, Verdict.BLOCKED, f"table {min(spoilt)}")
         if got.state and got.state != wanted.state:
             but = f" (PostgreSQL: {wanted.state} {wanted.message})" if wanted.state else ""
@@ -117,11 +138,16 @@ class Judge:
             self._refused_settings.discard(setting[1])
             if not agreed and words.startswith("set"):
                 self._refused_settings.add(setting[1])
+        elif hook := _HOOK.match(words):
+            self._refused_hooks.discard((hook[2] or hook[3], hook[4]))
+            if hook[1] == "create" and not agreed:
+                self._refused_hooks.add((hook[2] or hook[3], hook[4]))
         elif re.match(r"begin|start", words):
             self._spoilt_at_begin = set(self._spoilt_tables)
         elif words in ("rollback", "abort"):
             self._spoilt_tables = set(self._spoilt_at_begin)
         elif not agreed:
             self._spoilt_tables |= expected.writes | ({table[1]} if table else set())
-        elif table and re.match(r"(create|drop) (\w+ )?table", words):
+            self._spoilt_tables |= self._hooked_tables(statement, expected)
+        elif table and re.match(r"(create|drop) (\w+ )?table|truncate", words):
             self._spoilt_tables.discard(table[1])

@@ -21,6 +21,7 @@ bool IsUpperBound(const JoinBound& bound) {
 void Cut(std::span<Candidates> ranges, const std::vector<int64_t>& sorted,
          const std::vector<int64_t>& limits, bool upper) {
   constexpr size_t kTogether = 32;
+  constexpr uint32_t kNear = 32;
   const auto is_before = [&](uint32_t place, int64_t limit) {
     return upper ? sorted[place] <= limit : sorted[place] < limit;
   };
@@ -30,6 +31,12 @@ void Cut(std::span<Candidates> ranges, const std::vector<int64_t>& sorted,
     for (size_t i = 0; i < count; ++i) {
       lengths[i] = ranges[first + i].end - ranges[first + i].next;
       bases[i] = lengths[i] > 0 ? ranges[first + i].next : 0;
+      // After another bound's cut, this one is often near it, in memory that has been read.
+      if (lengths[i] > kNear &&
+          is_before(bases[i] + (upper ? kNear : lengths[i] - kNear), limits[first + i]) != upper) {
+        bases[i] += upper ? 0 : lengths[i] - kNear;
+        lengths[i] = kNear;
+      }
       longest = std::max(longest, lengths[i]);
     }
     for (; longest > 1; longest -= longest / 2) {

@@ -11,6 +11,14 @@ namespace {
 
 bool IsNullConstant(const ExprPtr& expr) { return IsConstant(*expr) && expr->value.is_null(); }
 
+// PostgreSQL folds the branches that rows may not take too, but only what is immutable.
+FoldErrors InBranch(const Expr& branch, FoldErrors errors) {
+  const auto is_mutable = [](const Expr& part) {
+    return part.kind == ExprKind::kCall && part.function->volatility != Volatility::kImmutable;
+  };
+  return errors == FoldErrors::kRaise && !AnyOf(branch, is_mutable) ? errors : FoldErrors::kDefer;
+}
+
 class Simplifier {
  public:
   explicit Simplifier(const PlannerContext& context) : context_(context) {}
@@ -65,7 +73,7 @@ class Simplifier {
         otherwise = i + 1;
         break;
       }
-      errors = FoldErrors::kDefer;
+      if (kept.empty()) errors = InBranch(expr, errors);
       kept.push_back(std::move(when));
       kept.push_back(Run(expr.arguments[i + 1], errors));
     }
@@ -80,7 +88,7 @@ class Simplifier {
       if (IsNullConstant(value)) continue;
       kept.push_back(std::move(value));
       if (IsConstant(*kept.back())) break;
-      errors = FoldErrors::kDefer;
+      if (kept.size() == 1) errors = InBranch(expr, errors);
     }
     if (kept.empty()) return MakeConstant(Value(), expr.type);
     return kept.size() == 1 ? kept[0] : WithArguments(expr, std::move(kept));

@@ -16,19 +16,6 @@ namespace {
 
 constexpr double kManyRowsPerKey = 32;
 
-// For a comparison, other than an equality, of an expression over each input.
-std::optional<JoinBound> AsBound(const Expr& term, const Node& join) {
-  if (term.kind != ExprKind::kCompare || IsEquality(term) || IsVolatile(term)) return std::nullopt;
-  const auto is_over = [&](const ExprPtr& side, size_t input) {
-    return Mentions(*side, join.input(input).columns) &&
-           MentionsOnly(*side, join.input(input).columns);
-  };
-  const ExprPtr &first = term.arguments[0], &second = term.arguments[1];
-  if (is_over(first, 1) && is_over(second, 0)) return JoinBound{first, term.op, second};
-  if (is_over(first, 0) && is_over(second, 1)) return JoinBound{second, Commute(term.op), first};
-  return std::nullopt;
-}
-
 // A value that no other of its type is beyond, or NULL if there is none.
 Value Extreme(const Type& type, bool highest) {
   const Representation held = type.representation();
@@ -147,6 +134,18 @@ void KeepDecisiveRows(Node& node, Draft& draft, Estimator& estimator) {
 
 }  // namespace
 
+std::optional<JoinBound> AsBound(const Expr& term, const Node& join) {
+  if (term.kind != ExprKind::kCompare || IsEquality(term) || IsVolatile(term)) return std::nullopt;
+  const auto is_over = [&](const ExprPtr& side, size_t input) {
+    return Mentions(*side, join.input(input).columns) &&
+           MentionsOnly(*side, join.input(input).columns);
+  };
+  const ExprPtr &first = term.arguments[0], &second = term.arguments[1];
+  if (is_over(first, 1) && is_over(second, 0)) return JoinBound{first, term.op, second};
+  if (is_over(first, 0) && is_over(second, 1)) return JoinBound{second, Commute(term.op), first};
+  return std::nullopt;
+}
+
 bool IsUpperBound(const JoinBound& bound) {
   return bound.op == CompareOp::kLess || bound.op == CompareOp::kLessOrEqual;
 }
@@ -161,7 +160,11 @@ double RowsPerKey(const Node& node, size_t input, Estimator& estimator) {
 void UseInequalities(Node& node, Draft& draft, Estimator& estimator) {
   StopAtFirstMatch(node, estimator);
   KeepDecisiveRows(node, draft, estimator);
-  node.As<Join>()->bounds = ChooseBounds(node);
+  Join& join = *node.As<Join>();
+  ColumnSet keys;
+  for (const JoinKey& key : join.keys) keys.Add(key.right);
+  join.bounds = ChooseBounds(node);
+  if (!join.bounds.empty() && IsUniqueOn(node.input(1), keys)) join.bounds.clear();
 }
 
 }  // namespace threescore::planner

@@ -1,4 +1,4 @@
-// An aggregate over the rows before each outer row is a running one:
+// An aggregate over the rows before or around each outer row is a window function:
 //
 //   sum(b.v) by a.id (Join(b.t <= a.t, a, b))
 //     =>  sum(s) by a.id (Filter(is a, s = sum(v) OVER (ORDER BY t) (Append(a, b))))
@@ -17,6 +17,7 @@
 #include "engine/planner/draft/properties.h"
 #include "engine/planner/expressions/simplify.h"
 #include "engine/planner/physical/inequalities.h"
+#include "engine/planner/physical/join_frames.h"
 #include "engine/planner/rewrite/split_aggregate.h"
 
 namespace threescore::planner {
@@ -25,7 +26,20 @@ namespace {
 // How many pairs cost as much as sorting one row.
 constexpr double kPairsPerSortedRow = 16;
 
-// An inner join, perhaps below projections, seen from the step above.
+// These rules compute an expression for rows that have no pair too, as a join does its keys. They
+// accept the risk of an overflow there, but of no other error.
+bool MayComputeEarly(const Expr& expr) {
+  const bool only_overflows =
+      expr.kind == ExprKind::kCompare ||
+      (expr.kind == ExprKind::kCall &&
+       (expr.function->name == "+" || expr.function->name == "-" || expr.function->name == "*"));
+  return IsHarmless(expr) ||
+         (only_overflows && std::ranges::all_of(expr.arguments, [](const ExprPtr& e) {
+            return MayComputeEarly(*e);
+          }));
+}
+
+// A join that gives no inner row without a pair, seen from a step above it, through projections.
 class OneSidedJoin {
  public:
   // The outer input is the one that has `outer_columns`, and the inner one must have the others.
@@ -34,23 +48,31 @@ class OneSidedJoin {
                                            Estimator& estimator) {
     OneSidedJoin found(node, draft, estimator);
     const auto* join = found.node_->As<Join>();
-    if (join == nullptr || join->kind != JoinKind::kInner || join->bounds.size() != 1 ||
-        join->condition->kind != ExprKind::kCompare || MayFail(*join->condition) ||
-        !found.HasManyPairs()) {
-      return std::nullopt;
+    if (join == nullptr || join->condition == nullptr) return std::nullopt;
+    for (const ExprPtr& term : Conjuncts(join->condition)) {
+      const std::optional<JoinBound> bound = AsBound(*term, *found.node_);
+      if (!bound || !MayComputeEarly(*term)) return std::nullopt;
+      found.terms_.push_back(*bound);
     }
-    std::optional<std::array<ColumnSet, 2>> sides = found.ColumnsBySide();
+    if (!found.HasManyPairs()) return std::nullopt;
+    const std::optional<std::array<ColumnSet, 2>> sides = found.ColumnsBySide();
     for (size_t inner = 0; sides && inner < 2; ++inner) {
-      if (!(*sides)[inner].ContainsAll(inner_columns) ||
-          !(*sides)[1 - inner].ContainsAll(outer_columns))
-        continue;
-      found.inner_ = inner;
-      return found;
+      const JoinKind keeps_outer = inner == 1 ? JoinKind::kLeft : JoinKind::kRight;
+      if ((join->kind == JoinKind::kInner || join->kind == keeps_outer) &&
+          (*sides)[inner].ContainsAll(inner_columns) &&
+          (*sides)[1 - inner].ContainsAll(outer_columns)) {
+        found.inner_ = inner;
+        for (JoinBound& term : found.terms_) {
+          if (inner == 0) term = {term.left, Commute(term.op), term.right};
+        }
+        return found;
+      }
     }
     return std::nullopt;
   }
 
-  // Moves the projections onto the inputs, so that the join is the step's input.
+  // Moves the projections onto the inputs, so that the join is the step's input. A RankFilter on
+  // the way only saves work, and goes.
   void SinkProjections() {
     for (auto above = projections_.rbegin(); above != projections_.rend(); ++above) {
       const Project& project = *(*above)->As<Project>();
@@ -67,11 +89,8 @@ class OneSidedJoin {
   Join& join() const { return *node_->As<Join>(); }
   NodePtr& inner() const { return node_->inputs[inner_]; }
   NodePtr& outer() const { return node_->inputs[1 - inner_]; }
-  // With the inner side as `right`.
-  JoinBound bound() const {
-    const JoinBound& held = join().bounds[0];
-    return inner_ == 1 ? held : JoinBound{held.left, Commute(held.op), held.right};
-  }
+  // The whole condition, with the inner side as `right`.
+  const std::vector<JoinBound>& terms() const { return terms_; }
   ColumnId Key(const JoinKey& key, bool of_inner) const {
     return (inner_ == 1) == of_inner ? key.right : key.left;
   }
@@ -90,7 +109,9 @@ class OneSidedJoin {
  private:
   OneSidedJoin(Node& above, Draft& draft, Estimator& estimator)
       : top_(above.inputs[0]), node_(top_.get()), draft_(draft), estimator_(estimator) {
-    for (; node_->Is<Project>(); node_ = &node_->input()) projections_.push_back(node_);
+    for (; node_->Is<Project, RankFilter>(); node_ = &node_->input()) {
+      if (node_->Is<Project>()) projections_.push_back(node_);
+    }
   }
 
   bool HasManyPairs() const {
@@ -108,8 +129,12 @@ class OneSidedJoin {
       for (size_t i = 0; i < project.exprs.size(); ++i) {
         const Expr& expr = *project.exprs[i];
         const size_t side = MentionsOnly(expr, sides[1]) ? 1 : 0;
-        if (!IsHarmless(expr) || !Mentions(expr, sides[side]) || !MentionsOnly(expr, sides[side]))
+        const bool is_padded = !HoldsRowsOf(join().kind, side);
+        if (!MayComputeEarly(expr) || !Mentions(expr, sides[side]) ||
+            !MentionsOnly(expr, sides[side]) ||
+            (is_padded && !PropagatesNulls(expr, sides[side]))) {
           return std::nullopt;
+        }
         sides[side].Add(project.columns[i].id);
       }
     }
@@ -120,6 +145,7 @@ class OneSidedJoin {
   Node* node_;
   std::vector<Node*> projections_;
   size_t inner_ = 0;
+  std::vector<JoinBound> terms_;
   Draft& draft_;
   Estimator& estimator_;
 };
@@ -170,45 +196,80 @@ ExprPtr Unaliased(const Node& node, ExprPtr column) {
   return column;
 }
 
+// For count(DISTINCT b.t) over b.t > a.t, where each group is one outer row: removes the repeats
+// from the inner input instead. Returns false, and changes nothing, for other aggregates.
+bool DropRepeats(Node& node, const OneSidedJoin& sides, const ExprPtr& place) {
+  Aggregate& aggregate = *node.As<Aggregate>();
+  const auto is_over_place = [&](AggregateCall call) {
+    return std::exchange(call.distinct, false) && CanSplit(call) && !call.filter &&
+           call.arguments == std::vector{place->column};
+  };
+  if (place->kind != ExprKind::kColumn || &node.input() != &sides.node() ||
+      !std::ranges::all_of(aggregate.calls, is_over_place) ||
+      !IsUniqueOn(*sides.outer(), ColumnSet(aggregate.keys))) {
+    return false;
+  }
+  ColumnSet keys({place->column});
+  for (const JoinKey& key : sides.join().keys) keys.Add(sides.Key(key, true));
+  sides.Add(sides.inner(), Aggregate{keys.ids()});
+  for (AggregateCall& call : aggregate.calls) call.distinct = false;
+  return true;
+}
+
 }  // namespace
 
 void UseRunningAggregates(Node& node, Draft& draft, Estimator& estimator) {
   auto* aggregate = node.As<Aggregate>();
-  if (aggregate == nullptr || aggregate->partial || !CanSplit(*aggregate)) return;
+  if (aggregate == nullptr || aggregate->partial || !node.input().Is<Join, Project>()) return;
   const ColumnSet read = ColumnsRead(Aggregate{.calls = aggregate->calls});
   auto sides = OneSidedJoin::Below(node, ColumnSet(aggregate->keys), read, draft, estimator);
-  if (!sides) return;
+  const auto frame = sides ? FrameOf(sides->terms(), draft.context.environment) : std::nullopt;
+  if (!frame) return;
+  const bool keeps_unmatched = sides->join().kind != JoinKind::kInner;
+  const auto counts_padding = [](const AggregateCall& call) {
+    return call.arguments.empty() && !call.filter;
+  };
+  if ((keeps_unmatched && std::ranges::any_of(aggregate->calls, counts_padding)) ||
+      (!CanSplit(*aggregate) && !DropRepeats(node, *sides, frame->inner))) {
+    return;
+  }
   sides->SinkProjections();
 
-  const JoinBound bound = sides->bound();
   Interleaver both(*sides, draft);
   Window window;
   Exprs can_match;
-  const auto require_value = [&](ColumnId id) {
-    can_match.push_back(MakeNot(MakeIsNull(draft.Ref(id))));
-  };
+  const auto has_value = [&](ColumnId id) { return MakeNot(MakeIsNull(draft.Ref(id))); };
   for (const JoinKey& key : sides->join().keys) {
     window.keys.push_back(
         both.Add(draft.Ref(sides->Key(key, true)), draft.Ref(sides->Key(key, false))));
-    if (!key.nulls_equal) require_value(window.keys.back());
+    if (!key.nulls_equal) can_match.push_back(has_value(window.keys.back()));
   }
-  const ColumnId place = both.Add(bound.right, bound.left);
+  const ColumnId place = both.Add(frame->inner, frame->outer);
   const ColumnId is_inner = both.Add(MakeBool(true), MakeBool(false));
-  require_value(place);
-  const bool equal_matches =
-      bound.op == CompareOp::kLessOrEqual || bound.op == CompareOp::kGreaterOrEqual;
-  window.order = {{place, !IsUpperBound(bound)}, {is_inner, equal_matches}};
+  can_match.push_back(has_value(place));
+  window.order = {{place, frame->descending, /*nulls_first=*/true}};
+  if (frame->inner_first) window.order.push_back({is_inner, *frame->inner_first});
+  // Only a frame of all other rows reaches from the NULLs to the values.
+  if (frame->shape.end == FrameShape::Bound::kUnbounded) {
+    window.keys.push_back(both.Add(MakeIsNull(frame->inner), MakeIsNull(frame->outer)));
+  }
 
+  WindowCall framed{.filter = is_inner, .order_keys = window.order.size(), .frame = frame->shape};
+  if (frame->shape.start != FrameShape::Bound::kUnbounded) {
+    const auto constant = [&](int64_t offset) {
+      const ExprPtr value = MakeConstant(Value(offset), TypeId::kInt8);
+      return both.Add(value, value);
+    };
+    framed.start_offset = constant(frame->start_offset);
+    framed.end_offset = constant(frame->end_offset);
+  }
   const auto add_running = [&](const AggregateCall& call) {
-    WindowCall running{.column = call.column,
-                       .function = call.function,
-                       .filter = is_inner,
-                       .order_keys = window.order.size(),
-                       .frame = {.unit = FrameShape::Unit::kRows}};
+    WindowCall& running = window.calls.emplace_back(framed);
+    running.column = call.column;
+    running.function = call.function;
     for (const ColumnId argument : call.arguments)
       running.arguments.push_back(both.Add(draft.Ref(argument), nullptr));
     if (call.filter) running.filter = both.Add(draft.Ref(*call.filter), MakeBool(false));
-    window.calls.push_back(std::move(running));
   };
   for (AggregateCall& call : aggregate->calls) add_running(Split(call, draft));
   const Column& matches = draft.NewColumn(TypeId::kInt8, "matches");
@@ -226,11 +287,12 @@ void UseRunningAggregates(Node& node, Draft& draft, Estimator& estimator) {
   NodePtr rows = both.Finish();
   RenameColumns(*rows, renaming);
   estimator.Estimate(*rows);
-  sides->Add(rows, Filter{MakeAnd(std::move(can_match))});
+  sides->Add(rows, Filter{MakeOr({MakeNot(draft.Ref(is_inner)), MakeAnd(std::move(can_match))})});
   sides->Add(rows, std::move(window));
   const ExprPtr matched = MakeCompare(CompareOp::kGreater, matches.Ref(),
                                       MakeConstant(Value(int64_t{0}), TypeId::kInt8));
-  sides->Add(rows, Filter{MakeAnd({MakeNot(draft.Ref(is_inner)), matched})});
+  sides->Add(rows,
+             Filter{MakeAnd({MakeNot(draft.Ref(is_inner)), keeps_unmatched ? nullptr : matched})});
   if (!keys.columns.empty()) sides->Add(rows, std::move(keys));
   node.inputs[0] = std::move(rows);
 }
@@ -243,8 +305,9 @@ void KeepNearestRows(Node& node, Draft& draft, Estimator& estimator) {
   const uint64_t count = *ConstantCount(limit->count) + ConstantCount(limit->offset).value_or(0);
   auto sides = OneSidedJoin::Below(node, ColumnSet(limit->keys), ColumnsRead(Sort{limit->order}),
                                    draft, estimator);
-  if (!sides || count > INT32_MAX) return;
-  const JoinBound bound = sides->bound();
+  if (!sides || count == 0 || count > INT32_MAX) return;
+  const JoinBound bound = sides->terms()[0];
+  if (sides->terms().size() > 1 || bound.op == CompareOp::kNotEqual) return;
   const bool descending = IsUpperBound(bound);
   if (!limit->order.empty() &&
       (limit->order[0].descending != descending ||

@@ -99,7 +99,10 @@ class Shielder {
     const bool has_safe_key = std::ranges::any_of(
         terms, [&](const ExprPtr& term) { return is_outer_key(term) && !MayFail(*term); });
     for (ExprPtr& term : terms) {
-      if (!MayFail(*term)) continue;
+      // An inequality between the outer row and this one waits for both, and may be a join's bound.
+      const bool relates = term->kind == ExprKind::kCompare && !IsEquality(*term) &&
+                           Mentions(*term, outer_) && Mentions(*term, own);
+      if (!MayFail(*term) || relates) continue;
       // A key stays one, or its join would try every pair.
       if (is_outer_key(term) ? has_safe_key : !IsJoinKey(*term, node)) {
         term = OnlyWhen(asked, term);
