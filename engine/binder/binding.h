@@ -56,7 +56,10 @@ struct SharedPlan {
 
 struct PlannedWrite {
   BoundTarget target;
-  PlanPtr plan;  // A Write.
+  PlanPtr plan;             // A Write.
+  bool goes_first = false;  // RETURNING or a foreign key reads the rows that it changes.
+  // Set if another write of the statement may want the same old rows: where it reads their ids.
+  std::optional<SharedScan> old_rows;
 };
 
 struct OpenCall;
@@ -115,8 +118,8 @@ class Binding {
   // The relations that the statement's own text names, by schema and name as written.
   std::map<std::pair<std::string, std::string>, const Relation*> named_relations;
   std::set<std::pair<Oid, FieldId>> named_columns;  // Of those.
-  std::set<Oid> used_keys;  // The indexes of the primary keys that its groupings rely on.
-  NamedObjects named_objects;                       // The users' objects that it names.
+  std::set<Oid> used_keys;     // The indexes of the primary keys that its groupings rely on.
+  NamedObjects named_objects;  // The users' objects that it names.
 
   // See stored_text.h. A text is parsed once for each catalog that it is bound through.
   std::map<std::pair<Oid, const CatalogView*>, std::shared_ptr<StoredText>> texts;

@@ -28,6 +28,11 @@ const Relation& GetTable(Binding& binding, const ast::QualifiedName& name) {
   return relation;
 }
 
+bool HasWritesInWith(const Binding& binding) {
+  const auto writes = [](const ast::CommonTable& table) { return table.write != nullptr; };
+  return binding.writable_with != nullptr && std::ranges::any_of(*binding.writable_with, writes);
+}
+
 // Points `columns`, which the shared plan outputs, at a new scan of it.
 PlanPtr ReadShared(Binding& binding, size_t shared, const std::vector<ColumnId*>& columns) {
   SharedScan scan{shared};
@@ -140,13 +145,21 @@ ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem
   const Column report = binding_.NewColumn(TypeId::kBytea, "report");
   Write write{table().table, new_row_, report, std::nullopt, inserted};
   if (row_id_) write.deleted = row_id_->id;
+  for (const PlannedWrite& earlier : binding_.writes) {
+    if (!write.deleted || !earlier.goes_first) continue;
+    plan = LeaveRowsTo(earlier, binding_, table().oid, *write.deleted, plan);
+  }
   ReturnedRows returned;
   if (!returning.empty()) {
     returned.columns = ScopeColumnsOf({.outputs = BindReturning(returning, plan)});
   }
   const std::set<Oid> indexes =
       ReferencedIndexes(table(), effects_, binding_.context.catalog.database());
-  if (!returning.empty() || !indexes.empty()) {
+  PlannedWrite planned{.target = effects_, .goes_first = !returning.empty() || !indexes.empty()};
+  if (write.deleted && HasWritesInWith(binding_)) {
+    planned.old_rows = SharedScan{.index = binding_.shared.size(), .sources = {*write.deleted}};
+  }
+  if (planned.goes_first || planned.old_rows) {
     returned.shared = binding_.shared.size();
     binding_.shared.push_back({plan, /*may_inline=*/true});
     for (const Oid index : indexes) {
@@ -154,7 +167,8 @@ ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem
     }
     plan = ReadShared(binding_, returned.shared, ColumnsOf(write));
   }
-  binding_.writes.push_back({effects_, binding_.Add(std::move(write), {plan})});
+  planned.plan = binding_.Add(std::move(write), {plan});
+  binding_.writes.push_back(std::move(planned));
   return returned;
 }
 

@@ -20,12 +20,31 @@ const std::vector<ast::CommonTable>* WithClauseOf(const ast::Statement& statemen
       statement.node);
 }
 
+PlanPtr LeaveRowsTo(const PlannedWrite& winner, Binding& binding, Oid table, ColumnId row_id,
+                    PlanPtr plan) {
+  if (!winner.old_rows || winner.target.table->shape.oid != table) return plan;
+  SharedScan taken = *winner.old_rows;
+  const Column id = binding.NewColumn(TypeId::kInt8, "row_id");
+  taken.columns = {id};
+  const ExprPtr same = MakeCompare(CompareOp::kEqual, MakeColumn(row_id, id.type), id.Ref());
+  return binding.Add(Join{JoinKind::kAnti, same}, {std::move(plan), binding.Add(std::move(taken))});
+}
+
 // A UNION ALL in which each arm has columns of its own, and NULL in those of the others.
 BoundQuery RunWritesBeside(Binding& binding, const BoundQuery& rows) {
   std::vector<BoundQuery> arms;
-  for (const PlannedWrite& write : binding.writes) {
-    const Column& report = write.plan->output[0];
-    arms.push_back({write.plan, {{report.name, {report.Ref()}}}});
+  for (auto write = binding.writes.begin(); write != binding.writes.end(); ++write) {
+    PlanPtr plan = write->plan;
+    if (write->old_rows && !write->goes_first) {
+      const Write& step = *plan->As<Write>();
+      PlanPtr input = plan->inputs[0];
+      for (auto later = write + 1; later != binding.writes.end(); ++later) {
+        input = LeaveRowsTo(*later, binding, step.table->shape.oid, *step.deleted, input);
+      }
+      plan = binding.Add(step, {input});
+    }
+    const Column& report = plan->output[0];
+    arms.push_back({plan, {{report.name, {report.Ref()}}}});
   }
   if (rows.plan != nullptr) arms.push_back(rows);
   if (arms.size() == 1) return arms[0];

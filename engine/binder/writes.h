@@ -24,6 +24,13 @@ ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Statement& st
 // Null unless it is one of those or a query.
 const std::vector<ast::CommonTable>* WithClauseOf(const ast::Statement& statement);
 
+// A row that two writes of a statement would update or delete is left to one of them: to the
+// earlier if that is PlannedWrite::goes_first, and else to the later.
+//
+// Takes the rows that `winner` changes out of `plan`, which gives old rows of `table`.
+PlanPtr LeaveRowsTo(const PlannedWrite& winner, Binding& binding, Oid table, ColumnId row_id,
+                    PlanPtr plan);
+
 // The plan that runs all of Binding::writes and gives `rows`, if they have a plan. Its outputs are
 // the writes' columns and then those of `rows`.
 BoundQuery RunWritesBeside(Binding& binding, const BoundQuery& rows);

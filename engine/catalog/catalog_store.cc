@@ -1,5 +1,6 @@
 #include "engine/catalog/catalog_store.h"
 
+#include <condition_variable>
 #include <exception>
 #include <utility>
 
@@ -107,6 +108,7 @@ struct CatalogStore::PendingCommit {
   const Verify& verify;
   std::exception_ptr error;
   bool done = false;
+  std::condition_variable woken;
 };
 
 void CatalogStore::Commit(std::span<const Change> changes,
@@ -115,7 +117,7 @@ void CatalogStore::Commit(std::span<const Change> changes,
   PendingCommit own{changes, validate, verify};
   std::unique_lock lock(queue_mutex_);
   queue_.push_back(&own);
-  group_done_.wait(lock, [&] { return own.done || !has_leader_; });
+  own.woken.wait(lock, [&] { return own.done || !has_leader_; });
   if (!own.done) {
     has_leader_ = true;
     const std::vector<PendingCommit*> group = std::exchange(queue_, {});
@@ -127,12 +129,13 @@ void CatalogStore::Commit(std::span<const Change> changes,
       error = std::current_exception();
     }
     lock.lock();
+    has_leader_ = false;
+    if (!queue_.empty()) queue_.front()->woken.notify_one();
     for (PendingCommit* commit : group) {
       if (error) commit->error = error;
       commit->done = true;
+      commit->woken.notify_one();
     }
-    has_leader_ = false;
-    group_done_.notify_all();
   }
   if (own.error) std::rethrow_exception(own.error);
 }

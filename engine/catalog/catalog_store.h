@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -59,7 +58,6 @@ class CatalogStore {
   // Commits that arrive during a sync queue up, and one of them then leads them all through the
   // next.
   std::mutex queue_mutex_;
-  std::condition_variable group_done_;
   std::vector<PendingCommit*> queue_;
   bool has_leader_ = false;
   Metastore metastore_;  // Only the leader commits to it.

@@ -1,6 +1,8 @@
 #include "engine/catalog/metastore.h"
 
+#include <random>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/catalog/object_uses.h"
 #include "engine/catalog/sealed_rows.h"
@@ -10,8 +12,7 @@ namespace {
 
 constexpr int kApplicationId = 0x54533630;  // "TS60"
 
-// The rows are those of sealed_rows.h. `file` has no second index, so that a small write changes
-// one page. A table's files are in the order of `place`.
+// The rows are those of sealed_rows.h. A table's files are in the order of `place`.
 constexpr std::string_view kTables = R"(
   CREATE TABLE counter (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE role (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
@@ -51,6 +52,13 @@ struct StoredRelation {
                     r.dependencies, r.used_columns, r.used_objects, r.populated, r.last_field,
                     r.rules, self.distribution, self.hash_keys, self.sequence);
   }
+};
+
+struct Counters {
+  Oid next_oid = kFirstUserOid;
+  uint64_t log_generation = 0;
+
+  static auto Fields(auto& self) { return std::tie(self.next_oid, self.log_generation); }
 };
 
 struct StoredDatabase {
@@ -209,8 +217,14 @@ void Store(const change::ReplaceFiles& change, Sqlite& sqlite) {
   PutDeletedRows(change.table, change.merged->name, change.deleted, sqlite);
 }
 
-void PutNextOid(Oid next_oid, Sqlite& sqlite) {
-  PutRow(sqlite, "REPLACE INTO counter VALUES (?, ?)", {0}, next_oid);
+void PutCounters(const Counters& counters, Sqlite& sqlite) {
+  PutRow(sqlite, "REPLACE INTO counter VALUES (?, ?)", {0}, counters);
+}
+
+// Random, so that no user's bytes can pass for a record.
+uint64_t NewGeneration() {
+  std::random_device random;
+  return uint64_t{random()} << 32 | random();
 }
 
 void Store(const change::Truncate& change, Sqlite& sqlite) {
@@ -224,11 +238,11 @@ void Metastore::Create(const std::string& path) {
   sqlite.Atomically([&] {
     sqlite.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                  kApplicationId, kFormatVersion, kTables));
-    PutNextOid(kFirstUserOid, sqlite);
+    PutCounters({}, sqlite);
   });
 }
 
-Metastore::Metastore(const std::string& path) : sqlite_(path) {
+Metastore::Metastore(const std::string& path) : sqlite_(path), log_(path + "-commits") {
   // No other process uses it, so no commit need take locks on the file.
   sqlite_.RunScript("PRAGMA locking_mode = EXCLUSIVE");
   if (sqlite_.ReadInteger("PRAGMA application_id") != kApplicationId) {
@@ -251,8 +265,25 @@ Metastore::Metastore(const std::string& path) : sqlite_(path) {
         throw SqlError(SqlState::kDataCorrupted, "metastore \"{}\" is damaged: {}", path,
                        row.Bytes(0));
       });
-  sqlite_.Run("SELECT * FROM counter", {},
-              [&](const Sqlite::Row& row) { next_oid_ = BodyOf<Oid>(row); });
+  sqlite_.Run("SELECT * FROM counter", {}, [&](const Sqlite::Row& row) {
+    const auto counters = BodyOf<Counters>(row);
+    next_oid_ = counters.next_oid;
+    generation_ = counters.log_generation;
+  });
+  last_place_ = sqlite_.ReadInteger("SELECT max(place) FROM file");
+  for (const std::string& payload : log_.Read(generation_)) {
+    std::ranges::move(ByteReader(payload).Read<std::vector<LoggedFile>>(),
+                      std::back_inserter(logged_));
+  }
+  if (!logged_.empty()) Write(next_oid_, {});
+}
+
+Metastore::~Metastore() {
+  try {
+    if (!logged_.empty()) Write(next_oid_, {});
+    log_.Remove();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the next start reads the log.
+  }
 }
 
 std::vector<Change> Metastore::Load(const Database& blank,
@@ -284,7 +315,6 @@ std::vector<Change> Metastore::Load(const Database& blank,
   sqlite_.Run("SELECT * FROM file ORDER BY place", {}, [&](const Row& row) {
     const std::string what = fmt::format("the entry for file \"{}\"", row.Bytes(1));
     files[row.Integer(0)].push_back(adopt(BodyOf<DataFile>(row, what)));
-    last_place_ = row.Integer(2);
   });
 
   std::unordered_map<Oid, std::vector<FileRows>> deleted;
@@ -333,33 +363,80 @@ std::vector<Change> Metastore::Load(const Database& blank,
 }
 
 void Metastore::SavePosition(const Relation& sequence, SequencePosition position, Oid next_oid) {
-  Write(next_oid, [&] {
+  const std::lock_guard lock(mutex_);
+  Write(next_oid, {}, [&] {
     PutRow(sqlite_, "REPLACE INTO sequence_position VALUES (?, ?, ?)",
            {sequence.oid, sequence.sequence->definition().counter}, StoredPosition{position});
   });
 }
 
 void Metastore::Commit(std::span<const Change> changes, Oid next_oid) {
-  Write(next_oid, [&] {
-    const auto store = [&]<typename Kind>(const Kind& change) {
-      if constexpr (std::is_same_v<Kind, change::AddFiles>) {
-        for (const auto& file : change.files) PutFile(change.table, *file, ++last_place_, sqlite_);
-      } else {
-        Store(change, sqlite_);
-      }
-    };
-    for (const Change& change : changes) std::visit(store, change);
-  });
+  const std::lock_guard lock(mutex_);
+  if (!TryToLog(changes)) Write(next_oid, changes);
 }
 
-void Metastore::Write(Oid next_oid, const std::function<void()>& body) {
-  const std::lock_guard lock(mutex_);
-  next_oid = std::max(next_oid, next_oid_);
+bool Metastore::TryToLog(std::span<const Change> changes) {
+  std::vector<LoggedFile> files;
+  for (const Change& change : changes) {
+    const auto* added = std::get_if<change::AddFiles>(&change);
+    if (added == nullptr) return false;
+    for (const auto& file : added->files) files.push_back({added->table, file});
+  }
+  ByteWriter payload;
+  payload.Write(files);
+  if (!log_.HasRoomFor(payload.bytes())) return false;
+  const size_t before = logged_.size();
+  logged_.insert(logged_.end(), files.begin(), files.end());
+  try {
+    log_.Append(payload.bytes());
+  } catch (...) {
+    logged_.resize(before);
+    throw;
+  }
+  return true;
+}
+
+// Most are about to be merged, and so need no row; but for the first, whose place the merge takes.
+void Metastore::StoreLoggedFiles(std::span<const Change> coming) {
+  std::unordered_set<FileList::value_type> merged;
+  const auto adds = [](const Change& c) { return std::holds_alternative<change::AddFiles>(c); };
+  const auto other = std::ranges::find_if_not(coming, adds);
+  if (other != coming.end() && std::holds_alternative<change::ReplaceFiles>(*other)) {
+    const FileList& files = std::get<change::ReplaceFiles>(*other).files;
+    merged.insert(files.begin(), files.end());
+  }
+  bool has_place = false;
+  for (const auto& [table, file] : logged_) {
+    if (merged.contains(file) && std::exchange(has_place, true)) continue;
+    PutFile(table, *file, ++last_place_, sqlite_);
+  }
+}
+
+void Metastore::Write(Oid next_oid, std::span<const Change> changes,
+                      const std::function<void()>& more) {
+  const auto store = [&]<typename Kind>(const Kind& change) {
+    if constexpr (std::is_same_v<Kind, change::AddFiles>) {
+      for (const auto& file : change.files) PutFile(change.table, *file, ++last_place_, sqlite_);
+    } else {
+      Store(change, sqlite_);
+    }
+  };
+  const Counters counters{std::max(next_oid, next_oid_),
+                          log_.IsBlank() ? generation_ : NewGeneration()};
+  // A transaction that fails may still turn up in recovery, and would void what is logged after it.
+  log_.End();
   sqlite_.Atomically([&] {
-    body();
-    if (next_oid != next_oid_) PutNextOid(next_oid, sqlite_);
+    StoreLoggedFiles(changes);
+    for (const Change& change : changes) std::visit(store, change);
+    if (more) more();
+    if (counters.next_oid != next_oid_ || counters.log_generation != generation_) {
+      PutCounters(counters, sqlite_);
+    }
   });
-  next_oid_ = next_oid;
+  logged_.clear();
+  next_oid_ = counters.next_oid;
+  generation_ = counters.log_generation;
+  log_.Begin(generation_);
 }
 
 }  // namespace threescore

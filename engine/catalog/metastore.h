@@ -1,5 +1,7 @@
 // The durable copy of the catalog: a SQLite database with one row for each object and for each
-// file, so that a commit writes only what it changes. The tables are in metastore.cc.
+// file, so that a commit writes only what it changes. The tables are in metastore.cc. A commit that
+// only adds files goes to a CommitLog instead, and reaches the tables with the next of another
+// kind.
 #pragma once
 
 #include <functional>
@@ -9,6 +11,7 @@
 #include <vector>
 
 #include "engine/catalog/change.h"
+#include "engine/catalog/commit_log.h"
 #include "engine/catalog/sqlite.h"
 
 namespace threescore {
@@ -22,6 +25,8 @@ class Metastore {
   static void Create(const std::string& path);
   // Throws 55000 for a newer format, and XX001 unless the file is a whole metastore.
   explicit Metastore(const std::string& path);
+  // Empties the log, if it can.
+  ~Metastore();
 
   Oid next_oid() const { return next_oid_; }
   // Changes that build the stored catalog from nothing. `blank` holds a database's system objects,
@@ -33,10 +38,23 @@ class Metastore {
   void SavePosition(const Relation& sequence, SequencePosition position, Oid next_oid);
 
  private:
-  void Write(Oid next_oid, const std::function<void()>& body);
+  struct LoggedFile {
+    Oid table = 0;
+    FileList::value_type file;
+
+    static auto Fields(auto& self) { return std::tie(self.table, self.file); }
+  };
+
+  bool TryToLog(std::span<const Change> changes);
+  // One SQLite transaction: the logged files, the changes, and then what `more` runs.
+  void Write(Oid next_oid, std::span<const Change> changes, const std::function<void()>& more = {});
+  void StoreLoggedFiles(std::span<const Change> coming);
 
   std::mutex mutex_;
   Sqlite sqlite_;
+  CommitLog log_;
+  std::vector<LoggedFile> logged_;
+  uint64_t generation_ = 0;  // Of the log.
   Oid next_oid_ = 0;
   int64_t last_place_ = 0;  // Of any file in its table.
 };

@@ -25,6 +25,7 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, const Comman
   const auto* create = statement.As<ast::CreateTableAs>();
   const ast::Query* query = create != nullptr ? create->query.get() : statement.As<ast::Query>();
   if (query == nullptr) return std::nullopt;
+  if (const ast::Statement inner{*query}; IsWrite(inner)) return Bind(inner, context);
   return BindQuery(*query, context.binding());
 }
 

@@ -60,6 +60,10 @@ void CommandContext::TakeSnapshot() {
   catalog_ = statement.As<ast::LockTable>() != nullptr ? session.Peek() : session.Snapshot();
 }
 
+void CommandContext::RequireWritable(const Relation& relation, std::string_view command) const {
+  if (relation.schema != session.temporary.schema) session.RequireWritable(command);
+}
+
 LockManager::Outcome CommandContext::Acquire(LockRequest request, std::string_view name,
                                              bool no_wait) const {
   using enum LockManager::Outcome;
@@ -114,7 +118,7 @@ void CommandContext::LockName(Oid schema, std::string_view name) const {
 
 bool CommandContext::LockRows(const Relation& table, const ast::RowLocking& locking) const {
   using enum ast::RowLocking::Wait;
-  session.RequireWritable(fmt::format("SELECT {}", ClauseName(locking)));
+  RequireWritable(table, fmt::format("SELECT {}", ClauseName(locking)));
   const bool shared = locking.strength <= ast::RowLocking::Strength::kShare;
   const LockMode mode = shared ? LockMode::kShareRows : LockMode::kReserveRows;
   // NOWAIT and SKIP LOCKED concern only the rows.

@@ -23,6 +23,8 @@ class CommandContext final : public SessionServices {
   BindContext binding() const;
   // Throws 42P01.
   const Relation& GetRelation(const ast::QualifiedName& name) const;
+  // Throws 25006 in a read-only transaction, unless the relation is temporary.
+  void RequireWritable(const Relation& relation, std::string_view command) const;
 
   // Waits for the lock, and holds it to the end of the transaction. Throws 40P01, or 55P03 after
   // lock_timeout or for `no_wait`. If others have committed since the snapshot of a READ COMMITTED

@@ -154,7 +154,7 @@ CommandPtr StartCopyIn(const ast::Copy& copy, CommandContext& context) {
     throw SqlError(SqlState::kWrongObjectType, "cannot copy to {} \"{}\"", Noun(relation.kind),
                    relation.name);
   }
-  context.session.RequireWritable("COPY FROM");
+  context.RequireWritable(relation, "COPY FROM");
   const BoundTarget target{relation.table, "INSERT"};
   LockTargets({&target, 1}, context);
   const CopyOptions options = OptionsFor(copy, relation);
@@ -163,7 +163,9 @@ CommandPtr StartCopyIn(const ast::Copy& copy, CommandContext& context) {
 }
 
 CommandPtr StartCopyOfQuery(const ast::Copy& copy, CommandContext& context) {
-  CommandPtr query = Start(*copy.query, context);
+  const ast::Statement statement{*copy.query};
+  CommandPtr query =
+      IsWrite(statement) ? StartWrite(statement, context) : Start(*copy.query, context);
   std::vector<Field> fields;
   for (const ResultColumn& column : query->columns())
     fields.push_back({0, column.name, column.type});

@@ -184,6 +184,51 @@ void CheckReplacement(const Relation& old, const Relation& view) {
   }
 }
 
+// Null if IF NOT EXISTS applies.
+std::shared_ptr<const TableVersion> DefineTableAs(const ast::CreateTableAs& create,
+                                                  const std::vector<BoundColumn>& columns,
+                                                  bool for_real, CommandContext& context) {
+  SessionContext& session = context.session;
+  if (for_real) session.RequireWritable("CREATE TABLE AS");
+  Relation table = NewRelation(create.name, RelationKind::kTable, create.temporary, context);
+  if (IsSkipped(table, create.if_not_exists, context)) return nullptr;
+  if (create.columns.size() > columns.size()) {
+    throw SqlError(SqlState::kSyntaxError, "too many column names were specified");
+  }
+  AddColumns(table, columns, create.columns);
+  Distribute(table, create.distribution);
+  SetOnCommit(table, create.on_commit, session);
+  if (create.materialized) Materialize(table, create, context);
+  RefuseTemporaryUses(table, context);
+  if (for_real) Create(table, session);
+  return table.table;
+}
+
+// For a query with a write in its WITH, whose rows come only once that is complete.
+CommandPtr CreateTableAsWrite(const ast::CreateTableAs& create, const ast::Statement& query,
+                              CommandContext& context) {
+  SessionContext& session = context.session;
+  const BoundStatement bound = BindWrite(query, context.binding());
+  ClaimTargets(bound, context);
+  const auto table = DefineTableAs(create, bound.columns, /*for_real=*/true, context);
+  if (table == nullptr || !create.with_data) return Done("CREATE TABLE AS");
+  const WriteOutcome outcome = RunWrite(MakePhysicalPlan(bound, context), bound, context);
+
+  FileTracker::Writing writing(session.store.files());
+  const auto writer = session.cluster.storage.NewWriter(table, session.cluster.memory);
+  uint64_t rows = 0;
+  for (const Batch& batch : outcome.returned) {
+    context.cancellation().Check();
+    writer->Append(batch);
+    rows += batch.rows();
+  }
+  std::vector<DataFile> files;
+  for (const auto& file : writer->Finish()) files.push_back(*file);
+  AddFiles(table->shape, std::move(files), session);
+  writing.Complete();
+  return Done(fmt::format("SELECT {}", rows));
+}
+
 }  // namespace
 
 CommandPtr Start(const ast::CreateSchema& create, CommandContext& context) {
@@ -240,26 +285,18 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
 
 std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create, bool for_real,
                                                 CommandContext& context) {
-  SessionContext& session = context.session;
   BindContext binding = context.binding();
   binding.reads_rows &= create.with_data;
   BoundStatement query = BindQuery(*create.query, binding);
-  if (for_real) session.RequireWritable("CREATE TABLE AS");
-  Relation table = NewRelation(create.name, RelationKind::kTable, create.temporary, context);
-  if (IsSkipped(table, create.if_not_exists, context)) return std::nullopt;
-  if (create.columns.size() > query.columns.size()) {
-    throw SqlError(SqlState::kSyntaxError, "too many column names were specified");
-  }
-  AddColumns(table, query.columns, create.columns);
-  Distribute(table, create.distribution);
-  SetOnCommit(table, create.on_commit, session);
-  if (create.materialized) Materialize(table, create, context);
-  RefuseTemporaryUses(table, context);
-  if (for_real) Create(table, session);
-  return WriteResultTo(table.table, std::move(query));
+  auto table = DefineTableAs(create, query.columns, for_real, context);
+  if (table == nullptr) return std::nullopt;
+  return WriteResultTo(std::move(table), std::move(query));
 }
 
 CommandPtr Start(const ast::CreateTableAs& create, CommandContext& context) {
+  if (const ast::Statement query{*create.query}; IsWrite(query) && !create.materialized) {
+    return CreateTableAsWrite(create, query, context);
+  }
   const std::optional<BoundStatement> bound = BindCreateTableAs(create, /*for_real=*/true, context);
   if (!bound || !create.with_data)
     return Done(create.materialized ? "CREATE MATERIALIZED VIEW" : "CREATE TABLE AS");

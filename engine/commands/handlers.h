@@ -11,7 +11,7 @@ CommandPtr Start(const ast::Query& query, CommandContext& context);
 // Checks that the transaction may write, and locks the tables. Call it before changing anything.
 void ClaimTargets(const BoundStatement& bound, const CommandContext& context);
 // Requires IsWrite(context.statement).
-CommandPtr StartWrite(CommandContext& context);
+CommandPtr StartWrite(const ast::Statement& statement, CommandContext& context);
 CommandPtr Start(const ast::Insert& insert, CommandContext& context);
 CommandPtr Start(const ast::Update& update, CommandContext& context);
 CommandPtr Start(const ast::Delete& deletion, CommandContext& context);

@@ -35,11 +35,11 @@ class Returning final : public Command {
 
 }  // namespace
 
-CommandPtr StartWrite(CommandContext& context) {
-  const BoundStatement bound = BindWrite(context.statement, context.binding());
+CommandPtr StartWrite(const ast::Statement& statement, CommandContext& context) {
+  const BoundStatement bound = BindWrite(statement, context.binding());
   ClaimTargets(bound, context);
   std::optional<Query> physical;
-  if (!IsDirectInsert(context.statement, bound)) physical = MakePhysicalPlan(bound, context);
+  if (!IsDirectInsert(statement, bound)) physical = MakePhysicalPlan(bound, context);
   WriteOutcome outcome = RunWrite(std::move(physical), bound, context);
   context.session.transaction.MergeSmallWrites(context.session.cluster.memory,
                                                context.cancellation());
@@ -48,13 +48,25 @@ CommandPtr StartWrite(CommandContext& context) {
 }
 
 void ClaimTargets(const BoundStatement& bound, const CommandContext& context) {
-  context.session.RequireWritable(bound.command);
+  for (const BoundTarget& target : bound.targets) {
+    if (target.lost_keys_of != 0) continue;
+    context.RequireWritable(*context.catalog().FindRelation(target.table->shape.oid),
+                            bound.command);
+  }
   LockTargets(bound.targets, context);
 }
 
-CommandPtr Start(const ast::Insert&, CommandContext& context) { return StartWrite(context); }
-CommandPtr Start(const ast::Update&, CommandContext& context) { return StartWrite(context); }
-CommandPtr Start(const ast::Delete&, CommandContext& context) { return StartWrite(context); }
-CommandPtr Start(const ast::Merge&, CommandContext& context) { return StartWrite(context); }
+CommandPtr Start(const ast::Insert&, CommandContext& context) {
+  return StartWrite(context.statement, context);
+}
+CommandPtr Start(const ast::Update&, CommandContext& context) {
+  return StartWrite(context.statement, context);
+}
+CommandPtr Start(const ast::Delete&, CommandContext& context) {
+  return StartWrite(context.statement, context);
+}
+CommandPtr Start(const ast::Merge&, CommandContext& context) {
+  return StartWrite(context.statement, context);
+}
 
 }  // namespace threescore::commands

@@ -31,7 +31,7 @@ class Select final : public Command {
 }  // namespace
 
 CommandPtr Start(const ast::Query& query, CommandContext& context) {
-  if (IsWrite(context.statement)) return StartWrite(context);
+  if (IsWrite(context.statement)) return StartWrite(context.statement, context);
   return std::make_unique<Select>(BindQuery(query, context.binding()), context);
 }
 

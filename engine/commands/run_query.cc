@@ -77,16 +77,6 @@ uint64_t CountRows(const std::vector<FileRows>& files) {
   return rows;
 }
 
-// PostgreSQL would make one of the two changes, without saying which.
-void RefuseRowsChangedTwice(const std::vector<WriteReport>& reports) {
-  std::vector<FileRows> all;
-  for (const WriteReport& report : reports) {
-    all.insert(all.end(), report.deleted.begin(), report.deleted.end());
-  }
-  if (CountRows(UniteByFile(all)) == CountRows(all)) return;
-  throw NotSupported("updating or deleting a row in two parts of one statement");
-}
-
 }  // namespace
 
 Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
@@ -143,7 +133,6 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
     reports.push_back(InsertDirectly(bound, context));
   }
   for (WriteReport& report : reports) report.deleted = UniteByFile(report.deleted);
-  RefuseRowsChangedTwice(reports);
 
   for (size_t i = 0; i < reports.size(); ++i) {
     WriteReport& report = reports[i];

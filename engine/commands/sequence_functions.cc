@@ -22,7 +22,7 @@ const Relation& GetSequence(const CatalogView& catalog, Oid oid) {
 
 void CommandContext::NextValues(Oid sequence, std::span<int64_t> values) {
   const Relation& relation = GetSequence(catalog(), sequence);
-  session.RequireWritable("nextval()");
+  RequireWritable(relation, "nextval()");
   relation.sequence->Next(values, relation.name, session.store.SaverOf(relation));
   const std::lock_guard lock(session.drawn.mutex);
   session.drawn.values[sequence] = values.back();
@@ -31,7 +31,7 @@ void CommandContext::NextValues(Oid sequence, std::span<int64_t> values) {
 
 void CommandContext::SetSequence(Oid sequence, int64_t value, bool used) {
   const Relation& relation = GetSequence(catalog(), sequence);
-  session.RequireWritable("setval()");
+  RequireWritable(relation, "setval()");
   relation.sequence->Set({value, used}, relation.name, session.store.SaverOf(relation));
   const std::lock_guard lock(session.drawn.mutex);
   if (used) session.drawn.values[sequence] = value;

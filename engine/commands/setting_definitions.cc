@@ -336,7 +336,9 @@ std::span<const SettingDefinition> AllSettings() { return kSettings; }
 
 const SettingDefinition* FindSettingDefinition(std::string_view name) {
   const Setting* found = std::ranges::find_if(kSettings, [&](const Setting& setting) {
-    return std::ranges::equal(setting.name, name, {}, absl::ascii_tolower, absl::ascii_tolower);
+    return setting.name.size() == name.size() &&
+           (setting.name == name ||
+            std::ranges::equal(setting.name, name, {}, absl::ascii_tolower, absl::ascii_tolower));
   });
   return found != std::end(kSettings) ? found : nullptr;
 }

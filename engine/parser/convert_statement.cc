@@ -29,6 +29,18 @@ const A_Const& RequireConstant(const Node* node) {
   return NodeAs<A_Const>(node);
 }
 
+// WITH "COPY" AS (write) TABLE "COPY"
+ast::QueryPtr ReturnedRowsOf(ast::Statement::Node write) {
+  const std::string name = "COPY";
+  ast::Select select;
+  select.items.push_back({std::make_shared<ast::Expr>(ast::ColumnRef{.star = true})});
+  select.from.push_back(std::make_shared<ast::FromItem>(ast::TableRef{{.name = name}}));
+  auto query = std::make_shared<ast::Query>(ast::Query{.body = std::move(select)});
+  query->with.push_back(
+      {.alias = {name}, .write = std::make_shared<ast::Statement>(std::move(write))});
+  return query;
+}
+
 }  // namespace
 
 template <typename RawNode>
@@ -139,7 +151,11 @@ ast::Copy Converter::Convert(const CopyStmt& copy) {
   ast::Copy result{
       .is_from = copy.is_from, .columns = Strings(copy.attlist), .options = Options(copy.options)};
   if (copy.relation != nullptr) result.table = Name(*copy.relation);
-  if (copy.query != nullptr) result.query = Subquery(copy.query);
+  if (copy.query != nullptr) {
+    Refuse(IsA(copy.query, MergeStmt), "MERGE in COPY");
+    result.query = IsA(copy.query, SelectStmt) ? Subquery(copy.query)
+                                               : ReturnedRowsOf(StatementNode(copy.query));
+  }
   if (copy.filename != nullptr) result.file = copy.filename;
   return result;
 }

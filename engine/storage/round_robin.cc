@@ -26,7 +26,8 @@ std::vector<uint32_t> RoundRobinDealer::Deal(const TableVersion& table, const st
 
   std::array<uint8_t, kDistributions> emptiest;
   std::iota(emptiest.begin(), emptiest.end(), 0);
-  std::ranges::sort(emptiest, {}, [&](uint8_t index) { return std::pair(levels[index], index); });
+  std::ranges::partial_sort(emptiest, emptiest.begin() + rows % kDistributions, {},
+                            [&](uint8_t index) { return std::pair(levels[index], index); });
   std::vector<uint32_t> dealt(kDistributions, rows / kDistributions);
   OddRows odd{table.shape.oid};
   for (const uint8_t distribution : std::span(emptiest).first(rows % kDistributions)) {

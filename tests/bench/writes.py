@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -21,6 +22,9 @@ INSERT = (
 )
 SCAN = "SELECT note, count(*), sum(amount) FROM {} GROUP BY 1 ORDER BY 1"
 RUNS = 3
+INSERT_TURNS = 5
+SCAN_RUNS = 501
+SETTLE_SECONDS = 2  # Background merges finish once a table has been quiet for one.
 
 TENTH = "l_partkey % 10 = 0"
 CHANGES = {
@@ -46,6 +50,11 @@ def report(label: str, *figures: float) -> None:
     print(f"{label:<32}" + "".join(f"{figure:>12.2f}" for figure in figures), flush=True)
 
 
+def medians(turns: list[list[float]]) -> list[float]:
+    """Gives each side's median. Sides take turns, so that a busy spell slows them alike."""
+    return [statistics.median(side) for side in zip(*turns, strict=True)]
+
+
 def milliseconds(engine: Engine, sql: str) -> float:
     start = time.perf_counter()
     engine.query(sql)
@@ -63,18 +72,22 @@ def inserts_per_second(address: str, clients: int, rows: int) -> float:
 def compare_inserts(ours: Threescore, rows: int) -> None:
     print(f"{'Single-row inserts a second':<32}{'Threescore':>12}{'PostgreSQL':>12}")
     with postgres.serve() as theirs:
-        for address in ours.address, theirs:
+        addresses = ours.address, theirs
+        for address in addresses:
             with psycopg.connect(address) as connection:
                 connection.execute(f"CREATE TABLE {EVENTS}".encode())
         for clients in 1, 8:
-            rates = (inserts_per_second(a, clients, rows) for a in (ours.address, theirs))
-            report(f"{clients} at a time", *rates)
+            turns = [
+                [inserts_per_second(a, clients, rows // INSERT_TURNS) for a in addresses]
+                for _ in range(INSERT_TURNS)
+            ]
+            report(f"{clients} at a time", *medians(turns))
     ours.query("CREATE TABLE loaded AS SELECT * FROM events")
     print(f"{'':<32}{'inserted':>12}{'loaded':>12}")
     scans = [SCAN.format(table) for table in ("events", "loaded")]
-    report(
-        "Scan of those rows (ms)", *(min(milliseconds(ours, s) for _ in range(9)) for s in scans)
-    )
+    time.sleep(SETTLE_SECONDS)
+    turns = [[1000 * milliseconds(ours, scan) for scan in scans] for _ in range(SCAN_RUNS)]
+    report("Scan of those rows (µs)", *medians(turns))
 
 
 def time_changes(engine: Engine) -> dict[str, tuple[float, object]]:

@@ -37,6 +37,19 @@ TEST_F(LocksTest, ModesConflictAsInPostgreSql) {
   }
 }
 
+TEST_F(LocksTest, SkipLockedSkipsAllRowsOfALockedTable) {
+  Sql("INSERT INTO t VALUES (1), (2)");
+  const std::string next = "SELECT a FROM t ORDER BY a LIMIT 1 FOR UPDATE SKIP LOCKED";
+  EXPECT_EQ(Sql("BEGIN; " + next), "1");
+  EXPECT_EQ(other_.Run(next), "");
+  EXPECT_EQ(other_.Run("TABLE t FOR SHARE NOWAIT"), "55P03");
+  std::future<std::string> taken =
+      other_.Launch("DELETE FROM t WHERE a = (" + next + ") RETURNING a");
+  EXPECT_TRUE(IsWaiting(taken));
+  Sql("DELETE FROM t WHERE a = 1; COMMIT");
+  EXPECT_EQ(taken.get(), "2");
+}
+
 TEST_F(LocksTest, ReadersNeverWaitAndLoadsShareATable) {
   Sql("BEGIN; INSERT INTO t VALUES (1)");
   EXPECT_EQ(other_.Run("COPY t FROM STDIN", "2\n"), "COPY 1");

@@ -72,6 +72,44 @@ TEST_F(SchemaTest, AnOldSnapshotCannotSlipPastAnAlteration) {
   }
 }
 
+TEST_F(SchemaTest, TheSecondToTakeANameWaitsForTheFirst) {
+  const std::array<const char*, 4> races[] = {
+      {"CREATE TABLE u ()", "CREATE TABLE u ()", "ROLLBACK", "CREATE TABLE"},
+      {"CREATE TABLE w ()", "CREATE VIEW w AS TABLE t", "COMMIT", "42P07"},
+      {"CREATE TABLE x (a serial)", "CREATE TABLE IF NOT EXISTS x (a serial)", "COMMIT",
+       "CREATE TABLE"},
+      {"ALTER TABLE u RENAME TO y", "CREATE SEQUENCE IF NOT EXISTS y", "COMMIT", "CREATE SEQUENCE"},
+      {"CREATE SCHEMA s", "CREATE SCHEMA IF NOT EXISTS s", "COMMIT", "CREATE SCHEMA"},
+      {"CREATE VIEW v AS TABLE t", "CREATE OR REPLACE VIEW v AS TABLE t", "COMMIT", "CREATE VIEW"},
+      {"DROP VIEW v", "CREATE OR REPLACE VIEW v AS TABLE t", "COMMIT", "CREATE VIEW"}};
+  Client other(*warehouse_);
+  for (const auto& [first, second, end, outcome] : races) {
+    Sql(fmt::format("BEGIN; {}", first));
+    std::future<std::string> answer = other.Launch(second);
+    EXPECT_TRUE(IsWaiting(answer)) << second;
+    EXPECT_EQ(Sql(end), end);
+    EXPECT_EQ(answer.get(), outcome) << second;
+  }
+}
+
+TEST_F(SchemaTest, AnAddedDefaultRewritesNoFile) {
+  Sql("INSERT INTO t SELECT generate_series(1, 1000)");
+  const std::string bytes = Sql("SELECT pg_table_size('t')");
+  Sql("ALTER TABLE t ADD b text NOT NULL DEFAULT 'old'; ALTER TABLE t ALTER b DROP DEFAULT");
+  Restart();
+  EXPECT_EQ(Sql("SELECT count(*), pg_table_size('t') FROM t WHERE b = 'old'"), "1000," + bytes);
+}
+
+TEST_F(SchemaTest, AnAlteredSequenceGoesOnFromWhatOthersDrewMeanwhile) {
+  Sql("CREATE SEQUENCE s; CREATE SEQUENCE unused");
+  Sql("BEGIN; ALTER SEQUENCE s INCREMENT 1000; ALTER SEQUENCE unused START 5");
+  EXPECT_EQ(Client(*warehouse_).Run("SELECT nextval('s'), nextval('s')"), "1,2");
+  EXPECT_EQ(Sql("COMMIT; SELECT nextval('s')"), "1002");
+  EXPECT_EQ(AfterCrash("SELECT nextval('s') > 1002, nextval('unused')"), "t,1");
+  Sql("ALTER SEQUENCE s RESTART 7");
+  EXPECT_EQ(AfterCrash("SELECT nextval('s')"), "7");
+}
+
 TEST_F(SchemaTest, ASequenceNeverRepeatsAValue) {
   Sql("CREATE SEQUENCE s");
   Client other(*warehouse_);

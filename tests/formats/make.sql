@@ -1,0 +1,50 @@
+-- Builds a warehouse that holds something of everything that is stored.
+
+CREATE SCHEMA shop;
+COMMENT ON SCHEMA shop IS 'a schema';
+
+-- Each type, in values that bring out the different encodings. Large enough for zone maps.
+CREATE TABLE every_type WITH (DISTRIBUTION = HASH (n)) AS
+SELECT n, n % 3 = 0 AS a_bool, (n / 1000)::smallint AS runs, 7::bigint AS constant,
+  CASE WHEN n % 500 = 0 THEN n::bigint * n * n ELSE n % 4 END AS outliers,
+  n % 3 * 1000000007::bigint AS far_apart, nullif(n % 5, 0) AS with_nulls, (n % 9)::oid AS an_oid,
+  (n % 7 / 4.0)::numeric(5,2) AS fixed, round(n % 3 / 3.0, n % 4) AS scales,
+  n % 2 * 1e30 AS wide, CASE n % 2 WHEN 0 THEN 'NaN' ELSE 1e50 END AS huge,
+  (n % 5 / 2.0)::real AS a_real, sqrt(n % 3) AS a_double, 'kind ' || n % 4 AS coded,
+  repeat('x', 40) || n AS plain, (n % 2)::char(3) AS padded, 'é'::varchar(2) AS varying,
+  'name'::name AS a_name, 'c'::"char" AS a_char, '\x00ff'::bytea AS bytes,
+  date '2020-01-01' + n / 100 AS a_date, time '01:02:03.5' AS a_time,
+  timestamp '2020-01-01' + n * interval '1 s' AS a_timestamp,
+  timestamptz '2020-01-01 00:00+02' AS an_instant,
+  interval '1 mon 2 days 3 s' * (n % 2) AS an_interval,
+  'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid AS a_uuid, ARRAY[n % 2, NULL] AS numbers,
+  ARRAY['a', 'b c'] AS words
+FROM generate_series(1, 17000) n;
+DELETE FROM every_type WHERE n % 1000 = 1 OR n BETWEEN 5000 AND 5100;
+
+-- Rules, in a table of small writes.
+CREATE SEQUENCE shop.ticket AS smallint START 10 INCREMENT 5 MAXVALUE 25 CYCLE;
+CREATE TABLE shop.sale (
+  id bigint GENERATED ALWAYS AS IDENTITY,
+  line serial,
+  ticket int DEFAULT nextval('shop.ticket'),
+  gone text,
+  amount numeric(7,2) NOT NULL DEFAULT 1.5 CONSTRAINT positive CHECK (amount > 0),
+  doubled numeric GENERATED ALWAYS AS (amount * 2) STORED);
+INSERT INTO shop.sale (amount) VALUES (1), (200), (3);
+ALTER TABLE shop.sale DROP gone, ADD note text DEFAULT 'old',
+  ADD CONSTRAINT small CHECK (amount < 100) NOT VALID;
+ALTER TABLE shop.sale ALTER note SET DEFAULT 'new';
+COMMENT ON COLUMN shop.sale.amount IS 'a column';
+
+CREATE TABLE shop.region WITH (DISTRIBUTION = REPLICATE) AS
+SELECT n AS id, 'region ' || n AS label FROM generate_series(1, 20) n;
+DELETE FROM shop.region WHERE id = 2;
+
+CREATE VIEW shop.report AS SELECT s.*, label FROM shop.sale s LEFT JOIN shop.region r USING (id);
+ALTER TABLE shop.region RENAME label TO name;
+
+CREATE DATABASE other;
+\connect other
+CREATE TABLE elsewhere AS SELECT 'here' AS place;
+\connect postgres
