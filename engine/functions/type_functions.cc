@@ -7,6 +7,7 @@
 #include "engine/functions/value_check.h"
 #include "engine/types/collation.h"
 #include "engine/types/enum_labels.h"
+#include "engine/types/identifier.h"
 #include "engine/types/regtype.h"
 
 namespace threescore {
@@ -52,7 +53,7 @@ Value CollationName(const Call& call) {
                    type.Unconstrained().ToString());
   }
   const char* const implied = type.id == TypeId::kName ? "C" : "default";
-  return Value(SessionOf(call).QuoteName(CollationOf(type) ? CollationOf(type)->name : implied));
+  return Value(QuoteIdentifier(CollationOf(type) ? CollationOf(type)->name : implied));
 }
 
 // An oid that no type has prints as a number.
