@@ -16,16 +16,20 @@ using Kind = AggregateFunction::Kind;
 
 constexpr size_t kMaxGroupingArguments = 31;
 
-// An aggregate belongs to the innermost query that its arguments refer to. What a common table
-// from outside the call refers to does not count.
-Scope& OwnerOfAggregate(Scope& scope, std::span<const Reference> references, int offset) {
+// An aggregate belongs to the innermost query that its aggregated arguments refer to. What a
+// common table from outside the call refers to does not count.
+Scope& OwnerOfAggregate(Scope& scope, const CallStart& start, int offset) {
   std::optional<ScopeId> innermost;
-  for (const Reference& reference : references) {
+  for (const Reference& reference : scope.binding.ReferencesSince(start.aggregated)) {
     if (reference.written_in > scope.id)
       innermost = std::max(innermost.value_or(0), reference.scope);
   }
   const ScopeId id = innermost.value_or(scope.id);
-  for (const Reference& reference : references) {
+  for (const Reference& reference : scope.binding.ReferencesSince(start.references)) {
+    if (reference.written_in > scope.id && reference.scope > id) {
+      throw SqlError(SqlState::kGroupingError, "outer-level aggregate cannot contain a lower-level variable in its direct arguments")
+          .At(reference.offset);
+    }
     if (reference.written_in < scope.id && reference.written_in > id) {
       throw SqlError(SqlState::kFeatureNotSupported,
                      "outer-level aggregate cannot use a nested CTE")
@@ -72,7 +76,7 @@ std::vector<ExprPtr> AddAggregates(Scope& scope, std::vector<PendingAggregate> a
                    "aggregate function calls cannot contain window function calls")
         .At(scope.last_window_call->offset);
   }
-  Scope& owner = OwnerOfAggregate(scope, binding.ReferencesSince(start.references), offset);
+  Scope& owner = OwnerOfAggregate(scope, start, offset);
   if (!owner.clause->allows_aggregates) {
     throw SqlError(
         SqlState::kGroupingError, "{} are not allowed in {}",
@@ -178,6 +182,18 @@ bool ShowsOrder(const AggregateFunction& function, const PendingAggregate& aggre
   return function.parts.empty() || (asked && IsFloat(aggregate.column.type.id));
 }
 
+// Swaps a percentile for its twin that needs no sort, where that serves.
+void SelectRatherThanSort(const AggregateFunction& function, PendingAggregate& aggregate) {
+  const Type& type = aggregate.arguments.back()->type;
+  const bool is_word = type.representation() == Representation::kInteger || IsFloat(type.id);
+  if (!is_word || !OrdersAsHeld(type) || aggregate.order[0].descending) return;
+  for (const auto* twin : FunctionRegistry::Get().Aggregates("unsorted_" + function.name)) {
+    if (twin->arguments != function.arguments) continue;
+    aggregate.function = twin->id;
+    aggregate.order.clear();
+  }
+}
+
 [[noreturn]] void ThrowWrongSplit(const AggregateSyntax& call, const std::string& hint) {
   std::string types;
   for (const Operand& operand : call.operands) {
@@ -256,6 +272,7 @@ ExprPtr BindAggregateCall(Scope& scope, const AggregateSyntax& call,
     aggregate.direct.assign(aggregate.arguments.begin(), aggregate.arguments.end() - 1);
     const Operand sorted{aggregate.arguments.back(), call.operands.back().syntax};
     aggregate.order = {{AsKey(binding, sorted, "ordering"), node.order_by[0].descending}};
+    SelectRatherThanSort(function, aggregate);
   } else {
     aggregate.order = BindSortKeys(scope, node.order_by);
     if (node.distinct) OrderDistinctRows(binding, call, aggregate);
@@ -281,7 +298,7 @@ ExprPtr BindHypotheticalCall(Scope& scope, const AggregateSyntax& call) {
   std::vector<BoundSortKey> values;
   for (size_t i = 0; i < width; ++i) {
     const Operand &direct = call.operands[i], &sorted = call.operands[width + i];
-    const Type type = CommonType(std::array{sorted, direct}, "WITHIN GROUP");
+    const Type type = WithMergedCollation(CommonType(std::array{sorted, direct}, "WITHIN GROUP"), std::array{direct.type(), sorted.type()});
     const Operand value{CoerceImplicitly(binding, sorted, type), sorted.syntax};
     supposed.push_back(Once(binding, CoerceImplicitly(binding, direct, type)));
     values.push_back({Once(binding, AsKey(binding, value, "ordering")), node.order_by[i].descending,

@@ -10,10 +10,12 @@ namespace threescore::binder {
 struct CallStart {
   explicit CallStart(const Scope& scope)
       : references(scope.binding.references.size()),
+ aggregated(references),
         last_set_call(scope.last_set_call),
         last_window_call(scope.last_window_call) {}
 
   size_t references;
+  size_t aggregated;  // The references up to here are those of direct arguments.
   const ast::Expr *last_set_call, *last_window_call;
 };
 

@@ -115,9 +115,10 @@ std::vector<Operand> BindArguments(Scope& scope, const ast::FunctionCall& call) 
 
 ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& syntax) {
   Binding& binding = scope.binding;
-  const CallStart start(scope);
+  CallStart start(scope);
   std::vector<Operand> operands = BindArguments(scope, node);
   if (node.within_group) {
+    start.aggregated = binding.references.size();
     for (const ast::SortKey& key : node.order_by) operands.push_back(BindExpr(scope, *key.expr));
   }
   ExprPtr filter = BindCondition(scope, kAggregateFilter, node.filter);

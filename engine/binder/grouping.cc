@@ -19,9 +19,12 @@ const Grouping::Key* Grouping::FindKey(const Expr& expr) const {
   return found != keys_.end() ? &*found : nullptr;
 }
 
-ExprPtr Grouping::AddKey(const ExprPtr& expr, const std::string& name) {
-  if (const Key* key = FindKey(*expr)) return key->column.Ref();
-  keys_.push_back({expr, projection_.Add(expr, name)});
+ExprPtr Grouping::AddKey(const ExprPtr& expr, const std::string& name, bool apart) {
+  const Key* equal = FindKey(*expr);
+  if (equal != nullptr && !apart) return equal->column.Ref();
+  keys_.push_back(
+      {expr,
+       projection_.Add(equal != nullptr ? MakeCoalesce({expr, expr}, expr->type) : expr, name)});
   key_columns_.insert(keys_.back().column.id);
   return keys_.back().column.Ref();
 }
@@ -95,7 +98,8 @@ bool Grouping::AddDependentKey(const ExprPtr& column) {
         continue;
       }
       if (scope_.binding.text == nullptr) scope_.binding.used_keys.insert(index.oid);
-      AddKey(column, "");
+      AddKey(column, "", /*apart=*/false);
+      keys_.back().dependent = true;
       for (GroupingSet& set : sets_) set.keys.push_back(column->column);
       return true;
     }
@@ -160,7 +164,7 @@ void Grouping::PlanFlag(const PendingAggregate& call, Aggregate& step) {
   for (GroupingSet& set : step.sets) set.flags.push_back(0);
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const Key* key = FindKey(*call.arguments[i]);
-    if (key == nullptr) {
+    if (key == nullptr || key->dependent) {
       throw SqlError(
           SqlState::kGroupingError,
           "arguments to GROUPING must be grouping expressions of the associated query level")
@@ -174,13 +178,14 @@ void Grouping::PlanFlag(const PendingAggregate& call, Aggregate& step) {
 }
 
 PlanPtr Grouping::Finish() {
-  Aggregate step{.sets = sets_};
-  for (const Key& key : keys_) step.keys.push_back(key.column.id);
+  Aggregate step;
   for (const PendingAggregate& aggregate : scope_.aggregates) {
-    if (aggregate.grouping == nullptr) {
-      step.calls.push_back(PlanCall(aggregate));
-      continue;
-    }
+    if (aggregate.grouping == nullptr) step.calls.push_back(PlanCall(aggregate));
+  }
+  for (const Key& key : keys_) step.keys.push_back(key.column.id);
+  step.sets = sets_;
+  for (const PendingAggregate& aggregate : scope_.aggregates) {
+    if (aggregate.grouping == nullptr) continue;
     if (step.sets.empty()) step.sets = {{step.keys}};
     PlanFlag(aggregate, step);
   }

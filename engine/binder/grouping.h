@@ -14,8 +14,9 @@ class Grouping {
  public:
   Grouping(Scope& scope, PlanPtr input);
 
-  // Returns its column.
-  ExprPtr AddKey(const ExprPtr& expr, const std::string& name);
+  // Returns its column. If `apart`, it gets its own even if it equals an earlier key, since a
+  // grouping set may have one of them alone.
+  ExprPtr AddKey(const ExprPtr& expr, const std::string& name, bool apart);
   // `keys` has the column of each item of the select's GROUP BY.
   void SetGroupingSets(const ast::Select& select, std::span<const ExprPtr> keys);
   // The expression in terms of the keys and aggregates. Throws 42803 if it needs anything else.
@@ -26,6 +27,7 @@ class Grouping {
   struct Key {
     ExprPtr expr;
     Column column;
+    bool dependent = false;  // Not in GROUP BY, but decided by a primary key that is.
   };
 
   const Key* FindKey(const Expr& expr) const;

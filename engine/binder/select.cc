@@ -301,8 +301,13 @@ class SelectBinder {
     Grouping grouping(scope_, plan_);
     std::vector<ExprPtr> columns;
     columns.reserve(keys.size());
-    for (const size_t key : keys)
-      columns.push_back(grouping.AddKey(targets_[key].value.expr, targets_[key].name));
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const size_t first = std::ranges::find(keys, keys[i]) - keys.begin();
+      const Target& key = targets_[keys[i]];
+      columns.push_back(
+          first < i ? columns[first]
+                    : grouping.AddKey(key.value.expr, key.name, !select.grouping_sets.empty()));
+    }
     // Even a constant is NULL in the sets that lack it.
     for (size_t i = 0; i < keys.size(); ++i) targets_[keys[i]].value.expr = columns[i];
     grouping.SetGroupingSets(select, columns);

@@ -23,7 +23,7 @@ std::optional<TypeId> RangeOffsetType(TypeId key) {
   if (IsInteger(key)) return kInt8;
   if (IsFloat(key)) return kFloat8;
   if (key == kNumeric) return kNumeric;
-  constexpr std::array kTimes = {kDate, kTime, kTimestamp, kTimestampTz, kInterval};
+  constexpr std::array kTimes = {kDate, kTime, kTimeTz, kTimestamp, kTimestampTz, kInterval};
   return std::ranges::count(kTimes, key) > 0 ? std::optional(kInterval) : std::nullopt;
 }
 

@@ -10,6 +10,10 @@ namespace {
 
 // Fewer rows than this are grouped sooner by one thread than they are sorted into distributions.
 constexpr size_t kMinRowsToPartition = 4 * kBatchRows;
+// The groups of this many rows stay in the cache, so smaller parts would gain nothing.
+constexpr size_t kRowsPerPart = 2 * kBatchRows;
+// Batches are joined before they are cut into parts, so that a piece has about this many rows.
+constexpr size_t kRowsPerPiece = 512;
 constexpr size_t kColumnOverheadBytes = sizeof(Vector) + kBufferSlackBytes;
 constexpr size_t kSparseBatchRows = kBatchRows / 8;
 // A batch for each distribution is the usual case, and not worth copying.
@@ -50,27 +54,36 @@ class BatchSource final : public Source {
 };
 
 // Sorts buffered rows by the distribution of their keys, and gives each distribution whole to one
-// reader. Few rows are left as they are, as if all were in one distribution.
+// reader. Unless a later step needs to tell the distributions apart, fewer rows make fewer parts,
+// each of which passes for one.
 class RepartitionSource final : public Source {
  public:
-  RepartitionSource(const Stream& stream, std::span<const ColumnId> keys)
+  RepartitionSource(const Stream& stream, std::span<const ColumnId> keys,
+                    const NodeContext& context)
       : types_(stream.types()),
         key_positions_(stream.PositionsOf(keys)),
-        key_types_(stream.TypesOf(keys)) {}
+        key_types_(stream.TypesOf(keys)),
+        context_(context) {}
 
-  // Returns the number of batches to Partition.
+  // Returns the number of chunks to Partition.
   size_t Load(std::shared_ptr<RowBuffer> buffer) {
     buffer_ = std::move(buffer);
-    const bool few = buffer_->rows() < kMinRowsToPartition && division == Division::kAny;
-    unsorted_ = buffer_->TakeBatches();
-    parts_ = few ? 1 : kDistributions;
-    if (!few) sorted_.resize(unsorted_.size());
+    parts_ = PartsFor(buffer_->rows());
+    size_t room = 0;
+    for (Batch& batch : buffer_->TakeBatches()) {
+      if (batch.rows() > room) {
+        chunks_.emplace_back();
+        room = std::max(kBatchRows, parts_ * kRowsPerPiece);
+      }
+      room -= std::min(room, batch.rows());
+      chunks_.back().push_back(std::move(batch));
+    }
+    if (parts_ > 1) sorted_.resize(chunks_.size());
     return sorted_.size();
   }
-  void Partition(size_t index) {
-    sorted_[index].emplace(std::exchange(unsorted_[index], Batch()), key_positions_, key_types_,
-                           parts_);
-    sorted_[index]->Materialize();
+
+  void Partition(size_t chunk) {
+    sorted_[chunk].emplace(TakeChunk(chunk), key_positions_, key_types_, parts_).Materialize();
   }
 
   size_t Open() override { return parts_; }
@@ -81,36 +94,54 @@ class RepartitionSource final : public Source {
     explicit PartReader(RepartitionSource& source) : source(source) {}
 
     Status Read(Batch& batch, DriverState& driver, const Waker& /*waker*/) override {
+      if (std::optional<Batch> slice = output.Next()) {
+        batch = std::move(*slice);
+        return Status::kRows;
+      }
       if (!reading) {
         driver.distribution = source.next_part_++;
         if (driver.distribution >= source.parts_) return Status::kEnd;
-        reading = true;
-        next_batch = 0;
+        next_chunk = 0;
       }
       std::vector<Batch> pieces;
-      for (size_t rows = 0; next_batch < source.unsorted_.size(); ++next_batch) {
-        Batch piece = source.parts_ == 1 ? source.unsorted_[next_batch]
-                                         : source.sorted_[next_batch]->Part(driver.distribution);
-        rows += piece.rows();
-        if (rows > kBatchRows) break;
-        if (piece.rows() > 0) pieces.push_back(std::move(piece));
+      for (size_t rows = 0; next_chunk < source.chunks_.size(); ++next_chunk) {
+        const size_t more =
+            source.parts_ == 1 ? kBatchRows : source.sorted_[next_chunk]->rows(driver.distribution);
+        rows += more;
+        if (rows > kBatchRows && !pieces.empty()) break;
+        if (more == 0) continue;
+        pieces.push_back(source.parts_ == 1
+                             ? source.TakeChunk(next_chunk)
+                             : source.sorted_[next_chunk]->Part(driver.distribution));
       }
       reading = !pieces.empty();
       if (!reading) return Status::kEndOfDistribution;
-      batch = pieces.size() == 1 ? std::move(pieces[0]) : Concatenate(source.types_, pieces);
-      return Status::kRows;
+      output.Reset(pieces.size() == 1 ? std::move(pieces[0]) : Concatenate(source.types_, pieces));
+      return Status::kNoRows;
     }
 
     RepartitionSource& source;
     bool reading = false;
-    size_t next_batch = 0;
+    size_t next_chunk = 0;
+    BatchSlicer output;
   };
+
+  size_t PartsFor(size_t rows) const {
+    if (division != Division::kAny) return kDistributions;
+    if (rows < kMinRowsToPartition) return 1;
+    // A node's rows may all lie in its own share of the distributions.
+    return std::min(kDistributions,
+                    context_.nodes * std::max(2 * context_.threads(), rows / kRowsPerPart));
+  }
+
+  Batch TakeChunk(size_t chunk) { return Concatenate(types_, std::exchange(chunks_[chunk], {})); }
 
   std::vector<Type> types_;
   std::vector<size_t> key_positions_;
   std::vector<Type> key_types_;
+  const NodeContext& context_;
   std::shared_ptr<RowBuffer> buffer_;  // Holds the charge for the rows.
-  std::vector<Batch> unsorted_;
+  std::vector<std::vector<Batch>> chunks_;
   std::vector<std::optional<PartitionedBatch>> sorted_;
   size_t parts_ = 1;
   std::atomic<size_t> next_part_ = 0;
@@ -193,7 +224,7 @@ Stream BringKeysTogether(Stream stream, std::span<const ColumnId> keys, NodeCont
     return stream;
   }
   if (stream.serial() || keys.empty()) return Gather(std::move(stream), context, fragment);
-  const auto source = std::make_shared<RepartitionSource>(stream, keys);
+  const auto source = std::make_shared<RepartitionSource>(stream, keys, context);
   Stream together(source, stream.columns(), false);
   Stream::HashKeys hash_keys;
   for (const ColumnId key : keys) hash_keys.push_back({key});

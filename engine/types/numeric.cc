@@ -64,6 +64,24 @@ int DivisionScale(const Numeric& dividend, const Numeric& divisor) {
                   kMaxInexactScale);
 }
 
+// top * 10^shift / bottom, taking as many digits at a time as 128 bits allow. Nullopt if the
+// quotient does not fit. Requires bottom > 0.
+std::optional<Int128> LongDivision(Int128 top, int shift, Int128 bottom, Rounding rounding) {
+  Int128 whole = 0;
+  while (true) {
+    const int step =
+        std::min(shift, kMaxFastDigits - CountDigits(std::max(Magnitude(top), Magnitude(whole))));
+    if (step == 0 && shift > 0) return std::nullopt;
+    top *= PowerOfTen(step);
+    whole *= PowerOfTen(step);
+    shift -= step;
+    if (shift == 0) return whole + Quotient(top, bottom, rounding);
+    const Int128 digits = top / bottom;
+    whole += digits;
+    top -= digits * bottom;
+  }
+}
+
 }  // namespace
 
 mpz_class BigPowerOfTen(int exponent) {
@@ -148,6 +166,7 @@ std::optional<Int128> Numeric::Unscaled(int scale) const {
   if (scale < scale_) {
     const Numeric cut = Round(scale, Rounding::kTowardZero);
     if (cut != *this) return std::nullopt;
+    if (cut.big_ == nullptr && cut.scale_ == scale) return cut.small_;
     return ToFast(Internals::Unscaled(cut, cut.scale_) / BigPowerOfTen(cut.scale_ - scale));
   }
   const int added = scale - scale_;
@@ -214,9 +233,10 @@ Numeric Numeric::Divide(const Numeric& divisor, int scale, Rounding rounding) co
   // The quotient of the unscaled values has the difference of their scales.
   const int bottom_scale = std::max(divisor.scale_, scale_ - scale);
   const int top_scale = bottom_scale + scale;
-  if (const auto top = Unscaled(top_scale), bottom = divisor.Unscaled(bottom_scale);
-      top && bottom) {
-    return {Quotient(*top * divisor_sign, *bottom * divisor_sign, rounding), scale};
+  if (const auto bottom = divisor.Unscaled(bottom_scale); bottom && big_ == nullptr) {
+    const std::optional<Int128> quotient =
+        LongDivision(small_ * divisor_sign, top_scale - scale_, *bottom * divisor_sign, rounding);
+    if (quotient) return {*quotient, scale};
   }
   return Internals::Make(
       Quotient<mpz_class>(Internals::Unscaled(*this, top_scale) * divisor_sign,

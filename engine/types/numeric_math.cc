@@ -200,7 +200,10 @@ void CheckPowerArguments(int base_sign, int exponent_sign, bool whole_exponent) 
 Numeric Sqrt(const Numeric& x) {
   CheckSqrtArgument(x.sign());
   if (!x.is_finite()) return x;
-  const int scale = ResultScale(2 * Internals::Leading(x).weight + 1, x.scale());
+  return SqrtToScale(x, ResultScale(2 * Internals::Leading(x).weight + 1, x.scale()));
+}
+
+Numeric SqrtToScale(const Numeric& x, int scale) {
   if (const auto quick = DoubleDouble::Of(x); quick && x.sign() > 0) {
     const DoubleDouble root = quick->Sqrt();
     if (auto rounded = root.Round(scale, root.high * DoubleDouble::kError))

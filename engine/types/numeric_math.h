@@ -9,6 +9,8 @@
 namespace threescore {
 
 Numeric Sqrt(const Numeric& x);
+// To that many decimals. Requires a finite number that is not negative.
+Numeric SqrtToScale(const Numeric& x, int scale);
 Numeric Exp(const Numeric& x);
 Numeric Ln(const Numeric& x);
 Numeric Log(const Numeric& base, const Numeric& x);

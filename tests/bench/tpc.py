@@ -5,9 +5,9 @@ import os
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psycopg
@@ -25,6 +25,7 @@ class Suite:
     queries: range
     tables: Callable[[], Sequence[Table]]
     duckdb_settings: Sequence[str] = ()
+    rounded_quotients: Mapping[int, str] = field(default_factory=dict)  # A column, by query.
 
 
 class WrongAnswerError(Exception):
@@ -69,13 +70,13 @@ def timed_query(engine: Engine, sql: str) -> tuple[float, Answer]:
     return (time.perf_counter() - start) * 1000, answer
 
 
-def best_milliseconds(ours: Engine, duckdb: Engine, sql: str) -> Cost:
+def best_milliseconds(ours: Engine, duckdb: Engine, sql: str, rounded: str | None = None) -> Cost:
     """The engines take turns, so that both meet the same noise. The first turn only warms up."""
     turns = []
     for _ in range(1 + TIMED_RUNS):
         our_time, our_answer = timed_query(ours, sql)
         their_time, their_answer = timed_query(duckdb, sql)
-        if difference := answers.difference(sql, our_answer, their_answer):
+        if difference := answers.difference(sql, our_answer, their_answer, rounded):
             raise WrongAnswerError(difference)
         turns.append(Cost(our_time, their_time))
     return Cost(min(turn.ours for turn in turns[1:]), min(turn.duckdb for turn in turns[1:]))
@@ -99,7 +100,9 @@ def compare(ours: Engine, duckdb: Engine, suite: Suite, data: Path, queries: Seq
     costs = {}
     for number, sql in texts.items():
         try:
-            costs[number] = best_milliseconds(ours, duckdb, sql)
+            costs[number] = best_milliseconds(
+                ours, duckdb, sql, suite.rounded_quotients.get(number)
+            )
             report(f"Q{number} (ms)", costs[number])
         except (WrongAnswerError, psycopg.Error) as error:
             print(f"Q{number} FAILED: {error}", flush=True)

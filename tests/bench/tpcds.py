@@ -33,4 +33,4 @@ def tables() -> list[Table]:
     ]
 
 
-SUITE = Suite("tpcds", "TPC-DS", range(1, 100), tables, AS_IN_POSTGRESQL)
+SUITE = Suite("tpcds", "TPC-DS", range(1, 100), tables, AS_IN_POSTGRESQL, {78: "ratio"})

@@ -19,6 +19,7 @@ constexpr int64_t kFirstNumberedNumeric = int64_t{1} << 62;
 constexpr size_t kMaxEntriesPerRow = 8;
 constexpr size_t kMaxKnownDictionaries = 64;
 constexpr size_t kStringsWorthFreeing = 4096;
+constexpr size_t kMaxReusedEntries = kBatchRows * kMaxEntriesPerRow;
 
 bool IsSmall(Int128 integer) {
   return integer < kFirstNumberedNumeric - 1 && integer > -kFirstNumberedNumeric;
@@ -146,7 +147,9 @@ Vector KeyCoder::Intern(std::span<const std::string_view> strings, bool add) {
 }
 
 void KeyCoder::Shrink(DictionaryCodes& known) {
-  if (!interner_ || interner_->size() < kStringsWorthFreeing) return;
+  // The entries of a dictionary that is still in use would only be numbered again.
+  const size_t reused = known.empty() ? 0 : std::min(known.back().first->size, kMaxReusedEntries);
+  if (!interner_ || interner_->size() < kStringsWorthFreeing + reused) return;
   interner_->Clear();
   known.clear();
 }

@@ -5,6 +5,7 @@
 #include "engine/expression/compare.h"
 #include "engine/expression/evaluator.h"
 #include "engine/functions/registry.h"
+#include "engine/types/timetz.h"
 #include "engine/vector/access.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/float_order.h"
@@ -191,8 +192,9 @@ class EdgeFinder {
     } else if (type == TypeId::kInterval) {
       SweepIntegers([&](uint32_t row) { return keys.values<Interval>()[row].Span(); },
                     [&](uint32_t row) { return intervals[row].Span(); });
-    } else if (type == TypeId::kTime) {
-      SweepIntegers(integer_key, [&](uint32_t row) { return intervals[row].microseconds; });
+    } else if (type == TypeId::kTime || type == TypeId::kTimeTz) {
+      const Int128 unit = type == TypeId::kTime ? 1 : 1 << TimeTz::kZoneBits;
+      SweepIntegers(integer_key, [&](uint32_t row) { return intervals[row].microseconds * unit; });
     } else {
       SweepTimestamps(keys, offsets);
     }

@@ -1,6 +1,8 @@
 // The accumulators behind the aggregates, and what they share.
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <memory>
 #include <span>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "engine/functions/function.h"
 #include "engine/functions/groups.h"
 #include "engine/functions/registry.h"
+#include "engine/types/limits.h"
 
 namespace threescore {
 
@@ -24,7 +27,11 @@ AccumulatorPtr MakeSumOfSquares(std::span<const Type> types);
 // Rounds each step to the precision of `result`.
 AccumulatorPtr MakeFloatSum(TypeId result);
 // Throws 22003 if finite numbers give an infinite sum.
-double AddToSum(double sum, double value, bool single_precision);
+inline double AddToSum(double sum, double value, bool single_precision) {
+  const double next = single_precision ? static_cast<float>(sum + value) : sum + value;
+  if (std::isinf(next) && !std::isinf(sum) && !std::isinf(value)) ThrowFloatOverflow();
+  return next;
+}
 AccumulatorPtr MakeIntervalSum(std::span<const Type> types);
 
 AccumulatorPtr MakeExtreme(const Type& type, bool least);
@@ -57,6 +64,15 @@ class StrictAccumulator : public Accumulator {
   // `values` has at least one row and no NULLs, and is not constant.
   virtual void Add(const Vector& values, const Groups& groups) = 0;
 };
+
+// An integer in SQL's order of floats that, unlike FloatOrderKey, tells -0 from 0; and back.
+inline int64_t ReversibleFloatKey(double real) {
+  const auto bits = std::bit_cast<int64_t>(real);
+  return std::isnan(real) ? INT64_MAX : bits ^ (bits >> 63 & INT64_MAX);
+}
+inline double FloatOfKey(int64_t key) {
+  return std::bit_cast<double>(key ^ (key >> 63 & INT64_MAX));
+}
 
 // A narrow copy, with exact bounds.
 Vector CopyIntegers(std::span<const int64_t> integers);

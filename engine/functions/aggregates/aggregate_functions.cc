@@ -48,17 +48,22 @@ Vector IntervalAverage(const Call& call) {
   return divide.run(step);
 }
 
+// With more decimals, a numeric's square is rounded.
+constexpr int kMaxSquaredScale = 8191;
+
 template <Spread kSpread>
 std::optional<Numeric> ExactSpread(const Numeric& sum, const Numeric& squares, int64_t count) {
   const int64_t divisor = kSpread.of_sample ? count - 1 : count;
   if (divisor == 0) return std::nullopt;
   if (!sum.is_finite()) return Numeric::NaN();
+  if (sum.scale() > kMaxSquaredScale) {
+    throw NotSupported(
+        fmt::format("the variance of numbers with over {} decimals", kMaxSquaredScale));
+  }
   const Numeric numerator = Numeric(count, 0) * squares - sum * sum;
   if (numerator.sign() <= 0) return Numeric();
   Numeric variance = numerator / Numeric(Int128{count} * divisor, 0);
-  if (!kSpread.square_root) return variance;
-  // The root gets the variance's scale; with these digits to spare, rounding twice is harmless.
-  return Sqrt(variance.Round(2 * variance.scale() + kMaxFastDigits)).Round(variance.scale());
+  return kSpread.square_root ? SqrtToScale(variance, variance.scale()) : variance;
 }
 
 // How to compute an aggregate for groups, and over frames.

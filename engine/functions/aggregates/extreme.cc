@@ -13,9 +13,6 @@
 namespace threescore {
 namespace {
 
-// Turns the bits of a float into an integer of the same order, and back.
-int64_t Reorder(int64_t bits) { return bits ^ (bits >> 63 & INT64_MAX); }
-
 class Extreme final : public StrictAccumulator {
  public:
   Extreme(Type type, bool least) : type_(std::move(type)), flip_(least ? -1 : 0) {}
@@ -54,10 +51,31 @@ class Extreme final : public StrictAccumulator {
     if (type_.representation() == Representation::kString && OrdersAsHeld(type_))
       return AddStrings(values, groups);
     const uint32_t* ids = groups.ids();
-    for (size_t i = 0; i < values.size; ++i) {
-      Value value = values.ValueAt(type_, i);
-      Value& best = values_[ids[i]];
-      if (best.is_null() || !Beats(CompareValues(type_, best, value))) best = std::move(value);
+    if (type_.id == TypeId::kNumeric && values.layout <= Layout::kInt128 &&
+        groups.count() <= values.size) {
+      return AddWinners(values, groups);
+    }
+    for (size_t i = 0; i < values.size; ++i) AddValue(values.ValueAt(type_, i), ids[i]);
+  }
+
+  void AddValue(Value value, size_t group) {
+    Value& best = values_[group];
+    if (best.is_null() || !Beats(CompareValues(type_, best, value))) best = std::move(value);
+  }
+
+  // Within a batch numerics compare as integers, so only the best of each group becomes a Value.
+  void AddWinners(const Vector& numerics, const Groups& groups) {
+    std::vector<std::optional<uint32_t>> winners(groups.count());
+    const uint32_t* ids = groups.ids();
+    VisitWide(numerics.layout, [&]<typename T>(T) {
+      const T* in = numerics.values<T>();
+      for (uint32_t row = 0; row < numerics.size; ++row) {
+        std::optional<uint32_t>& winner = winners[ids[row]];
+        if (!winner || (in[row] ^ flip_) >= (in[*winner] ^ flip_)) winner = row;
+      }
+    });
+    for (size_t group = 0; group < winners.size(); ++group) {
+      if (winners[group]) AddValue(numerics.ValueAt(type_, *winners[group]), group);
     }
   }
 
@@ -77,7 +95,7 @@ class Extreme final : public StrictAccumulator {
     };
     if (values.layout == Layout::kFloat) {
       add([in = values.values<double>(), flip = flip_](size_t i) {
-        return (std::isnan(in[i]) ? INT64_MAX : Reorder(std::bit_cast<int64_t>(in[i]))) ^ flip;
+        return ReversibleFloatKey(in[i]) ^ flip;
       });
     } else {
       VisitInteger(values.layout, [&]<typename T>(T) {
@@ -126,8 +144,7 @@ class Extreme final : public StrictAccumulator {
     Vector result;
     if (type_.representation() == Representation::kFloat) {
       result = Vector::Allocate(Layout::kFloat, groups);
-      std::ranges::transform(keys_, result.mutable_values<double>(),
-                             [](int64_t key) { return std::bit_cast<double>(Reorder(key)); });
+      std::ranges::transform(keys_, result.mutable_values<double>(), FloatOfKey);
     } else {
       result = CopyIntegers(keys_);
       result.scale = scale_;

@@ -47,10 +47,4 @@ AccumulatorPtr MakeFloatSum(TypeId result) {
   return std::make_unique<FloatSum>(result == TypeId::kFloat4);
 }
 
-double AddToSum(double sum, double value, bool single_precision) {
-  const double next = single_precision ? static_cast<float>(sum + value) : sum + value;
-  if (std::isinf(next) && !std::isinf(sum) && !std::isinf(value)) ThrowFloatOverflow();
-  return next;
-}
-
 }  // namespace threescore

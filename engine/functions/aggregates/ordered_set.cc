@@ -1,5 +1,8 @@
 // percentile_cont, percentile_disc and mode. They get one group's rows after another's, sorted.
+// For integers and floats in ascending order, each percentile has an internal twin that takes the
+// rows as they come, and selects the few that it needs.
 #include <cmath>
+#include <set>
 
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/datetime.h"
@@ -79,48 +82,146 @@ double CheckedFraction(const Value& fraction) {
                  std::isnan(real) ? "NaN" : fmt::format("{:g}", real));
 }
 
-Value Discrete(const SortedGroups& groups, RowSpan span, double fraction) {
-  const auto place = static_cast<uint32_t>(std::max(1.0, std::ceil(fraction * span.size())));
-  return groups.values.ValueAt(groups.type, span.begin + place - 1);
+// One group's values: how many there are, and the one at each place in their order.
+struct Ranked {
+  size_t size;
+  std::function<Value(size_t)> at;
+};
+
+Value Discrete(const Type& /*type*/, const Ranked& values, double fraction) {
+  return values.at(static_cast<size_t>(std::max(1.0, std::ceil(fraction * values.size))) - 1);
 }
 
-Value Continuous(const SortedGroups& groups, RowSpan span, double fraction) {
-  const double place = fraction * (span.size() - 1), share = place - std::floor(place);
-  const size_t row = span.begin + static_cast<size_t>(place);
-  if (share == 0) return groups.values.ValueAt(groups.type, row);
-  if (groups.type.id == TypeId::kInterval) {
-    const Interval* around = groups.values.values<Interval>() + row;
-    return Value(
-        AddIntervals(MultiplyInterval(SubtractIntervals(around[1], around[0]), share), around[0]));
-  }
-  const double* around = groups.values.values<double>() + row;
-  return Value(around[0] + share * (around[1] - around[0]));
+Value Continuous(const Type& type, const Ranked& values, double fraction) {
+  const double place = fraction * (values.size - 1), share = place - std::floor(place);
+  Value low = values.at(static_cast<size_t>(place));
+  if (share == 0) return low;
+  const Value high = values.at(static_cast<size_t>(place) + 1);
+  if (type.id != TypeId::kInterval) return Value(low.real() + share * (high.real() - low.real()));
+  return Value(AddIntervals(
+      MultiplyInterval(SubtractIntervals(high.interval(), low.interval()), share), low.interval()));
 }
 
-template <auto Pick>
-Vector Percentile(const SortedGroups& groups) {
-  std::vector<Value> results(groups.spans.size());
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (groups.direct[i].is_null()) continue;
-    const double fraction = CheckedFraction(groups.direct[i]);
-    if (groups.spans[i].size() > 0) results[i] = Pick(groups, groups.spans[i], fraction);
-  }
-  return Vector::FromValues(groups.type, results);
-}
-
-template <auto Pick>
-Vector Percentiles(const SortedGroups& groups) {
-  std::vector<Value> results(groups.spans.size());
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (groups.direct[i].is_null() || groups.spans[i].size() == 0) continue;
-    std::vector<Value> items = groups.direct[i].items();
-    for (Value& item : items) {
-      if (!item.is_null()) item = Pick(groups, groups.spans[i], CheckedFraction(item));
+// `Pick` for a fraction, or for each of an array of them.
+template <auto Pick, bool kMany>
+struct Percentile {
+  static Value Of(const Type& type, const Value& direct, const Ranked& values) {
+    if (direct.is_null()) return {};
+    if (!kMany) {
+      const double fraction = CheckedFraction(direct);
+      return values.size > 0 ? Pick(type, values, fraction) : Value();
     }
-    results[i] = Value(std::move(items));
+    if (values.size == 0) return {};
+    std::vector<Value> items = direct.items();
+    for (Value& item : items) item = Percentile<Pick, false>::Of(type, item, values);
+    return Value(std::move(items), std::string(direct.shape()));
   }
-  return Vector::FromValues(Type::ArrayOf(groups.type), results);
-}
+
+  static Vector Finish(const Type& type, std::span<const Value> results) {
+    return Vector::FromValues(kMany ? Type::ArrayOf(type) : type, results);
+  }
+
+  static Vector OfSorted(const SortedGroups& groups) {
+    std::vector<Value> results(groups.spans.size());
+    for (size_t i = 0; i < results.size(); ++i) {
+      const auto at = [&](size_t place) {
+        return groups.values.ValueAt(groups.type, groups.spans[i].begin + place);
+      };
+      results[i] = Of(groups.type, groups.direct[i], {groups.spans[i].size(), at});
+    }
+    return Finish(groups.type, results);
+  }
+};
+
+// Finds the key at any place of their order, sorting no more than that takes.
+class Selector {
+ public:
+  explicit Selector(std::vector<int64_t> keys) : keys_(std::move(keys)) {}
+
+  int64_t At(size_t place) {
+    const auto after = settled_.lower_bound(place);
+    if (sorted_ || (after != settled_.end() && *after == place)) return keys_[place];
+    sorted_ = settled_.size() == kMaxSelections;
+    if (sorted_) {
+      std::ranges::sort(keys_);
+    } else {
+      const auto first = keys_.begin() + (after == settled_.begin() ? 0 : *std::prev(after) + 1);
+      const auto last = after == settled_.end() ? keys_.end() : keys_.begin() + *after;
+      const auto wanted = keys_.begin() + place;
+      wanted == first ? std::iter_swap(first, std::min_element(first, last))
+                      : std::nth_element(first, wanted, last);
+      settled_.insert(place);
+    }
+    return keys_[place];
+  }
+
+ private:
+  static constexpr size_t kMaxSelections = 16;
+
+  std::vector<int64_t> keys_;
+  std::set<size_t> settled_;
+  bool sorted_ = false;
+};
+
+template <typename Function>
+class UnsortedPercentile final : public Accumulator {
+ public:
+  explicit UnsortedPercentile(std::span<const Type> types)
+      : direct_type_(types[0]), type_(types[1]) {}
+
+  void Update(std::span<const Vector> arguments, const Groups& groups) override {
+    groups_.resize(groups.count());
+    const Vector values = Expand(arguments[1]);
+    const auto add = [&, ids = groups.ids(), nulls = values.nulls.get()](const auto& key_of) {
+      for (size_t row = 0; row < values.size; ++row) {
+        Group& group = groups_[ids[row]];
+        if (group.keys.empty()) group.direct = arguments[0].ValueAt(direct_type_, row);
+        if (nulls == nullptr || nulls[row] == 0) group.keys.push_back(key_of(row));
+      }
+    };
+    if (HasBounds(values)) {
+      VisitInteger(values.layout, [&]<typename T>(T) {
+        add([in = values.values<T>()](size_t row) { return in[row]; });
+      });
+    } else {
+      add([in = values.values<double>()](size_t row) { return ReversibleFloatKey(in[row]); });
+    }
+    rows_ += values.size;
+  }
+
+  Vector Finish(size_t group_count) override {
+    groups_.resize(group_count);
+    std::vector<Value> results;
+    results.reserve(group_count);
+    for (Group& group : std::exchange(groups_, {})) {
+      environment->CheckCancelled();
+      const size_t size = group.keys.size();
+      Selector selector(std::move(group.keys));
+      const auto at = [&](size_t place) {
+        const int64_t key = selector.At(place);
+        return IsFloat(type_.id) ? Value(FloatOfKey(key)) : Value(key);
+      };
+      results.push_back(Function::Of(type_, group.direct, {size, at}));
+    }
+    rows_ = 0;
+    return Function::Finish(type_, results);
+  }
+
+  // A list of keys may have twice the room that it uses.
+  size_t MemoryBytes() const override {
+    return CapacityBytes(groups_) + 2 * rows_ * sizeof(int64_t);
+  }
+
+ private:
+  struct Group {
+    std::vector<int64_t> keys;
+    Value direct;
+  };
+
+  Type direct_type_, type_;
+  std::vector<Group> groups_;
+  size_t rows_ = 0;
+};
 
 // The first of the longest runs of equal values.
 Vector Mode(const SortedGroups& groups) {
@@ -154,18 +255,32 @@ void Add(FunctionRegistry& registry, Signature signature) {
       AggregateFunction::Kind::kOrderedSet;
 }
 
+template <typename Function>
+void AddPercentile(FunctionRegistry& registry, Signature signature) {
+  Add<Function::OfSorted>(registry, signature);
+  signature.name = "unsorted_" + signature.name;
+  signature.internal = true;
+  registry.Add(
+      AggregateFunction{std::move(signature), [](std::span<const Type> types) -> AccumulatorPtr {
+                          return std::make_unique<UnsortedPercentile<Function>>(types);
+                        }});
+}
+
 }  // namespace
 
 void RegisterOrderedSetAggregates(FunctionRegistry& registry) {
   using enum TypeId;
   const Type fractions = Type::ArrayOf(kFloat8);
   for (const TypeId type : {kFloat8, kInterval}) {
-    Add<Percentile<Continuous>>(registry, {"percentile_cont", {kFloat8, type}, type});
-    Add<Percentiles<Continuous>>(registry,
-                                 {"percentile_cont", {fractions, type}, Type::ArrayOf(type)});
+    AddPercentile<Percentile<Continuous, false>>(registry,
+                                                 {"percentile_cont", {kFloat8, type}, type});
+    AddPercentile<Percentile<Continuous, true>>(
+        registry, {"percentile_cont", {fractions, type}, Type::ArrayOf(type)});
   }
-  Add<Percentile<Discrete>>(registry, {"percentile_disc", {kFloat8, kAnyElement}, kAnyElement});
-  Add<Percentiles<Discrete>>(registry, {"percentile_disc", {fractions, kAnyElement}, kArray});
+  AddPercentile<Percentile<Discrete, false>>(
+      registry, {"percentile_disc", {kFloat8, kAnyElement}, kAnyElement});
+  AddPercentile<Percentile<Discrete, true>>(registry,
+                                            {"percentile_disc", {fractions, kAnyElement}, kArray});
   Add<Mode>(registry, {"mode", {kAnyElement}, kAnyElement});
 }
 

@@ -12,6 +12,7 @@
 #include "engine/vector/float_order.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/selection.h"
+#include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -160,11 +161,8 @@ Vector ExtremeOverFrames(const WindowRows& window, bool least) {
     }
     return GreatestBy(window, [in = keys.data()](uint32_t a, uint32_t b) { return in[a] < in[b]; });
   }
-  std::vector<std::string> keys(window.rows);
-  for (size_t row = 0; row < window.rows; ++row) {
-    if (row % kBatchRows == 0) window.environment.CheckCancelled();
-    AppendSortKey(type, values.ValueAt(type, row), keys[row]);
-  }
+  const Vector sort_keys = SortKeys(type, values);
+  const auto* keys = sort_keys.values<std::string_view>();
   return GreatestBy(window, [&](uint32_t a, uint32_t b) {
     return least ? keys[b] < keys[a] : keys[a] < keys[b];
   });

@@ -44,6 +44,13 @@ void Estimator::Estimate(Node& node) {
   node.rows = std::clamp(rows, 1.0, kMaxRows);
 }
 
+double Estimator::EstimateTree(Node& tree) {
+  double read = 0;
+  for (NodePtr& input : tree.inputs) read += EstimateTree(*input);
+  Estimate(tree);
+  return tree.inputs.empty() ? tree.rows : read;
+}
+
 ColumnEstimate& Estimator::column(ColumnId id) {
   if (id >= columns_.size()) columns_.resize(id + 1);
   return columns_[id];

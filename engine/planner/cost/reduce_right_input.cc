@@ -19,11 +19,6 @@ const Node* PlainSourceOf(const Node& node, ColumnId column) {
   return nullptr;
 }
 
-void EstimateTree(Node& node, Estimator& estimator) {
-  for (NodePtr& input : node.inputs) EstimateTree(*input, estimator);
-  estimator.Estimate(node);
-}
-
 }  // namespace
 
 void ReduceRightInput(Node& join, Draft& draft, Estimator& estimator) {
@@ -39,7 +34,7 @@ void ReduceRightInput(Node& join, Draft& draft, Estimator& estimator) {
     if (kept > kWorthwhileReduction) continue;
     Renaming renaming;
     NodePtr keys = draft.Clone(*source, renaming);
-    EstimateTree(*keys, estimator);
+    estimator.EstimateTree(*keys);
     right = MakeJoin(JoinKind::kSemi, {Rename(term, renaming)}, std::move(right), std::move(keys));
     right->rows = std::max(1.0, right->rows * kept);
     return;

@@ -287,7 +287,7 @@ bool ReadsWorkTable(const Node& tree, std::optional<uint32_t> recursion) {
 
 void AdoptInputOrder(Node& node) {
   auto* window = node.As<Window>();
-  if (window == nullptr || !window->keys.empty() || !window->order.empty()) return;
+  if (window == nullptr || !window->order.empty()) return;
   if (const Node* sort = SortBelow(node.input())) window->order = sort->As<Sort>()->keys;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/functions/registry.h"
+#include "engine/planner/cost/estimator.h"
 #include "engine/planner/draft/properties.h"
 #include "engine/planner/expressions/simplify.h"
 #include "engine/planner/rewrite/rules.h"
@@ -22,11 +23,28 @@ void SimplifyTree(NodePtr& node, const PlannerContext& context, FoldErrors error
 
 // Each CTE of a long chain would make the plan deeper, until the stack ran out.
 constexpr size_t kMaxInlinedDepth = 200;
+// Joins that are inlined in other joins could double the plan at each CTE.
+constexpr size_t kMaxRejoinedDepth = 8;
+constexpr double kExpansion = 2;
 
 size_t Depth(const Node& node) {
   size_t below = 0;
   for (const NodePtr& input : node.inputs) below = std::max(below, Depth(*input));
   return below + 1;
+}
+
+// Whether it only joins tables, into more rows than they have. Holding those costs more than
+// joining again.
+bool IsExpandingJoin(Node& tree, const Draft& draft) {
+  const auto does_more = [](const Node& node) {
+    const auto* join = node.As<Join>();
+    const bool plain = join != nullptr ? join->kind == JoinKind::kInner && !join->dependent
+                                       : node.Is<Scan, Filter, Project>();
+    return !plain || CallsVolatile(node.step);
+  };
+  if (AnyNode(tree, does_more) || Depth(tree) > kMaxRejoinedDepth) return false;
+  const double read = Estimator(draft).EstimateTree(tree);
+  return tree.rows > kExpansion * read;
 }
 
 void Inline(NodePtr& node, Draft& draft, const std::vector<bool>& inlined) {
@@ -58,6 +76,8 @@ bool SeesOrder(const Node& node, bool order_seen_above) {
 
 void RemoveSorts(NodePtr& node, bool order_seen) {
   while (node->Is<Sort>() && !order_seen) Splice(node);
+  if (const auto* window = node->As<Window>(); window != nullptr && !window->keys.empty())
+    AdoptInputOrder(*node);
   const bool seen_below = SeesOrder(*node, order_seen);
   for (size_t i = 0; i < node->inputs.size(); ++i) {
     RemoveSorts(node->inputs[i], seen_below && !(node->Is<Join>() && i == 1));
@@ -102,7 +122,8 @@ void InlineSharedPlans(Draft& draft) {
     NodePtr& tree = draft.shared[index];
     Inline(tree, draft, inlined);
     // Scanning again is cheaper than buffering, and lets each reader's filters reach the scan.
-    inlined[index] = IsPlainScan(*tree) && Depth(*tree) <= kMaxInlinedDepth;
+    inlined[index] =
+        IsPlainScan(*tree) ? Depth(*tree) <= kMaxInlinedDepth : IsExpandingJoin(*tree, draft);
   }
   Inline(draft.root, draft, inlined);
 }
