@@ -19,7 +19,7 @@ const Relation& GetTable(Binding& binding, const ast::QualifiedName& name) {
     throw SqlError(SqlState::kInsufficientPrivilege, "permission denied for table {}",
                    relation.name);
   }
-  if (relation.kind != RelationKind::kTable) {
+  if (relation.kind != RelationKind::kTable && relation.kind != RelationKind::kView) {
     const char* const noun = relation.kind == RelationKind::kSequence ? "sequence"
                              : relation.table != nullptr              ? "materialized view"
                                                                       : "composite type";

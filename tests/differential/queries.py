@@ -109,6 +109,8 @@ class QueryMaker:
 
     def make(self) -> tuple[str, bool]:
         """The query, and whether its rows come in a fixed order."""
+        if self._chance(0.08):
+            return self._over_ranges(), False
         kinds = self._kinds(self._random.randint(1, 3))
         if self._chance(0.25):
             return self._ordered(Scope(), kinds, self._limit()), True
@@ -296,6 +298,45 @@ class QueryMaker:
             scope = replace(scope, own=[*scope.own, *windows * len(scope.own)])
         items = ", ".join(self._expression(scope, kind) for kind in kinds)
         return f"SELECT {'DISTINCT ' if self._spend(0.1) else ''}{items} FROM {source.sql}{tail}"
+
+    def _range_condition(self) -> tuple[str, str]:
+        """Inequalities between the tables o and i, and the column of i that the first one has."""
+        choose = self._random.choice
+        columns = choose(["abc", "abc", "d", "n", "s"])
+        inner, outer = f"i.{choose(columns)}", f"o.{choose(columns)}"
+
+        def term(left: str, operators: Sequence[str]) -> str:
+            shift = "" if columns == "s" else choose(["", "", " - 2", " + 1"])
+            return f"{left} {choose(operators)} {outer}{shift}"
+
+        below, above, stop = ["<", "<="], [">", ">="], f"i.{choose(columns)}"
+        forms = [
+            term(inner, [*below, *above, "<>"]),
+            term(inner, [*below, *above]),
+            f"{term(inner, below)} AND {term(inner, above)}",
+            f"{term(inner, below)} AND ({choose([f'{stop} IS NULL OR ', ''])}{term(stop, above)})",
+        ]
+        key = choose(["", "", " AND i.f = o.f", " AND i.f IS NOT DISTINCT FROM o.f"])
+        return choose(forms) + key, inner
+
+    def _over_ranges(self) -> str:
+        """The shapes for which a join on inequalities is searched, or becomes a window."""
+        choose = self._random.choice
+        condition, place = self._range_condition()
+        rows, outer = f"FROM {LARGE_TABLE} i WHERE {condition}", f"FROM {LARGE_TABLE} o"
+        joined = f"{outer} {choose(['JOIN', 'LEFT JOIN'])} {LARGE_TABLE} i ON {condition}"
+        call = choose(["count(*)", "sum(i.n)", "min(i.s)", "avg(i.b)", f"count(DISTINCT {place})"])
+        order = f"{place}{choose(DIRECTIONS)}, i.c"
+        limit = choose(["LIMIT 1", "LIMIT 2 OFFSET 1"])
+        return choose(
+            [
+                f"SELECT o.*, (SELECT {call} {rows}) {outer}",
+                f"SELECT o.* {outer} WHERE {choose(['', 'NOT '])}EXISTS (SELECT {rows})",
+                f"SELECT o.*, x.* {outer}, LATERAL (SELECT i.c {rows} ORDER BY {order} {limit}) x",
+                f"SELECT o.a, o.s, {call} {joined} GROUP BY 1, 2",
+                f"SELECT o.a, i.b, count(*) {joined} GROUP BY 1, 2",
+            ]
+        )
 
     def _recursive(self, scope: Scope, table: CommonTable) -> str:
         """The query of `table`, whose first column counts the rounds."""
