@@ -105,8 +105,9 @@ class RepartitionSource final : public Source {
       }
       std::vector<Batch> pieces;
       for (size_t rows = 0; next_chunk < source.chunks_.size(); ++next_chunk) {
-        const size_t more =
-            source.parts_ == 1 ? kBatchRows : source.sorted_[next_chunk]->rows(driver.distribution);
+        const size_t more = source.parts_ == 1
+                                ? kBatchRows
+                                : source.sorted_[next_chunk]->Part(driver.distribution).rows();
         rows += more;
         if (rows > kBatchRows && !pieces.empty()) break;
         if (more == 0) continue;
