@@ -76,7 +76,9 @@ ExprPtr AddSetCall(Scope& scope, const TableFunction& function, std::vector<Expr
 // As in date(now()). Null if the call is no such cast.
 ExprPtr TryCallAsCast(Binding& binding, const ast::FunctionCall& call,
                       std::span<const Operand> operands) {
-  if (operands.size() != 1 || !call.argument_names.empty()) return nullptr;
+  if (operands.size() != 1 || !call.argument_names.empty() ||
+      operands[0].type().id == TypeId::kRecord)
+    return nullptr;
   const std::optional<Type> type = FindType(binding, call.name);
   if (!type || std::string_view("CPX").find(CategoryOf(*type)) != std::string_view::npos)
     return nullptr;

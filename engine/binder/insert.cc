@@ -1,4 +1,5 @@
 // INSERT.
+#include "engine/binder/domains.h"
 #include "engine/binder/on_conflict.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/write_target.h"
@@ -64,6 +65,8 @@ class InsertBinder {
   // Leaves out the cast to the field's type, if the value needs one, but checks that it exists.
   ExprPtr Stage(const Operand& value, const Field& field) {
     if (IsDefault(value)) return DefaultValue(binding_, target_.table(), field);
+    if (HoldsDomain(field.type) || field.type.id == TypeId::kRecord)
+      return CoerceToField(binding_, value, field);
     if (value.is_unknown()) {
       const bool typmod_matters = field.type.id == TypeId::kInterval;
       return TryCoerce(binding_, value, typmod_matters ? field.type : field.type.Unconstrained(),

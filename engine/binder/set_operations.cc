@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/query.h"
 #include "engine/functions/registry.h"
@@ -71,7 +72,8 @@ class SetOperationBinder {
   void UnifyColumn(size_t index, Operand& next) {
     Operand& unified = unified_[index];
     const Type type = CommonType(std::array{unified, next}, Keyword());
-    if (unified.type() != type) {
+    if (!operation_.all || operation_.kind != Kind::kUnion) RequireCollation(type, next.offset());
+    if (unified.type() != type || unified.type().collation_source != type.collation_source) {
       // Only the first input can still be unknown.
       if (unified.is_unknown()) {
         inputs_[0].outputs[index].value.expr = CoerceImplicitly(binding_, unified, type);

@@ -122,6 +122,16 @@ const ast::Expr* OnlyExpression(const ast::Query& query) {
   return is_bare ? select->items[0].expr.get() : nullptr;
 }
 
+bool GivesOneRowAtMost(const Plan& plan) {
+  if (const auto* aggregate = plan.As<Aggregate>()) return aggregate->keys.empty();
+  if (const auto* values = plan.As<Values>()) return values->rows.size() <= 1;
+  const auto* join = plan.As<Join>();
+  const bool adds_no_rows = join != nullptr
+                                ? join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark
+                                : plan.As<Project>() != nullptr || plan.As<Filter>() != nullptr;
+  return adds_no_rows && GivesOneRowAtMost(*plan.inputs[0]);
+}
+
 bool IsNullWith(const Expr& expr, ColumnId column) {
   if (expr.kind == ExprKind::kColumn) return expr.column == column;
   const bool is_strict = expr.kind == ExprKind::kCall      ? expr.function->strict
@@ -260,22 +270,23 @@ class Inliner {
     return AfterArguments(first, required, *parts[0]);
   }
 
-  ExprPtr AsColumn(const ExprPtr& value) {
-    return Defer(binding_, {.column = binding_.NewColumn(AsColumnType(value->type), ""),
-                            .arguments = {value}});
-  }
-
   ExprPtr AsQuery() {
     if (!scope_.clause->allows_subqueries) {
       throw NotSupported(fmt::format("a function that runs a query in {}", scope_.clause->name));
     }
     std::vector<ExprPtr> values = arguments_;
+    std::vector<Deferred> computed;
     for (ExprPtr& value : values) {
-      if (IsVolatile(*value) || !ColumnsOf(*value).empty()) value = AsColumn(value);
+      if (!IsVolatile(*value) && ColumnsOf(*value).empty()) continue;
+      computed.push_back(
+          {.column = binding_.NewColumn(AsColumnType(value->type), ""), .arguments = {value}});
+      value = computed.back().column.Ref();
     }
     const Column marker = binding_.NewColumn(TypeId::kUuid, "call");
     bool uses_marker = false;
     Deferred deferred = BindBody(values, marker, uses_marker);
+    // Not before now, or the body would attach them to its own plan.
+    for (Deferred& value : computed) Defer(binding_, std::move(value));
     std::vector<ExprPtr> first = values;
     if (uses_marker) {
       const ExprPtr fresh = NoteVolatile(binding_, CallBuiltIn("gen_random_uuid", {}, marker.type));
@@ -298,7 +309,7 @@ class Inliner {
     const OpenText open(binding_, object_.oid, *text_);
     Parameters parameters(binding_, object_, values, marker.Ref());
     BoundQuery query = BindTypedQuery(binding_, &parameters.scope(), *text_->query);
-    if (!function_.returns_set) {
+    if (!function_.returns_set && !GivesOneRowAtMost(*query.plan)) {
       query.plan =
           binding_.Add(Limit{MakeConstant(Value(int64_t{1}), TypeId::kInt8)}, {query.plan});
     }
@@ -306,6 +317,8 @@ class Inliner {
       AddFilter(binding_, query.plan,
                 MakeNot(MakeIsNull(BindFunctionParameter(binding_, i + 1, -1))));
     }
+    if (function_.returns_set && result_.id == TypeId::kVoid)
+      AddFilter(binding_, query.plan, MakeBool(false));
     const BodyResult result = ResultOf(binding_, query.outputs, result_);
     query.outputs = {{function_.result_name, {result.value}}};
     for (const ExprPtr& field : result.fields) query.outputs.push_back({.value = {field}});

@@ -199,7 +199,9 @@ std::string ExpressionText(const StoredExpression& expression, const Relation& t
   const Printer printer(expression, table, catalog);
   const ast::ExprPtr root = ast::ExpressionFromBytes(expression.tree);
   const ast::Literal* literal = StringIn(*root);
-  return literal != nullptr ? printer.Constant(literal->text, expression.type) : printer.Text(root);
+  return literal != nullptr
+             ? printer.Constant(literal->text, CurrentType(expression.type, catalog.database()))
+             : printer.Text(root);
 }
 
 }  // namespace threescore

@@ -61,7 +61,7 @@ def _expect(cursor: Cursor, statement: suite.Statement) -> Expectation:
 def record(file: str) -> None:
     """Uses the server that the PG* variables name."""
     script = suite.script(file)
-    with new_database("", f"regress_{file}", seconds=60) as cursor:
+    with new_database("", f"regress_{file}".replace(".", "_"), seconds=60) as cursor:
         expectations = [_expect(cursor, statement) for statement in script]
     _cache_file(script).write_bytes(pickle.dumps(expectations))
 

@@ -85,9 +85,12 @@ class LibpqClient : public Client {
     outcome.columns.emplace();
     outcome.rows.resize(PQntuples(result));
     for (int column = 0; column < PQnfields(result); ++column) {
+      // A user's type is known only in the session's database.
+      constexpr Oid kFirstUserOid = 16384;
+      const auto& asked = PQftype(result, column) < kFirstUserOid ? admin_ : *session_;
       const ResultPtr type =
-          admin_.Require(fmt::format("SELECT format_type({}, nullif({}, -1))",
-                                     PQftype(result, column), PQfmod(result, column)));
+          asked.Require(fmt::format("SELECT format_type({}, nullif({}, -1))",
+                                    PQftype(result, column), PQfmod(result, column)));
       outcome.columns->push_back({PQfname(result, column), PQgetvalue(type.get(), 0, 0)});
       for (int row = 0; row < PQntuples(result); ++row) {
         auto& value = outcome.rows[row].emplace_back();
