@@ -2,6 +2,8 @@
 #include "engine/functions/cast_kernels.h"
 #include "engine/functions/datetime.h"
 #include "engine/functions/rowwise.h"
+#include "engine/functions/tabulate.h"
+#include "engine/functions/timestamp_kernels.h"
 #include "engine/types/timetz.h"
 #include "engine/types/typmod.h"
 #include "engine/vector/transform.h"
@@ -74,8 +76,14 @@ Vector DateToTimestamp(const Call& call) {
   return result;
 }
 
-Vector DateToTimestampTz(const Call& call) { return Rowwise<LocalMidnight>(call); }
-Vector TimestampToDate(const Call& call) { return Rowwise<LocalDate>(call); }
+Vector DateToTimestampTz(const Call& call) { return Tabulate(call, 0, Rowwise<LocalMidnight>); }
+
+Vector TimestampToDate(const Call& call) {
+  if (!AreUsualTimestamps(call.arguments[0])) return Rowwise<LocalDate>(call);
+  return Narrow(
+      Division(LocalTimestamps(call.arguments[0], ZoneOfCall(call)), kMicrosPerDay).quotients);
+}
+
 Vector TimestampToTime(const Call& call) { return Rowwise<LocalTime>(call); }
 Vector TimestampToTimestampTz(const Call& call) { return Rowwise<Instant>(call); }
 Vector TimestampTzToTimestamp(const Call& call) { return Rowwise<LocalTimestamp>(call); }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "engine/functions/cast_kernels.h"
+#include "engine/functions/numeric_estimates.h"
 #include "engine/functions/numeric_rounding.h"
 #include "engine/functions/rowwise.h"
 #include "engine/types/limits.h"
@@ -24,6 +25,18 @@ int64_t RoundFloat(const Call& call, double real) {
   return static_cast<int64_t>(whole);
 }
 
+// What RoundFloats gives for a large number, or for NaN.
+constexpr int64_t kUnsure = int64_t{1} << 53;
+
+Vector RoundFloats(const Vector& floats) {
+  Vector result = AllocateLike(floats, Layout::kInt64);
+  ForEachRow(SlotCount(floats), [in = floats.values<double>(),
+                                 out = result.mutable_values<int64_t>()](size_t i) {
+    out[i] = static_cast<int64_t>(std::abs(in[i]) < kUnsure ? std::rint(in[i]) : kUnsure);
+  });
+  return Narrow(result);
+}
+
 int64_t RoundNumeric(const Call& call, const Numeric& numeric) {
   return numeric.ToInteger(call.result_type.id);
 }
@@ -38,7 +51,6 @@ double NarrowFloat(double real) {
 }
 
 double NumericToFloat4(const Numeric& x) { return ParseFloat(TypeId::kFloat4, x.ToString()); }
-double NumericToFloat8(const Numeric& x) { return x.ToDouble(); }
 
 // The quotient of two exact floats is rounded once, so it is the nearest.
 template <typename Real>
@@ -64,9 +76,8 @@ Numeric Constrain(const Call& call, const Numeric& numeric) {
   return type.typmod < 0 ? numeric : numeric.Constrain(type.precision(), type.scale());
 }
 
-Numeric FromFloat(const Call& call, double real) {
-  const int digits = call.argument_types[0].id == TypeId::kFloat4 ? 6 : 15;
-  return Constrain(call, Numeric::FromDouble(real, digits));
+Numeric FromFloat4(const Call& call, double real) {
+  return Constrain(call, Numeric::FromDouble(real, 6));
 }
 
 int64_t OidOf(const Call& call, int64_t integer) {
@@ -92,7 +103,12 @@ bool IsNotZero(int64_t integer) { return integer != 0; }
 
 Vector ToInteger(const Call& call) {
   const TypeId from = call.argument_types[0].id, to = call.result_type.id;
-  if (IsFloat(from)) return Rowwise<RoundFloat>(call);
+  if (IsFloat(from)) {
+    Vector whole = RoundFloats(call.arguments[0]);
+    return Within(whole, std::max(MinOf(to), 1 - kUnsure), std::min(MaxOf(to), kUnsure - 1))
+               ? whole
+               : Rowwise<RoundFloat>(call);
+  }
   Vector whole = RoundNumerics(call.arguments[0], 0, Numeric::Rounding::kHalfAway);
   if (Within(whole, MinOf(to), MaxOf(to))) return whole;
   return IsInteger(from) ? Rowwise<Same>(call) : Rowwise<RoundNumeric>(call);
@@ -106,10 +122,16 @@ Vector ToFloat(const Call& call) {
           single ? DivideExactFloats<float>(input) : DivideExactFloats<double>(input)) {
     return *std::move(quotients);
   }
-  return single ? Rowwise<NumericToFloat4>(call) : Rowwise<NumericToFloat8>(call);
+  return single ? Rowwise<NumericToFloat4>(call) : NumericsToDoubles(call);
 }
 
-Vector FloatToNumeric(const Call& call) { return Rowwise<FromFloat>(call); }
+Vector FloatToNumeric(const Call& call) {
+  if (call.argument_types[0].id == TypeId::kFloat4) return Rowwise<FromFloat4>(call);
+  const Vector numerics = DoublesToNumerics(call);
+  Call on_numerics = call;
+  on_numerics.arguments = {&numerics, 1};
+  return call.result_type.typmod < 0 ? numerics : FitNumeric(on_numerics);
+}
 
 Vector FitNumeric(const Call& call) {
   const Type& type = call.result_type;

@@ -6,14 +6,21 @@
 
 namespace threescore {
 
-rowwise::Argument<TimeZone>::Argument(Dealer& dealer) {
-  const Call& call = dealer.call;
+rowwise::Argument<TimeZone>::Argument(Dealer& dealer) : zone(ZoneOfCall(dealer.call)) {}
+
+TimeUnit UnitOfFirstRow(const Call& call) {
+  rowwise::Dealer dealer{call, nullptr};
+  return rowwise::Argument<TimeUnit>(dealer).At(0);
+}
+
+TimeZone ZoneOfCall(const Call& call) {
   const auto is_zoned = [](const Type& type) {
     return type.id == TypeId::kTimestampTz || type.id == TypeId::kTimeTz;
   };
   if (is_zoned(call.result_type) || std::ranges::any_of(call.argument_types, is_zoned)) {
-    zone = TimeZone::Get(call.environment.format.time_zone);
+    return TimeZone::Get(call.environment.format.time_zone);
   }
+  return TimeZone();
 }
 
 TimeUnit rowwise::Argument<TimeUnit>::Find(std::string_view name) const {
@@ -25,7 +32,9 @@ TimeUnit rowwise::Argument<TimeUnit>::Find(std::string_view name) const {
 
 void ThrowUnsupportedUnit(const Call& call, TimeUnit unit) {
   throw SqlError(SqlState::kFeatureNotSupported, "unit \"{}\" not supported for type {}",
-                 NameOf(unit), InfoOf(call.argument_types[1].id).sql_name);
+                 call.arguments[0].constant ? LowerAscii(StringAt(call.arguments[0], 0))
+                                            : std::string(NameOf(unit)),
+                 InfoOf(call.argument_types[1].id).sql_name);
 }
 
 int64_t Midnight(int64_t date) {

@@ -38,6 +38,13 @@ class rowwise::Argument<TimeUnit> {
   std::optional<TimeUnit> unit_;
 };
 
+// What those two parameters would take. The unit requires a first argument that is not NULL.
+TimeZone ZoneOfCall(const Call& call);
+TimeUnit UnitOfFirstRow(const Call& call);
+
+// Whether an argument has one value, which is not NULL.
+inline bool IsKnown(const Vector& argument) { return argument.constant && !argument.IsNull(0); }
+
 // For a unit that the type of the call's second argument lacks.
 [[noreturn]] void ThrowUnsupportedUnit(const Call& call, TimeUnit unit);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/functions/datetime.h"
+#include "engine/functions/timestamp_kernels.h"
 #include "engine/types/limits.h"
 
 namespace threescore {
@@ -26,6 +27,21 @@ int64_t TruncateDate(TimeUnit unit, int64_t date) {
   // Decades begin in a year that ends in 0, but centuries and millennia a year later.
   const int64_t years_in = FloorModulo(civil.year - (unit > kDecade), MonthsIn(unit) / 12);
   return DateFromCivil({civil.year - years_in, 1, 1});
+}
+
+int64_t StartOfUnit(const TimeZone& zone, TimeUnit unit, int64_t date) {
+  return zone.FromLocal(TruncateDate(unit, date) * kMicrosPerDay);
+}
+
+Vector TruncateTimestamps(const Call& call) {
+  const Vector& timestamps = call.arguments[1];
+  const TimeUnit unit = IsKnown(call.arguments[0]) ? UnitOfFirstRow(call) : kMicrosecond;
+  if (unit < kSecond || unit > kMillennium || !AreUsualTimestamps(timestamps))
+    return Rowwise<TruncateTimestamp>(call);
+  const Division local(LocalTimestamps(timestamps, ZoneOfCall(call)),
+                       MicrosIn(std::min(unit, kDay)));
+  if (unit < kDay) return AddUnchecked(timestamps, local.remainders, -1);
+  return TabulateByDay(call, 1, local.quotients, Rowwise<StartOfUnit>);
 }
 
 Interval TruncateInterval(const Call& call, TimeUnit unit, Interval interval) {
@@ -129,6 +145,19 @@ int64_t Bin(Interval stride, int64_t timestamp, int64_t origin) {
   return CheckedTimestamp(Int128{timestamp} - FloorModulo(distance, micros));
 }
 
+Vector Bins(const Call& call) {
+  const Vector &strides = call.arguments[0], &timestamps = call.arguments[1],
+               &origins = call.arguments[2];
+  const Interval stride = IsKnown(strides) ? strides.values<Interval>()[0] : Interval();
+  if (stride.months != 0 || stride.Span() < kMicrosPerSecond || stride.Span() > kUsualMicros ||
+      !AreUsualTimestamps(timestamps) || !AreUsualTimestamps(origins)) {
+    return Rowwise<Bin>(call);
+  }
+  const Division distance(AddUnchecked(timestamps, origins, -1),
+                          static_cast<int64_t>(stride.Span()));
+  return AddUnchecked(timestamps, distance.remainders, -1);
+}
+
 Interval MakeInterval(int64_t years, int64_t months, int64_t weeks, int64_t days, int64_t hours,
                       int64_t minutes, double seconds) {
   const double micros = std::rint(seconds * kMicrosPerSecond);
@@ -213,14 +242,13 @@ void RegisterDatetimeFunctions(FunctionRegistry& registry) {
       });
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     const int traits = type == kTimestampTz ? kStable : 0;
-    AddScalars(registry,
-               {
-                   {"date_trunc", {kText, type}, type, Rowwise<TruncateTimestamp>, traits},
-                   {"date_bin", {kInterval, type, type}, type, Rowwise<Bin>},
-                   {"age", {type, type}, kInterval, Rowwise<Age>, traits},
-                   {"age", {type}, kInterval, Rowwise<AgeToday>, kStable},
-                   {"isfinite", {type}, kBool, Rowwise<IsFiniteTimestamp>, kNeverFails},
-               });
+    AddScalars(registry, {
+                             {"date_trunc", {kText, type}, type, TruncateTimestamps, traits},
+                             {"date_bin", {kInterval, type, type}, type, Bins},
+                             {"age", {type, type}, kInterval, Rowwise<Age>, traits},
+                             {"age", {type}, kInterval, Rowwise<AgeToday>, kStable},
+                             {"isfinite", {type}, kBool, Rowwise<IsFiniteTimestamp>, kNeverFails},
+                         });
   }
 }
 

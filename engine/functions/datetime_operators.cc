@@ -1,8 +1,11 @@
 // Arithmetic on dates, times, timestamps and intervals.
+#include <algorithm>
 #include <cmath>
 
 #include "engine/functions/datetime.h"
+#include "engine/functions/narrow_arithmetic.h"
 #include "engine/functions/tabulate.h"
+#include "engine/functions/timestamp_kernels.h"
 #include "engine/types/timetz.h"
 
 namespace threescore {
@@ -77,6 +80,39 @@ int64_t ShiftDate(int64_t date, Interval interval) {
   return ShiftTimestamp<Sign>(TimeZone(), Midnight(date), interval);
 }
 
+// In a zone of one offset, days are as long as ever, and months depend on the day alone.
+template <int Sign>
+Vector ShiftTimestamps(const Call& call) {
+  constexpr int32_t kUsualMonths = 6000;
+  const Vector& timestamps = call.arguments[0];
+  const TimeZone zone = ZoneOfCall(call);
+  if (!IsKnown(call.arguments[1]) || !AreUsualTimestamps(timestamps))
+    return Rowwise<ShiftTimestamp<Sign>>(call);
+  const Interval step = call.arguments[1].values<Interval>()[0];
+  const auto is_usual = [](int64_t part, int64_t micros) {
+    return Int128{part} * micros / (kUsualMonths * kDaysPerMonth * kMicrosPerDay) == 0;
+  };
+  if (!is_usual(step.months, kDaysPerMonth * kMicrosPerDay) ||
+      !is_usual(step.days, kMicrosPerDay) || !is_usual(step.microseconds, 1) ||
+      (!zone.is_fixed() && (step.months != 0 || step.days != 0))) {
+    return Rowwise<ShiftTimestamp<Sign>>(call);
+  }
+  if (step.months == 0) return AddUnchecked(timestamps, Sign * static_cast<int64_t>(step.Span()));
+  const Division local(LocalTimestamps(timestamps, zone), kMicrosPerDay);
+  const Vector midnights = TabulateByDay(call, 0, local.quotients, Rowwise<ShiftDate<Sign>>);
+  return AddUnchecked(AddUnchecked(midnights, local.remainders), -zone.OffsetAt(0));
+}
+
+// A date and days, or two dates.
+template <int Sign, auto Checked>
+Vector CountDays(const Call& call) {
+  constexpr IntRange kUsualResults{-kJulianEpochDays, INT32_MAX / 2};
+  if (!std::ranges::all_of(call.arguments, AreUsualDates)) return Rowwise<Checked>(call);
+  std::optional<Vector> sums =
+      NarrowSum(call.arguments[0], 1, call.arguments[1], Sign, kUsualResults);
+  return sums ? *std::move(sums) : Rowwise<Checked>(call);
+}
+
 int64_t DateAtTime(int64_t date, int64_t time) {
   return ShiftDate<1>(date, {.microseconds = time});
 }
@@ -128,10 +164,10 @@ void RegisterDatetimeOperators(FunctionRegistry& registry) {
   AddScalars(
       registry,
       {
-          {"+", {kDate, kInt4}, kDate, Rowwise<AddDays<1>>},
+          {"+", {kDate, kInt4}, kDate, CountDays<1, AddDays<1>>},
           {"+", {kInt4, kDate}, kDate, Rowwise<Swapped<AddDays<1>>::Run>},
-          {"-", {kDate, kInt4}, kDate, Rowwise<AddDays<-1>>},
-          {"-", {kDate, kDate}, kInt4, Rowwise<SubtractDates>},
+          {"-", {kDate, kInt4}, kDate, CountDays<-1, AddDays<-1>>},
+          {"-", {kDate, kDate}, kInt4, CountDays<-1, SubtractDates>},
           {"+", {kDate, kInterval}, kTimestamp, Tabulated<0, Rowwise<ShiftDate<1>>>},
           {"+", {kInterval, kDate}, kTimestamp, Tabulated<1, Rowwise<Swapped<ShiftDate<1>>::Run>>},
           {"-", {kDate, kInterval}, kTimestamp, Tabulated<0, Rowwise<ShiftDate<-1>>>},
@@ -159,9 +195,9 @@ void RegisterDatetimeOperators(FunctionRegistry& registry) {
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     const int traits = type == kTimestampTz ? kStable : 0;
     AddScalars(registry, {
-                             {"+", {type, kInterval}, type, Rowwise<ShiftTimestamp<1>>, traits},
+                             {"+", {type, kInterval}, type, ShiftTimestamps<1>, traits},
                              {"+", {kInterval, type}, type, Rowwise<IntervalPlusTimestamp>, traits},
-                             {"-", {type, kInterval}, type, Rowwise<ShiftTimestamp<-1>>, traits},
+                             {"-", {type, kInterval}, type, ShiftTimestamps<-1>, traits},
                              {"-", {type, type}, kInterval, Rowwise<SubtractTimestamps>},
                          });
   }

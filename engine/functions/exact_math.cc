@@ -2,12 +2,14 @@
 #include <functional>
 #include <numeric>
 
+#include "engine/functions/numeric_estimates.h"
 #include "engine/functions/numeric_rounding.h"
 #include "engine/functions/parameters.h"
 #include "engine/types/limits.h"
 #include "engine/types/number_text.h"
 #include "engine/types/numeric_math.h"
 #include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -19,12 +21,28 @@ int64_t AbsInteger(int64_t x) {
   return x < 0 ? -x : x;
 }
 
+Vector AbsIntegers(const Call& call) {
+  const Vector& input = call.arguments[0];
+  if (input.bounds.min <= MinOf(call.result_type.id)) return Rowwise<AbsInteger>(call);
+  const auto [min, max] = input.bounds;
+  const IntRange bounds{std::max<int64_t>({0, min, -max}), std::max(-min, max)};
+  const Vector wide = Expand(ConvertWidth(input, NarrowestLayout({-bounds.max, bounds.max})));
+  Vector result = Vector::Allocate(wide.layout, call.rows);
+  VisitInteger(wide.layout, [&]<typename T>(T) {
+    ForEachRow(call.rows, [in = wide.values<T>(), out = result.mutable_values<T>()](size_t i) {
+      out[i] = std::abs(in[i]);
+    });
+  });
+  result.bounds = bounds;
+  return result;
+}
+
 Numeric AbsNumeric(const Numeric& x) { return x.Abs(); }
 
 Vector AbsNumerics(const Call& call) {
   const Vector& input = call.arguments[0];
   if (!HasBounds(input) || input.bounds.min == INT64_MIN) return Rowwise<AbsNumeric>(call);
-  Vector result = Rowwise<AbsInteger>(call);
+  Vector result = AbsIntegers(call);
   result.scale = input.scale;
   if (input.display_scales != nullptr) result.display_scales = Expand(input).display_scales;
   return result;
@@ -50,7 +68,6 @@ Numeric WholeQuotient(Polling, const Numeric& a, const Numeric& b) {
   return a.Divide(b, 0, Rounding::kTowardZero);
 }
 
-Numeric Log10(const Numeric& x) { return Log({10, 0}, x); }
 Numeric TrimScale(const Numeric& x) { return x.TrimScale(); }
 
 std::optional<int64_t> Scale(const Numeric& x) {
@@ -60,10 +77,6 @@ std::optional<int64_t> Scale(const Numeric& x) {
 std::optional<int64_t> LeastScale(const Numeric& x) { return Scale(x.TrimScale()); }
 
 // These may take milliseconds for one row of very many digits.
-template <Numeric (*Function)(const Numeric&)>
-Numeric Slow(Polling, const Numeric& x) {
-  return Function(x);
-}
 template <Numeric (*Function)(const Numeric&, const Numeric&)>
 Numeric SlowBinary(Polling, const Numeric& a, const Numeric& b) {
   return Function(a, b);
@@ -85,8 +98,16 @@ int64_t IntegerLcm(int64_t a, int64_t b) {
 }
 
 template <typename Operation>
-int64_t Bitwise(int64_t a, int64_t b) {
-  return Operation()(a, b);
+Vector Bitwise(const Call& call) {
+  const Layout layout = std::max(call.arguments[0].layout, call.arguments[1].layout);
+  const Vector a = Expand(ConvertWidth(call.arguments[0], layout)),
+               b = Expand(ConvertWidth(call.arguments[1], layout));
+  Vector result = Vector::Allocate(layout, call.rows);
+  ForEachRow(call.rows * LayoutBytes(layout), [x = a.values<uint8_t>(), y = b.values<uint8_t>(),
+                                               out = result.mutable_values<uint8_t>()](size_t i) {
+    out[i] = Operation()(x[i], y[i]);
+  });
+  return Narrow(result);
 }
 
 int64_t Complement(int64_t x) { return ~x; }
@@ -102,11 +123,11 @@ template <typename T>
 void AddIntegerFunctions(FunctionRegistry& registry, TypeId type) {
   AddScalars(registry,
              {
-                 {"abs", {type}, type, Rowwise<AbsInteger>},
-                 {"@", {type}, type, Rowwise<AbsInteger>},
-                 {"&", {type, type}, type, Rowwise<Bitwise<std::bit_and<>>>, kNeverFails},
-                 {"|", {type, type}, type, Rowwise<Bitwise<std::bit_or<>>>, kNeverFails},
-                 {"#", {type, type}, type, Rowwise<Bitwise<std::bit_xor<>>>, kNeverFails},
+                 {"abs", {type}, type, AbsIntegers},
+                 {"@", {type}, type, AbsIntegers},
+                 {"&", {type, type}, type, Bitwise<std::bit_and<>>, kNeverFails},
+                 {"|", {type, type}, type, Bitwise<std::bit_or<>>, kNeverFails},
+                 {"#", {type, type}, type, Bitwise<std::bit_xor<>>, kNeverFails},
                  {"~", {type}, type, Rowwise<Complement>, kNeverFails},
                  {"<<", {type, TypeId::kInt4}, type, Rowwise<Shift<T, true>>, kNeverFails},
                  {">>", {type, TypeId::kInt4}, type, Rowwise<Shift<T, false>>, kNeverFails},
@@ -148,15 +169,15 @@ void RegisterExactMath(FunctionRegistry& registry) {
           {"lcm", {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Lcm>>},
           {"factorial", {kInt8}, kNumeric, Rowwise<SlowFactorial>},
           {"trim_scale", {kNumeric}, kNumeric, Rowwise<TrimScale>, kNeverFails},
-          {"sqrt", {kNumeric}, kNumeric, Rowwise<Slow<Sqrt>>},
-          {"exp", {kNumeric}, kNumeric, Rowwise<Slow<Exp>>},
-          {"ln", {kNumeric}, kNumeric, Rowwise<Slow<Ln>>},
-          {"log", {kNumeric}, kNumeric, Rowwise<Slow<Log10>>},
-          {"log10", {kNumeric}, kNumeric, Rowwise<Slow<Log10>>},
-          {"log", {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Log>>},
+          {"sqrt", {kNumeric}, kNumeric, NumericSqrt},
+          {"exp", {kNumeric}, kNumeric, NumericExp},
+          {"ln", {kNumeric}, kNumeric, NumericLn},
+          {"log", {kNumeric}, kNumeric, NumericLog},
+          {"log10", {kNumeric}, kNumeric, NumericLog},
+          {"log", {kNumeric, kNumeric}, kNumeric, NumericLog},
       });
   for (const std::string_view name : {"^", "power", "pow"}) {
-    AddScalars(registry, {{name, {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Power>>}});
+    AddScalars(registry, {{name, {kNumeric, kNumeric}, kNumeric, NumericPower}});
   }
 }
 

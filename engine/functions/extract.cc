@@ -2,6 +2,7 @@
 #include "engine/functions/cast_kernels.h"
 #include "engine/functions/datetime.h"
 #include "engine/functions/tabulate.h"
+#include "engine/functions/timestamp_kernels.h"
 #include "engine/types/timetz.h"
 #include "engine/vector/transform.h"
 
@@ -104,7 +105,8 @@ std::optional<Numeric> ExactField(const Call& call, const TimeZone& zone, TimeUn
                    scale);
   }
   if (IsInfinite(type, value)) {
-    if (type == TypeId::kDate) DateField(call, unit, 0);  // For its check of the unit.
+    // For its check of the unit.
+    if (type == TypeId::kDate && call.result_type.id == TypeId::kNumeric) DateField(call, unit, 0);
     const bool grows =
         (unit >= kYear && unit <= kMillennium) || (unit >= kIsoYear && unit <= kEpoch);
     return grows ? std::optional(Numeric::Infinity(value < 0)) : std::nullopt;
@@ -128,22 +130,33 @@ Numeric IntervalField(const Call& call, TimeUnit unit, Interval interval) {
   return {interval.Span() + Int128{interval.months / 12} * (21 * kMicrosPerDay / 4), scale};
 }
 
-// Finite dates and timestamps give their fields as integers, with no Numeric per row.
+// Requires usual timestamps. Nullopt for the rarer units.
+std::optional<Vector> TimestampFields(const Call& call, TimeUnit unit) {
+  if (unit == kEpoch) return AddUnchecked(call.arguments[1], kUnixEpochMicros);
+  if (unit >= kJulian) return std::nullopt;
+  const Vector locals = LocalTimestamps(call.arguments[1], ZoneOfCall(call));
+  if (unit > kHour)
+    return TabulateByDay(call, 1, Division(locals, kMicrosPerDay).quotients, Rowwise<DateField>);
+  if (unit < kMinute) return Narrow(Division(locals, kMicrosPerMinute).remainders);
+  const Division of_larger(locals, unit == kHour ? kMicrosPerDay : kMicrosPerHour);
+  return Narrow(Division(of_larger.remainders, MicrosIn(unit)).quotients);
+}
+
+// Usual dates and timestamps give their fields as integers, with no Numeric per row.
 Vector Fields(const Call& call) {
   const TypeId type = call.argument_types[1].id;
   if (type == TypeId::kInterval) return Rowwise<IntervalField>(call);
-  const Vector& names = call.arguments[0];
-  if (IsTimeOfDay(type) || !names.constant || names.IsNull(0)) return Rowwise<ExactField>(call);
-  rowwise::Dealer dealer{call, nullptr};
-  const TimeUnit unit = rowwise::Argument<TimeUnit>(dealer).At(0);
-  const IntRange bounds = Narrow(call.arguments[1]).bounds;
-  if (IsInfinite(type, bounds.min) || IsInfinite(type, bounds.max) ||
-      (type != TypeId::kDate && (unit == kJulian || unit == kEpoch))) {
-    return Rowwise<ExactField>(call);
+  if (IsTimeOfDay(type) || !IsKnown(call.arguments[0])) return Rowwise<ExactField>(call);
+  const TimeUnit unit = UnitOfFirstRow(call);
+  std::optional<Vector> fields;
+  if (type == TypeId::kDate) {
+    if (AreUsualDates(call.arguments[1])) fields = Rowwise<DateField>(call);
+  } else if (AreUsualTimestamps(call.arguments[1])) {
+    fields = TimestampFields(call, unit);
   }
-  Vector fields = type == TypeId::kDate ? Rowwise<DateField>(call) : Rowwise<TimestampField>(call);
-  fields.scale = ScaleOf(type, unit);
-  return fields;
+  if (!fields) return Rowwise<ExactField>(call);
+  fields->scale = ScaleOf(type, unit);
+  return *std::move(fields);
 }
 
 Vector FloatFields(const Call& call) {

@@ -5,6 +5,7 @@
 #include "engine/functions/rowwise.h"
 #include "engine/types/limits.h"
 #include "engine/types/numeric_math.h"
+#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -54,6 +55,16 @@ double Raise(double base, double exponent) {
   return IsOrdinary(base) && std::isfinite(exponent) ? InRange(power) : power;
 }
 
+// For a function that cannot fail, and that processors have an instruction for.
+template <double (*Function)(double)>
+Vector OnEachFloat(const Call& call) {
+  Vector result = AllocateLike(call.arguments[0], Layout::kFloat);
+  ForEachRow(SlotCount(result),
+             [in = call.arguments[0].values<double>(),
+              out = result.mutable_values<double>()](size_t i) { out[i] = Function(in[i]); });
+  return result;
+}
+
 }  // namespace
 
 void RegisterFloatMath(FunctionRegistry& registry) {
@@ -64,14 +75,14 @@ void RegisterFloatMath(FunctionRegistry& registry) {
     int traits = 0;
   };
   const Unary unaries[] = {
-      {"abs", Rowwise<Abs>, kNeverFails},
-      {"@", Rowwise<Abs>, kNeverFails},
-      {"sign", Rowwise<Sign>, kNeverFails},
-      {"round", Rowwise<Round>, kNeverFails},
-      {"trunc", Rowwise<Truncate>, kNeverFails},
-      {"floor", Rowwise<Floor>, kNeverFails},
-      {"ceil", Rowwise<Ceiling>, kNeverFails},
-      {"ceiling", Rowwise<Ceiling>, kNeverFails},
+      {"abs", OnEachFloat<Abs>, kNeverFails},
+      {"@", OnEachFloat<Abs>, kNeverFails},
+      {"sign", OnEachFloat<Sign>, kNeverFails},
+      {"round", OnEachFloat<Round>, kNeverFails},
+      {"trunc", OnEachFloat<Truncate>, kNeverFails},
+      {"floor", OnEachFloat<Floor>, kNeverFails},
+      {"ceil", OnEachFloat<Ceiling>, kNeverFails},
+      {"ceiling", OnEachFloat<Ceiling>, kNeverFails},
       {"sqrt", Rowwise<SquareRoot>},
       {"|/", Rowwise<SquareRoot>},
       {"cbrt", Rowwise<CubeRoot>, kNeverFails},
@@ -89,8 +100,8 @@ void RegisterFloatMath(FunctionRegistry& registry) {
   for (const std::string_view name : {"^", "power", "pow"}) {
     AddScalars(registry, {{name, {kFloat8, kFloat8}, kFloat8, Rowwise<Raise>}});
   }
-  AddScalars(registry, {{"abs", {kFloat4}, kFloat4, Rowwise<Abs>, kNeverFails},
-                        {"@", {kFloat4}, kFloat4, Rowwise<Abs>, kNeverFails},
+  AddScalars(registry, {{"abs", {kFloat4}, kFloat4, OnEachFloat<Abs>, kNeverFails},
+                        {"@", {kFloat4}, kFloat4, OnEachFloat<Abs>, kNeverFails},
                         {"pi", {}, kFloat8, Rowwise<Pi>, kNeverFails}});
 }
 

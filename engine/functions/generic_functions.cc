@@ -1,5 +1,6 @@
 // Functions of any type: greatest, least, num_nulls, ROW(...), and the one that fails a row.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "engine/functions/rowwise.h"
@@ -11,35 +12,44 @@
 namespace threescore {
 namespace {
 
-// The greater of the two in each row, or the lesser for sign -1, skipping NULLs. Requires integers
-// at one scale.
-Vector PickIntegers(const Vector& a, const Vector& b, int sign) {
+// The greater of the two in each row, or the lesser for sign -1, skipping NULLs. NaN is the
+// greatest float. Requires floats, or 64-bit integers at one scale.
+template <typename T>
+Vector Pick(const Vector& a, const Vector& b, int sign) {
   const size_t rows = a.size;
-  const Vector x = Expand(rowwise::Widen(a)), y = Expand(rowwise::Widen(b));
+  const Vector x = Expand(a), y = Expand(b);
   const Mask x_nulls = x.nulls ? x.nulls : FilledMask(rows, false);
   const Mask y_nulls = y.nulls ? y.nulls : FilledMask(rows, false);
-  Vector result = Vector::Allocate(Layout::kInt64, rows);
-  ForEachRow(rows, [sign, xs = x.values<int64_t>(), ys = y.values<int64_t>(), no_x = x_nulls.get(),
-                    no_y = y_nulls.get(), out = result.mutable_values<int64_t>()](size_t i) {
-    const bool y_wins = no_x[i] | (!no_y[i] & ((ys[i] > xs[i]) == (sign > 0)));
-    out[i] = y_wins ? ys[i] : xs[i];
+  Vector result = Vector::Allocate(LayoutOf<T>(), rows);
+  ForEachRow(rows, [sign, xs = x.values<T>(), ys = y.values<T>(), no_x = x_nulls.get(),
+                    no_y = y_nulls.get(), out = result.mutable_values<T>()](size_t i) {
+    const T u = xs[i], v = ys[i], low = sign > 0 ? u : v, high = sign > 0 ? v : u;
+    const bool y_wins = no_x[i] | (!no_y[i] & !(high <= low) & !std::isnan(low));
+    out[i] = y_wins ? v : u;
   });
   if (x.nulls && y.nulls) result.nulls = AndMasks(x.nulls.get(), y.nulls.get(), rows);
   result.scale = a.scale;
-  return Narrow(result);
+  return result;
 }
 
 // Of equal values, such as 1.0 and 1.00, the first wins.
 template <int Sign>
 Vector Extreme(const Call& call) {
+  const auto fold = [](std::span<const Vector> all, const auto& pick) {
+    return std::accumulate(all.begin() + 1, all.end(), all[0], pick);
+  };
+  if (IsFloat(call.result_type.id)) {
+    return fold(call.arguments,
+                [](const Vector& a, const Vector& b) { return Pick<double>(a, b, Sign); });
+  }
   const Vector& first = call.arguments[0];
   if (OrdersAsHeld(call.result_type) &&
       std::ranges::all_of(call.arguments, [&](const Vector& argument) {
         return HasBounds(argument) && argument.scale == first.scale && !argument.display_scales;
       })) {
-    return std::accumulate(
-        call.arguments.begin() + 1, call.arguments.end(), first,
-        [](const Vector& a, const Vector& b) { return PickIntegers(a, b, Sign); });
+    return fold(call.arguments, [](const Vector& a, const Vector& b) {
+      return Narrow(Pick<int64_t>(rowwise::Widen(a), rowwise::Widen(b), Sign));
+    });
   }
   const Type& type = call.result_type;
   std::vector<Value> best(call.rows);

@@ -3,10 +3,12 @@
 #include "engine/functions/letter_case.h"
 
 #include <cwctype>
+#include <utility>
 
 #include "engine/functions/rowwise.h"
+#include "engine/functions/vector_strings.h"
 #include "engine/types/collation.h"
-#include "engine/types/utf8.h"
+#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -28,7 +30,7 @@ std::string ChangeCase(std::string_view text) {
 
 std::string_view Same(std::string_view text) { return text; }
 
-// Copies the strings into one buffer, and if that is all ASCII, changes it in one pass.
+// Copies the strings into one buffer, and changes its ASCII letters in one pass.
 template <Case Wanted>
 Vector ChangeCaseOfAll(const Call& call) {
   Vector result = Rowwise<Same>(call);
@@ -37,12 +39,25 @@ Vector ChangeCaseOfAll(const Call& call) {
   for (const std::string_view text : texts) total += text.size();
   const auto bytes = AllocateArray<char>(total);
   for (char* next = bytes.get(); std::string_view & text : texts) {
-    text = {next, text.copy(next, text.size())};
-    next += text.size();
+    char* const start = std::exchange(next, QuickCopy(text, next));
+    text = {start, next};
   }
-  if (!IsAscii({bytes.get(), total})) return Rowwise<ChangeCase<Wanted>>(call);
-  constexpr char kFirst = Wanted == Case::kUpper ? 'a' : 'A';
-  for (char& c : std::span(bytes.get(), total)) c ^= static_cast<uint8_t>(c - kFirst) < 26 ? 32 : 0;
+  const uint8_t seen = Vectorized([total, all = reinterpret_cast<uint8_t*>(bytes.get())] {
+    constexpr uint8_t kFirst = Wanted == Case::kUpper ? 'a' : 'A';
+    uint8_t bits = 0;
+    for (size_t i = 0; i < total; ++i)
+      bits |= all[i] ^= static_cast<uint8_t>(all[i] - kFirst) < 26 ? 32 : 0;
+    return bits;
+  });
+  // A few texts that are not ASCII need not slow down the rest.
+  if (seen >= 0x80) {
+    StringBuilder out(call.rows, total);
+    for (const std::string_view text : texts) {
+      IsAscii(text) ? QuickAppend(text, out) : out.Append(ChangeCase<Wanted>(text));
+      out.EndRow();
+    }
+    return out.Finish();
+  }
   result.contiguous = true;
   result.heap = bytes;
   return result;

@@ -1,10 +1,10 @@
 #include "engine/functions/narrow_division.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 
+#include "engine/functions/double_double.h"
 #include "engine/types/limits.h"
 #include "engine/vector/access.h"
 #include "engine/vector/masks.h"
@@ -55,15 +55,8 @@ constexpr double kMaxEstimate = 0x1p71;
 // And up to here a double tells the upper half of a 128-bit number.
 constexpr double kMaxStored = 0x1p108;
 
-template <typename T>
-constexpr auto kPowersAs = [] {
-  std::array<T, kMaxFastDigits + 1> powers;
-  for (int i = 0; i <= kMaxFastDigits; ++i) powers[i] = static_cast<T>(PowerOfTen(i));
-  return powers;
-}();
-
 // What makes a scale a multiple of 4.
-double GroupPadding(int scale) { return kPowersAs<double>[-scale & 3]; }
+double GroupPadding(int scale) { return kPrecisePowersOfTen.highs[-scale & 3]; }
 
 bool IsSmall(const Vector& numerics, double limit) {
   const auto fits = [&](IntRange range) {
@@ -103,7 +96,37 @@ Vector QuotientScales(const Vector& left, const Vector& right) {
   return scales;
 }
 
-// Nullopt if a step might not fit, or some divisor is zero.
+// Works out each quotient to `shown` decimals and stores it at `scale`. `added` is the divisors'
+// scale less the dividends'. False if a step might not fit, or some divisor is zero.
+[[gnu::always_inline]] inline bool DivideSmall(size_t rows, const int64_t* xs, const int64_t* ys,
+                                               const uint8_t* skip, const int64_t* shown,
+                                               int64_t added, int64_t scale, uint64_t* out) {
+  int64_t faults = 0;
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+  for (size_t i = 0; i < rows; ++i) {
+    const int64_t x = std::abs(xs[i]), y = std::max<int64_t>(std::abs(ys[i]), 1),
+                  shift = shown[i] + added;
+    const double inverse = 1 / static_cast<double>(y);
+    const double estimate =
+        std::min(static_cast<double>(x) * kPrecisePowersOfTen.highs[shift] * inverse, kMaxEstimate);
+    uint64_t quotient = static_cast<uint64_t>(static_cast<int64_t>(estimate * 0x1p-16)) << 16;
+    auto rest = static_cast<int64_t>(x * kWrappedPowersOfTen[shift] + y / 2 - quotient * y);
+    const auto more =
+        static_cast<int64_t>(static_cast<double>(rest) * inverse + 0x1p24) - (1 << 24);
+    rest = static_cast<int64_t>(rest - static_cast<uint64_t>(more) * y);
+    quotient += more + int64_t{rest >= y} - int64_t{rest < 0};
+
+    const bool negative = (xs[i] ^ ys[i]) < 0;
+    const uint64_t low = (negative ? -quotient : quotient) * kWrappedPowersOfTen[scale - shown[i]];
+    const double stored =
+        std::min(estimate * kPrecisePowersOfTen.highs[scale - shown[i]], kMaxStored);
+    StoreWide(low, negative ? -stored : stored, out + 2 * i);
+    faults |= (int64_t{ys[i] == 0} & int64_t{skip[i] == 0}) | int64_t{estimate == kMaxEstimate} |
+              int64_t{stored == kMaxStored};
+  }
+  return faults == 0;
+}
+
 std::optional<Vector> SmallQuotient(const Vector& left, const Vector& right, const uint8_t* nulls) {
   if (left.size == 0 || !IsSmall(left, kSmallDividend) || !IsSmall(right, kSmallDivisor))
     return std::nullopt;
@@ -116,38 +139,12 @@ std::optional<Vector> SmallQuotient(const Vector& left, const Vector& right, con
   }
   Vector result = Vector::Allocate(Layout::kInt128, left.size);
   const Mask skipped = nulls == nullptr ? FilledMask(left.size, false) : nullptr;
-  const bool failed = Vectorized([rows = left.size, xs = left.values<int64_t>(),
-                                  ys = right.values<int64_t>(), shown = scales.values<int64_t>(),
-                                  skip = nulls != nullptr ? nulls : skipped.get(),
-                                  out = result.mutable_values<uint64_t>(), added, scale] {
-    int64_t faults = 0;
-#pragma clang loop vectorize(assume_safety) interleave_count(1)
-    for (size_t i = 0; i < rows; ++i) {
-      const int64_t x = std::abs(xs[i]), y = std::max<int64_t>(std::abs(ys[i]), 1),
-                    shift = shown[i] + added;
-      const double inverse = 1 / static_cast<double>(y);
-      const double estimate =
-          std::min(static_cast<double>(x) * kPowersAs<double>[shift] * inverse, kMaxEstimate);
-      uint64_t quotient = static_cast<uint64_t>(static_cast<int64_t>(estimate * 0x1p-16)) << 16;
-      auto rest = static_cast<int64_t>(x * kPowersAs<uint64_t>[shift] + y / 2 - quotient * y);
-      const auto more =
-          static_cast<int64_t>(static_cast<double>(rest) * inverse + 0x1p24) - (1 << 24);
-      rest = static_cast<int64_t>(rest - static_cast<uint64_t>(more) * y);
-      quotient += more + int64_t{rest >= y} - int64_t{rest < 0};
-
-      const bool negative = (xs[i] ^ ys[i]) < 0;
-      const uint64_t low =
-          (negative ? -quotient : quotient) * kPowersAs<uint64_t>[scale - shown[i]];
-      const double stored = std::min(estimate * kPowersAs<double>[scale - shown[i]], kMaxStored);
-      const double high = ((negative ? -stored : stored) - static_cast<double>(low)) * 0x1p-64;
-      out[2 * i] = low;
-      out[2 * i + 1] = static_cast<int64_t>(high + std::copysign(0.5, high));
-      faults |= (int64_t{ys[i] == 0} & int64_t{skip[i] == 0}) | int64_t{estimate == kMaxEstimate} |
-                int64_t{stored == kMaxStored};
-    }
-    return faults != 0;
+  const bool done = Vectorized([&, scale = scale] {
+    return DivideSmall(left.size, left.values<int64_t>(), right.values<int64_t>(),
+                       nulls != nullptr ? nulls : skipped.get(), scales.values<int64_t>(), added,
+                       scale, result.mutable_values<uint64_t>());
   });
-  if (failed) return std::nullopt;
+  if (!done) return std::nullopt;
   result.scale = scale;
   if (least_scale < scale)
     result.display_scales =

@@ -1,8 +1,11 @@
 // Functions that build new strings.
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "engine/functions/cast_kernels.h"
-#include "engine/functions/rowwise.h"
+#include "engine/functions/parameters.h"
+#include "engine/functions/vector_strings.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/wire_form.h"
 
@@ -17,8 +20,8 @@ void RequireFits(int64_t bytes) {
 }
 
 void Join(StringBuilder& out, Text a, Text b) {
-  out.Append(a);
-  out.Append(b);
+  QuickAppend(a, out);
+  QuickAppend(b, out);
 }
 
 // The argument that is not text is cast to it.
@@ -55,59 +58,98 @@ Vector Concat(const Call& call) {
   return result;
 }
 
-void Repeat(StringBuilder& out, Text text, int64_t count) {
+void Repeat(StringBuilder& builder, Text text, int64_t count) {
+  if (count <= 0 || text.empty()) return;
   RequireFits(std::ssize(text) * count);
-  for (; count > 0 && !text.empty(); --count) out.Append(text);
+  char* out = builder.Reserve(text.size() * count);
+  if (text.size() == 1) return builder.Commit(std::fill_n(out, count, text[0]));
+  for (; count > 0; --count) out = QuickCopy(text, out);
+  builder.Commit(out);
 }
 
 template <bool AtStart>
 void Pad(StringBuilder& out, Text text, int64_t length, Text fill) {
   RequireFits(length * 4);
-  text = FirstCharacters(text, std::max<int64_t>(length, 0));
-  if (!AtStart) out.Append(text);
+  text = QuickPrefix(text, std::max<int64_t>(length, 0));
+  if (!AtStart) QuickAppend(text, out);
   if (length > 0 && !fill.empty()) {
-    const size_t missing = length - CountCharacters(text), step = CountCharacters(fill);
-    Repeat(out, fill, static_cast<int64_t>(missing / step));
-    out.Append(FirstCharacters(fill, missing % step));
+    const size_t missing = length - QuickLength(text),
+                 step = fill.size() == 1 ? 1 : QuickLength(fill);
+    Repeat(out, fill, static_cast<int64_t>(step == 1 ? missing : missing / step));
+    if (step > 1) QuickAppend(QuickPrefix(fill, missing % step), out);
   }
-  if (AtStart) out.Append(text);
+  if (AtStart) QuickAppend(text, out);
 }
 
 template <bool AtStart>
 void PadWithBlanks(StringBuilder& out, Text text, int64_t length) {
-  Pad<AtStart>(out, text, length, "                ");
+  static constexpr char kBlank[kBufferSlackBytes] = " ";
+  Pad<AtStart>(out, text, length, {kBlank, 1});
 }
 
 void Replace(StringBuilder& out, Text text, Text from, Text to) {
-  for (size_t at = 0; !from.empty() && (at = text.find(from)) != Text::npos;) {
+  for (size_t at = 0; !from.empty() && (at = QuickFind(text, from)) != Text::npos;) {
     Join(out, text.substr(0, at), to);
     text.remove_prefix(at + from.size());
   }
-  out.Append(text);
+  QuickAppend(text, out);
 }
 
-void Translate(StringBuilder& out, Text text, Text from, Text to) {
+void Translate(StringBuilder& out, Polling, Text text, Text from, Text to) {
   while (!text.empty()) {
     const Text character = text.substr(0, CharacterBytes(text[0]));
     text.remove_prefix(character.size());
     const size_t at = from.find(character);
     if (at == Text::npos) {
-      out.Append(character);
+      QuickAppend(character, out);
     } else {
-      const Text passed = FirstCharacters(to, CountCharacters(from.substr(0, at)));
-      out.Append(FirstCharacters(to.substr(passed.size()), 1));
+      const Text passed = QuickPrefix(to, QuickLength(from.substr(0, at)));
+      QuickAppend(QuickPrefix(to.substr(passed.size()), 1), out);
     }
   }
 }
 
-std::string Reverse(Text text) {
-  std::string reversed(text.size(), '\0');
+// Between constant sets of ASCII characters, a table maps each byte.
+Vector TranslateAll(const Call& call) {
+  const Text from = StringAt(call.arguments[1], 0), to = StringAt(call.arguments[2], 0);
+  if (!call.arguments[1].constant || !call.arguments[2].constant || !IsAscii(from) ||
+      !IsAscii(to)) {
+    return Rowwise<Translate>(call);
+  }
+  std::array<uint8_t, 256> table{};  // Zero drops a byte.
+  std::iota(table.begin(), table.end(), 0);
+  for (size_t i = from.size(); i-- > 0;) table[from[i]] = i < to.size() ? to[i] : 0;
+  StringBuilder builder(call.rows);
+  for (size_t row = 0; row < call.rows; builder.EndRow(), ++row) {
+    const Text text = StringAt(call.arguments[0], row);
+    char* out = builder.Reserve(text.size());
+    for (const uint8_t byte : text) {
+      const uint8_t mapped = table[byte];
+      *out = static_cast<char>(mapped);
+      out += mapped != 0;
+    }
+    builder.Commit(out);
+  }
+  return builder.Finish();
+}
+
+void Reverse(StringBuilder& builder, Text text) {
+  char* out = builder.Reserve(text.size());
+  builder.Commit(out + text.size());
+  if (StartsAsAscii(text, text.size())) {
+    for (; text.size() >= 8; text.remove_suffix(8), out += 8) {
+      uint64_t word = 0;
+      std::memcpy(&word, text.end() - 8, 8);
+      word = __builtin_bswap64(word);
+      std::memcpy(out, &word, 8);
+    }
+    std::ranges::reverse_copy(text, out);
+    return;
+  }
   while (!text.empty()) {
     const size_t bytes = CharacterBytes(text[0]);
-    text.copy(&reversed[text.size() - bytes], bytes);
-    text.remove_prefix(bytes);
+    text.remove_prefix(text.copy(out + text.size() - bytes, bytes));
   }
-  return reversed;
 }
 
 std::string Character(int64_t code_point) {
@@ -147,7 +189,7 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
                            {"lpad", {kText, kInt4, kText}, kText, Rowwise<Pad<true>>},
                            {"rpad", {kText, kInt4, kText}, kText, Rowwise<Pad<false>>},
                            {"replace", {kText, kText, kText}, kText, Rowwise<Replace>},
-                           {"translate", {kText, kText, kText}, kText, Rowwise<Translate>},
+                           {"translate", {kText, kText, kText}, kText, TranslateAll},
                            {"reverse", {kText}, kText, Rowwise<Reverse>, kNeverFails},
                            {"chr", {kInt4}, kText, Rowwise<Character>},
                            {"to_hex", {kInt4}, kText, Rowwise<Hex<uint32_t>>, kNeverFails},

@@ -2,8 +2,10 @@
 #include "engine/functions/substrings.h"
 
 #include <algorithm>
+#include <array>
 
-#include "engine/functions/rowwise.h"
+#include "engine/functions/parameters.h"
+#include "engine/functions/vector_strings.h"
 #include "engine/types/limits.h"
 #include "engine/types/utf8.h"
 
@@ -12,11 +14,11 @@ namespace {
 
 using Text = std::string_view;
 
-int64_t Length(Text text) { return static_cast<int64_t>(CountCharacters(text)); }
+int64_t Length(Text text) { return static_cast<int64_t>(QuickLength(text)); }
 int64_t OctetLength(Text bytes) { return std::ssize(bytes); }
 int64_t BitLength(Text bytes) { return 8 * std::ssize(bytes); }
 
-Text Take(Text text, int64_t count) { return FirstCharacters(text, std::max<int64_t>(count, 0)); }
+Text Take(Text text, int64_t count) { return QuickPrefix(text, std::max<int64_t>(count, 0)); }
 Text Drop(Text text, int64_t count) { return text.substr(Take(text, count).size()); }
 
 Text SubstringFrom(Text text, int64_t start) { return Drop(text, start - 1); }
@@ -40,24 +42,40 @@ Text Right(Text text, int64_t count) {
   return Drop(text, count < 0 ? -count : Length(text) - count);
 }
 
-// No character's bytes occur inside another's, so searching bytes finds characters.
-Text TrimStart(Text text, Text characters) {
-  while (!text.empty() && characters.find(text.substr(0, CharacterBytes(text[0]))) != Text::npos) {
+class TrimmedCharacters {
+ public:
+  explicit TrimmedCharacters(Text characters) : characters_(characters) {
+    for (const uint8_t byte : characters) has_byte_[byte] = true;
+  }
+
+  // No character's bytes occur inside another's, so searching bytes finds characters.
+  bool Has(Text character) const {
+    return has_byte_[static_cast<uint8_t>(character[0])] &&
+           (character.size() == 1 || characters_.find(character) != Text::npos);
+  }
+
+ private:
+  std::string characters_;
+  std::array<bool, 256> has_byte_{};
+};
+
+Text TrimStart(Text text, const Compiled<TrimmedCharacters>& characters) {
+  while (!text.empty() && characters.Has(text.substr(0, CharacterBytes(text[0])))) {
     text.remove_prefix(CharacterBytes(text[0]));
   }
   return text;
 }
 
-Text TrimEnd(Text text, Text characters) {
+Text TrimEnd(Text text, const Compiled<TrimmedCharacters>& characters) {
   while (!text.empty()) {
     const Text rest = ClipToBytes(text, text.size() - 1);
-    if (characters.find(text.substr(rest.size())) == Text::npos) break;
+    if (!characters.Has(text.substr(rest.size()))) break;
     text = rest;
   }
   return text;
 }
 
-Text TrimBoth(Text text, Text characters) {
+Text TrimBoth(Text text, const Compiled<TrimmedCharacters>& characters) {
   return TrimEnd(TrimStart(text, characters), characters);
 }
 
@@ -67,7 +85,7 @@ Text TrimLeadingBlanks(Text text) {
 Text TrimBlanks(Text text) { return WithoutPadding(TrimLeadingBlanks(text)); }
 
 int64_t Position(Text text, Text sought) {
-  const size_t at = text.find(sought);
+  const size_t at = QuickFind(text, sought);
   return at == Text::npos ? 0 : Length(text.substr(0, at)) + 1;
 }
 
@@ -78,16 +96,19 @@ Text SplitPart(Text text, Text delimiter, int64_t field) {
   if (field == 0) {
     throw SqlError(SqlState::kInvalidParameterValue, "field position must not be zero");
   }
-  const auto find = [&](size_t from) {
-    return delimiter.empty() ? Text::npos : text.find(delimiter, from);
+  const auto find = [&](Text rest) {
+    return delimiter.empty() ? Text::npos : QuickFind(rest, delimiter);
   };
   if (field < 0) {
     field += 2;
-    for (size_t at = find(0); at != Text::npos; at = find(at + delimiter.size())) ++field;
+    Text rest = text;
+    for (size_t at = 0; (at = find(rest)) != Text::npos; ++field)
+      rest.remove_prefix(at + delimiter.size());
   }
-  for (; field > 1 && find(0) != Text::npos; --field)
-    text.remove_prefix(find(0) + delimiter.size());
-  return text.substr(0, field == 1 ? find(0) : 0);
+  size_t end = find(text);
+  for (; field > 1 && end != Text::npos; --field, end = find(text))
+    text.remove_prefix(end + delimiter.size());
+  return text.substr(0, field == 1 ? end : 0);
 }
 
 int64_t FirstCodePoint(Text text) { return text.empty() ? 0 : TakeCodePoint(text); }

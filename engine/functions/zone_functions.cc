@@ -15,6 +15,10 @@ struct NamedZone : TimeZone {
   explicit NamedZone(std::string_view name) : TimeZone(GetInValue(name)) {}
 };
 
+struct HomeZone : TimeZone {
+  explicit HomeZone(std::string_view name) : TimeZone(GetInValue(name).Home()) {}
+};
+
 // make_timestamptz reads "+02" as ISO does, and not as POSIX.
 struct ZoneOrOffset : TimeZone {
   explicit ZoneOrOffset(std::string_view name) : TimeZone(Read(name)) {}
@@ -71,7 +75,7 @@ int64_t AtOffset(const Call& call, Interval offset, int64_t value) {
 }
 
 int64_t TruncateInZone(const Call& call, TimeUnit unit, int64_t instant,
-                       const Compiled<NamedZone>& zone) {
+                       const Compiled<HomeZone>& zone) {
   return TruncateTimestamp(call, zone, unit, instant);
 }
 

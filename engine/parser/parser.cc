@@ -67,13 +67,23 @@ std::optional<SqlError> TryParse(const SourceText& source,
   return std::nullopt;
 }
 
+// In what lies between two tokens. A string is not continued past one.
+bool HasBlockComment(std::string_view gap) {
+  for (size_t at = 0; (at = gap.find_first_of("-/", at)) != std::string_view::npos;
+       at = gap.find('\n', at)) {
+    if (gap[at] == '/') return true;
+  }
+  return false;
+}
+
 // Unlike PostgreSQL, libpg_query stumbles on a comment where it looks ahead: after a few keywords,
 // and between the lines of a continued string.
 void BlankCommentsInLookahead(std::span<const Token> tokens, std::string& text) {
   for (size_t i = 1; i < tokens.size(); ++i) {
     const Token& last = tokens[i - 1];
     if (last.Is("not") || last.Is("nulls") || last.Is("with") ||
-        last.kind == Token::Kind::kString) {
+        (last.kind == Token::Kind::kString && !HasBlockComment(std::string_view(text).substr(
+                                                  last.end(), tokens[i].offset - last.end())))) {
       std::replace_if(
           text.begin() + last.end(), text.begin() + tokens[i].offset,
           [](char c) { return c != '\n'; }, ' ');

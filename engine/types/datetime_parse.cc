@@ -53,6 +53,10 @@ int FieldValue(Text digits) {
 
 int64_t FractionMicros(Text text) { return std::llrint(ParseFraction(text) * kMicrosPerSecond); }
 
+Clock ClockAt(int64_t time) {
+  return {.hours = time / kMicrosPerHour, .micros = time % kMicrosPerHour};
+}
+
 void RequireTimeOfDay(const Clock& clock) {
   Require(clock.minutes < 60 && clock.seconds <= 60 && clock.TotalMicros() <= kMicrosPerDay,
           Fault::kFieldRange);
@@ -70,7 +74,8 @@ class Reader {
       clock_.hours = clock_.hours % 12 + (afternoon_ ? 12 : 0);
     }
     if (for_time_) RequireTimeOfDay(clock_);
-    Require(Has(for_time_ ? kWholeClock : kWholeDate) || !special_.empty());
+    if (!special_.empty()) return;
+    Require(Has(for_time_ ? kWholeClock : kWholeDate));
     Require(!Has(kDaylight) || (Has(kZone) && !named_zone_ && zone_.is_fixed()));
   }
 
@@ -156,9 +161,11 @@ class Reader {
     } else if (word == "allballs") {
       SetClock({});
       SetZone(TimeZone());
+      special_ = {};
     } else if (word == "now") {
-      SetClock({.micros = TimeOf(LocalNow())});
+      SetClock(ClockAt(TimeOf(LocalNow())));
       if (for_time_) return;
+      special_ = {};
       SetDate(CivilFromDate(DateOf(LocalNow())));
       SetZone(TimeZone(LocalNow() - settings_.now));
     } else if (word != "at" && word != "on" && (for_time_ || !ReadDateWord(token))) {
@@ -304,7 +311,7 @@ class Reader {
     if (part == kWholeDate) return ReadJulianDay(text);
     if (part == kMonth && Has(kMonth | kHour)) part = kMinute;
     const int value = FieldValue(TakeDigits(text));
-    Require(text.empty() || part == kSecond);
+    Require(part == kSecond ? !for_time_ || !text.empty() : text.empty());
     Give(part);
     if (part == kYear) civil_.year = value;
     if (part == kMonth) civil_.month = value;
@@ -318,7 +325,7 @@ class Reader {
     SetDate(CivilFromDate(FieldValue(TakeDigits(text)) - kJulianEpochDays));
     julian_ = true;
     if (text.empty()) return;
-    SetClock({.micros = static_cast<int64_t>(ParseFraction(text) * kMicrosPerDay)});
+    SetClock(ClockAt(static_cast<int64_t>(ParseFraction(text) * kMicrosPerDay)));
   }
 
   void SettleDate() {

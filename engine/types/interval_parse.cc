@@ -48,6 +48,7 @@ class Sum {
   }
 
   Interval Total(int sign) const {
+    if (sign < 0 && std::min(years_, months_) == INT32_MIN) throw DateTimeFault::kFieldRange;
     const int64_t months = (int64_t{years_} * 12 + months_) * sign;
     if (months != static_cast<int32_t>(months)) ThrowOutOfRange(TypeId::kInterval);
     Interval total{.months = static_cast<int32_t>(months)};
@@ -140,8 +141,9 @@ void AddIsoPart(std::string_view text, bool clock, Sum& sum) {
   const TimeUnit units[] = {clock ? kHour : kYear, clock ? kMinute : kMonth, clock ? kSecond : kDay,
                             kWeek};
   const bool positional = text.find_first_of(letters) == std::string_view::npos;
-  if (positional && text.size() == (clock ? 6 : 8) && std::ranges::all_of(text, IsDigit)) {
-    const Int128 packed = DigitsValue(text);
+  const std::string_view digits = text.substr(text.starts_with('-'));
+  if (digits.size() == (clock ? 6 : 8) && std::ranges::all_of(digits, IsDigit)) {
+    const Int128 packed = DigitsValue(digits) * (text.starts_with('-') ? -1 : 1);
     sum.Add(units[0], packed / 10'000);
     sum.Add(units[1], packed / 100 % 100);
     return sum.Add(units[2], packed % 100);
@@ -154,7 +156,8 @@ void AddIsoPart(std::string_view text, bool clock, Sum& sum) {
     text = {read.ptr, text.end()};
     size_t index = position;
     if (positional) {
-      Require(position < 3 && (text.empty() || TakeChar(text, clock ? ':' : '-')));
+      Require(position < 3 &&
+              (text.empty() || (TakeChar(text, clock ? ':' : '-') && !text.empty())));
     } else {
       Require(!text.empty() && (index = letters.find(text[0])) != std::string_view::npos);
       text.remove_prefix(1);
@@ -167,8 +170,9 @@ void AddIsoPart(std::string_view text, bool clock, Sum& sum) {
 Interval ParseIso(std::string_view text) {
   Require(!text.empty());
   Sum sum;
-  AddIsoPart(TakeWhile(text, [](char c) { return c != 'T'; }), false, sum);
-  if (TakeChar(text, 'T')) AddIsoPart(text, true, sum);
+  for (bool clock = false; !text.empty(); clock = TakeChar(text, 'T')) {
+    AddIsoPart(TakeWhile(text, [](char c) { return c != 'T'; }), clock, sum);
+  }
   return sum.Total(1);
 }
 

@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "engine/base/error.h"
-#include "engine/types/double_double.h"
 #include "engine/types/limits.h"
 #include "engine/types/numeric_internals.h"
 
@@ -18,9 +17,6 @@ using Internals = NumericInternals;
 constexpr int kGuardDigits = 24;
 // Beyond this, PostgreSQL's e^x overflows or is zero.
 constexpr double kMaxNaturalExponent = 6000;
-
-// Up to here a DoubleDouble is tried first.
-constexpr double kMaxQuickExponent = 100;
 
 Numeric One() { return {1, 0}; }
 
@@ -79,7 +75,6 @@ mpf_class FloatLn(mpf_class x) {
 
 // Requires x > 0.
 double RoughLn(const Numeric& x) {
-  if (const auto quick = DoubleDouble::Of(x)) return std::log(quick->high);
   long twos = 0;
   const double mantissa = mpz_get_d_2exp(&twos, Internals::Unscaled(x, x.scale()).get_mpz_t());
   return std::log(mantissa) + static_cast<double>(twos) * std::numbers::ln2 -
@@ -88,11 +83,6 @@ double RoughLn(const Numeric& x) {
 
 // About the power of ten of the first digit of ln(x).
 int LnExponent(const Numeric& x) {
-  // Most need no logarithm: from e^0.1 to e^10, and the inverses, it is cut to zero.
-  if (const auto quick = DoubleDouble::Of(x)) {
-    const double ratio = std::max(quick->high, 1 / quick->high);
-    if (ratio > 1.12 && ratio < 2e10 && std::abs(ratio - 22'026) > 1) return ratio > 22'026;
-  }
   const Numeric distance = (x - One()).Abs();
   if (distance.sign() == 0) return 0;
   if (distance <= Numeric(1, 1)) return Internals::Exponent(distance);
@@ -119,13 +109,7 @@ Numeric InfinitePower(const Numeric& base, const Numeric& exponent) {
 
 // Requires base > 0.
 Numeric IntegerPower(const Numeric& base, int64_t exponent) {
-  constexpr int64_t kMaxMultiplied = 8;
   const int scale = ResultScale(0, base.scale());
-  if (std::abs(exponent) <= kMaxMultiplied && base.scale() <= kMaxFastDigits) {
-    Numeric power = One();
-    for (int64_t i = 0; i < std::abs(exponent); ++i) power = power * base;
-    return exponent < 0 ? One().Divide(power, scale) : power.Round(scale);
-  }
   const double digits = RoughLn(base) * static_cast<double>(exponent) / std::numbers::ln10;
   if (digits > kMaxWholeDigits + 1) ThrowNumericOverflow();
   if (digits + 2 < -scale) return {0, scale};
@@ -135,29 +119,8 @@ Numeric IntegerPower(const Numeric& base, int64_t exponent) {
   return FromFloat(power, scale);
 }
 
-// e^x, where x is right to within `error`. Nullopt if that leaves a doubt.
-std::optional<Numeric> QuickExp(DoubleDouble x, double error, int least_scale) {
-  if (std::abs(x.high) > kMaxQuickExponent) return std::nullopt;
-  const DoubleDouble power = x.Exp();
-  return power.Round(ResultScale(static_cast<int>(x.high * std::numbers::log10e), least_scale),
-                     power.high * (error + DoubleDouble::kError));
-}
-
-// Requires base > 0.
-std::optional<Numeric> QuickPower(const Numeric& base, const Numeric& exponent) {
-  const auto x = DoubleDouble::Of(base), y = DoubleDouble::Of(exponent);
-  if (!x || !y) return std::nullopt;
-  const DoubleDouble natural = x->Ln() * *y;
-  const double digits = natural.high * std::numbers::log10e;
-  // Near a power of ten, a rougher estimate decides the scale.
-  if (std::abs(digits) > 0.5 && std::abs(digits - std::rint(digits)) < 1e-4) return std::nullopt;
-  return QuickExp(natural, std::abs(y->high) * DoubleDouble::kError,
-                  std::max(base.scale(), exponent.scale()));
-}
-
 // Requires base > 0.
 Numeric GeneralPower(const Numeric& base, const Numeric& exponent) {
-  if (std::optional<Numeric> quick = QuickPower(base, exponent)) return *std::move(quick);
   // The scale follows from PostgreSQL's estimate, which has about 8 digits.
   const int estimate_scale = std::min(8 - LnExponent(base), kMaxScale - kGuardDigits);
   const Numeric estimate = FromFloat(PreciseLn(base, 0), estimate_scale) * exponent;
@@ -204,11 +167,6 @@ Numeric Sqrt(const Numeric& x) {
 }
 
 Numeric SqrtToScale(const Numeric& x, int scale) {
-  if (const auto quick = DoubleDouble::Of(x); quick && x.sign() > 0) {
-    const DoubleDouble root = quick->Sqrt();
-    if (auto rounded = root.Round(scale, root.high * DoubleDouble::kError))
-      return *std::move(rounded);
-  }
   // The root is cut off, at one or more digits past those that are kept.
   const int root_scale = std::max(scale + 1, x.scale());
   return Internals::Make(sqrt(Internals::Unscaled(x, 2 * root_scale)), root_scale).Round(scale);
@@ -216,9 +174,6 @@ Numeric SqrtToScale(const Numeric& x, int scale) {
 
 Numeric Exp(const Numeric& x) {
   if (!x.is_finite()) return x.sign() < 0 ? Numeric() : x;
-  if (const auto quick = DoubleDouble::Of(x)) {
-    if (std::optional<Numeric> power = QuickExp(*quick, 0, x.scale())) return *std::move(power);
-  }
   const double natural = Rough(ToFloat(x, BitsFor(0)));
   if (natural >= kMaxNaturalExponent) ThrowNumericOverflow();
   if (natural <= -kMaxNaturalExponent) return {0, kMaxInexactScale};
@@ -232,9 +187,6 @@ Numeric Ln(const Numeric& x) {
   CheckLogArgument(x.sign());
   if (!x.is_finite()) return x;
   const int digits = LnExponent(x), scale = ResultScale(digits, x.scale());
-  if (const auto quick = DoubleDouble::Of(x)) {
-    if (auto rounded = quick->Ln().Round(scale, DoubleDouble::kError)) return *std::move(rounded);
-  }
   return FromFloat(PreciseLn(x, digits + scale), scale);
 }
 
@@ -247,11 +199,6 @@ Numeric Log(const Numeric& base, const Numeric& x) {
   if (base == One()) ThrowDivisionByZero();
   const int digits = LnExponent(x) - LnExponent(base);
   const int scale = ResultScale(digits, std::max(base.scale(), x.scale()));
-  if (const auto top = DoubleDouble::Of(x), bottom = DoubleDouble::Of(base); top && bottom) {
-    const DoubleDouble divisor = bottom->Ln(), ratio = top->Ln() / divisor;
-    const double error = DoubleDouble::kError * (1 + std::abs(ratio.high)) / std::abs(divisor.high);
-    if (auto rounded = ratio.Round(scale, error)) return *std::move(rounded);
-  }
   return FromFloat(PreciseLn(x, digits + scale) / PreciseLn(base, digits + scale), scale);
 }
 

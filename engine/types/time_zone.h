@@ -30,6 +30,8 @@ class TimeZone {
   static std::string Spelling(std::string_view name);
 
   bool is_fixed() const { return is_fixed_; }
+  // For an abbreviation whose meaning has changed, the zone that it belongs to. Otherwise itself.
+  TimeZone Home() const { return home_ != nullptr ? TimeZone(home_) : *this; }
 
   // The microseconds by which clocks are ahead of UTC at a finite timestamptz.
   int64_t OffsetAt(int64_t instant) const {
@@ -62,7 +64,6 @@ class TimeZone {
   bool is_fixed_ = true;
   int64_t fixed_offset_;
   std::shared_ptr<const ZoneRules> rules_;
-  // For an abbreviation whose meaning has changed, the zone that says when a clock read what.
   std::shared_ptr<const ZoneRules> home_;
 };
 

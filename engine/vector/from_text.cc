@@ -64,6 +64,11 @@ class ColumnReader {
     }
     if (id == kDate) return ReadIntegers(plain::DateReader());
     if (id == kTime || id == kTimestamp || id == kTimestampTz) return ReadTimes();
+    if (id == kBytea && std::ranges::none_of(texts_, [](auto text) {
+          return text.find('\\') != std::string_view::npos;
+        })) {
+      return vector_;
+    }
     if (id == kBool) return ReadIntegers(ReadBool);
     if (id == kNumeric) {
       if (auto narrow = type_.typmod < 0 ? ReadAnyScale() : ReadFixedScale()) return *narrow;

@@ -18,7 +18,7 @@ SimdLevel ChosenSimdLevel();
 
 #ifdef __x86_64__
 template <typename Loop>
-[[gnu::flatten, gnu::target("avx2,bmi,bmi2,popcnt")]] auto RunWithAvx2(const Loop& loop) {
+[[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,popcnt")]] auto RunWithAvx2(const Loop& loop) {
   return Loop(loop)();
 }
 

@@ -4,11 +4,13 @@
 // the greatest wins; for min its bits are inverted. Anything else is kept as Values.
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/aggregates/fold.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
+#include "engine/vector/numerics.h"
 
 namespace threescore {
 namespace {
@@ -29,7 +31,7 @@ class Extreme final : public StrictAccumulator {
   }
 
   size_t MemoryBytes() const override {
-    return CapacityBytes(keys_, seen_, values_) + string_bytes_;
+    return CapacityBytes(keys_, seen_, values_, places_) + string_bytes_;
   }
 
  private:
@@ -51,32 +53,44 @@ class Extreme final : public StrictAccumulator {
     if (type_.representation() == Representation::kString && OrdersAsHeld(type_))
       return AddStrings(values, groups);
     const uint32_t* ids = groups.ids();
-    if (type_.id == TypeId::kNumeric && values.layout <= Layout::kInt128 &&
-        groups.count() <= values.size) {
-      return AddWinners(values, groups);
+    for (const uint32_t i : Contenders(values, groups)) {
+      Value value = values.ValueAt(type_, i);
+      Value& best = values_[ids[i]];
+      if (best.is_null() || !Beats(CompareValues(type_, best, value))) best = std::move(value);
     }
-    for (size_t i = 0; i < values.size; ++i) AddValue(values.ValueAt(type_, i), ids[i]);
   }
 
-  void AddValue(Value value, size_t group) {
-    Value& best = values_[group];
-    if (best.is_null() || !Beats(CompareValues(type_, best, value))) best = std::move(value);
+  // Where the slots can be compared as they are, only each group's best row. Otherwise all rows.
+  std::vector<uint32_t> Contenders(const Vector& values, const Groups& groups) {
+    if (values.layout == Layout::kInterval) {
+      return BestRows(groups, values.size,
+                      [in = values.values<Interval>()](size_t i) { return in[i].Span(); });
+    }
+    if (type_.id == TypeId::kNumeric && !IsEncoded(values)) {
+      return VisitWide(values.layout, [&]<typename T>(T) {
+        return BestRows(groups, values.size, [in = values.values<T>()](size_t i) { return in[i]; });
+      });
+    }
+    std::vector<uint32_t> all(values.size);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
   }
 
-  // Within a batch numerics compare as integers, so only the best of each group becomes a Value.
-  void AddWinners(const Vector& numerics, const Groups& groups) {
-    std::vector<std::optional<uint32_t>> winners(groups.count());
+  template <typename Load>
+  std::vector<uint32_t> BestRows(const Groups& groups, size_t rows, Load load) {
     const uint32_t* ids = groups.ids();
-    VisitWide(numerics.layout, [&]<typename T>(T) {
-      const T* in = numerics.values<T>();
-      for (uint32_t row = 0; row < numerics.size; ++row) {
-        std::optional<uint32_t>& winner = winners[ids[row]];
-        if (!winner || (in[row] ^ flip_) >= (in[*winner] ^ flip_)) winner = row;
+    places_.resize(groups.count());
+    std::vector<uint32_t> best;
+    for (uint32_t i = 0; i < rows; ++i) {
+      uint32_t& place = places_[ids[i]];
+      if (place >= best.size() || ids[best[place]] != ids[i]) {
+        place = best.size();
+        best.push_back(i);
+      } else if ((load(i) ^ flip_) >= (load(best[place]) ^ flip_)) {
+        best[place] = i;
       }
-    });
-    for (size_t group = 0; group < winners.size(); ++group) {
-      if (winners[group]) AddValue(numerics.ValueAt(type_, *winners[group]), group);
     }
+    return best;
   }
 
   bool Beats(int order) const { return flip_ != 0 ? order < 0 : order > 0; }
@@ -165,6 +179,7 @@ class Extreme final : public StrictAccumulator {
   std::vector<int64_t> keys_;
   std::vector<uint8_t> seen_;
   std::vector<Value> values_;
+  std::vector<uint32_t> places_;  // Of each group in BestRows, or stale.
   size_t string_bytes_ = 0;
 };
 

@@ -101,6 +101,28 @@ std::vector<std::string> WordsOf(const DateItem& item, bool padded) {
   return words;
 }
 
+std::optional<FixedLayout> LayOut(const std::vector<DateItem>& items) {
+  if (items.empty() || items[0].field == kLiteral) return std::nullopt;
+  FixedLayout layout;
+  std::string text;
+  for (const DateItem& item : items) {
+    if (item.field == kLiteral && !IsDigit(item.text[0])) {
+      text += item.text;
+      continue;
+    }
+    const size_t index = std::ranges::find(FixedLayout::kFields, item.field) - FixedLayout::kFields;
+    if (index == layout.places.size() || layout.places[index] >= 0 || !item.fill ||
+        item.ordinal != 0 || (item.field == kYear && item.width < 4)) {
+      return std::nullopt;
+    }
+    layout.places[index] = static_cast<int>(text.size());
+    text.append(item.width, '0');
+  }
+  if (text.size() > FixedLayout::kMaxBytes) return std::nullopt;
+  layout.size = text.copy(layout.text.data(), text.size());
+  return layout;
+}
+
 }  // namespace
 
 DatePicture::DatePicture(std::string_view picture) {
@@ -136,6 +158,7 @@ DatePicture::DatePicture(std::string_view picture) {
     max_bytes += kMaxFieldBytes;
     items.push_back(std::move(item));
   }
+  fixed = LayOut(items);
 }
 
 }  // namespace threescore::formatting

@@ -102,7 +102,7 @@ char* WriteNumber(const DateItem& item, const Moment& moment, char* out) {
   if (number < 0) {
     // In these the sign takes the place of a digit.
     digits -= item.field == kFraction || item.field == kDay || item.field == kDayOfYear ||
-              item.field == kWeek;
+              item.field == kWeek || (item.field == kIsoYear && moment.civil.year >= 0);
   } else if (item.field == kHour12 && item.fill && moment.Hour() < 0) {
     ++digits;
   }
@@ -159,6 +159,25 @@ void Print(const DatePicture& picture, const Moment& moment, StringBuilder& buil
   builder.Commit(out);
 }
 
+// Requires a year of four digits.
+void PrintFixed(const FixedLayout& layout, const Moment& moment, StringBuilder& builder) {
+  const auto seconds = static_cast<uint32_t>(moment.micros / kMicrosPerSecond);
+  const uint32_t values[] = {static_cast<uint32_t>(moment.civil.year),
+                             static_cast<uint32_t>(moment.civil.month),
+                             static_cast<uint32_t>(moment.civil.day),
+                             seconds / 3600,
+                             seconds / 60 % 60,
+                             seconds % 60};
+  char* const out = builder.Reserve(layout.size);
+  std::memcpy(out, layout.text.data(), FixedLayout::kMaxBytes);  // Into the buffer's slack.
+#pragma unroll
+  for (size_t i = 0; i < std::size(values); ++i) {
+    const int width = i == 0 ? 4 : 2;
+    if (layout.places[i] >= 0) WriteLastDigits(values[i], width, out + layout.places[i] + width);
+  }
+  builder.Commit(out + layout.size);
+}
+
 template <bool Zoned>
 void PrintTimestamp(StringBuilder& out, const TimeZone& zone, int64_t timestamp,
                     const Compiled<DatePicture>& picture) {
@@ -166,6 +185,9 @@ void PrintTimestamp(StringBuilder& out, const TimeZone& zone, int64_t timestamp,
   const int64_t offset = zone.OffsetAt(timestamp), local = timestamp + offset;
   Moment moment{.date = DateOf(local), .micros = TimeOf(local), .offset = offset};
   if (picture.has_date) moment.civil = CivilFromDate(moment.date);
+  if (picture.fixed && moment.civil.year <= 9999 && (moment.civil.year > 0 || !picture.has_date)) {
+    return PrintFixed(*picture.fixed, moment, out);
+  }
   if (Zoned) moment.zone = zone.AbbreviationAt(timestamp);
   Print(picture, moment, out);
 }

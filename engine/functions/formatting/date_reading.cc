@@ -27,7 +27,6 @@ bool EndsNumber(std::span<const DateItem> items) {
   if (items[0].ordinal != 0 || !items[0].fill || items.size() == 1) return true;
   const DateItem& next = items[1];
   if (next.field == kLiteral) return !IsDigit(next.text[0]);
-  if (next.field == kFraction) return LowerAscii(next.text[0]) == 'f';
   return next.field < kHour12 || (next.field >= kZoneName && next.field != kOffsetMinutes);
 }
 
@@ -201,7 +200,10 @@ class FieldReader {
   void Read(std::span<const DateItem> items) {
     const DateItem& item = items[0];
     twelve_hours_ |= item.field == kMeridiem || item.field == kHour12;
-    if (item.field < kHour12) return Store(item, TakeWord(item));
+    if (item.field < kHour12) {
+      const int64_t value = TakeWord(item);
+      return Store(item, value - (item.field == kDayName), value);
+    }
     if (item.field == kExact) return void(exact_ = true);
     if (item.field == kZoneName || item.field == kOffset) {
       throw SqlError(SqlState::kFeatureNotSupported,
@@ -210,7 +212,8 @@ class FieldReader {
     if (item.field == kOffsetHours) TakeZoneSign();
     if (item.field == kOffsetMinutes && zone_sign_ == 0) zone_sign_ = 1;
     const size_t before = rest_.size();
-    int64_t value = item.field == kGroupedYear ? TakeGroupedYear() : TakeNumber(items);
+    const int64_t written = item.field == kGroupedYear ? TakeGroupedYear() : TakeNumber(items);
+    int64_t value = written;
     const auto digits = static_cast<int>(before - rest_.size());
     if (item.field == kFraction) {
       const char letter = LowerAscii(item.text[0]);
@@ -222,17 +225,18 @@ class FieldReader {
     } else if (item.field == kIsoWeekday) {
       value = value >= 7 ? 1 : value + 1;
     }
-    if (item.field != kQuarter) Store(item, value);
-    if (item.ordinal == 0) return;
+    if (item.field != kQuarter) Store(item, written, value);
+    if (item.ordinal == 0 || item.field >= kOffsetHours) return;
     SkipCharacter();
     SkipCharacter();
   }
 
-  void Store(const DateItem& item, int64_t value) {
+  // A field that is given again must be written as what the first came to mean.
+  void Store(const DateItem& item, int64_t written, int64_t value) {
     int64_t& stored = item.field == kFraction && LowerAscii(item.text[0]) == 'm'
                           ? millis_
                           : values_[static_cast<size_t>(HomeOf(item.field))];
-    if (stored != 0 && stored != value) {
+    if (stored != 0 && stored != written) {
       throw SqlError(SqlState::kInvalidDatetimeFormat,
                      "conflicting values for \"{}\" field in formatting string", item.text)
           .Detail("This value contradicts a previous setting for the same field type.");
@@ -339,7 +343,31 @@ class FieldReader {
   bool exact_ = false, twelve_hours_ = false, iso_ = false, gregorian_ = false;
 };
 
+// The timestamp, if the text is just as it would be printed.
+std::optional<int64_t> ReadFixed(Text text, const std::optional<FixedLayout>& layout) {
+  if (!layout || text.size() != layout->size) return std::nullopt;
+  uint8_t faults = 0;
+  for (uint8_t i = 0; i < FixedLayout::kMaxBytes; ++i) {  // Into the vector's slack.
+    const auto excess = static_cast<uint8_t>(text.data()[i] - layout->text[i]);
+    faults |= static_cast<uint8_t>(excess > (layout->text[i] == '0' ? 9 : 0)) &
+              static_cast<uint8_t>(i < static_cast<uint8_t>(text.size()));
+  }
+  if (faults != 0 || layout->places[0] < 0) return std::nullopt;
+  const auto pair_at = [&](int place, int absent) {
+    return place < 0 ? absent : 10 * (text[place] - '0') + text[place + 1] - '0';
+  };
+  const auto [year, month, day, hours, minutes, seconds] = layout->places;
+  const CivilDay civil{100 * pair_at(year, 0) + pair_at(year + 2, 0), pair_at(month, 1),
+                       pair_at(day, 1)};
+  const int hour = pair_at(hours, 0), minute = pair_at(minutes, 0), second = pair_at(seconds, 0);
+  if (civil.year == 0 || !IsValid(civil) || hour > 23 || minute > 59 || second > 59)
+    return std::nullopt;
+  return DateFromCivil(civil) * kMicrosPerDay +
+         ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond;
+}
+
 int64_t ToDate(Text text, const Compiled<DatePicture>& picture) {
+  if (const std::optional<int64_t> local = ReadFixed(text, picture.fixed)) return DateOf(*local);
   const FieldReader fields(text, picture, TypeId::kDate);
   fields.Time();
   fields.Offset();
@@ -348,6 +376,8 @@ int64_t ToDate(Text text, const Compiled<DatePicture>& picture) {
 }
 
 int64_t ToTimestamp(const TimeZone& zone, Text text, const Compiled<DatePicture>& picture) {
+  if (const std::optional<int64_t> local = ReadFixed(text, picture.fixed))
+    return zone.FromLocal(*local);
   const FieldReader fields(text, picture, TypeId::kTimestamp);
   const int64_t time = fields.Time();
   const int64_t local = CheckedTimestamp(Int128{fields.Date()} * kMicrosPerDay + time);

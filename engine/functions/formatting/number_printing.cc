@@ -76,7 +76,7 @@ class Typesetter {
       case kCurrency:
         return Put(' ', out);
       case kOrdinal:
-        if (!overflow_.empty() || negative_ || picture_.Has(kPoint)) return out;
+        if (digits_[0] == '#' || negative_ || picture_.Has(kPoint)) return out;
         return WriteBytes(OrdinalSuffix(digits_, item.text == "T"), out);
       case kLiteral:
         return WriteBytes(item.text, out);
@@ -144,6 +144,7 @@ void PrintRoman(const NumberPicture& picture, double number, StringBuilder& out)
                                                       : std::string(kWidth, '#');
   if (fill) numeral.insert(0, kWidth - numeral.size(), ' ');
   for (const NumberItem& item : picture.items) {
+    if (item.mark == kSign) return;
     if (item.mark == kRoman) out.Append(item.text == "R" ? numeral : LowerAscii(numeral));
     if (item.mark == kLiteral) out.Append(item.text);
     const bool blank = item.mark == kGroup || item.mark == kMinus || item.mark == kPlus;

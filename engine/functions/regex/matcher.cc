@@ -327,7 +327,8 @@ class Search {
         continue;
       }
       const size_t at = TakePreferred(rounds.back().untried, part.preference);
-      const bool is_last = at == end && rounds.size() >= min;
+      const bool is_last = at == end;
+      if (is_last && rounds.size() < min) continue;
       if (is_last || term.has_back_references) {
         Forget(part);
         if (!Divide(part, rounds.back().begin, at)) continue;

@@ -120,9 +120,10 @@ TEST_P(ScalarFormsTest, Casts) {
 
 TEST_P(ScalarFormsTest, Functions) {
   for (const char* name :
-       {"abs",  "round",      "trunc",  "floor",   "ceil",    "sign",   "&",
-        "<<",   "upper",      "lower",  "left",    "right",   "substr", "btrim",
-        "lpad", "split_part", "strpos", "replace", "reverse", "age",    "justify_interval"}) {
+       {"abs",  "round",      "trunc",  "floor",     "ceil",    "sign",    "&",
+        "<<",   "upper",      "lower",  "left",      "right",   "substr",  "btrim",
+        "lpad", "split_part", "strpos", "replace",   "reverse", "age",     "justify_interval",
+        "sqrt", "ln",         "log",    "translate", "gcd",     "overlay", "date_bin"}) {
     for (const ScalarFunction* function : FunctionRegistry::Get().Scalars(name)) {
       // Random bytes are no values of these types.
       if (function->result.id == kBit || function->arguments[0].id == kInet) continue;
@@ -149,6 +150,65 @@ TEST_P(ScalarFormsTest, GreatestAndLeast) {
     std::shared_ptr<void> cache;
     Compare(function, {type, type, type}, type, {Column(type, 9), Column(type, 9), Column(type, 9)},
             cache);
+  }
+}
+
+// The estimates in SIMD give every digit that GMP does.
+TEST_P(ScalarFormsTest, RootsLogarithmsAndPowers) {
+  const auto decimals = [&](int64_t limit, int scale) {
+    Values values(24);
+    for (Value& value : values)
+      value = Value(Numeric(OneIn(8) ? PowerOfTen(scale) + Below(3) : 1 + Below(limit), scale));
+    return values;
+  };
+  for (int trial = 0; trial < 30; ++trial) {
+    const Values wide =
+        decimals(Pick<int64_t>({30, 100'000, 1'000'000'000'000'000}), Pick<int>({0, 2, 5, 14}));
+    const Values small = decimals(Pick<int64_t>({30, 3000}), Pick<int>({2, 3}));
+    const auto compare = [&](const char* name, const std::vector<Values>& columns) {
+      const FunctionRegistry& registry = FunctionRegistry::Get();
+      const ScalarFunction& function = columns.size() == 1
+                                           ? registry.Scalar(name, {kNumeric})
+                                           : registry.Scalar(name, {kNumeric, kNumeric});
+      std::shared_ptr<void> cache;
+      Compare(function, function.arguments, kNumeric, columns, cache);
+    };
+    for (const char* name : {"sqrt", "ln", "log"}) compare(name, {wide});
+    for (const char* name : {"power", "log", "/", "%"}) compare(name, {wide, small});
+    compare("exp", {small});
+    compare("power", {wide, Values(wide.size(), Value(Numeric(1 + Below(6), 0)))});
+  }
+}
+
+// A single infinity sends the whole batch down the path that checks each row.
+TEST_P(ScalarFormsTest, UsualTimestampsAgreeWithCheckedOnes) {
+  const auto compare = [&](const char* name, std::initializer_list<TypeId> types, size_t place,
+                           const Value& other) {
+    const ScalarFunction& function = FunctionRegistry::Get().Scalar(name, types);
+    Values timestamps = Integers(Pick<int64_t>({-70'000'000'000'000'000, -2'000'000'000'000, 0}),
+                                 4'000'000'000'000, 200);
+    const auto run = [&] {
+      std::vector<Vector> arguments(
+          2, Vector::Constant(function.arguments[1 - place], other, timestamps.size()));
+      arguments[place] = Vector::FromValues(kTimestamp, timestamps);
+      std::shared_ptr<void> cache;
+      return Run(function, function.arguments, function.result, arguments, cache);
+    };
+    const Vector usual = run();
+    timestamps.push_back(Int(INT64_MAX));
+    const Vector checked = run();
+    Values expected(usual.size);
+    for (size_t row = 0; row < usual.size; ++row)
+      expected[row] = checked.ValueAt(function.result, row);
+    EXPECT_TRUE(Holds(usual, function.result, expected)) << name;
+  };
+  for (const char* unit :
+       {"milliseconds", "second", "minute", "hour", "day", "week", "quarter", "century"}) {
+    compare("extract", {kText, kTimestamp}, 1, Text(unit));
+    compare("date_trunc", {kText, kTimestamp}, 1, Text(unit));
+  }
+  for (const Interval step : {Interval{5}, Interval{-7, 3}, Interval{1, -40, 13}}) {
+    compare(OneIn(2) ? "+" : "-", {kTimestamp, kInterval}, 0, Value(step));
   }
 }
 

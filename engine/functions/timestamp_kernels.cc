@@ -1,0 +1,84 @@
+#include "engine/functions/timestamp_kernels.h"
+
+#include "engine/functions/narrow_arithmetic.h"
+#include "engine/functions/rowwise.h"
+#include "engine/functions/tabulate.h"
+#include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
+
+namespace threescore {
+namespace {
+
+constexpr int64_t kUsualDays = 6000 * 365;
+
+bool IsWithin(IntRange range, int64_t limit) { return range.min > -limit && range.max < limit; }
+
+// Not constant, and with bounds that are no wider than usual values have.
+Vector Tightened(const Vector& integers) {
+  Vector result = Expand(integers);
+  if (!IsWithin(result.bounds, 2 * kUsualMicros)) result.bounds = ExactBounds(result);
+  return result;
+}
+
+bool AreWithin(const Vector& integers, int64_t limit) {
+  return integers.size > 0 &&
+         (IsWithin(integers.bounds, limit) || IsWithin(ExactBounds(integers), limit));
+}
+
+}  // namespace
+
+bool AreUsualDates(const Vector& dates) { return AreWithin(dates, kUsualDays); }
+bool AreUsualTimestamps(const Vector& timestamps) {
+  return AreWithin(timestamps, kUsualDays * kMicrosPerDay);
+}
+
+Vector AddUnchecked(const Vector& a, const Vector& b, int sign) {
+  std::optional<Vector> sum = NarrowSum(Tightened(a), 1, b.constant ? b : Tightened(b), sign, {});
+  CHECK(sum.has_value());
+  return *std::move(sum);
+}
+
+Vector AddUnchecked(const Vector& a, int64_t b) {
+  return b == 0 ? Expand(a) : AddUnchecked(a, Vector::Constant(TypeId::kInt8, Value(b), a.size));
+}
+
+Vector LocalTimestamps(const Vector& timestamps, const TimeZone& zone) {
+  if (zone.is_fixed()) return AddUnchecked(timestamps, zone.OffsetAt(0));
+  const Vector instants = Expand(rowwise::Widen(timestamps));
+  Vector locals = Vector::Allocate(Layout::kInt64, instants.size);
+  for (size_t row = 0; row < instants.size; ++row) {
+    const int64_t instant = instants.values<int64_t>()[row];
+    locals.mutable_values<int64_t>()[row] = instant + zone.OffsetAt(instant);
+  }
+  return locals;
+}
+
+// Rounded to the nearest, a double's quotient is the right one or the next, which the remainder
+// shows.
+Division::Division(const Vector& integers, int64_t divisor)
+    : quotients(Vector::Allocate(Layout::kInt64, integers.size)),
+      remainders(Vector::Allocate(Layout::kInt64, integers.size)) {
+  const Vector wide = rowwise::Widen(Tightened(integers));
+  ForEachRow(wide.size, [in = wide.values<int64_t>(), whole = quotients.mutable_values<int64_t>(),
+                         rest = remainders.mutable_values<int64_t>(), divisor,
+                         inverse = 1 / static_cast<double>(divisor)](size_t i) {
+    const int64_t x = in[i], near = static_cast<int64_t>(static_cast<double>(x) * inverse +
+                                                         (x < 0 ? -0.5 : 0.5));
+    const int64_t left = x - near * divisor;
+    whole[i] = near - int64_t{left < 0};
+    rest[i] = left + (left < 0 ? divisor : 0);
+  });
+  quotients.bounds = {FloorDivide(wide.bounds.min, divisor), FloorDivide(wide.bounds.max, divisor)};
+  remainders.bounds = {0, divisor - 1};
+}
+
+Vector TabulateByDay(const Call& call, size_t argument, const Vector& days,
+                     Vector (*run)(const Call&)) {
+  std::vector<Vector> arguments(call.arguments.begin(), call.arguments.end());
+  arguments[argument] = days;
+  Call on_days = call;
+  on_days.arguments = arguments;
+  return Tabulate(on_days, argument, run);
+}
+
+}  // namespace threescore
