@@ -38,6 +38,20 @@ BoundQuery ScanTable(Binding& binding, const Relation& relation) {
   return query;
 }
 
+// Its position when the statement starts.
+Source ReadSequence(Binding& binding, const Sequence& sequence) {
+  const SequencePosition position = sequence.position();
+  const Column last_value = binding.NewColumn(TypeId::kInt8, "last_value"),
+               log_cnt = binding.NewColumn(TypeId::kInt8, "log_cnt"),
+               is_called = binding.NewColumn(TypeId::kBool, "is_called");
+  const Values row{{last_value, log_cnt, is_called},
+                   {{MakeConstant(Value(position.value), TypeId::kInt8),
+                     MakeConstant(Value(int64_t{0}), TypeId::kInt8), MakeBool(position.used)}}};
+  Source source{binding.Add(row)};
+  for (const Column& column : row.columns) source.columns.push_back({column.name, column.Ref()});
+  return source;
+}
+
 }  // namespace
 
 const Relation* FindRelation(Binding& binding, const ast::QualifiedName& name) {
@@ -79,8 +93,7 @@ void RefuseIndex(const Relation& relation, int offset) {
 
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name) {
   RefuseIndex(relation, name.offset);
-  if (relation.kind == RelationKind::kSequence)
-    throw NotSupported("reading a sequence as a table").At(name.offset);
+  if (relation.kind == RelationKind::kSequence) return ReadSequence(binding, *relation.sequence);
   if (relation.kind == RelationKind::kCompositeType) {
     throw SqlError(SqlState::kWrongObjectType, "\"{}\" is a composite type", relation.name)
         .At(name.offset);

@@ -116,6 +116,12 @@ void Transaction::Add(Change change) {
     const CatalogPtr seen = Snapshot();
     const Relation* table = seen->FindRelation(added->database, added->table);
     if (table != nullptr) added->alterations = table->alterations;
+    // It cannot conflict, and the commit that usually follows has no use for an overlay.
+    if (table != nullptr && changes_.empty() && !frozen()) {
+      changes_.push_back(std::move(change));
+      ++additions_;
+      return;
+    }
   }
   const auto extended = [&](Overlay overlay) {
     overlay.changed = With({&change, 1}, *overlay.changed);
