@@ -48,9 +48,9 @@ struct BoundTarget {
   std::vector<FieldId> updated;  // The fields that it may change in rows that stay.
   // ON CONFLICT: the indexes that decide. The command is "INSERT".
   std::optional<std::vector<Oid>> arbiters;
-  // If set, `table` is a scratch table, for the keys of this index that rows lose in the next
-  // target that is not one (foreign_keys.h).
-  Oid lost_keys_of = 0;
+  // If set, `table` is a scratch table, for what the next target that is not one does to the keys
+  // of this index or foreign key (foreign_keys.h).
+  Oid scratch_for = 0;
 };
 
 struct BoundStatement {

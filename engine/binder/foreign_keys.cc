@@ -58,6 +58,16 @@ const Relation& ParentOf(const KeyReference& reference, const BindContext& conte
   return *context.catalog.FindRelation(reference.key.parent);
 }
 
+// Without the child's oid, so that the child's statistics stay cached.
+TableShape KeyShape(const Relation& child, const ForeignKey& key) {
+  TableShape shape{.name = "keys of " + key.name};
+  for (Field field : child.columns) {
+    field.not_null = false;
+    if (std::ranges::count(key.fields, field.id) > 0) shape.fields.push_back(std::move(field));
+  }
+  return shape;
+}
+
 struct LostKeys {
   KeyRows old;
   std::vector<ExprPtr> new_key;
@@ -95,6 +105,14 @@ std::vector<KeyLoss> LossesOf(const BoundTarget& target, const ForeignKey& key) 
   if (key.enforced && Overlap(target.updated, key.parent_fields))
     losses.push_back(KeyLoss::kUpdate);
   return losses;
+}
+
+bool WritesKey(const BoundTarget& target, const std::vector<FieldId>& fields) {
+  return target.inserts || Overlap(target.updated, fields);
+}
+
+bool ListsNewKeys(const BoundTarget& target, const ForeignKey& key) {
+  return key.enforced && !key.validated && !target.updated.empty() && WritesKey(target, key.fields);
 }
 
 std::vector<FieldId> WithGeneratedFields(std::vector<FieldId> fields, const Relation& table) {
@@ -138,11 +156,7 @@ void CheckForeignKeyTypes(const KeyReference& reference, const Relation& parent)
 BoundStatement BindMissingParent(const KeyReference& reference, const FileList& files,
                                  const BindContext& context) {
   const auto& [child, key] = reference;
-  // Without the child's oid, so that its statistics stay cached.
-  auto part = std::make_shared<TableVersion>(TableVersion{{.name = child.name}, files});
-  for (const Field& field : child.columns) {
-    if (std::ranges::count(key.fields, field.id) > 0) part->shape.fields.push_back(field);
-  }
+  auto part = std::make_shared<TableVersion>(TableVersion{KeyShape(child, key), files});
   for (const auto& file : files) {
     const RowSet* deleted = child.table->DeletedIn(*file);
     if (deleted != nullptr) part->deleted.push_back({file->name, *deleted});
@@ -209,6 +223,12 @@ BoundStatement BindReferentialAction(const KeyReference& reference, const TableR
   if (!effects.deletes) target.SetNewRow(row, plan);
   target.Finish(plan, {});
   return FinishWrites(binding, {});
+}
+
+TableRows NewKeysTable(const Relation& table, const ForeignKey& key) {
+  auto scratch = std::make_shared<TableVersion>(TableVersion{KeyShape(table, key)});
+  scratch->shape.distribution = DistributionKind::kReplicate;
+  return scratch;
 }
 
 TableRows LostKeysTable(const Relation& table, const TableIndex& index) {

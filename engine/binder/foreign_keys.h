@@ -7,6 +7,9 @@
 //   1 to n          the old key, which has no NULL
 //   n + 1 to 2n     the new key, which differs from it
 //   2n + 1          whether the row is deleted, and so has no new key
+//
+// Old rows may break a foreign key that is NOT VALID, so an update of the child writes the keys
+// that are really new to a scratch table too, which has those fields of the child.
 #pragma once
 
 #include "engine/binder/binder.h"
@@ -28,6 +31,10 @@ enum class KeyLoss : uint8_t { kDelete, kUpdate };
 ReferentialAction ActionOn(KeyLoss loss, const ForeignKey& key);
 // The ways in which a write to the parent may take away what the key refers to.
 std::vector<KeyLoss> LossesOf(const BoundTarget& target, const ForeignKey& key);
+// Whether a write to the child may give a row new values in those fields.
+bool WritesKey(const BoundTarget& target, const std::vector<FieldId>& fields);
+// Whether it also writes them to a scratch table.
+bool ListsNewKeys(const BoundTarget& target, const ForeignKey& key);
 // Adds the generated fields that read one of them.
 std::vector<FieldId> WithGeneratedFields(std::vector<FieldId> fields, const Relation& table);
 
@@ -45,5 +52,7 @@ BoundTarget ActionTarget(const KeyReference& reference, KeyLoss loss);
 
 // An empty scratch table for the lost keys of one of the table's indexes.
 TableRows LostKeysTable(const Relation& table, const TableIndex& index);
+// The same for the new keys of one of its foreign keys.
+TableRows NewKeysTable(const Relation& table, const ForeignKey& key);
 
 }  // namespace threescore

@@ -9,10 +9,47 @@
 namespace threescore::binder {
 namespace {
 
+// One form for the usual ways to write the same thing, such as with the casts that pg_dump adds.
+ExprPtr Normalized(const ExprPtr& expr) {
+  return Transform(expr, [](const ExprPtr& node) -> ExprPtr {
+    const std::vector<ExprPtr>& arguments = node->arguments;
+    if (node->kind == ExprKind::kConstant && node->type.id == TypeId::kVarchar) {
+      return MakeConstant(node->value, TypeId::kText);
+    }
+    if (arguments.size() == 1 && node->type == Type(TypeId::kText) &&
+        arguments[0]->type.id == TypeId::kVarchar &&
+        SameExpr(*node, *MakeCast(arguments[0], node->type, CastContext::kExplicit))) {
+      return arguments[0];
+    }
+    if (node->kind != ExprKind::kCompare) return node;
+    const ExprPtr turned = arguments[0]->kind == ExprKind::kConstant
+                               ? MakeCompare(Commute(node->op), arguments[1], arguments[0])
+                               : node;
+    const Expr& right = *turned->arguments[1];
+    if (turned->op != CompareOp::kEqual || right.kind != ExprKind::kConstant ||
+        right.type.id != TypeId::kBool || right.value.is_null()) {
+      return turned;
+    }
+    return right.value.integer() != 0 ? turned->arguments[0] : MakeNot(turned->arguments[0]);
+  });
+}
+
 bool HasAll(const std::vector<ExprPtr>& list, const std::vector<ExprPtr>& wanted) {
   return std::ranges::all_of(wanted, [&](const ExprPtr& item) {
-    return std::ranges::any_of(list, [&](const ExprPtr& other) { return SameExpr(*item, *other); });
+    return std::ranges::any_of(list, [&](const ExprPtr& other) {
+      return SameExpr(*Normalized(item), *Normalized(other));
+    });
   });
+}
+
+// The terms of a predicate, and that what they compare is not NULL.
+std::vector<ExprPtr> ConsequencesOf(const ExprPtr& predicate) {
+  std::vector<ExprPtr> known = Conjuncts(predicate);
+  for (const ExprPtr& term : Conjuncts(predicate)) {
+    if (term->kind != ExprKind::kCompare || term->op == CompareOp::kNotDistinct) continue;
+    for (const ExprPtr& side : term->arguments) known.push_back(MakeNot(MakeIsNull(side)));
+  }
+  return known;
 }
 
 const TableIndex& NamedArbiter(const Relation& table, const std::string& name) {
@@ -46,7 +83,7 @@ std::vector<const TableIndex*> FindArbiters(const WriteTarget& target,
     const BoundIndex bound = BindIndex(table, index, context);
     if (clause.keys.empty() ||
         (HasAll(bound.keys, wanted.keys) && HasAll(wanted.keys, bound.keys) &&
-         HasAll(Conjuncts(wanted.predicate), Conjuncts(bound.predicate)))) {
+         HasAll(ConsequencesOf(wanted.predicate), Conjuncts(bound.predicate)))) {
       arbiters.push_back(&index);
     }
   }

@@ -84,6 +84,7 @@ void DefineBody(const ast::Query& body, std::string_view statement_text, UserObj
   function.dependencies = UsesOf(binding.named_objects);
   for (const auto& [name, relation] : binding.named_relations)
     function.dependencies.push_back(relation->oid);
+  std::ranges::copy(binding.used_keys, std::back_inserter(function.dependencies));
   function.used_columns = NamedColumns(binding);
 }
 

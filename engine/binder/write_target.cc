@@ -155,7 +155,11 @@ ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem
   }
   const std::set<Oid> indexes =
       ReferencedIndexes(table(), effects_, binding_.context.catalog.database());
-  PlannedWrite planned{.target = effects_, .goes_first = !returning.empty() || !indexes.empty()};
+  const std::vector<ForeignKey>& foreign_keys = table().rules.foreign_keys;
+  const auto lists_new_keys = [&](const ForeignKey& key) { return ListsNewKeys(effects_, key); };
+  PlannedWrite planned{.target = effects_,
+                       .goes_first = !returning.empty() || !indexes.empty() ||
+                                     std::ranges::any_of(foreign_keys, lists_new_keys)};
   if (write.deleted && HasWritesInWith(binding_)) {
     planned.old_rows = SharedScan{.index = binding_.shared.size(), .sources = {*write.deleted}};
   }
@@ -165,6 +169,9 @@ ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem
     for (const Oid index : indexes) {
       WriteLostKeys(*table().rules.FindIndex(index), write, returned.shared);
     }
+    for (const ForeignKey& key : foreign_keys) {
+      if (lists_new_keys(key)) WriteNewKeys(key, write, returned.shared);
+    }
     plan = ReadShared(binding_, returned.shared, ColumnsOf(write));
   }
   planned.plan = binding_.Add(std::move(write), {plan});
@@ -172,34 +179,56 @@ ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem
   return returned;
 }
 
-void WriteTarget::WriteLostKeys(const TableIndex& index, Write write, size_t shared) {
+WriteTarget::KeyChanges WriteTarget::ReadKeys(const std::vector<FieldId>& fields, Write write,
+                                              size_t shared) {
   std::vector<ColumnId> old_ids;
   old_ids.reserve(old_row_.size());
   std::vector<ColumnId*> read = ColumnsOf(write);
   for (const ExprPtr& value : old_row_) read.push_back(&old_ids.emplace_back(value->column));
-  PlanPtr plan = ReadShared(binding_, shared, read);
-
-  std::vector<ExprPtr> values, new_key, present, changes;
-  for (const FieldId id : index.KeyFields()) {
+  KeyChanges keys{ReadShared(binding_, shared, read)};
+  std::vector<ExprPtr> equal;
+  for (const FieldId id : fields) {
     const auto field = std::ranges::find(table().columns, id, &Field::id);
     const size_t position = field - table().columns.begin();
-    values.push_back(MakeColumn(old_ids[position], field->type));
-    new_key.push_back(write.sources.empty() ? MakeConstant(Value(), field->type)
-                                            : MakeColumn(write.sources[position], field->type));
-    present.push_back(MakeNot(MakeIsNull(values.back())));
-    changes.push_back(MakeNot(MakeCompare(CompareOp::kNotDistinct, values.back(), new_key.back())));
+    keys.old_key.push_back(MakeColumn(old_ids[position], field->type));
+    keys.new_key.push_back(write.sources.empty()
+                               ? MakeConstant(Value(), field->type)
+                               : MakeColumn(write.sources[position], field->type));
+    equal.push_back(MakeCompare(CompareOp::kNotDistinct, keys.old_key.back(), keys.new_key.back()));
   }
-  values.insert(values.end(), new_key.begin(), new_key.end());
-  values.push_back(write.inserted ? MakeNot(MakeColumn(*write.inserted, TypeId::kBool))
-                                  : MakeBool(write.sources.empty()));
-  changes.push_back(values.back());
-  present.push_back(MakeOr(std::move(changes)));
-  AddFilter(binding_, plan, MakeAnd(std::move(present)));
+  keys.differs = MakeNot(MakeAnd(std::move(equal)));
+  keys.has_new_row = write.inserted ? MakeColumn(*write.inserted, TypeId::kBool)
+                                    : MakeBool(!write.sources.empty());
+  return keys;
+}
 
-  Write scratch{LostKeysTable(table(), index), {}, binding_.NewColumn(TypeId::kBytea, "report")};
+void WriteTarget::WriteLostKeys(const TableIndex& index, const Write& write, size_t shared) {
+  KeyChanges keys = ReadKeys(index.KeyFields(), write, shared);
+  const ExprPtr deleted = MakeNot(keys.has_new_row);
+  std::vector<ExprPtr> terms = {MakeOr({deleted, keys.differs})}, values = keys.old_key;
+  for (const ExprPtr& value : keys.old_key) terms.push_back(MakeNot(MakeIsNull(value)));
+  AddFilter(binding_, keys.plan, MakeAnd(std::move(terms)));
+  values.insert(values.end(), keys.new_key.begin(), keys.new_key.end());
+  values.push_back(deleted);
+  WriteScratch(LostKeysTable(table(), index), index.oid, values, keys.plan);
+}
+
+// An inserted row's old key is all NULL, and such a key needs no parent.
+void WriteTarget::WriteNewKeys(const ForeignKey& key, const Write& write, size_t shared) {
+  const TableRows scratch = NewKeysTable(table(), key);
+  std::vector<FieldId> fields(scratch->shape.fields.size());
+  std::ranges::transform(scratch->shape.fields, fields.begin(), &Field::id);
+  KeyChanges keys = ReadKeys(fields, write, shared);
+  AddFilter(binding_, keys.plan, MakeAnd({keys.has_new_row, keys.differs}));
+  WriteScratch(scratch, key.oid, keys.new_key, keys.plan);
+}
+
+void WriteTarget::WriteScratch(TableRows table, Oid purpose, const std::vector<ExprPtr>& values,
+                               const PlanPtr& plan) {
+  Write scratch{table, {}, binding_.NewColumn(TypeId::kBytea, "report")};
   Projection projection(binding_, *plan, Projection::Repeats::kGetOwnColumn);
   for (const ExprPtr& value : values) scratch.sources.push_back(projection.Add(value).id);
-  const BoundTarget target{.table = scratch.table, .command = "INSERT", .lost_keys_of = index.oid};
+  const BoundTarget target{.table = std::move(table), .command = "INSERT", .scratch_for = purpose};
   binding_.writes.push_back({target, binding_.Add(std::move(scratch), {projection.Finish(plan)})});
 }
 

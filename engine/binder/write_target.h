@@ -44,7 +44,17 @@ class WriteTarget {
 
  private:
   void NameColumns(std::span<const Column> columns);
-  void WriteLostKeys(const TableIndex& index, Write write, size_t shared);
+  // Those of the rows that `write` takes from a shared plan.
+  struct KeyChanges {
+    PlanPtr plan;
+    std::vector<ExprPtr> old_key, new_key;
+    ExprPtr differs, has_new_row;
+  };
+  KeyChanges ReadKeys(const std::vector<FieldId>& fields, Write write, size_t shared);
+  void WriteLostKeys(const TableIndex& index, const Write& write, size_t shared);
+  void WriteNewKeys(const ForeignKey& key, const Write& write, size_t shared);
+  void WriteScratch(std::shared_ptr<const TableVersion> table, Oid purpose,
+                    const std::vector<ExprPtr>& values, const PlanPtr& plan);
   std::vector<Output> BindReturning(const std::vector<ast::SelectItem>& items, PlanPtr& plan);
 
   Scope& scope_;

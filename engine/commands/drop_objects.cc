@@ -18,7 +18,8 @@ void DropSet::AddDependent(const UserObject& object, const std::string& on) {
 
 std::optional<std::string> DropSet::DescribeDropped(const std::vector<Oid>& uses) const {
   for (const Oid oid : uses) {
-    if (Drops(oid)) return Describe(*catalog_.FindRelation(oid));
+    if (Drops(oid) || std::ranges::count(indexes_, oid) > 0)
+      return Describe(*catalog_.FindRelation(oid));
     if (objects_.contains(oid))
       return DescribeObject(*FindObject(catalog_.database(), oid), catalog_);
   }
@@ -48,7 +49,11 @@ void DropSet::FollowUses(const Relation& relation) {
   const auto edit = edits_.find(relation.oid);
   const auto on = DescribeDropped(UsesOf(edit != edits_.end() ? edit->second.relation : relation));
   if (!on) return;
-  if (!relation.definition.empty()) return AddDependent(relation, *on);
+  if (!relation.definition.empty()) {
+    Relation without_indexes = relation;
+    without_indexes.rules.indexes.clear();
+    if (DescribeDropped(UsesOf(without_indexes))) return AddDependent(relation, *on);
+  }
   Relation& edited = Edit(relation).relation;
   for (const Field& column : relation.columns) {
     if (std::ranges::count(edited.columns, column.id, &Field::id) == 0) continue;
@@ -82,7 +87,7 @@ void DropSet::FollowUses(const Relation& relation) {
 
 bool DropSet::FollowUses() {
   const size_t dropped = relations_.size() + objects_.size();
-  if (dropped == 0) return false;
+  if (dropped == 0 && indexes_.empty()) return false;
   ForEachObject(catalog_.database(), [&](const UserObject& object) {
     if (!objects_.contains(object.oid)) FollowUses(object);
   });

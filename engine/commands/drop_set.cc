@@ -229,12 +229,12 @@ void DropSet::Apply() {
           change::PutObject{session_.database, edited, change::PutObject::Kind::kAlter});
   }
   for (auto& [oid, edit] : edits_) {
-    if (Drops(oid) && !objects_.empty()) continue;
+    if (Drops(oid) && (!objects_.empty() || !edit.relation.definition.empty())) continue;
     Reshape(edit.relation);
     transaction.Add(edit);
   }
   if (!after.relations.empty()) transaction.Add(std::move(after));
-  if (!relations_.empty() || !objects_.empty())
+  if (!relations_.empty() || !objects_.empty() || !indexes_.empty())
     transaction.Add(change::CheckUses{session_.database});
   for (const Oid schema : schemas_) transaction.Add(change::DropSchema{session_.database, schema});
 }

@@ -12,10 +12,6 @@
 namespace threescore::commands {
 namespace {
 
-bool WritesKey(const BoundTarget& target, const std::vector<FieldId>& fields) {
-  return target.inserts || Overlap(target.updated, fields);
-}
-
 bool IsDeferred(Oid constraint, Deferral deferral, const KeyChecks::Modes& modes) {
   if (deferral == Deferral::kNotDeferrable) return false;
   const auto named = modes.named.find(constraint);
@@ -77,11 +73,9 @@ class Enforcement {
     for (size_t i = 0; i < targets.size(); ++i) {
       const BoundTarget& target = targets[i];
       if (files[i].empty()) continue;
-      if (target.lost_keys_of != 0) {
-        const auto owner = std::ranges::find(targets.subspan(i), 0U, &BoundTarget::lost_keys_of);
-        losses_.push_back(
-            {*owner, target.lost_keys_of,
-             std::make_shared<TableVersion>(TableVersion{target.table->shape, files[i]})});
+      if (target.scratch_for != 0) {
+        const auto owner = std::ranges::find(targets.subspan(i), 0U, &BoundTarget::scratch_for);
+        TakeScratch(*owner, target, files[i]);
       } else if (const Relation* table = context_.catalog().FindRelation(target.table->shape.oid)) {
         TakeNewRows(*table, target, files[i]);
       }
@@ -116,6 +110,23 @@ class Enforcement {
     return &checks_.deferred.try_emplace(constraint, KeyChecks::Deferred{table}).first->second;
   }
 
+  void TakeScratch(const BoundTarget& owner, const BoundTarget& scratch, const FileList& files) {
+    const Relation& table = *context_.catalog().FindRelation(owner.table->shape.oid);
+    const std::vector<ForeignKey>& keys = table.rules.foreign_keys;
+    const auto key = std::ranges::find(keys, scratch.scratch_for, &ForeignKey::oid);
+    if (key == keys.end()) {
+      losses_.push_back(
+          {owner, scratch.scratch_for,
+           std::make_shared<TableVersion>(TableVersion{scratch.table->shape, files})});
+    } else if (auto* deferred = Deferred(table.oid, key->oid, key->deferral)) {
+      deferred->new_rows = true;
+    } else {
+      last_checks_.emplace_back([this, id = ForeignKeyId{table.oid, key->oid}, files] {
+        RequireParents(id, {FileList(), files}, context_);
+      });
+    }
+  }
+
   void TakeNewRows(const Relation& table, const BoundTarget& target, const FileList& files) {
     for (const TableIndex& index : table.rules.indexes) {
       if (!index.enforces_uniqueness() || !WritesKey(target, index.DecidingFields())) continue;
@@ -127,7 +138,7 @@ class Enforcement {
       }
     }
     for (const ForeignKey& key : table.rules.foreign_keys) {
-      if (!key.enforced || !WritesKey(target, key.fields)) continue;
+      if (!key.enforced || !WritesKey(target, key.fields) || ListsNewKeys(target, key)) continue;
       if (auto* deferred = Deferred(table.oid, key.oid, key.deferral)) {
         deferred->new_rows = true;
         continue;
@@ -136,7 +147,7 @@ class Enforcement {
       last_checks_.emplace_back([this, id = ForeignKeyId{table.oid, key.oid},
                                  first = written_.size()] {
         RequireParents(id,
-                       FileList(written_.begin() + static_cast<ptrdiff_t>(first), written_.end()),
+                       {FileList(written_.begin() + static_cast<ptrdiff_t>(first), written_.end())},
                        context_);
       });
     }
@@ -190,7 +201,7 @@ void CheckDeferredForeignKey(const KeyReference& reference, const KeyChecks::Def
       RequireNoOrphans(id, keys, loss, context);
     }
   }
-  if (deferred.new_rows) RequireParents(id, UncommittedFiles(id.child, context.session), context);
+  if (deferred.new_rows) RequireParents(id, {UncommittedFiles(id.child, context.session)}, context);
 }
 
 bool IsNewlyUnique(const TableIndex& index, const Relation& before) {
@@ -207,7 +218,7 @@ bool IsNewlyValid(const ForeignKey& key, const Relation& before) {
 void LockTargets(std::span<const BoundTarget> targets, const CommandContext& context) {
   LockPlan plan(context.catalog());
   for (const BoundTarget& target : targets) {
-    if (target.lost_keys_of == 0) plan.Add(target);
+    if (target.scratch_for == 0) plan.Add(target);
   }
   for (const auto& [table, mode] : plan.locks()) {
     context.LockTable(*context.catalog().FindRelation(table), mode);
@@ -278,12 +289,12 @@ void VerifyKeys(const Relation& before, const std::vector<FieldId>& rewritten,
   }
   for (const ForeignKey& key : table.rules.foreign_keys) {
     if (IsNewlyValid(key, before) || (key.validated && Overlap(key.fields, rewritten))) {
-      RequireParents({table.oid, key.oid}, std::nullopt, context);
+      RequireParents({table.oid, key.oid}, {}, context);
     }
   }
   for (const auto& [child, key] : ReferencesTo(table, catalog.database())) {
     if (!key.validated || !Overlap(key.parent_fields, rewritten)) continue;
-    RequireParents({child.oid, key.oid}, std::nullopt, context);
+    RequireParents({child.oid, key.oid}, {}, context);
   }
 }
 

@@ -37,17 +37,18 @@ CatalogView Latest(SessionContext& session) {
   return {session.transaction.OverLatest().changed, session.database, {}, session.temporary.schema};
 }
 
-std::optional<SqlError> FindMissingParent(ForeignKeyId id, const std::optional<FileList>& files,
+std::optional<SqlError> FindMissingParent(ForeignKeyId id, const ChildRows& rows,
                                           const CatalogView& catalog,
                                           const CommandContext& context) {
   const std::optional<KeyReference> reference = id.In(catalog);
   if (!reference) return std::nullopt;
   const auto& [child, key] = *reference;
   FileList present = child.table->files;
-  if (files) {
-    const std::set<FileList::value_type> wanted(files->begin(), files->end());
+  if (rows.files) {
+    const std::set<FileList::value_type> wanted(rows.files->begin(), rows.files->end());
     std::erase_if(present, [&](const auto& file) { return !wanted.contains(file); });
   }
+  present.insert(present.end(), rows.new_keys.begin(), rows.new_keys.end());
   if (present.empty()) return std::nullopt;
   const BoundStatement bound = BindMissingParent(
       *reference, present, {catalog, context.environment, context.cancellation()});
@@ -74,18 +75,18 @@ std::optional<KeyReference> ForeignKeyId::In(const CatalogView& catalog) const {
   return KeyReference{*table, *found};
 }
 
-void RequireParents(ForeignKeyId id, const std::optional<FileList>& files,
-                    const CommandContext& context) {
+void RequireParents(ForeignKeyId id, const ChildRows& rows, const CommandContext& context) {
   SessionContext& session = context.session;
   const CatalogView seen = session.Peek();
-  if (auto error = FindMissingParent(id, files, seen, context)) throw *std::move(error);
+  if (auto error = FindMissingParent(id, rows, seen, context)) throw *std::move(error);
   if (!session.transaction.frozen()) return;
   const CatalogView latest = Latest(session);
   const std::optional<KeyReference> reference = id.In(latest);
   if (!reference) return;
   const Oid parent = reference->key.parent;
-  if (files && latest.FindRelation(parent)->history == seen.FindRelation(parent)->history) return;
-  if (FindMissingParent(id, files, latest, context)) throw ConcurrentUpdate();
+  if (rows.files && latest.FindRelation(parent)->history == seen.FindRelation(parent)->history)
+    return;
+  if (FindMissingParent(id, rows, latest, context)) throw ConcurrentUpdate();
 }
 
 void RequireNoOrphans(ForeignKeyId id, const TableRows& lost_keys, KeyLoss loss,

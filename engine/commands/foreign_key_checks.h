@@ -16,9 +16,14 @@ struct ForeignKeyId {
   Oid child = 0, key = 0;
 };
 
-// Throws 23503 if a live row of the child's `files`, or with nullopt of all, has no parent.
-void RequireParents(ForeignKeyId id, const std::optional<FileList>& files,
-                    const CommandContext& context);
+// Some of a child's live rows: by default all.
+struct ChildRows {
+  std::optional<FileList> files;  // Those of these that it has,
+  FileList new_keys;              // and those of a scratch table.
+};
+
+// Throws 23503 if one of them has no parent.
+void RequireParents(ForeignKeyId id, const ChildRows& rows, const CommandContext& context);
 // Throws 23503 if a child row has a key that its parent has lost in that way.
 void RequireNoOrphans(ForeignKeyId id, const TableRows& lost_keys, KeyLoss loss,
                       const CommandContext& context);

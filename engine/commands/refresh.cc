@@ -2,6 +2,7 @@
 // Readers keep their snapshot and never wait, so CONCURRENTLY only takes a weaker lock.
 #include "engine/binder/user_objects.h"
 #include "engine/commands/run_query.h"
+#include "engine/commands/unique_keys.h"
 #include "engine/commands/user_objects.h"
 
 namespace threescore::commands {
@@ -33,7 +34,10 @@ CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context) {
   const BoundStatement bound =
       WriteResultTo(std::make_shared<TableVersion>(TableVersion{view.table->shape}),
                     BindStoredQuery(view, context.binding()));
-  RunWrite(MakePhysicalPlan(bound, context), bound, context);
+  ApplyWrite(MakePhysicalPlan(bound, context), bound, context);
+  for (const TableIndex& index : view.rules.indexes) {
+    if (index.enforces_uniqueness()) CheckAllKeys(view, index, context);
+  }
   return Done(kTag);
 }
 

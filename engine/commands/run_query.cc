@@ -148,7 +148,7 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
     }
     change::AddFiles added = Adopt(table, std::move(report.files), session);
     outcome.files.push_back(added.files);
-    if (!added.files.empty() && bound.targets[i].lost_keys_of == 0) {
+    if (!added.files.empty() && bound.targets[i].scratch_for == 0) {
       outcome.changes.emplace_back(std::move(added));
     }
   }

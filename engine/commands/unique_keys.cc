@@ -85,7 +85,10 @@ class UniqueIndex {
         BindIndex(table_, index_, {catalog, kEnvironment, session_.member.cancellation()});
     const std::vector<ColumnId> input = index_.DecidingFields();
     KeyDefinition key;
-    key.name = fmt::format("index {}", index_.oid);
+    // A function that they call may be replaced.
+    key.name =
+        fmt::format("index {} {}", index_.oid, bound.predicate ? HashExpr(*bound.predicate) : 0);
+    for (const ExprPtr& expr : bound.keys) key.name += fmt::format(" {}", HashExpr(*expr));
     key.with_nulls = index_.nulls_not_distinct;
     for (const FieldId id : input) key.inputs.push_back(table_.table->shape.FieldById(id));
     for (const ExprPtr& expr : bound.keys) key.types.push_back(expr->type);

@@ -19,7 +19,8 @@ Vector ArrivalNumber(const Call& call) {
 }
 
 // Takes, for each of several keys, its number of parts, whether the row has it, and the parts. True
-// for a row none of whose keys an earlier such row had. All rows must come on one thread.
+// for a row none of whose keys an earlier such row had. All rows must come on one thread, from a
+// sort, whose charge for them also bounds what is kept here.
 Vector ClaimKeys(const Call& call) {
   using Claimed = std::unordered_set<std::string>;
   if (call.cache == nullptr) call.cache = std::make_shared<Claimed>();

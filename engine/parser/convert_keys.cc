@@ -7,9 +7,13 @@
 namespace threescore {
 namespace {
 
-// These order otherwise than the default, which matters only to a B-tree's range scans.
-constexpr std::string_view kPatternClasses[] = {"text_pattern_ops", "varchar_pattern_ops",
-                                                "bpchar_pattern_ops"};
+// The operator classes whose equality is their type's own, without "_ops". Their order does not
+// matter.
+constexpr std::string_view kPlainClasses[] = {
+    "array", "bool",      "bpchar",      "bpchar_pattern", "bytea",   "date",
+    "enum",  "float4",    "float8",      "inet",           "int2",    "int4",
+    "int8",  "interval",  "jsonb",       "numeric",        "text",    "text_pattern",
+    "time",  "timestamp", "timestamptz", "uuid",           "varchar", "varchar_pattern"};
 // They tune the pages of PostgreSQL's indexes, and so have nothing to act on.
 constexpr std::string_view kIndexOptions[] = {"fillfactor", "deduplicate_items", "pages_per_range",
                                               "autosummarize"};
@@ -113,7 +117,10 @@ std::vector<ast::IndexElement> Converter::IndexElements(const List* elements) {
   for (const IndexElem* element : Items<IndexElem>(elements)) {
     if (element->opclass != nullptr) {
       const std::string name = Strings(element->opclass).back();
-      Refuse(std::ranges::count(kPatternClasses, name) == 0 || element->opclassopts != nullptr,
+      const auto is_it = [&](std::string_view plain) {
+        return name == fmt::format("{}_ops", plain);
+      };
+      Refuse(std::ranges::none_of(kPlainClasses, is_it) || element->opclassopts != nullptr,
              fmt::format("operator class \"{}\"", name));
     }
     const bool descending = element->ordering == SORTBY_DESC;

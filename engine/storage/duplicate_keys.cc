@@ -21,6 +21,7 @@ struct IndexedFile {
   std::shared_ptr<const ColumnFile> columns;
   const RowSet* deleted = nullptr;
   std::shared_ptr<const KeyIndex> index;
+  std::optional<MemoryReservation> memory;
 };
 
 struct Repeat {
@@ -44,6 +45,10 @@ class DuplicateFinder {
     IndexedFile& file = files_[place];
     file.columns = storage.Open(data);
     file.deleted = search_.table.DeletedIn(data);
+    // The cache may give up an index that is worked out, and this search still holds it.
+    if (!search_.key.stored || file.columns->StoredIndex(*search_.key.stored) == nullptr) {
+      file.memory.emplace(memory_).Resize(data.rows * sizeof(uint64_t));
+    }
     file.index = IndexOf(*file.columns, file.deleted, search_.key);
   }
 

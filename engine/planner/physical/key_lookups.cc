@@ -17,8 +17,10 @@ constexpr double kMostKeys = 65536;
 // A lookup of one key costs about as much as scanning this many rows for a join.
 constexpr double kRowsPerLookup = 64;
 
+// Whether equal values of the two have equal hashes.
 bool ComparesAlike(const Type& a, const Type& b) {
-  return SameEqualityFamily(a, b) && a.collation == b.collation;
+  return SameEqualityFamily(a, b) &&
+         ((EqualsAsHeld(a) && EqualsAsHeld(b)) || a.Unconstrained() == b.Unconstrained());
 }
 
 // The constants, none NULL, one of which `column` equals if `term` is true. Or none.
