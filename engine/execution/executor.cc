@@ -114,6 +114,7 @@ class Attempt {
   } catch (const SqlError& error) {
     // The client's next statement must find the memory free.
     if (remote_ && error.state() == SqlState::kOutOfMemory) remote_->AwaitEnd();
+    if (remote_ && !writes_) remote_->End();
     throw;
   }
 
@@ -129,7 +130,7 @@ class Attempt {
 
  private:
   void Stop() {
-    if (remote_) remote_->End();
+    if (remote_) remote_->Detach();
     part_.runner().Stop();
   }
 

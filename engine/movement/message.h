@@ -20,15 +20,15 @@ enum class MessageKind : uint8_t {
   // From the control node.
   kStartQuery,  // WorkTeam, then the query.
   kStartLoad,   // WorkTeam, then the load.
-  kEnd,         // The node stops, forgets the work and sends kEnded.
+  kEnd,         // The node stops and forgets the work. The body says whether to send kEnded.
   kForget,      // The names of removed files. Of no work.
   // To the control node.
   kFailed,    // An error.
   kLinkLost,  // The work cannot reach one of its nodes.
   kEnded,     // What the work counted.
   // Between any two, each starting with its channel.
-  kRows,            // A batch.
-  kCompressedRows,  // The same, as a zstd frame.
+  kRows,            // If it is the last, how many were sent in all, else 0. Then a batch.
+  kCompressedRows,  // The same, with the batch as a zstd frame.
   kEndOfRows,       // How many batches were sent.
   kCredit,          // How many bytes have been read.
   kClose,           // No more is wanted.

@@ -26,7 +26,7 @@ struct Arrival {
 struct Peer {
   size_t unread_bytes = 0;
   uint64_t sent = 0;
-  bool closed = false;
+  bool ended = false, closed = false;
 
   std::list<Arrival> arrivals;
   uint64_t arrived = 0;
@@ -68,8 +68,9 @@ struct Transport::State {
     waiting.clear();
   }
 
-  void Arrive(Channel& channel, NodeId from, Arrival arrival) const {
+  void Arrive(Channel& channel, NodeId from, Arrival arrival, uint64_t total) const {
     ++channel.peers[from].arrived;
+    if (total > 0) channel.peers[from].total = total;
     if (channel.closed) return;
     channel.peers[from].arrivals.push_back(std::move(arrival));
     Wake(channel.waiting_receivers);
@@ -92,9 +93,11 @@ struct Transport::State {
     }
   }
 
-  NodeMessage Encode(ChannelId id, std::span<const NodeId> receivers, const Batch& batch) {
+  NodeMessage Encode(ChannelId id, std::span<const NodeId> receivers, const Batch& batch,
+                     uint64_t total) {
     ByteWriter writer = BeginMessage(MessageKind::kRows, work);
     writer.Write(id);
+    writer.Write(total);
     const size_t head_bytes = writer.bytes().size();
     SerializeBatch(batch, writer);
     const bool backlog = std::ranges::any_of(receivers, [&](NodeId node) {
@@ -105,6 +108,7 @@ struct Transport::State {
     if (!frame) return FinishMessage(writer);
     writer = BeginMessage(MessageKind::kCompressedRows, work);
     writer.Write(id);
+    writer.Write(total);
     writer.WriteRaw(frame->data(), frame->size());
     return FinishMessage(writer);
   }
@@ -134,11 +138,17 @@ size_t Transport::compute_nodes() const { return state_->keys.size() - 1; }
 bool Transport::Involves(NodeKey node) const { return state_->IdOf(node) < state_->keys.size(); }
 size_t Transport::channel_bytes() const { return state_->channel_bytes; }
 
-size_t Transport::Send(ChannelId id, std::span<const NodeId> receivers, const Batch& batch) {
+size_t Transport::Send(ChannelId id, std::span<const NodeId> receivers, const Batch& batch,
+                       bool last) {
   State& state = *state_;
+  uint64_t total = 0;
+  if (last) {
+    const std::scoped_lock lock(state.mutex);
+    total = state.ChannelOf(id).peers[receivers[0]].sent + 1;
+  }
   batch.Materialize();
   const bool stays = receivers.size() == 1 && receivers[0] == state.self;
-  const NodeMessage message = stays ? nullptr : state.Encode(id, receivers, batch);
+  const NodeMessage message = stays ? nullptr : state.Encode(id, receivers, batch, total);
   size_t sent_bytes = 0;
   for (const NodeId node : receivers) {
     const size_t bytes = node == state.self ? batch.MemoryBytes() + 1 : message->size();
@@ -146,11 +156,12 @@ size_t Transport::Send(ChannelId id, std::span<const NodeId> receivers, const Ba
       const std::scoped_lock lock(state.mutex);
       Channel& channel = state.ChannelOf(id);
       Peer& peer = channel.peers[node];
+      ++peer.sent;
+      peer.ended = last;
       if (peer.closed) continue;
       peer.unread_bytes += bytes;
-      ++peer.sent;
       if (node == state.self) {
-        state.Arrive(channel, node, {batch, bytes});
+        state.Arrive(channel, node, {batch, bytes}, total);
         continue;
       }
     }
@@ -181,7 +192,7 @@ void Transport::End(ChannelId id, std::span<const NodeId> receivers) {
   for (const NodeId node : receivers) {
     const std::scoped_lock lock(state_->mutex);
     const Peer& peer = state_->ChannelOf(id).peers[node];
-    if (!peer.closed) state_->Tell(id, node, MessageKind::kEndOfRows, peer.sent);
+    if (!peer.closed && !peer.ended) state_->Tell(id, node, MessageKind::kEndOfRows, peer.sent);
   }
 }
 
@@ -229,7 +240,8 @@ void Transport::Deliver(NodeKey from, OpenMessage message) {
   Channel& channel = state_->ChannelOf(message.body.Read<ChannelId>());
   if (message.kind == MessageKind::kRows || message.kind == MessageKind::kCompressedRows) {
     const size_t bytes = message.bytes->size();
-    state_->Arrive(channel, node, {std::move(message), bytes});
+    const uint64_t total = message.body.ReadVarint();
+    state_->Arrive(channel, node, {std::move(message), bytes}, total);
   } else {
     state_->Apply(channel, node, message.kind, message.body.ReadVarint());
   }

@@ -42,8 +42,10 @@ class Transport {
   size_t channel_bytes() const;
 
   // Always takes the batch: senders bound the buffers by asking RoomFor between batches. Returns
-  // the bytes that it gave to the network.
-  size_t Send(ChannelId channel, std::span<const NodeId> receivers, const Batch& batch);
+  // the bytes that it gave to the network. With `last`, which saves End a message, the receivers
+  // must all have been sent as many batches.
+  size_t Send(ChannelId channel, std::span<const NodeId> receivers, const Batch& batch,
+              bool last = false);
   // kWait, keeping `waker`, if one of the receivers is behind; kUnwanted if all have closed.
   Room RoomFor(ChannelId channel, std::span<const NodeId> receivers, const Waker& waker);
   void End(ChannelId channel, std::span<const NodeId> receivers);

@@ -69,15 +69,16 @@ struct ComputeNode::State {
     network.Send(kControlNodeKey, MakeMessage(MessageKind::kFailed, id, SentError::Of(error)));
   }
 
-  void End(WorkId id) {
+  void End(WorkId id, bool with_report) {
     auto entry = assignments.extract(id);
     if (entry.empty() || !entry.mapped()->transport) return;
     entry.mapped()->transport->Shut();
     entry.mapped()->cancellation.Cancel();
-    jobs.Submit([this, id, assignment = std::move(entry.mapped())] {
+    jobs.Submit([this, id, with_report, assignment = std::move(entry.mapped())] {
       const std::scoped_lock lock(assignment->mutex);
       const std::string report = assignment->work ? assignment->work->Finish() : "";
       assignment->work.reset();
+      if (!with_report) return;
       ByteWriter writer = BeginMessage(MessageKind::kEnded, id);
       writer.WriteRaw(report.data(), report.size());
       network.Send(kControlNodeKey, FinishMessage(writer));
@@ -86,7 +87,7 @@ struct ComputeNode::State {
 
   void EndAll() {
     last_started = UINT64_MAX;
-    while (!assignments.empty()) End(assignments.begin()->first);
+    while (!assignments.empty()) End(assignments.begin()->first, false);
   }
 
   void Deliver(NodeKey from, OpenMessage message) {
@@ -130,7 +131,7 @@ void ComputeNode::OnMessage(NodeKey from, NodeMessage message) {
     if (open.kind == MessageKind::kStartQuery || open.kind == MessageKind::kStartLoad) {
       if (open.work > state.last_started) state.Start(std::move(open));
     } else if (open.kind == MessageKind::kEnd) {
-      state.End(open.work);
+      state.End(open.work, open.body.Read<bool>());
     } else if (open.kind == MessageKind::kForget) {
       for (const auto& file : open.body.Read<std::vector<std::string>>())
         state.storage.Forget(file);

@@ -135,7 +135,7 @@ void SharedJoinFilters::Publish(uint32_t filter, const Type& type, std::span<con
   if (count > 0) {
     const bool too_many = static_cast<double>(count * route.senders.size()) > limit;
     const Batch batch = too_many ? Batch(1) : Batch(count, {Concatenate(type, keys)});
-    *route.moved_bytes += context_.transport->Send(first_channel_ + filter, receivers, batch);
+    *route.moved_bytes += context_.transport->Send(first_channel_ + filter, receivers, batch, true);
   }
   context_.transport->End(first_channel_ + filter, receivers);
 }

@@ -51,12 +51,14 @@ class Sender final : public Sink {
     held.batches.push_back(std::move(batch));
     if (enough || held.bytes > transport_.channel_bytes() * messages ||
         held.batches.size() == kMaxHeldBatches) {
-      Flush(held);
+      Flush(std::exchange(held, {}).batches, false);
     }
   }
 
   void End() {
-    for (Held& held : held_) Flush(held);
+    std::vector<Batch> rest;
+    for (Held& held : held_) std::ranges::move(held.batches, std::back_inserter(rest));
+    Flush(std::move(rest), true);
     transport_.End(id_, receivers_);
   }
 
@@ -66,25 +68,26 @@ class Sender final : public Sink {
     size_t rows = 0, bytes = 0;
   };
 
-  void Flush(Held& held) {
-    std::vector<Batch> batches = std::exchange(held, {}).batches;
+  void Flush(std::vector<Batch> batches, bool last) {
     if (batches.empty()) return;
     Batch rows = batches.size() == 1 ? std::move(batches[0]) : Concatenate(types_, batches);
     if (move_.kind != MoveKind::kShuffle) {
-      Send(std::move(rows), receivers_);
+      Send(std::move(rows), receivers_, last);
     } else if (move_.keys.empty()) {
-      Send(std::move(rows), {&receivers_[turn_++ % receivers_.size()], 1});
+      Send(std::move(rows), {&receivers_[turn_++ % receivers_.size()], 1}, last);
     } else {
       const PartitionedBatch parts(rows, key_positions_, key_types_, receivers_.size());
-      for (const NodeId& node : receivers_) Send(parts.Part(node), {&node, 1});
+      for (const NodeId& node : receivers_) Send(parts.Part(node), {&node, 1}, last);
     }
   }
 
-  void Send(Batch rows, std::span<const NodeId> nodes) {
+  void Send(Batch rows, std::span<const NodeId> nodes, bool last) {
+    size_t unsent = rows.rows();
     BatchSlicer slicer;
     slicer.Reset(std::move(rows));
     while (const std::optional<Batch> batch = slicer.Next()) {
-      moved_bytes_ += transport_.Send(id_, nodes, *batch);
+      unsent -= batch->rows();
+      moved_bytes_ += transport_.Send(id_, nodes, *batch, last && unsent == 0);
     }
   }
 

@@ -78,17 +78,23 @@ RemoteWork::~RemoteWork() {
   dispatcher_.works_.erase(id_);
 }
 
-void RemoteWork::End() {
+void RemoteWork::Detach() {
   transport_->Shut();
   const std::scoped_lock lock(dispatcher_.mutex_);
-  if (std::exchange(ended_, true)) return;
   on_failure_ = nullptr;
-  const NodeMessage message = MakeMessage(MessageKind::kEnd, id_);
+}
+
+void RemoteWork::SendEnd(bool with_reports) {
+  Detach();
+  const std::scoped_lock lock(dispatcher_.mutex_);
+  if (std::exchange(ended_, true)) return;
+  const NodeMessage message = MakeMessage(MessageKind::kEnd, id_, with_reports);
   for (const NodeKey node : running_) dispatcher_.pool_.network().Send(node, message);
+  if (!with_reports) running_.clear();
 }
 
 std::vector<std::string> RemoteWork::AwaitEnd() {
-  End();
+  SendEnd(true);
   std::unique_lock lock(dispatcher_.mutex_);
   node_ended_.wait(lock, [this] { return running_.empty(); });
   return reports_;

@@ -61,14 +61,18 @@ class RemoteWork {
   // Whether it failed because a node or a link was lost.
   bool lost() const { return lost_; }
 
-  // Tells the nodes to stop. After this no waker and no `on_failure` is called.
-  void End();
-  // Also waits until each node has stopped or is lost, and returns what they counted.
+  // After this no waker and no `on_failure` is called.
+  void Detach();
+  // Also tells the nodes to stop.
+  void End() { SendEnd(false); }
+  // In place of End. Also waits until each node has stopped or is lost, and returns what they
+  // counted.
   std::vector<std::string> AwaitEnd();
 
  private:
   friend class Dispatcher;
 
+  void SendEnd(bool with_reports);
   void Deliver(NodeKey from, OpenMessage message);
   void Lose(NodeKey node);
   void FailAsLost();

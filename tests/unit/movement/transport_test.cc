@@ -85,6 +85,17 @@ TEST_F(TransportTest, KeepsASendersOrderAndEndsAfterAllSenders) {
   EXPECT_EQ(wakes_, 2);
 }
 
+TEST_F(TransportTest, TheLastBatchCanCarryTheEnd) {
+  ends_[1].End(kChannel, kReceiver);
+  Send(0, "a");
+  ends_[0].Send(kChannel, kReceiver, Batch(5), true);
+  ends_[0].End(kChannel, kReceiver);
+  EXPECT_EQ(letters_.size(), 3);
+  EXPECT_EQ(ReceiveText(), "a");
+  EXPECT_EQ(Receive().batch.rows(), 5);
+  EXPECT_EQ(Receive().status, Status::kEnded);
+}
+
 TEST_F(TransportTest, AFullChannelHoldsBackOnlyItsSender) {
   Send(0, full_);
   EXPECT_EQ(RoomAt(0), Room::kWait);
