@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from bench import cluster, tpc, tpcds, tpch, writes
+from bench import cluster, tpc, tpcds, tpch, wide, writes
 
 parser = argparse.ArgumentParser(prog="./dev bench")
 suites = parser.add_subparsers(title="suites", required=True)
@@ -9,6 +9,7 @@ for suite in tpch.SUITE, tpcds.SUITE:
     about = f"the {len(suite.queries)} {suite.title} queries and their load, beside DuckDB"
     tpc.define(suites.add_parser(suite.name, help=about), suite)
 writes.define(suites.add_parser("writes", help="inserts and changes, beside PostgreSQL and DuckDB"))
+wide.define(suites.add_parser("wide", help="everyday analytic queries, beside DuckDB"))
 cluster.define(suites.add_parser("cluster", help="TPC-H on 1 to 60 compute processes"))
 arguments = parser.parse_args()
 sys.exit(arguments.run(arguments))

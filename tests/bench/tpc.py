@@ -70,12 +70,18 @@ def timed_query(engine: Engine, sql: str) -> tuple[float, Answer]:
     return (time.perf_counter() - start) * 1000, answer
 
 
-def best_milliseconds(ours: Engine, duckdb: Engine, sql: str, rounded: str | None = None) -> Cost:
+def best_milliseconds(
+    ours: Engine,
+    duckdb: Engine,
+    sql: str,
+    rounded: str | None = None,
+    duckdb_sql: str | None = None,
+) -> Cost:
     """The engines take turns, so that both meet the same noise. The first turn only warms up."""
     turns = []
     for _ in range(1 + TIMED_RUNS):
         our_time, our_answer = timed_query(ours, sql)
-        their_time, their_answer = timed_query(duckdb, sql)
+        their_time, their_answer = timed_query(duckdb, duckdb_sql or sql)
         if difference := answers.difference(sql, our_answer, their_answer, rounded):
             raise WrongAnswerError(difference)
         turns.append(Cost(our_time, their_time))
