@@ -27,7 +27,9 @@ Scope& OwnerOfAggregate(Scope& scope, const CallStart& start, int offset) {
   const ScopeId id = innermost.value_or(scope.id);
   for (const Reference& reference : scope.binding.ReferencesSince(start.references)) {
     if (reference.written_in > scope.id && reference.scope > id) {
-      throw SqlError(SqlState::kGroupingError, "outer-level aggregate cannot contain a lower-level variable in its direct arguments")
+      throw SqlError(
+          SqlState::kGroupingError,
+          "outer-level aggregate cannot contain a lower-level variable in its direct arguments")
           .At(reference.offset);
     }
     if (reference.written_in < scope.id && reference.written_in > id) {
@@ -298,7 +300,7 @@ ExprPtr BindHypotheticalCall(Scope& scope, const AggregateSyntax& call) {
   std::vector<BoundSortKey> values;
   for (size_t i = 0; i < width; ++i) {
     const Operand &direct = call.operands[i], &sorted = call.operands[width + i];
-    const Type type = WithMergedCollation(CommonType(std::array{sorted, direct}, "WITHIN GROUP"), std::array{direct.type(), sorted.type()});
+    const Type type = CommonType(std::array{sorted, direct}, "WITHIN GROUP");
     const Operand value{CoerceImplicitly(binding, sorted, type), sorted.syntax};
     supposed.push_back(Once(binding, CoerceImplicitly(binding, direct, type)));
     values.push_back({Once(binding, AsKey(binding, value, "ordering")), node.order_by[i].descending,

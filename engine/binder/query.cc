@@ -69,6 +69,18 @@ void DefineWrite(Binding& binding, CommonTable& table) {
   if (!table.columns.empty()) table.shared = returned.shared;
 }
 
+// The planner copies a shared scan or join into its readers where that seems cheaper, but never a
+// union. So this keeps a MATERIALIZED query computed once.
+PlanPtr AsUnionOfOne(Binding& binding, PlanPtr plan, std::vector<ScopeColumn>& columns) {
+  Append append{.sources = {{}}};
+  for (ScopeColumn& column : columns) {
+    append.sources[0].push_back(column.value->column);
+    column.value =
+        append.columns.emplace_back(binding.NewColumn(column.value->type, column.name)).Ref();
+  }
+  return binding.Add(std::move(append), {std::move(plan)});
+}
+
 void Define(Binding& binding, CommonTable& table) {
   using enum ast::CommonTable::Materialized;
   const size_t mark = binding.references.size();
@@ -85,6 +97,7 @@ void Define(Binding& binding, CommonTable& table) {
   if (!table.references.empty() || (materialized == kNever && !table.is_volatile)) {
     table.unused = std::move(source.plan);
   } else {
+    if (materialized == kAlways) source.plan = AsUnionOfOne(binding, source.plan, table.columns);
     table.shared = binding.shared.size();
     binding.shared.push_back({source.plan, materialized != kAlways && !table.is_volatile});
   }

@@ -117,7 +117,7 @@ class SelectBinder {
       PlanGrouping(select, group_keys, having, windows);
     }
     AddFilter(binding_, plan_, having);
-    plan_ = windows.Finish(plan_);
+    PlanWindows(windows);
     if (!select.distinct_on.empty()) PostponeSetCalls(distinct_keys);
     ProjectTargets();
     if (select.distinct) PlanDistinct(distinct_keys, !select.distinct_on.empty());
@@ -151,7 +151,7 @@ class SelectBinder {
       ExprPtr no_having;
       PlanGrouping({}, {}, no_having, windows);
     }
-    plan_ = windows.Finish(plan_);
+    PlanWindows(windows);
     ProjectTargets();
     return Finish(limit);
   }
@@ -315,6 +315,13 @@ class SelectBinder {
     windows.ForEachExpr([&](ExprPtr& expr) { expr = grouping.Rewrite(expr); });
     if (having != nullptr) having = grouping.Rewrite(having);
     plan_ = grouping.Finish();
+  }
+
+  void PlanWindows(Windows& windows) {
+    std::vector<ExprPtr*> exprs;
+    exprs.reserve(targets_.size());
+    for (Target& target : targets_) exprs.push_back(&target.value.expr);
+    plan_ = windows.Finish(plan_, exprs);
   }
 
   // With ORDER BY, PostgreSQL runs set-returning functions last, unless one of them is a key.

@@ -72,6 +72,18 @@ class SharedColumns {
     }
     return columns_.emplace_back(expr, projection_.Add(expr).id).second;
   }
+  ColumnId AddKey(const ExprPtr& key) {
+    if (!IsVolatile(*key) && !HasDeferred(binding_, *key)) return Add(key);
+    if (const ExprPtr column = ForKey(key); column != key) return column->column;
+    return unsteady_keys_.emplace_back(key, Add(key)).second;
+  }
+  // The column of the key that may not be computed twice, if `expr` is one.
+  ExprPtr ForKey(const ExprPtr& expr) {
+    for (const auto& [key, column] : unsteady_keys_) {
+      if (Equivalent(binding_, *key, *expr)) return MakeColumn(column, expr->type);
+    }
+    return expr;
+  }
   std::optional<ColumnId> AddIfAny(const ExprPtr& expr) {
     return expr != nullptr ? std::optional(Add(expr)) : std::nullopt;
   }
@@ -80,7 +92,7 @@ class SharedColumns {
  private:
   Binding& binding_;
   Projection projection_;
-  std::vector<std::pair<ExprPtr, ColumnId>> columns_;
+  std::vector<std::pair<ExprPtr, ColumnId>> columns_, unsteady_keys_;
 };
 
 void AddToSteps(Window wanted, std::vector<Window>& steps) {
@@ -176,7 +188,7 @@ void Windows::ForEachExpr(const std::function<void(ExprPtr&)>& visit) {
   }
 }
 
-PlanPtr Windows::Finish(PlanPtr input) {
+PlanPtr Windows::Finish(PlanPtr input, std::span<ExprPtr* const> targets) {
   if (scope_.windows.empty()) return input;
   Binding& binding = scope_.binding;
   SharedColumns columns(binding, *input);
@@ -185,11 +197,11 @@ PlanPtr Windows::Finish(PlanPtr input) {
     const PendingWindow& pending = scope_.windows[i];
     const Definition& window = *of_call_[i];
     Window wanted;
-    for (const ExprPtr& key : window.keys) wanted.keys.push_back(columns.Add(key));
+    for (const ExprPtr& key : window.keys) wanted.keys.push_back(columns.AddKey(key));
     std::ranges::sort(wanted.keys);
     wanted.keys.erase(std::ranges::unique(wanted.keys).begin(), wanted.keys.end());
     for (const auto& [key, descending, nulls_first] : window.order) {
-      wanted.order.push_back({columns.Add(key), descending, nulls_first});
+      wanted.order.push_back({columns.AddKey(key), descending, nulls_first});
     }
     const ExprPtr filter = pending.filter != nullptr ? Once(binding, pending.filter) : nullptr;
     WindowCall& call = wanted.calls.emplace_back(WindowCall{pending.column,
@@ -210,6 +222,9 @@ PlanPtr Windows::Finish(PlanPtr input) {
   std::ranges::sort(steps, {}, [](const Window& step) {
     return std::tuple(step.keys.empty(), step.keys, step.calls[0].column.id);
   });
+  for (ExprPtr* target : targets) {
+    *target = Transform(*target, [&](const ExprPtr& part) { return columns.ForKey(part); });
+  }
   input = columns.Finish(std::move(input));
   for (Window& step : steps) input = binding.Add(std::move(step), {input});
   return input;

@@ -16,8 +16,9 @@ class Windows {
   Windows(Scope& scope, const std::vector<ast::Window>& named);
 
   void ForEachExpr(const std::function<void(ExprPtr&)>& visit);
-  // Adds the steps that compute the calls. Those that can share a sort share a step.
-  PlanPtr Finish(PlanPtr input);
+  // Adds the steps that compute the calls. Those that can share a sort share a step. A
+  // volatile or set-returning key is computed once: its column takes its place in `targets`.
+  PlanPtr Finish(PlanPtr input, std::span<ExprPtr* const> targets);
 
  private:
   struct Definition {

@@ -52,6 +52,8 @@ class RangeSorter {
     std::vector<Batch> parts = borders_.empty() ? std::move(input_) : RowsInRange(range);
     sorted_[range] = Sorted(ConcatenateIfRoom(types_, std::exchange(parts, {}), context_.memory),
                             keys_, limit_, context_);
+    // One thread reads the result, so the rows are gathered while several are at work.
+    if (!borders_.empty()) sorted_[range].Materialize();
   }
 
   std::vector<Batch> TakeSorted() {

@@ -17,10 +17,16 @@ namespace {
 
 // With more, the heaps start afresh; or, if they drop too little, the filter rests for good.
 constexpr size_t kMaxHeldKeys = size_t{1} << 21;
-// Doubles hold integers and powers of ten up to these exactly, so their quotient is the same at any
-// scale.
-constexpr int64_t kMaxExactInteger = int64_t{1} << 53;
-constexpr int kMaxExactScale = 22;
+// Numerics are cut to this many decimals, so that a value has one key at any scale.
+constexpr int kKeyScale = 6;
+
+template <typename T>
+int64_t NumericKey(T unscaled, int scale) {
+  constexpr Int128 kLow = INT64_MIN, kHigh = INT64_MAX;
+  if (scale > kKeyScale) return std::clamp(unscaled / PowerOfTen(scale - kKeyScale), kLow, kHigh);
+  return std::clamp(std::clamp<Int128>(unscaled, kLow, kHigh) * PowerOfTen(kKeyScale - scale), kLow,
+                    kHigh);
+}
 
 int64_t PrefixKey(std::string_view string) {
   uint64_t bytes = 0;
@@ -43,16 +49,11 @@ bool WriteKeys(const Type& type, const Vector& values, int64_t* keys) {
   if (values.layout == Layout::kFloat) {
     return write([in = values.values<double>()](size_t row) { return FloatOrderKey(in[row]); });
   }
-  if (!HasBounds(values)) return false;
-  return VisitInteger(values.layout, [&]<typename T>(T) {
+  if (values.layout > Layout::kInt128) return false;
+  return VisitWide(values.layout, [&]<typename T>(T) {
     const T* in = values.values<T>();
     if (type.id != TypeId::kNumeric) return write([=](size_t row) { return in[row]; });
-    const IntRange range = ExactBounds(values);
-    return values.scale <= kMaxExactScale && range.min >= -kMaxExactInteger &&
-           range.max <= kMaxExactInteger &&
-           write([=, unit = static_cast<double>(PowerOfTen(values.scale))](size_t row) {
-             return FloatOrderKey(static_cast<double>(in[row]) / unit);
-           });
+    return write([=, scale = values.scale](size_t row) { return NumericKey(in[row], scale); });
   });
 }
 

@@ -94,7 +94,7 @@ template <typename State>
 State FromBytes(std::string_view bytes) {
   State state;
   CHECK(bytes.size() == sizeof state);
-  std::memcpy(&state, bytes.data(), sizeof state);
+  std::memcpy(&state, bytes.data(), bytes.size());
   return state;
 }
 
@@ -179,13 +179,12 @@ int64_t PairCount(std::string_view bytes) {
 
 template <typename State>
 std::vector<AggregateFunction::Part> AddPart(FunctionRegistry& registry, const std::string& name,
-                                             std::vector<Type> arguments) {
+                                             const std::vector<Type>& arguments) {
   AggregateFunction& combine = AddFold<AddStates<State>>(
       registry,
       {.name = "merge_" + name, .arguments = {kBytea}, .result = kBytea, .internal = true});
   AggregateFunction& partial = AddFold<AddValues<State>>(
-      registry,
-      {.name = name, .arguments = std::move(arguments), .result = kBytea, .internal = true},
+      registry, {.name = name, .arguments = arguments, .result = kBytea, .internal = true},
       &combine);
   combine.empty_result = partial.empty_result = Value(std::string(BytesOf(State())));
   return partial.parts;

@@ -47,6 +47,11 @@ TEST_P(QueryLimitsTest, EveryStepThatHoldsRowsIsRefusedPastTheLimit) {
            "SELECT count(DISTINCT p) FROM pairs",
            "SELECT string_agg(p::text, ',') FROM pairs",
            "SELECT DISTINCT ON (p) p FROM pairs",
+           "SELECT lag(p) OVER (PARTITION BY p % 2 ORDER BY p) FROM pairs",
+           "SELECT sum(p) OVER () FROM pairs",
+           "SELECT string_agg(a::text, ',') OVER (ORDER BY a) FROM t",
+           "SELECT mode() WITHIN GROUP (ORDER BY p) FROM pairs",
+           "SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY p) FROM pairs",
            "SELECT count(*) FROM pairs x FULL JOIN pairs y USING (p)",
            "WITH w AS MATERIALIZED (TABLE pairs) SELECT max(p) FROM w UNION SELECT min(p) FROM w",
            // The build rows have no columns, so only the table takes memory.
