@@ -5,6 +5,7 @@
 #include "engine/binder/aggregates.h"
 #include "engine/binder/call_resolution.h"
 #include "engine/binder/deferred.h"
+#include "engine/binder/domains.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
@@ -102,14 +103,30 @@ ExprPtr CallWithArray(Binding& binding, const ScalarFunction& function,
   return CallBuiltIn("call_variadic", std::move(arguments), function.result);
 }
 
+// A first argument that is no ordinary expression: a relation's name, or the NULL::record of
+// json_populate_record and its like. Otherwise null.
+ExprPtr BindSpecialArgument(Binding& binding, const ast::FunctionCall& call) {
+  if (const ast::Literal* name = RelationArgument(call)) {
+    const int64_t oid = RelationOidOf(binding, name->text, StartOffset(*call.arguments[0]));
+    return MakeConstant(Value(oid), TypeId::kOid);
+  }
+  const bool populates =
+      call.name.name.starts_with("json_populate_") || call.name.name.starts_with("jsonb_populate_");
+  const auto* cast =
+      populates && !call.arguments.empty() ? call.arguments[0]->As<ast::Cast>() : nullptr;
+  const auto* literal = cast != nullptr ? cast->argument->As<ast::Literal>() : nullptr;
+  if (literal == nullptr || literal->kind != ast::Literal::Kind::kNull ||
+      !NamesRecord(binding, cast->type))
+    return nullptr;
+  return MakeConstant(Value(), TypeId::kRecord);
+}
+
 std::vector<Operand> BindArguments(Scope& scope, const ast::FunctionCall& call) {
-  const ast::Literal* name = RelationArgument(call);
-  if (name == nullptr) return BindExprs(scope, call.arguments);
-  const ast::Expr* first = call.arguments[0].get();
-  const int64_t oid = RelationOidOf(scope.binding, name->text, StartOffset(*first));
+  const ExprPtr first = BindSpecialArgument(scope.binding, call);
+  if (first == nullptr) return BindExprs(scope, call.arguments);
   std::vector<Operand> operands =
       BindExprs(scope, {call.arguments.begin() + 1, call.arguments.end()});
-  operands.insert(operands.begin(), {MakeConstant(Value(oid), TypeId::kOid), first});
+  operands.insert(operands.begin(), {first, call.arguments[0].get()});
   return operands;
 }
 
@@ -170,17 +187,22 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
                              std::move(arguments), types.result);
   }
   RefuseAggregateSyntax(node, syntax.offset);
+  // In FROM, a column definition list may yet change the type.
+  const auto checked = [&](ExprPtr result) {
+    return scope.clause == &kFromFunction ? result
+                                          : CheckDomainsOfResult(binding, name, std::move(result));
+  };
   if (const TableFunction* function = FindAmong(registry.TableFunctions(name), built_in)) {
     if (scope.clause == &kFromFunction) {
       RefuseSetCalls(scope, start.last_set_call,
                      "set-returning functions must appear at top level of FROM");
     }
-    return AddSetCall(scope, *function, std::move(arguments), types.result, syntax);
+    return checked(AddSetCall(scope, *function, std::move(arguments), types.result, syntax));
   }
   const ScalarFunction& function =
       FollowingSeed(registry.ScalarById(built_in->id), binding.context.environment);
   const ExprPtr call = MakeCall(function, std::move(arguments), types.result);
-  return function.volatility == Volatility::kVolatile ? NoteVolatile(binding, call) : call;
+  return function.volatility == Volatility::kVolatile ? NoteVolatile(binding, call) : checked(call);
 }
 
 ExprPtr BindNode(Scope& /*scope*/, const ast::ValueFunction& node, const ast::Expr& syntax) {

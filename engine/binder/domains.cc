@@ -92,6 +92,12 @@ ExprPtr CheckDomains(Binding& binding, ExprPtr value, const Type& from) {
   return check.test != nullptr ? MakeChecked(std::move(value), check) : value;
 }
 
+ExprPtr CheckDomainsOfResult(Binding& binding, std::string_view function, ExprPtr result) {
+  const bool reads_json = function.starts_with("json") &&
+                          (function.ends_with("_record") || function.ends_with("_recordset"));
+  return reads_json ? CheckDomains(binding, std::move(result), Type()) : result;
+}
+
 ExprPtr DefaultOfType(Binding& binding, const Type& type) {
   if (type.domain == nullptr) return MakeConstant(Value(), type);
   const std::optional<StoredExpression>& stored = DomainOf(type, binding).default_value;

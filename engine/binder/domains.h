@@ -12,6 +12,10 @@ bool HoldsDomain(const Type& type);
 // come under. They throw 23502 or 23514 when they run.
 ExprPtr CheckDomains(Binding& binding, ExprPtr value, const Type& from);
 
+// The result of a call of that name, with the tests of all its domains if the function reads it
+// from JSON. Other functions only pass on values that have been tested.
+ExprPtr CheckDomainsOfResult(Binding& binding, std::string_view function, ExprPtr result);
+
 // What a column of this type gets if nothing is said: its domain's default, or else NULL.
 ExprPtr DefaultOfType(Binding& binding, const Type& type);
 

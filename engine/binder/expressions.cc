@@ -70,14 +70,14 @@ ExprPtr BindNode(Scope& scope, const ast::ColumnRef& node, const ast::Expr& synt
   return column ? column->value : WholeRow(scope, node, syntax.offset);
 }
 
-ExprPtr BindNode(Scope& scope, const ast::Row& node, const ast::Expr& syntax) {
+ExprPtr BindNode(Scope& scope, const ast::Row& node, const ast::Expr& /*syntax*/) {
   std::vector<ExprPtr> fields;
   std::vector<Type> types;
   for (const Operand& item : BindRowItems(scope, node.items)) {
     fields.push_back(UnknownAsText(scope.binding, item));
     types.push_back(fields.back()->type);
   }
-  if (fields.empty()) throw NotSupported("a row without fields").At(syntax.offset);
+  if (fields.empty()) return MakeConstant(Value(std::vector<Value>()), Type::RecordOf({}));
   return CallBuiltIn("row", std::move(fields), Type::RecordOf(std::move(types)));
 }
 
@@ -123,6 +123,10 @@ ExprPtr BindNode(Scope& scope, const ast::Array& node, const ast::Expr& syntax) 
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Cast& node, const ast::Expr& syntax) {
+  if (NamesRecord(scope.binding, node.type)) {
+    const Operand operand = BindExpr(scope, *node.argument);
+    if (operand.type().id == TypeId::kRecord) return operand.expr;
+  }
   const Type type = BindTypeName(scope.binding, node.type);
   const auto* array = node.argument->As<ast::Array>();
   if (array != nullptr && type.id == TypeId::kArray && type.domain == nullptr) {
@@ -236,10 +240,25 @@ ExprPtr BindNode(Scope& scope, const ast::Choice& node, const ast::Expr& syntax)
 
 }  // namespace
 
-Operand BindExpr(Scope& scope, const ast::Expr& syntax) {
+bool NamesRecord(Binding& binding, const ast::TypeName& name) {
+  return !name.is_array && FindType(binding, name.name) == Type(TypeId::kRecord);
+}
+
+Operand BindOpenExpr(Scope& scope, const ast::Expr& syntax) {
   const Binding::Nesting nesting(scope.binding);
   return {std::visit([&](const auto& node) { return BindNode(scope, node, syntax); }, syntax.node),
           &syntax};
+}
+
+Operand BindExpr(Scope& scope, const ast::Expr& syntax) {
+  Operand operand = BindOpenExpr(scope, syntax);
+  if (operand.type().id == TypeId::kRecord && operand.type().children == nullptr) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "could not determine row type for result of function")
+        .Hint("Call the function in the FROM clause using a column definition list.")
+        .At(syntax.offset);
+  }
+  return operand;
 }
 
 std::vector<Operand> BindExprs(Scope& scope, const ast::ExprList& list) {

@@ -8,6 +8,10 @@ namespace threescore::binder {
 
 // The result may be of unknown type, and may hold deferred columns and aggregates.
 Operand BindExpr(Scope& scope, const ast::Expr& syntax);
+// The same, but it may be a record whose fields are not known yet.
+Operand BindOpenExpr(Scope& scope, const ast::Expr& syntax);
+// Whether it is the pseudo-type, which stands for any record.
+bool NamesRecord(Binding& binding, const ast::TypeName& name);
 std::vector<Operand> BindExprs(Scope& scope, const ast::ExprList& list);
 // For the items of a row, where `t.*` stands for several.
 void BindRowItem(Scope& scope, const ast::Expr& item, std::vector<Operand>& row);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/binder/deferred.h"
+#include "engine/binder/domains.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/indirection.h"
 #include "engine/binder/object_names.h"
@@ -80,7 +81,7 @@ void ApplyDefinitions(Binding& binding, const ast::FunctionTable::Function& synt
 BoundCall BindCall(Scope& scope, const ast::FunctionTable::Function& syntax) {
   Binding& binding = scope.binding;
   const ast::Expr* const last_set_call = scope.last_set_call;
-  BoundCall call{UnknownAsText(binding, BindExpr(scope, *syntax.call))};
+  BoundCall call{UnknownAsText(binding, BindOpenExpr(scope, *syntax.call))};
   call.name = DefaultColumnName(*syntax.call, binding.subquery_names);
   call.returns_set = scope.last_set_call == syntax.call.get();
   if (!call.returns_set) {
@@ -152,9 +153,10 @@ FunctionRows BindFunctionTable(Scope& scope, const ast::FunctionTable& node,
   for (const BoundCall& call : calls) {
     const Type& type = call.value->type;
     if (type.id == TypeId::kRecord) {
+      const ExprPtr record = CheckDomainsOfResult(binding, call.name, call.value);
       for (size_t i = 0; i < type.children->size(); ++i) {
         const std::string name = type.field_name(i);
-        const ExprPtr field = call.fields.empty() ? SelectField(call.value, i) : call.fields[i];
+        const ExprPtr field = call.fields.empty() ? SelectField(record, i) : call.fields[i];
         table.columns.push_back({name, fields.Add(field, name).Ref()});
       }
       continue;

@@ -96,6 +96,10 @@ SqlError NoOperator(const ast::QualifiedName& name, std::span<const Type> operan
 
 // Only dates and timestamps have operators across equality families; the narrower is widened.
 ExprPtr Compare(CompareOp op, ExprPtr left, ExprPtr right) {
+  if (!IsComparable(left->type)) {
+    throw SqlError(SqlState::kUndefinedFunction,
+                   "could not identify a comparison function for type {}", TypeLabel(left->type));
+  }
   if (!SameEqualityFamily(left->type, right->type)) {
     if (left->type.id == TypeId::kRecord) {
       throw NotSupported("comparing records whose fields have different types");

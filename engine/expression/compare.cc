@@ -106,7 +106,8 @@ Vector CompareStrings(Reduction how, const Vector& left, const Vector& right) {
 
 Vector CompareAsValues(Reduction how, const Type& type, const Vector& left, const Vector& right) {
   if (type.children != nullptr || type.id == TypeId::kJsonb) {
-    return CompareStrings<false>(how, SortKeys(type, left), SortKeys(type, right));
+    const auto keys = how.equality ? EqualityKeys : SortKeys;
+    return CompareStrings<false>(how, keys(type, left), keys(type, right));
   }
   return TestRows(left.size, [&](size_t i) {
     const int order = CompareValues(type, left.ValueAt(type, i), right.ValueAt(type, i));

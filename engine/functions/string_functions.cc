@@ -195,11 +195,11 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
                            {"to_hex", {kInt4}, kText, Rowwise<Hex<uint32_t>>, kNeverFails},
                            {"to_hex", {kInt8}, kText, Rowwise<Hex<uint64_t>>, kNeverFails},
                        });
-  // Not as kAny, which would take arrays too.
+  // The types are listed since most print alike under all settings.
   for (const TypeId type :
        {kBool, kInt2, kInt4, kInt8, kOid, kFloat4, kFloat8, kNumeric, kDate, kTime, kTimeTz,
-        kTimestamp, kTimestampTz, kInterval, kBytea, kUuid, kRecord}) {
-    const int traits = IsFloat(type) || type == kTimestampTz || type == kRecord ? kStable : 0;
+        kTimestamp, kTimestampTz, kInterval, kBytea, kUuid, kAnyNonArray}) {
+    const int traits = IsFloat(type) || type == kTimestampTz || type == kAnyNonArray ? kStable : 0;
     AddScalars(registry, {{"||", {kText, type}, kText, JoinAny, traits},
                           {"||", {type, kText}, kText, JoinAny, traits}});
   }

@@ -9,6 +9,7 @@
 #include "engine/storage/hashing.h"
 #include "engine/vector/access.h"
 #include "engine/vector/numerics.h"
+#include "engine/vector/sort_keys.h"
 
 namespace threescore {
 namespace {
@@ -88,6 +89,9 @@ void DistinctSketch::Add(const Type& type, const Vector& values) {
     });
   } else if (values.layout == Layout::kInterval) {
     AddRows(values, [&](size_t row) { return HashWide(values.values<Interval>()[row].Span()); });
+  } else if (type.children != nullptr) {
+    const Vector keys = SortKeys(type, values);
+    AddRows(values, [&](size_t row) { return HashBytes(StringAt(keys, row)); });
   } else {
     AddRows(values, [&](size_t row) { return HashValue(type, values.ValueAt(type, row)); });
   }

@@ -10,6 +10,7 @@
 //   float          its bits as a double, with one zero and one NaN
 //   string         XXH3-64 of its bytes; bpchar without its padding; of its sort key if equal
 //                  values can differ in their bytes
+//   jsonb          XXH3-64 of its CanonicalBytes
 //   interval       WideWord of its span in microseconds
 //   array, record  the state that its items give as keys
 #include "engine/vector/distribution_hash.h"
@@ -21,8 +22,10 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/types/json/json_writer.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
+#include "engine/vector/arrays.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -51,6 +54,10 @@ uint64_t BytesWord(const Type& type, std::string_view text) {
 }
 
 uint64_t StringWord(const Type& type, std::string_view text) {
+  if (type.id == TypeId::kJsonb) {
+    JsonbBuilder scratch;
+    return BytesWord(type, CanonicalBytes(Jsonb(text), scratch));
+  }
   if (!EqualsAsHeld(type)) {
     std::string key;
     AppendSortKey(type, Value(std::string(text)), key);
@@ -124,10 +131,16 @@ class KeyWords {
     };
     if (chunk.constant) {
       std::fill_n(words, rows, ValueWord(type_, chunk.ValueAt(type_, 0)));
+    } else if (chunk.layout == Layout::kArray) {
+      WriteArrays(chunk, words);
+    } else if (chunk.layout == Layout::kRecord) {
+      WriteRecords(chunk, words);
     } else if (!entry_words_.empty()) {
       fill([&](size_t i) { return entry_words_[IntegerAt(chunk, i)]; });
     } else if (type_.representation() == Representation::kString && EqualsAsHeld(type_)) {
       fill([&](size_t i) { return BytesWord(type_, StringAt(chunk, i)); });
+    } else if (type_.representation() == Representation::kString) {
+      fill([&](size_t i) { return StringWord(type_, StringAt(chunk, i)); });
     } else if (HasBounds(chunk) && chunk.scale == 0) {
       VisitInteger(chunk.layout, [&]<typename T>(T) {
         ForEachRow(rows, [=, in = chunk.values<T>()](size_t i) { words[i] = in[i]; });
@@ -149,6 +162,33 @@ class KeyWords {
   const Vector& key() const { return key_; }
 
  private:
+  static std::shared_ptr<uint64_t> WordsOf(const Type& type, const Vector& items) {
+    auto words = AllocateArray<uint64_t>(items.size);
+    KeyWords(type, items).Write(items, words.get());
+    return words;
+  }
+
+  void WriteArrays(const Vector& chunk, uint64_t* words) const {
+    const Vector arrays = TrimElements(chunk);
+    const auto elements = WordsOf(type_.element(), FlatElements(arrays));
+    for (size_t row = 0; row < arrays.size; ++row) {
+      const ArrayEntry entry = EntryAt(arrays, row);
+      uint64_t state = kSeed;
+      for (const uint64_t word : std::span(elements.get() + entry.offset, entry.length))
+        state = Mix(state + word);
+      words[row] = state;
+    }
+  }
+
+  void WriteRecords(const Vector& records, uint64_t* words) const {
+    std::fill_n(words, records.size, kSeed);
+    for (size_t field = 0; field < records.children->size(); ++field) {
+      const auto items = WordsOf((*type_.children)[field], (*records.children)[field]);
+      ForEachRow(records.size,
+                 [=, in = items.get()](size_t i) { words[i] = Mix(words[i] + in[i]); });
+    }
+  }
+
   const Type& type_;
   const Vector& key_;
   std::vector<uint64_t> entry_words_;

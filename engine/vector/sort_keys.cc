@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "engine/types/json/jsonb.h"
+#include "engine/types/json/json_writer.h"
 #include "engine/vector/access.h"
 #include "engine/vector/arrays.h"
 #include "engine/vector/booleans.h"
@@ -15,6 +15,9 @@ namespace threescore {
 namespace {
 
 constexpr std::string_view kEnd{"\0", 1}, kPresent = "\1", kAbsent = "\2";
+
+// Ends an ordinary array. Other shapes of as many elements have a lower or a higher second byte.
+constexpr std::string_view kOrdinaryEnd{"\0\2", 2};
 
 // Has append(row, builder) write each row that is not NULL.
 template <typename Append>
@@ -52,13 +55,12 @@ Vector ArrayKeys(const Type& type, const Vector& vector) {
         if (entry.length > 0) {
           builder.Append({keys[entry.offset].begin(), keys[entry.offset + entry.length - 1].end()});
         }
-        builder.Append(kEnd);
-        // The elements already tell the length of the last dimension.
-        if (!HasShapes(arrays) || EncodedShapeAt(arrays, row).empty()) {
-          AppendInteger(1, builder);
-          return AppendInteger(1, builder);
-        }
+        if (!HasShapes(arrays) || EncodedShapeAt(arrays, row).empty())
+          return builder.Append(kOrdinaryEnd);
         const ArrayShape shape = ShapeAt(arrays, row);
+        builder.Append(kEnd);
+        builder.Append(shape < ArrayShape::Decode("", entry.length) ? "\1" : "\3");
+        // The elements already tell the length of the last dimension.
         AppendInteger(shape.dimensions, builder);
         for (int i = 0; i + 1 < shape.dimensions; ++i) AppendInteger(shape.lengths[i], builder);
         for (int i = 0; i < shape.dimensions; ++i) AppendInteger(shape.lowers[i], builder);
@@ -111,6 +113,20 @@ Vector SortKeys(const Type& type, const Vector& values) {
   Vector keys = RowKeys(type, Expand(Slice(values, 0, 1)));
   keys.constant = true;
   keys.contiguous = false;
+  keys.size = values.size;
+  return keys;
+}
+
+Vector EqualityKeys(const Type& type, const Vector& values) {
+  if (type.id != TypeId::kJsonb) return SortKeys(type, values);
+  JsonbBuilder scratch;
+  StringBuilder builder(SlotCount(values));
+  for (size_t row = 0; row < SlotCount(values); ++row) {
+    builder.AddRow(CanonicalBytes(Jsonb(StringAt(values, row)), scratch));
+  }
+  Vector keys = builder.Finish();
+  keys.constant = values.constant;
+  keys.contiguous = !values.constant;
   keys.size = values.size;
   return keys;
 }

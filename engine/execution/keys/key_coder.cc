@@ -127,7 +127,7 @@ Vector KeyCoder::EncodeNumerics(const Vector& column, bool add) {
 }
 
 Vector KeyCoder::EncodeBySortKey(const Vector& column, bool add) {
-  const Vector keys = SortKeys(type_, column);
+  const Vector keys = EqualityKeys(type_, column);
   return Intern({keys.values<std::string_view>(), keys.size}, add);
 }
 

@@ -36,14 +36,16 @@ Vector CallWithElements(const Call& call, const ScalarFunction& function, const 
 }
 
 // Takes the function's id, its other arguments, and the array. The function runs once for each
-// length of array. A NULL array gives NULL.
+// length of array. A NULL array gives NULL, but to format() it is an empty one.
 Vector CallVariadic(const Call& call) {
   constexpr int64_t kNullArray = -1;
   const auto& function = FunctionRegistry::Get().ScalarById(IntegerAt(call.arguments[0], 0));
   const Vector& arrays = call.arguments.back();
   std::map<int64_t, std::vector<uint32_t>> rows_by_length;
   for (size_t row = 0; row < call.rows; ++row) {
-    rows_by_length[arrays.IsNull(row) ? kNullArray : EntryAt(arrays, row).length].push_back(row);
+    rows_by_length[arrays.IsNull(row) && function.name != "format" ? kNullArray
+                                                                   : EntryAt(arrays, row).length]
+        .push_back(row);
   }
   std::vector<Vector> results;
   auto places = AllocateArray<uint32_t>(call.rows);

@@ -389,9 +389,12 @@ int64_t ToTimestamp(const TimeZone& zone, Text text, const Compiled<DatePicture>
 }  // namespace
 
 GivenMoment ReadExactly(Text text, const DatePicture& picture) {
-  bool has_time = false;
+  bool has_date = false, has_time = false;
   for (const DateItem& item : picture.items) {
-    has_time |= item.field == kMeridiem || (item.field >= kHour12 && item.field <= kSecondOfDay);
+    const bool is_time =
+        item.field == kMeridiem || (item.field >= kHour12 && item.field <= kSecondOfDay);
+    has_time |= is_time;
+    has_date |= !is_time && item.field < kZoneName;
     if (item.field == kLiteral && !item.quoted && Text("-./,':; ").find(item.text) == Text::npos) {
       throw SqlError(SqlState::kInvalidDatetimeFormat, "invalid datetime format separator: \"{}\"",
                      item.text);
@@ -400,7 +403,7 @@ GivenMoment ReadExactly(Text text, const DatePicture& picture) {
   const FieldReader fields(text, picture, TypeId::kTimestamp, /*standard=*/true);
   GivenMoment given{.offset = fields.Offset()};
   if (has_time) given.time = DivideRounding(fields.Time(), fields.step()) * fields.step();
-  if (!picture.has_date) return given;
+  if (!has_date) return given;
   given.date = fields.Date();
   if (IsDateInRange(*given.date)) return given;
   throw SqlError(SqlState::kDatetimeFieldOverflow, "date out of range: \"{}\"", text);

@@ -142,13 +142,6 @@ void RequireRecordType(const Call& call, std::string_view function) {
     throw SqlError(SqlState::kDatatypeMismatch, "first argument of {} must be a row type",
                    function);
   }
-  if (call.result_type.children == nullptr) {
-    throw SqlError(SqlState::kFeatureNotSupported, "could not determine row type for result of {}",
-                   function)
-        .Hint(
-            "Provide a non-null record argument, or call the function in the FROM clause using a "
-            "column definition list.");
-  }
 }
 
 // A populate function takes a record and then the document; a to_record function only the latter.
@@ -158,11 +151,6 @@ const Vector& Documents(const Call& call) { return call.arguments[HasBase(call) 
 Vector BaseRecords(const Call& call) {
   if (!HasBase(call) || call.argument_types[0].children == nullptr) {
     return Vector::Constant(call.result_type, {}, call.rows);
-  }
-  if (!std::ranges::equal(*call.argument_types[0].children, *call.result_type.children, {},
-                          &Type::id, &Type::id)) {
-    throw SqlError(SqlState::kDatatypeMismatch,
-                   "function return row and query-specified return row do not match");
   }
   return call.arguments[0];
 }

@@ -154,8 +154,8 @@ std::optional<bool> PathRunner::Exists(Jsonb document, const Options& options) {
 }
 
 Jsonb PathRunner::Variable(const std::string& name) const {
-  if (!options_.variables) return {};
-  if (const std::optional<Jsonb> value = options_.variables->Find(name)) return *value;
+  if (const std::optional<Jsonb> value = options_.variables.value_or(Jsonb()).Find(name))
+    return *value;
   throw SqlError(SqlState::kUndefinedObject, "could not find jsonpath variable \"{}\"", name);
 }
 
@@ -166,8 +166,7 @@ PathRunner::Outcome PathRunner::Evaluate(const PathNode& node, PathItems* found)
   if (node.kind == kRoot) item = {root_};
   if (node.kind == kLiteral) item = {Jsonb(node.text)};
   if (node.kind == kLast) item = MakeNumber(Numeric(last_index_, 0));
-  if (node.kind == kVariable && (found != nullptr || !node.steps.empty()))
-    item = {Variable(node.text)};
+  if (node.kind == kVariable) item = {Variable(node.text)};
   if (node.is_predicate()) {
     const Truth truth = Test(node);
     item = {Make([&] {
@@ -510,8 +509,8 @@ bool PathRunner::MatchesPattern(const PathNode& predicate, std::string_view stri
         predicate.text,
         regex::RegexOptions{.flavor = has('q') ? Flavor::kLiteral : Flavor::kAdvanced,
                             .ignore_case = has('i'),
-                            .stop_at_newline = !has('s'),
-                            .anchor_at_newline = has('m')});
+                            .stop_at_newline = !has('s') && !has('q'),
+                            .anchor_at_newline = has('m') && !has('q')});
   }
   // A pattern may read past the end of its text, as it can in a vector.
   padded_.assign(string).append(kBufferSlackBytes, ' ');

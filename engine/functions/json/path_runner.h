@@ -33,8 +33,8 @@ using PathItems = std::vector<PathItem>;
 class PathRunner {
  public:
   struct Options {
-    std::optional<Jsonb> variables;  // Without them, each is null.
-    bool silent = false;             // Errors that depend on the document are returned, not thrown.
+    std::optional<Jsonb> variables;
+    bool silent = false;  // Errors that depend on the document are returned, not thrown.
     bool uses_time_zone = false;
   };
 

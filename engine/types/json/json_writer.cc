@@ -24,7 +24,36 @@ bool IsCanonical(std::string_view number) {
          (number[0] != '-' || number.find_first_not_of("-0.") != std::string_view::npos);
 }
 
+bool HasTrailingZeros(Jsonb value, int depth) {
+  if (value.kind() == JsonKind::kNumber)
+    return WithoutTrailingZeros(value.text()).size() < value.text().size();
+  if (!IsContainer(value.kind()) || value.bytes().find('.') == std::string_view::npos) return false;
+  CheckJsonDepth(depth + 1);
+  for (size_t i = 0; i < value.size(); ++i) {
+    if (HasTrailingZeros(value.Value(i), depth + 1)) return true;
+  }
+  return false;
+}
+
+void CopyTrimmed(Jsonb value, JsonbBuilder& builder) {
+  if (value.kind() == JsonKind::kNumber) return builder.Number(WithoutTrailingZeros(value.text()));
+  if (!IsContainer(value.kind())) return builder.AddJsonb(value);
+  builder.Begin(value.kind());
+  value.ForEach([&](std::string_view key, Jsonb item) {
+    if (value.kind() == JsonKind::kObject) builder.Key(key);
+    CopyTrimmed(item, builder);
+  });
+  builder.End();
+}
+
 }  // namespace
+
+std::string_view CanonicalBytes(Jsonb value, JsonbBuilder& scratch) {
+  if (!HasTrailingZeros(value, 0)) return value.bytes();
+  scratch.Clear();
+  CopyTrimmed(value, scratch);
+  return scratch.bytes();
+}
 
 std::string& JsonTextWriter::StartItem() {
   if (bytes_.size() > kMaxTextBytes) {

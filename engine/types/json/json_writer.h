@@ -112,4 +112,8 @@ class JsonbBuilder final : public JsonWriter {
   std::string scratch_;
 };
 
+// Bytes that are the same for all equal values. Unless a number ends in a decimal zero they are the
+// value's own; otherwise they last until `scratch` is used again.
+std::string_view CanonicalBytes(Jsonb value, JsonbBuilder& scratch);
+
 }  // namespace threescore

@@ -57,12 +57,6 @@ void AppendKey(Jsonb value, int depth, std::string& key) {
   });
 }
 
-std::string_view WithoutTrailingZeros(std::string_view number) {
-  if (number.back() != '0' || number.find('.') == std::string_view::npos) return number;
-  number = number.substr(0, number.find_last_not_of('0') + 1);
-  return number.substr(0, number.size() - (number.back() == '.' ? 1 : 0));
-}
-
 bool Contains(Jsonb whole, Jsonb part, int depth);
 
 bool SomeElementContains(Jsonb array, Jsonb part, int depth) {
@@ -138,6 +132,12 @@ std::string_view Jsonb::AsText(std::string& scratch) const {
   scratch.clear();
   AppendJsonbText(*this, scratch);
   return scratch;
+}
+
+std::string_view WithoutTrailingZeros(std::string_view number) {
+  if (number.back() != '0' || number.find('.') == std::string_view::npos) return number;
+  number = number.substr(0, number.find_last_not_of('0') + 1);
+  return number.substr(0, number.size() - (number.back() == '.' ? 1 : 0));
 }
 
 void AppendJsonbText(Jsonb value, std::string& out, JsonLayout layout) {

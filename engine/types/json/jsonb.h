@@ -89,6 +89,9 @@ class Jsonb {
   std::string_view bytes_;
 };
 
+// Of the decimals of a number's text. Equal numbers then have equal texts.
+std::string_view WithoutTrailingZeros(std::string_view number);
+
 enum class JsonLayout : uint8_t { kOneLine, kIndented };
 void AppendJsonbText(Jsonb value, std::string& out, JsonLayout layout = JsonLayout::kOneLine);
 

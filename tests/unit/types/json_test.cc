@@ -98,6 +98,19 @@ TEST_F(JsonTest, ScalarsCompareAsTheirKeysDo) {
   }
 }
 
+TEST_F(JsonTest, CanonicalBytesAreEqualAsTheValues) {
+  JsonbBuilder a_scratch, b_scratch;
+  int spelt_differently = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const std::string a = Encode(R"({"k": [)" + RandomDocument(3) + "]}"),
+                      b = Encode(R"({"k": [)" + RandomDocument(3) + "]}");
+    const bool equal = CompareJsonb(Jsonb(a), Jsonb(b)) == 0;
+    ASSERT_EQ(CanonicalBytes(Jsonb(a), a_scratch) == CanonicalBytes(Jsonb(b), b_scratch), equal);
+    spelt_differently += equal && a != b;
+  }
+  EXPECT_GT(spelt_differently, 0);
+}
+
 TEST_F(JsonTest, DamagedTextGetsTheCheckersVerdict) {
   int refused = 0;
   for (int trial = 0; trial < 5 * kTrials; ++trial) {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <random>
 
+#include "engine/types/array_shape.h"
 #include "engine/types/limits.h"
 #include "engine/types/text_form.h"
 #include "engine/vector/access.h"
@@ -191,8 +192,13 @@ class RandomVectorTest : public testing::TestWithParam<int64_t> {
         return Value(Interval{static_cast<int64_t>(Below(3)) * 86'400'000'000,
                               static_cast<int32_t>(Below(3)) * 30 - 1,
                               static_cast<int32_t>(Below(2))});
-      case Representation::kArray:
-        return Value(RandomValues(type.element(), Below(3)));
+      case Representation::kArray: {
+        const size_t count = Below(3);
+        ArrayShape shape;
+        if (style.odd && OneIn(2)) shape.AddDimension(1);
+        shape.AddDimension(static_cast<int64_t>(count), style.odd && OneIn(2) ? 0 : 1);
+        return Value(RandomValues(type.element(), count), shape.Encode());
+      }
       case Representation::kRecord:
         break;
     }

@@ -1,9 +1,11 @@
 // Whatever is done to a vector's form, or to a batch, the values stay what a plain list would hold.
 #include "engine/base/serial.h"
+#include "engine/vector/access.h"
 #include "engine/vector/batch.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/integer_bitmap.h"
 #include "engine/vector/masks.h"
+#include "engine/vector/sort_keys.h"
 #include "tests/unit/vector/random_vectors.h"
 
 namespace threescore {
@@ -51,6 +53,19 @@ TEST_P(VectorTest, ChangesOfFormKeepTheValues) {
                       {values.begin() + offset, values.end()}));
     const Selection selection = RandomSelection(values.size());
     ASSERT_TRUE(Holds(Take(vector, selection), type, Picked(values, selection)));
+  }
+}
+
+TEST_P(VectorTest, SortKeysAreOrderedAsTheValues) {
+  for (int round = 0; round < kRounds; ++round) {
+    const Type type = Pick(SampleTypes());
+    const Values values = RandomValues(type, RandomRows());
+    const Vector keys = SortKeys(type, InRandomForm(type, values));
+    for (size_t row = 1; row < values.size(); ++row) {
+      ASSERT_TRUE((StringAt(keys, row - 1) <=> StringAt(keys, row)) ==
+                  (CompareValues(type, values[row - 1], values[row]) <=> 0))
+          << type.ToString();
+    }
   }
 }
 
