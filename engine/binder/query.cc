@@ -92,14 +92,16 @@ void Define(Binding& binding, CommonTable& table) {
   table.references.assign(binding.references.begin() + mark, binding.references.end());
   binding.references.resize(mark);
 
-  const ast::CommonTable::Materialized materialized =
-      table.reads_itself ? kDefault : table.syntax->materialized;
-  if (!table.references.empty() || (materialized == kNever && !table.is_volatile)) {
+  const ast::CommonTable::Materialized materialized = table.syntax->materialized;
+  if (!table.references.empty() ||
+      (materialized == kNever && !table.is_volatile && !table.reads_itself)) {
     table.unused = std::move(source.plan);
   } else {
     if (materialized == kAlways) source.plan = AsUnionOfOne(binding, source.plan, table.columns);
     table.shared = binding.shared.size();
-    binding.shared.push_back({source.plan, materialized != kAlways && !table.is_volatile});
+    // A recursion runs once wherever it stands, and only inline can a LIMIT stop it.
+    const bool may_inline = table.reads_itself || (materialized != kAlways && !table.is_volatile);
+    binding.shared.push_back({source.plan, may_inline});
   }
 }
 

@@ -66,6 +66,17 @@ void ProbeWithWorkTable(Node& node, Join& join) {
   std::swap(node.inputs[0], node.inputs[1]);
 }
 
+// An EXISTS that is not correlated needs one row.
+void StopAtFirstRow(Node& node, const Join& join, Estimator& estimator) {
+  const bool only_asks = join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti ||
+                         (join.kind == JoinKind::kMark && join.test == nullptr);
+  NodePtr& right = node.inputs[1];
+  if (!only_asks || right->columns.ContainsAny(ColumnsRead(node.step)) || IsUniqueOn(*right, {}))
+    return;
+  right = MakeNode(Limit{MakeConstant(Value(int64_t{1}), TypeId::kInt8)}, std::move(right));
+  estimator.Estimate(*right);
+}
+
 void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estimator) {
   for (NodePtr& input : node.inputs) {
     ChooseInTree(*input, in_recursion || node.Is<Recurse>(), draft, estimator);
@@ -77,6 +88,7 @@ void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estima
   if (in_recursion) ProbeWithWorkTable(node, *join);
   ChooseKeys(node, *join, draft, estimator);
   UseInequalities(node, draft, estimator);
+  StopAtFirstRow(node, *join, estimator);
 }
 
 }  // namespace
