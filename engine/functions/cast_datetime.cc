@@ -14,7 +14,11 @@ namespace {
 
 int64_t Fit(const Call& call, int64_t micros) {
   if (call.result_type.typmod < 0) return micros;
-  return ApplyTypmod(call.result_type, Value(micros)).integer();
+  if (call.result_type.id == TypeId::kTimeTz)
+    return ApplyTypmod(call.result_type, Value(micros)).integer();
+  if (IsInfiniteTimestamp(micros)) return micros;
+  const auto step = static_cast<int64_t>(PowerOfTen(6 - call.result_type.typmod));
+  return DivideRounding(micros, step) * step;
 }
 
 int64_t LocalMidnight(const TimeZone& zone, int64_t date) { return zone.FromLocal(Midnight(date)); }
@@ -87,6 +91,7 @@ Vector TimestampToDate(const Call& call) {
 Vector TimestampToTime(const Call& call) { return Rowwise<LocalTime>(call); }
 Vector TimestampToTimestampTz(const Call& call) { return Rowwise<Instant>(call); }
 Vector TimestampTzToTimestamp(const Call& call) { return Rowwise<LocalTimestamp>(call); }
+Vector FitTime(const Call& call) { return Rowwise<Fit>(call); }
 Vector TimeTzToTime(const Call& call) { return Rowwise<WithoutZone>(call); }
 Vector TimeToTimeTz(const Call& call) { return Rowwise<WithTodaysZone>(call); }
 Vector TimestampTzToTimeTz(const Call& call) { return Rowwise<ZonedTime>(call); }

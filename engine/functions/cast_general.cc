@@ -84,7 +84,9 @@ Vector CastChildren(const Call& call, CastContext context) {
 }  // namespace
 
 Vector Keep(const Call& call) { return call.arguments[0]; }
-Vector FitTypmod(const Call& call) { return Rowwise<WithTypmod>(call); }
+Vector FitTypmod(const Call& call) {
+  return InfoOf(call.result_type.id).category == 'D' ? FitTime(call) : Rowwise<WithTypmod>(call);
+}
 Vector Print(const Call& call) { return PrintAs(call, Excess::kCut); }
 Vector PrintWhole(const Call& call) { return PrintAs(call, Excess::kError); }
 

@@ -54,6 +54,8 @@ Vector TimestampToDate(const Call& call);
 Vector TimestampToTime(const Call& call);
 Vector TimestampToTimestampTz(const Call& call);
 Vector TimestampTzToTimestamp(const Call& call);
+// FitTypmod, for times and timestamps.
+Vector FitTime(const Call& call);
 Vector TimeTzToTime(const Call& call);
 Vector TimeToTimeTz(const Call& call);
 Vector TimestampTzToTimeTz(const Call& call);

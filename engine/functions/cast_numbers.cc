@@ -76,10 +76,6 @@ Numeric Constrain(const Call& call, const Numeric& numeric) {
   return type.typmod < 0 ? numeric : numeric.Constrain(type.precision(), type.scale());
 }
 
-Numeric FromFloat4(const Call& call, double real) {
-  return Constrain(call, Numeric::FromDouble(real, 6));
-}
-
 int64_t OidOf(const Call& call, int64_t integer) {
   if (call.argument_types[0].id == TypeId::kInt8 && (integer < 0 || integer > UINT32_MAX)) {
     ThrowOutOfRange(TypeId::kOid);
@@ -126,8 +122,7 @@ Vector ToFloat(const Call& call) {
 }
 
 Vector FloatToNumeric(const Call& call) {
-  if (call.argument_types[0].id == TypeId::kFloat4) return Rowwise<FromFloat4>(call);
-  const Vector numerics = DoublesToNumerics(call);
+  const Vector numerics = FloatsToNumerics(call);
   Call on_numerics = call;
   on_numerics.arguments = {&numerics, 1};
   return call.result_type.typmod < 0 ? numerics : FitNumeric(on_numerics);

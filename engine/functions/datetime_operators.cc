@@ -77,7 +77,8 @@ int64_t IntervalPlusTimestamp(const TimeZone& zone, Interval interval, int64_t t
 
 template <int Sign>
 int64_t ShiftDate(int64_t date, Interval interval) {
-  return ShiftTimestamp<Sign>(TimeZone(), Midnight(date), interval);
+  static const TimeZone kUtc;
+  return ShiftTimestamp<Sign>(kUtc, Midnight(date), interval);
 }
 
 // In a zone of one offset, days are as long as ever, and months depend on the day alone.
@@ -156,6 +157,14 @@ Interval AddIntervals(Interval a, Interval b) { return CombineIntervals<1>(a, b)
 Interval SubtractIntervals(Interval a, Interval b) { return CombineIntervals<-1>(a, b); }
 
 Interval MultiplyInterval(Interval interval, double factor) {
+  // A whole factor spills nothing, and products that a double holds exactly need none.
+  if (std::abs(factor) < 0x1p31 &&
+      std::abs(static_cast<double>(interval.microseconds) * factor) < 0x1p53) {
+    if (const auto times = static_cast<int64_t>(factor); static_cast<double>(times) == factor) {
+      return CheckedInterval(interval.months * times, interval.days * times,
+                             interval.microseconds * times);
+    }
+  }
   return ScaleInterval(interval, [=](double field) { return field * factor; });
 }
 

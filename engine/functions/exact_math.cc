@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/functions/numeric_estimates.h"
+#include "engine/functions/numeric_operators.h"
 #include "engine/functions/numeric_rounding.h"
 #include "engine/functions/parameters.h"
 #include "engine/types/limits.h"
@@ -50,6 +51,11 @@ Vector AbsNumerics(const Call& call) {
 
 Numeric Sign(const Numeric& x) { return x.is_nan() ? x : Numeric(x.sign(), 0); }
 
+int64_t SignOfInteger(int64_t x) { return (x > 0) - (x < 0); }
+Vector Signs(const Call& call) {
+  return HasBounds(call.arguments[0]) ? Rowwise<SignOfInteger>(call) : Rowwise<Sign>(call);
+}
+
 template <Rounding Mode>
 Numeric RoundOne(const Numeric& x, int64_t scale) {
   return x.Round(static_cast<int>(scale), Mode);
@@ -66,6 +72,13 @@ Vector Round(const Call& call) {
 
 Numeric WholeQuotient(Polling, const Numeric& a, const Numeric& b) {
   return a.Divide(b, 0, Rounding::kTowardZero);
+}
+
+Vector WholeQuotients(const Call& call) {
+  static const ScalarFunction& of_integers =
+      FunctionRegistry::Get().Scalar("/", {TypeId::kInt8, TypeId::kInt8});
+  const std::optional<Vector> quotients = RunOnUnscaled(call, 2, of_integers.run);
+  return quotients ? *quotients : Rowwise<WholeQuotient>(call);
 }
 
 Numeric TrimScale(const Numeric& x) { return x.TrimScale(); }
@@ -89,7 +102,8 @@ int64_t CheckedBigint(UInt128 value) {
 }
 
 int64_t IntegerGcd(int64_t a, int64_t b) {
-  return CheckedBigint(std::gcd(Magnitude(a), Magnitude(b)));
+  const uint64_t x = Magnitude(a), y = Magnitude(b);
+  return CheckedBigint(std::gcd(y == 0 ? x : x % y, y));
 }
 
 int64_t IntegerLcm(int64_t a, int64_t b) {
@@ -153,7 +167,7 @@ void RegisterExactMath(FunctionRegistry& registry) {
       {
           {"abs", {kNumeric}, kNumeric, AbsNumerics, kNeverFails},
           {"@", {kNumeric}, kNumeric, AbsNumerics, kNeverFails},
-          {"sign", {kNumeric}, kNumeric, Rowwise<Sign>, kNeverFails},
+          {"sign", {kNumeric}, kNumeric, Signs, kNeverFails},
           {"round", {kNumeric}, kNumeric, Round<Rounding::kHalfAway>},
           {"round", {kNumeric, kInt4}, kNumeric, Round<Rounding::kHalfAway>},
           {"trunc", {kNumeric}, kNumeric, Round<Rounding::kTowardZero>, kNeverFails},
@@ -162,7 +176,7 @@ void RegisterExactMath(FunctionRegistry& registry) {
           {"ceil", {kNumeric}, kNumeric, Round<Rounding::kCeiling>},
           {"ceiling", {kNumeric}, kNumeric, Round<Rounding::kCeiling>},
           {"mod", {kNumeric, kNumeric}, kNumeric, registry.Scalar("%", {kNumeric, kNumeric}).run},
-          {"div", {kNumeric, kNumeric}, kNumeric, Rowwise<WholeQuotient>},
+          {"div", {kNumeric, kNumeric}, kNumeric, WholeQuotients},
           {"scale", {kNumeric}, kInt4, Rowwise<Scale>, kNeverFails},
           {"min_scale", {kNumeric}, kInt4, Rowwise<LeastScale>, kNeverFails},
           {"gcd", {kNumeric, kNumeric}, kNumeric, Rowwise<SlowBinary<Gcd>>},

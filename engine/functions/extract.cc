@@ -118,16 +118,32 @@ std::optional<Numeric> ExactField(const Call& call, const TimeZone& zone, TimeUn
   return field + Numeric(TimeOf(zone.ToLocal(value)), 0) / Numeric(kMicrosPerDay, 0);
 }
 
-Numeric IntervalField(const Call& call, TimeUnit unit, Interval interval) {
-  const int scale = ScaleOf(TypeId::kInterval, unit), months = interval.months % 12;
-  if (unit <= kHour) return {ClockField(unit, interval.microseconds), scale};
-  if (unit == kDay) return {interval.days, scale};
-  if (unit == kMonth) return {months, scale};
-  if (unit == kQuarter) return {months / 3 + 1, scale};
-  if (unit >= kYear && unit <= kMillennium) return {interval.months / MonthsIn(unit), scale};
+[[gnu::always_inline]] inline Int128 IntervalField(const Call& call, TimeUnit unit,
+                                                   Interval interval) {
+  const int months = interval.months % 12;
+  if (unit <= kHour) return ClockField(unit, interval.microseconds);
+  if (unit == kDay) return interval.days;
+  if (unit == kMonth) return months;
+  if (unit == kQuarter) return months / 3 + 1;
+  if (unit >= kYear && unit <= kMillennium) return interval.months / MonthsIn(unit);
   if (unit != kEpoch) ThrowUnsupportedUnit(call, unit);
   // Here a year has 365.25 days, not 360.
-  return {interval.Span() + Int128{interval.months / 12} * (21 * kMicrosPerDay / 4), scale};
+  return interval.Span() + Int128{interval.months / 12} * (21 * kMicrosPerDay / 4);
+}
+
+Numeric ExactIntervalField(const Call& call, TimeUnit unit, Interval interval) {
+  return {IntervalField(call, unit, interval), ScaleOf(TypeId::kInterval, unit)};
+}
+
+Vector IntervalFields(const Call& call, TimeUnit unit) {
+  const Vector intervals = Expand(call.arguments[1]);
+  Vector fields = Vector::Allocate(Layout::kInt128, call.rows);
+  const Interval* const in = intervals.values<Interval>();
+  auto* const out = fields.mutable_values<Int128>();
+  for (size_t row = 0; row < call.rows; ++row) {
+    out[row] = IsNullRow(call, row) ? 0 : IntervalField(call, unit, in[row]);
+  }
+  return Narrow(fields);
 }
 
 // Requires usual timestamps. Nullopt for the rarer units.
@@ -145,11 +161,17 @@ std::optional<Vector> TimestampFields(const Call& call, TimeUnit unit) {
 // Usual dates and timestamps give their fields as integers, with no Numeric per row.
 Vector Fields(const Call& call) {
   const TypeId type = call.argument_types[1].id;
-  if (type == TypeId::kInterval) return Rowwise<IntervalField>(call);
-  if (IsTimeOfDay(type) || !IsKnown(call.arguments[0])) return Rowwise<ExactField>(call);
+  if (!IsKnown(call.arguments[0])) {
+    return type == TypeId::kInterval ? Rowwise<ExactIntervalField>(call)
+                                     : Rowwise<ExactField>(call);
+  }
   const TimeUnit unit = UnitOfFirstRow(call);
   std::optional<Vector> fields;
-  if (type == TypeId::kDate) {
+  if (type == TypeId::kInterval) {
+    fields = IntervalFields(call, unit);
+  } else if (IsTimeOfDay(type)) {
+    if (type == TypeId::kTime && unit <= kHour) fields = Rowwise<ClockField>(call);
+  } else if (type == TypeId::kDate) {
     if (AreUsualDates(call.arguments[1])) fields = Rowwise<DateField>(call);
   } else if (AreUsualTimestamps(call.arguments[1])) {
     fields = TimestampFields(call, unit);

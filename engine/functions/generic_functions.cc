@@ -1,5 +1,6 @@
 // Functions of any type: greatest, least, num_nulls, ROW(...), and the one that fails a row.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -32,6 +33,36 @@ Vector Pick(const Vector& a, const Vector& b, int sign) {
   return result;
 }
 
+// The same for any type, by choosing among the rows of both.
+Vector PickRows(const Type& type, const Vector& a, const Vector& b, int sign) {
+  const size_t rows = a.size;
+  const Vector both = Concatenate(type, std::array{a, b});
+  const auto chosen = AllocateArray<uint32_t>(rows);
+  const auto choose = [&](const auto& compare) {
+    const uint8_t* const nulls = both.nulls.get();
+    for (size_t x = 0, y = rows; x < rows; ++x, ++y) {
+      const bool any_null = nulls != nullptr && (nulls[x] | nulls[y]) != 0;
+      chosen.get()[x] = (any_null ? nulls[x] != 0 : sign * compare(y, x) > 0) ? y : x;
+    }
+  };
+  if (type.id == TypeId::kNumeric && !IsEncoded(both)) {
+    VisitWide(both.layout, [&]<typename T>(T) {
+      choose([in = both.values<T>()](size_t i, size_t j) {
+        return (in[i] > in[j]) - (in[i] < in[j]);
+      });
+    });
+  } else if (IsText(type.id) && type.id != TypeId::kBpchar && OrdersAsHeld(type)) {
+    choose([&](size_t i, size_t j) {
+      return std::clamp(StringAt(both, i).compare(StringAt(both, j)), -1, 1);
+    });
+  } else {
+    choose([&](size_t i, size_t j) {
+      return CompareValues(type, both.ValueAt(type, i), both.ValueAt(type, j));
+    });
+  }
+  return Take(both, Selection(chosen, rows));
+}
+
 // Of equal values, such as 1.0 and 1.00, the first wins.
 template <int Sign>
 Vector Extreme(const Call& call) {
@@ -51,18 +82,9 @@ Vector Extreme(const Call& call) {
       return Narrow(Pick<int64_t>(rowwise::Widen(a), rowwise::Widen(b), Sign));
     });
   }
-  const Type& type = call.result_type;
-  std::vector<Value> best(call.rows);
-  for (const Vector& argument : call.arguments) {
-    for (size_t row = 0; row < call.rows; ++row) {
-      Value value = argument.ValueAt(type, row);
-      if (value.is_null()) continue;
-      if (best[row].is_null() || Sign * CompareValues(type, value, best[row]) > 0) {
-        best[row] = std::move(value);
-      }
-    }
-  }
-  return Vector::FromValues(type, best);
+  return fold(call.arguments, [&](const Vector& a, const Vector& b) {
+    return PickRows(call.result_type, a, b, Sign);
+  });
 }
 
 template <bool OfNulls>

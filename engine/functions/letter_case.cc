@@ -2,12 +2,14 @@
 // collation has rules of its own.
 #include "engine/functions/letter_case.h"
 
+#include <bit>
 #include <cwctype>
 #include <utility>
 
 #include "engine/functions/rowwise.h"
 #include "engine/functions/vector_strings.h"
 #include "engine/types/collation.h"
+#include "engine/types/scan.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
@@ -15,17 +17,40 @@ namespace {
 
 using Case = Collation::Case;
 
-template <Case Wanted>
-std::string ChangeCase(std::string_view text) {
-  const locale_t locale = UnicodeLocale();
-  std::string changed;
-  for (bool in_word = false; !text.empty();) {
-    const wint_t letter = TakeCodePoint(text);
-    const bool upper = Wanted == Case::kUpper || (Wanted == Case::kWordInitials && !in_word);
-    AppendCodePoint(upper ? towupper_l(letter, locale) : towlower_l(letter, locale), changed);
-    if (Wanted == Case::kWordInitials) in_word = iswalnum_l(letter, locale) != 0;
+std::string_view TakeAscii(std::string_view& text) {
+  size_t count = 0;
+  for (uint64_t others = 0; others == 0 && count < text.size();
+       count += std::countr_zero(others) / 8) {
+    std::memcpy(&others, text.data() + count, sizeof others);
+    others &= 0x8080808080808080;
   }
-  return changed;
+  const std::string_view ascii = text.substr(0, count);
+  text.remove_prefix(ascii.size());
+  return ascii;
+}
+
+void AppendInCase(bool upper, wint_t letter, StringBuilder& out) {
+  std::string changed;
+  AppendCodePoint(upper ? towupper_l(letter, UnicodeLocale()) : towlower_l(letter, UnicodeLocale()),
+                  changed);
+  out.Append(changed);
+}
+
+void CapitalizeWords(StringBuilder& builder, std::string_view text) {
+  for (bool in_word = false; !text.empty();) {
+    const std::string_view ascii = TakeAscii(text);
+    char* out = builder.Reserve(ascii.size());
+    for (const char c : ascii) {
+      const bool is_letter = IsLetter(c);
+      *out++ = static_cast<char>(is_letter ? (c & ~0x20) | in_word << 5 : c);
+      in_word = static_cast<int>(is_letter) + IsDigit(c) > 0;
+    }
+    builder.Commit(out);
+    if (text.empty()) break;
+    const wint_t letter = TakeCodePoint(text);
+    AppendInCase(!in_word, letter, builder);
+    in_word = iswalnum_l(letter, UnicodeLocale()) != 0;
+  }
 }
 
 std::string_view Same(std::string_view text) { return text; }
@@ -49,11 +74,12 @@ Vector ChangeCaseOfAll(const Call& call) {
       bits |= all[i] ^= static_cast<uint8_t>(all[i] - kFirst) < 26 ? 32 : 0;
     return bits;
   });
-  // A few texts that are not ASCII need not slow down the rest.
+  // The other letters may change their length.
   if (seen >= 0x80) {
     StringBuilder out(call.rows, total);
-    for (const std::string_view text : texts) {
-      IsAscii(text) ? QuickAppend(text, out) : out.Append(ChangeCase<Wanted>(text));
+    for (std::string_view text : texts) {
+      while (QuickAppend(TakeAscii(text), out), !text.empty())
+        AppendInCase(Wanted == Case::kUpper, TakeCodePoint(text), out);
       out.EndRow();
     }
     return out.Finish();
@@ -73,7 +99,7 @@ Vector WithCase(const Call& call) {
   const Collation* collation = call.argument_types[0].collation.get();
   if (collation != nullptr && collation->has_own_cases())
     return Rowwise<ChangeCaseByCollation<Wanted>>(call);
-  if constexpr (Wanted == Case::kWordInitials) return Rowwise<ChangeCase<Wanted>>(call);
+  if constexpr (Wanted == Case::kWordInitials) return Rowwise<CapitalizeWords>(call);
   return ChangeCaseOfAll<Wanted>(call);
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/functions/like_pattern.h"
 #include "engine/functions/rowwise.h"
+#include "engine/types/collation.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/transform.h"
@@ -21,7 +22,7 @@ LikePattern& Compiled(const Call& call, std::string_view pattern) {
 
 Vector Lower(const Call& call, Vector texts) {
   static const ScalarFunction& lower = FunctionRegistry::Get().Scalar("lower", {kText});
-  const Type text = kText;
+  const Type text = WithCollation(kText, call.argument_types[0].collation);
   const bool constant = texts.constant;
   texts.size = SlotCount(texts);
   std::shared_ptr<void> cache;

@@ -1,6 +1,7 @@
 #include "engine/functions/numeric_estimates.h"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "engine/functions/double_double.h"
 #include "engine/functions/numeric_operators.h"
@@ -310,28 +311,29 @@ Vector NumericPower(const Call& call) {
   });
 }
 
-// Keeps 15 digits, less the zeros that end them.
-Vector DoublesToNumerics(const Call& call) {
-  constexpr int kKept = 15;
+// Keeps the digits that the type is good for, less the zeros that end them.
+Vector FloatsToNumerics(const Call& call) {
+  const int kept = call.argument_types[0].id == TypeId::kFloat4 ? FLT_DIG : DBL_DIG;
+  const double least_kept = kPrecisePowersOfTen.highs[kept - 1];
   const Vector doubles = Expand(call.arguments[0]);
   const auto exact = [&](size_t row) {
-    return Numeric::FromDouble(doubles.values<double>()[row], kKept);
+    return Numeric::FromDouble(doubles.values<double>()[row], kept);
   };
   // Where fewer are wanted, rounding twice seldom differs from rounding once.
   if (const Type& type = call.result_type;
-      type.typmod >= 0 && type.precision() < kKept && type.scale() >= 0) {
-    RoundedResults results(call.rows, [in = doubles.values<double>(),
+      type.typmod >= 0 && type.precision() < kept && type.scale() >= 0) {
+    RoundedResults results(call.rows, [=, in = doubles.values<double>(),
                                        scale = static_cast<double>(type.scale())](size_t i) {
-      return Approximation{{in[i]}, std::abs(in[i]) * 5e-15, scale};
+      return Approximation{{in[i]}, std::abs(in[i]) * (0.5 / least_kept), scale};
     });
     return results.Finish(call, [&](size_t row) { return exact(row).Round(type.scale()); });
   }
-  RoundedResults results(call.rows, [in = doubles.values<double>()](size_t i) {
+  RoundedResults results(call.rows, [=, in = doubles.values<double>()](size_t i) {
     const double x = in[i], magnitude = std::abs(x);
-    const double guess = kKept - 1 - std::floor(RoughLog10(magnitude) + 1e-6);
+    const double guess = kept - 1 - std::floor(RoughLog10(magnitude) + 1e-6);
     const bool is_usual = (guess >= 0) && (guess < kMaxFastDigits);
     auto decimals = static_cast<int64_t>(is_usual ? guess : 0);
-    decimals += int64_t{magnitude * kPrecisePowersOfTen.highs[decimals] < 1e14};
+    decimals += int64_t{magnitude * kPrecisePowersOfTen.highs[decimals] < least_kept};
     const DoubleDouble scaled = DoubleDouble{magnitude} * kPrecisePowersOfTen[decimals];
     const double rest = scaled.high - std::rint(scaled.high) + scaled.low;
     double digits = std::rint(scaled.high) + std::rint(rest), scale = static_cast<double>(decimals);

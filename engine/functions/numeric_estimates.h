@@ -14,8 +14,8 @@ Vector NumericLn(const Call& call);
 Vector NumericLog(const Call& call);
 Vector NumericPower(const Call& call);
 
-// Casts between float8 and numeric. The caller must still apply a typmod.
-Vector DoublesToNumerics(const Call& call);
+// Casts from the floats to numeric, and back to float8. The caller must still apply a typmod.
+Vector FloatsToNumerics(const Call& call);
 Vector NumericsToDoubles(const Call& call);
 
 }  // namespace threescore

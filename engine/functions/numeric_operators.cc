@@ -105,12 +105,9 @@ Vector Binary(const Call& call) {
 
 Vector Remainder(const Call& call) {
   static const ScalarFunction& of_integers = FunctionRegistry::Get().Scalar("%", {kInt8, kInt8});
-  Vector aligned[] = {call.arguments[0], call.arguments[1]};
-  if (std::ranges::all_of(aligned, HasBounds)) AlignNumerics(aligned);
-  if (!std::ranges::all_of(aligned, HasBounds)) return Rowwise<ComputeRow<std::modulus<>>>(call);
-  Call on_integers = call;
-  on_integers.arguments = aligned;
-  return WithScales(of_integers.run(on_integers), call.arguments[0], call.arguments[1],
+  const std::optional<Vector> rests = RunOnUnscaled(call, 2, of_integers.run);
+  if (!rests) return Rowwise<ComputeRow<std::modulus<>>>(call);
+  return WithScales(*rests, call.arguments[0], call.arguments[1],
                     [](uint8_t x, uint8_t y) { return x > y ? x : y; });
 }
 
@@ -132,6 +129,23 @@ Vector MultiplyNumerics(const Vector& a, const Vector& b, const uint8_t* nulls) 
 Vector DivideNumerics(const Vector& a, const Vector& b, const uint8_t* nulls) {
   std::optional<Vector> quotient = NarrowQuotient(a, b, nulls);
   return quotient ? *std::move(quotient) : ComputeExactly<std::divides<>>(a, b, nulls);
+}
+
+std::optional<Vector> RunOnUnscaled(const Call& call, size_t count, Vector (*run)(const Call&)) {
+  constexpr int64_t kLimit = int64_t{1} << 62;
+  std::vector<Vector> arguments(call.arguments.begin(), call.arguments.end());
+  const std::span numerics(arguments.data(), count);
+  if (!std::ranges::all_of(numerics, HasBounds)) return std::nullopt;
+  AlignNumerics(numerics);
+  for (Vector& numeric : numerics) {
+    if (!HasBounds(numeric) || numeric.bounds.min <= -kLimit || numeric.bounds.max >= kLimit)
+      return std::nullopt;
+    numeric.scale = 0;
+    numeric.display_scales = nullptr;
+  }
+  Call on_integers = call;
+  on_integers.arguments = arguments;
+  return run(on_integers);
 }
 
 void RegisterNumericOperators(FunctionRegistry& registry) {

@@ -146,6 +146,10 @@ int64_t Sleep(const Call& call, double seconds) {
   }
 }
 
+std::string ClientEncoding(const Call& call) {
+  return *SessionOf(call).FindSetting("client_encoding");
+}
+
 int64_t SleepFor(const Call& call, Interval time) {
   return Sleep(call, static_cast<double>(time.Span()) / kMicrosPerSecond);
 }
@@ -168,6 +172,7 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"current_user", {}, kName, Rowwise<CurrentUser>, kReads},
           {"session_user", {}, kName, Rowwise<CurrentUser>, kReads},
           {"current_schema", {}, kName, Rowwise<CurrentSchema>, kReads},
+          {"pg_client_encoding", {}, kName, Rowwise<ClientEncoding>, kReads},
           {"pg_backend_pid", {}, kInt4, Rowwise<BackendPid>, kReads},
           {"current_setting", {kText}, kText, Rowwise<GetSetting>, kReads},
           {"current_setting", {kText, kBool}, kText, Rowwise<FindSetting>, kReads},

@@ -1,6 +1,7 @@
 // Functions that build new strings.
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <numeric>
 
 #include "engine/functions/cast_kernels.h"
@@ -169,8 +170,10 @@ std::string Character(int64_t code_point) {
 }
 
 template <typename Unsigned>
-std::string Hex(int64_t integer) {
-  return fmt::format("{:x}", static_cast<Unsigned>(integer));
+void Hex(StringBuilder& builder, int64_t integer) {
+  constexpr size_t kDigits = 2 * sizeof(Unsigned);
+  char* const out = builder.Reserve(kDigits);
+  builder.Commit(std::to_chars(out, out + kDigits, static_cast<Unsigned>(integer), 16).ptr);
 }
 
 }  // namespace

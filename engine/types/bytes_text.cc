@@ -1,5 +1,6 @@
 #include "engine/types/bytes_text.h"
 
+#include <array>
 #include <optional>
 
 #include "engine/base/error.h"
@@ -12,7 +13,15 @@ namespace {
 constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 // Negative if it is no digit.
-int HexValue(char c) { return static_cast<int>(kHexDigits.find(LowerAscii(c))); }
+int HexValue(char c) {
+  static constexpr auto kValues = [] {
+    std::array<int8_t, 256> values{};
+    for (int byte = 0; byte < 256; ++byte)
+      values[byte] = static_cast<int8_t>(kHexDigits.find(LowerAscii(static_cast<char>(byte))));
+    return values;
+  }();
+  return kValues[static_cast<uint8_t>(c)];
+}
 
 // Of an escape such as \177 at the start of `text`.
 std::optional<uint8_t> OctalByte(std::string_view text) {
@@ -112,12 +121,14 @@ void AppendHex(std::string_view bytes, std::string& out) {
 }
 
 void AppendUuid(std::string_view bytes, std::string& out) {
+  char text[36];
+  char* end = text;
   for (const size_t group : {4, 2, 2, 2}) {
-    AppendHex(bytes.substr(0, group), out);
+    end = WriteHex(bytes.substr(0, group), end);
     bytes.remove_prefix(group);
-    out += '-';
+    *end++ = '-';
   }
-  AppendHex(bytes, out);
+  out.append(text, WriteHex(bytes.substr(0, 6), end));
 }
 
 void AppendChar(uint8_t byte, std::string& out) {

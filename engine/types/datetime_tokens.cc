@@ -14,7 +14,7 @@ namespace {
 
 using Kind = DateTimeToken::Kind;
 
-constexpr size_t kMaxTokens = 25;
+constexpr size_t kUsualTokens = 8, kMaxTokens = 25;
 
 // In the order of the enumeration.
 constexpr std::string_view kUnitNames[] = {"microseconds us usec usecs usecond useconds",
@@ -75,6 +75,7 @@ Kind SkipFromDigit(std::string_view& text) {
 
 Kind SkipFromLetter(std::string_view& text) {
   const std::string_view word = TakeWhile(text, IsLetter);
+  if (!StartsWithAny(text, "-/.+0123456789")) return Kind::kWord;
   // "jan8" and "1h30m" are several tokens, but "utc+3" is one.
   constexpr std::string_view kKeywords[] = {
       "ad", "allballs", "am", "at", "bc",     "d",        "dst", "epoch",
@@ -82,7 +83,7 @@ Kind SkipFromLetter(std::string_view& text) {
       "on", "pm",       "s",  "t",  "today",  "tomorrow", "y",   "yesterday"};
   const bool keyword =
       MonthNumber(word) != 0 || IsWeekday(word) || std::ranges::count(kKeywords, word) > 0;
-  if (!StartsWithAny(text, keyword ? "-/." : "-/.+0123456789")) return Kind::kWord;
+  if (keyword && !StartsWithAny(text, "-/.")) return Kind::kWord;
   SkipDigitsAnd(text, "+-/_.:", true);
   return Kind::kCompound;
 }
@@ -91,6 +92,7 @@ Kind SkipFromLetter(std::string_view& text) {
 
 std::vector<DateTimeToken> TokenizeDateTime(std::string_view text) {
   std::vector<DateTimeToken> tokens;
+  tokens.reserve(kUsualTokens);
   while (!text.empty()) {
     const char first = text[0];
     if (StartsWithAny(text, "+-")) TakeWhile(text = text.substr(1), IsSpace);

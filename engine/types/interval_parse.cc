@@ -59,6 +59,7 @@ class Sum {
 
  private:
   void AddDays(double days) {
+    if (days == 0) return;
     AddChecked(days_, static_cast<int>(days));
     AddMicros((days - std::trunc(days)) * kMicrosPerDay);
   }

@@ -71,9 +71,8 @@ void CharacterSet::Add(const CharacterSet& other) {
   for (const Range range : other.ranges_) Add(range.first, range.last);
 }
 
-void CharacterSet::AddWithOtherCase(char32_t first, char32_t last) {
+void CharacterSet::AddOtherCase(char32_t first, char32_t last) {
   constexpr char32_t kLastCased = 0x1ffff;
-  Add(first, last);
   for (char32_t c = first; c <= std::min(last, kLastCased); ++c) {
     for (const char32_t other : {towlower_l(c, UnicodeLocale()), towupper_l(c, UnicodeLocale())}) {
       if (other < first || other > last) Add(other, other);

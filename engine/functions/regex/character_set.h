@@ -7,7 +7,7 @@
 
 namespace threescore::regex {
 
-inline constexpr char32_t kLastCodePoint = 0x10ffff;
+inline constexpr char32_t kLastAscii = 0x7f, kLastCodePoint = 0x10ffff;
 
 // A set of code points. Classes and letter case are those of the C.UTF-8 locale.
 class CharacterSet {
@@ -22,7 +22,7 @@ class CharacterSet {
 
   void Add(char32_t first, char32_t last);
   void Add(const CharacterSet& other);
-  void AddWithOtherCase(char32_t first, char32_t last);
+  void AddOtherCase(char32_t first, char32_t last);
   CharacterSet Complement() const;
 
   bool Contains(char32_t c) const {

@@ -348,7 +348,7 @@ class Search {
     if ((end - begin) % length != 0 || count < term.min || count > term.max) return false;
     const auto folded = [&](size_t position) -> char32_t {
       const char32_t c = subject_.At(position);
-      return syntax_.ignore_case ? towlower_l(c, UnicodeLocale()) : c;
+      return c <= syntax_.last_folded ? towlower_l(c, UnicodeLocale()) : c;
     };
     for (size_t i = 0; i < end - begin; ++i) {
       if (folded(begin + i) != folded(group.begin + i % length)) return false;

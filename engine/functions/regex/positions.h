@@ -2,11 +2,12 @@
 // holds the characters that belong to a class. The two classes have the same operations.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "engine/types/type.h"
 
@@ -119,7 +120,7 @@ class ManyPositions {
   ManyPositions Trimmed() &&;
 
   size_t base_ = 0;
-  std::vector<uint64_t> words_;
+  absl::InlinedVector<uint64_t, 8> words_;
 };
 
 }  // namespace threescore::regex

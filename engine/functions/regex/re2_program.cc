@@ -22,7 +22,8 @@ struct Re2Writer {
     if (term.kind >= kBackReference) {
       const auto* found =
           std::ranges::find(kConstraints, term.kind, [](auto pair) { return pair.first; });
-      if (found == std::end(kConstraints) || (term.kind >= kWordEdge && last > 0x7f)) return false;
+      if (found == std::end(kConstraints) || (term.kind >= kWordEdge && last > kLastAscii))
+        return false;
       text += found->second;
     } else if (term.kind == kCharacter) {
       WriteSet(syntax.sets[term.index]);
@@ -58,7 +59,7 @@ struct Re2Writer {
 }  // namespace
 
 Re2Program::Re2Program(const Syntax& syntax, bool ascii_only) {
-  Re2Writer writer{syntax, ascii_only ? 0x7f : kLastCodePoint};
+  Re2Writer writer{syntax, ascii_only ? kLastAscii : kLastCodePoint};
   if (!writer.Write(*syntax.root)) return;
   RE2::Options options(RE2::Quiet);
   if (ascii_only) options.set_encoding(RE2::Options::EncodingLatin1);

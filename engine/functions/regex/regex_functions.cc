@@ -4,6 +4,7 @@
 #include "engine/functions/parameters.h"
 #include "engine/functions/regex/regex.h"
 #include "engine/functions/row_generators.h"
+#include "engine/types/collation.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
@@ -19,8 +20,9 @@ struct FlaggedRegex {
   bool global = false;
 };
 
-FlaggedRegex CompileRegex(Text pattern, Text flags) {
-  regex::RegexOptions options;
+FlaggedRegex CompileRegex(Text pattern, Text flags, const Collation* collation) {
+  regex::RegexOptions options{.ascii_letters = collation != nullptr && collation->has_own_cases() &&
+                                               !collation->is_icu};
   bool global = false;
   for (; !flags.empty(); flags.remove_prefix(1)) {
     global |= flags[0] == 'g';
@@ -85,8 +87,9 @@ class RegexCall {
     const Text pattern = StringAt(call_.arguments[1], row);
     const Text flags = flags_ != nullptr ? StringAt(*flags_, row) : default_flags_;
     (key_.assign(flags) += '\0') += pattern;
-    last_ = &CompiledTexts<FlaggedRegex>::Get(call_, key_,
-                                              [&](Text) { return CompileRegex(pattern, flags); });
+    last_ = &CompiledTexts<FlaggedRegex>::Get(call_, key_, [&](Text) {
+      return CompileRegex(pattern, flags, call_.argument_types[0].collation.get());
+    });
     if (!last_->global || name_.empty()) return;
     SqlError error(SqlState::kInvalidParameterValue, "{}() does not support the \"global\" option",
                    name_);

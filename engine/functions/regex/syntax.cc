@@ -44,7 +44,8 @@ class PatternParser {
   PatternParser(Text pattern, RegexOptions options, Syntax& syntax)
       : rest_(pattern), options_(options), syntax_(syntax) {
     ReadPrefixes();
-    syntax.ignore_case = options_.ignore_case;
+    if (options_.ignore_case)
+      syntax.last_folded = options_.ascii_letters ? kLastAscii : kLastCodePoint;
     syntax.root = Choice();
     Require(rest_.empty(), kOpenParenthesis);
   }
@@ -111,7 +112,17 @@ class PatternParser {
   void AddRange(CharacterSet& set, char32_t first, char32_t last) const {
     if (first > kLastCodePoint) return;
     last = std::min(last, kLastCodePoint);
-    options_.ignore_case ? set.AddWithOtherCase(first, last) : set.Add(first, last);
+    set.Add(first, last);
+    if (options_.ignore_case) set.AddOtherCase(first, std::min(last, syntax_.last_folded));
+  }
+
+  CharacterSet Class(Text name) const {
+    const CharacterSet* named = CharacterSet::Named(name);
+    Require(named != nullptr, "invalid character class");
+    if (!options_.ascii_letters || name == "cntrl") return *named;
+    CharacterSet others = named->Complement();
+    others.Add(kLastAscii + 1, kLastCodePoint);
+    return others.Complement();
   }
 
   const Term* Character(char32_t c) {
@@ -126,7 +137,7 @@ class PatternParser {
   }
 
   const Term* Anchor(Term::Kind kind) {
-    if (kind >= kWordStart) return AddWithSet(kind, *CharacterSet::Named("word"));
+    if (kind >= kWordStart) return AddWithSet(kind, Class("word"));
     CharacterSet newline;
     newline.Add('\n', '\n');
     return AddWithSet(kind, newline);
@@ -318,8 +329,8 @@ class PatternParser {
   std::optional<CharacterSet> TakeClassEscape() {
     constexpr std::pair<char, Text> kClasses[] = {{'d', "digit"}, {'s', "space"}, {'w', "word"}};
     for (const auto& [letter, name] : kClasses) {
-      if (TakeChar(rest_, letter)) return *CharacterSet::Named(name);
-      if (TakeChar(rest_, UpperAscii(letter))) return CharacterSet::Named(name)->Complement();
+      if (TakeChar(rest_, letter)) return Class(name);
+      if (TakeChar(rest_, UpperAscii(letter))) return Class(name).Complement();
     }
     return std::nullopt;
   }
@@ -385,9 +396,7 @@ class PatternParser {
     } else if (Take("[:")) {
       Text name = TakeThrough(":]");
       if (options_.ignore_case && (name == "lower" || name == "upper")) name = "alpha";
-      const CharacterSet* named = CharacterSet::Named(name);
-      Require(named != nullptr, "invalid character class");
-      set.Add(*named);
+      set.Add(Class(name));
     } else if (!Is(Flavor::kAdvanced) || !Take("\\")) {
       return TakeCodePoint(rest_);
     } else if (const auto members = TakeClassEscape()) {

@@ -18,6 +18,7 @@ struct RegexOptions {
 
   Flavor flavor = Flavor::kAdvanced;
   bool ignore_case = false;
+  bool ascii_letters = false;    // As under COLLATE "C", no other character has a class or a case.
   bool expanded = false;         // Blanks and comments are skipped.
   bool stop_at_newline = false;  // For . and [^...].
   bool anchor_at_newline = false;
@@ -74,7 +75,7 @@ struct Syntax {
   std::vector<CharacterSet> sets;
   const Term* root = nullptr;
   int groups = 0, look_arounds = 0;
-  bool ignore_case = false;
+  char32_t last_folded = 0;  // Up to which character a back reference ignores case.
 };
 
 }  // namespace threescore::regex

@@ -76,6 +76,8 @@ TEST_P(QueryLimitsTest, CancelEndsQueriesThatOutputNothing) {
              "SELECT p FROM pairs, t ORDER BY p + a LIMIT 1",
              "SELECT (p + a) % 10, count(*) FROM pairs, t GROUP BY 1",
              "SELECT 1 FROM t, generate_series(a, 1000000000000) g WHERE g = 0",
+             R"(SELECT (repeat('a', 3000) || 'b') ~ '^(a*)(a*)(a*)(a*)(.)\5\1\2\3\4$')",
+             "SELECT max(factorial(30000 + a % 1000) % 7) FROM t",
          }) {
       EXPECT_EQ(client_.Run(sql), "57014") << sql;
     }
