@@ -1,6 +1,7 @@
 #include "engine/binder/aggregates.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"

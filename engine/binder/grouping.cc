@@ -1,6 +1,7 @@
 #include "engine/binder/grouping.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/binder/syntax.h"
 

@@ -1,6 +1,8 @@
 #include "engine/binder/windows.h"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 
 #include "engine/binder/aggregates.h"
 #include "engine/binder/deferred.h"

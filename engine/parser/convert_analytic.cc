@@ -1,5 +1,6 @@
 // Converter: window definitions, and GROUP BY with its grouping sets.
 #include <algorithm>
+#include <utility>
 
 #include "engine/parser/converter.h"
 

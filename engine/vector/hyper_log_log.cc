@@ -1,5 +1,6 @@
 #include "engine/vector/hyper_log_log.h"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 

@@ -1,5 +1,8 @@
 #include "engine/execution/operators/call_state.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "engine/execution/operators/sort.h"
 #include "engine/execution/row_buffer.h"
 #include "engine/functions/registry.h"

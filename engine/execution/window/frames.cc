@@ -1,5 +1,7 @@
 #include "engine/execution/window/frames.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/expression/compare.h"

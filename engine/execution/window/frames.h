@@ -1,6 +1,8 @@
 // Finds the peers and the frames of sorted rows, in linear time.
 #pragma once
 
+#include <functional>
+
 #include "engine/base/frame_shape.h"
 #include "engine/execution/keys/row_order.h"
 #include "engine/functions/windows/window_rows.h"

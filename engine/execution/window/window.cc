@@ -3,7 +3,9 @@
 // totals of whole partitions sorts nothing.
 #include "engine/execution/window/window.h"
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "engine/execution/operators/call_state.h"
 #include "engine/execution/operators/sort.h"

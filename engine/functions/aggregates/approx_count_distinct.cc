@@ -2,7 +2,10 @@
 // then a HyperLogLog. The result does not depend on the order of the rows or on how they are split.
 //
 //   state := hash:u64* | registers:u8*4096     as bytea; the hashes are fewer bytes than that
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/rowwise.h"

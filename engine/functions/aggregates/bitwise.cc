@@ -1,4 +1,7 @@
 // bit_and, bit_or and bit_xor, of integers and of bit strings.
+#include <algorithm>
+#include <functional>
+
 #include "engine/functions/aggregates/fold_accumulator.h"
 #include "engine/vector/access.h"
 

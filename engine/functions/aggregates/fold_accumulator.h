@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/windows/frame_fold.h"
 #include "engine/vector/transform.h"

@@ -1,8 +1,11 @@
 // percentile_cont, percentile_disc and mode. They get one group's rows after another's, sorted.
 // For integers and floats in ascending order, each percentile has an internal twin that takes the
 // rows as they come, and selects the few that it needs.
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
+#include <utility>
 
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/datetime.h"

@@ -1,5 +1,6 @@
 #include "engine/functions/windows/frame_aggregates.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "engine/functions/aggregates/accumulators.h"

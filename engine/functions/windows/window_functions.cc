@@ -1,4 +1,5 @@
 // The window functions that are not aggregates: rankings, and values of other rows.
+#include <array>
 #include <numeric>
 
 #include "engine/functions/registry.h"

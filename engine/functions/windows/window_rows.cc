@@ -1,6 +1,9 @@
 // Chooses how an aggregate runs over frames: by its own method, from its parts, or frame by frame.
 #include "engine/functions/windows/window_rows.h"
 
+#include <array>
+#include <utility>
+
 #include "engine/functions/aggregates/accumulators.h"
 #include "engine/functions/groups.h"
 #include "engine/vector/selection.h"
