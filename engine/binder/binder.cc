@@ -104,6 +104,10 @@ BoundView BindView(const ast::Query& query, std::string_view statement_text,
   const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
   Binding binding(without_parameters);
   BoundStatement bound = Finish(binding, BindTypedQuery(binding, nullptr, query));
+  // It may read the fields of a row type that it does not name.
+  std::set<Oid> dependencies(bound.dependencies.begin(), bound.dependencies.end());
+  for (const auto& [relation, field] : binding.named_columns) dependencies.insert(relation);
+  bound.dependencies.assign(dependencies.begin(), dependencies.end());
   return {ViewDefinition(binding, statement_text), std::move(bound.columns),
           std::move(bound.dependencies), NamedColumns(binding), UsesOf(binding.named_objects)};
 }

@@ -7,13 +7,13 @@ namespace {
 
 // Each word of these lists has a blank after it.
 constexpr std::string_view kPostgresTypes =
-    "aclitem any anyarray anyelement bigserial bit box cid cidr circle cstring datemultirange "
-    "daterange inet int2vector int4multirange int4range int8multirange int8range json jsonb "
-    "jsonpath line lseg macaddr macaddr8 money nummultirange numrange oidvector path pg_lsn "
-    "pg_node_tree pg_snapshot point polygon record refcursor regclass regcollation regconfig "
-    "regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype serial "
+    "aclitem bigserial box cid circle cstring datemultirange "
+    "daterange int2vector int4multirange int4range int8multirange int8range "
+    "line lseg macaddr macaddr8 money nummultirange numrange oidvector path pg_lsn "
+    "pg_node_tree pg_snapshot point polygon refcursor regclass regcollation regconfig "
+    "regdictionary regnamespace regoper regoperator regproc regprocedure regrole serial "
     "serial2 serial4 serial8 smallserial tid tsmultirange tsquery tsrange tstzmultirange "
-    "tstzrange tsvector txid_snapshot varbit void xid xid8 xml ";
+    "tstzrange tsvector txid_snapshot xid xid8 xml ";
 constexpr std::string_view kPostgresFunctions =
     "# & && << <@ >> @ @> ^@ acos acosd acosh age array_agg array_append array_cat array_dims "
     "array_fill array_length array_lower array_ndims array_position array_positions array_prepend "

@@ -17,7 +17,7 @@ using Definitions = std::vector<ast::FunctionTable::Definition>;
 
 struct BoundCall {
   ExprPtr value;  // For a set-returning function, its deferred column.
-  bool returns_set = false;
+  bool is_users = false, returns_set = false;
   bool has_out_parameters = false;
   std::string name;
   std::string column_name;      // Of its one OUT parameter, or "".
@@ -50,10 +50,21 @@ void CheckSameFields(const Type& returned, const Type& defined) {
       }());
 }
 
+// A user's function is given the types that the query defines, if they can be assigned.
+bool ConvertFields(Binding& binding, const Type& defined, BoundCall& call) {
+  const std::optional<CastContext> needed = CastContextOf(call.value->type, defined);
+  if (!needed || needed == CastContext::kExplicit) return false;
+  if (!call.returns_set) call.value = TryCoerce(binding, {call.value}, defined, CastContext::kAssignment);
+  for (size_t i = 0; i < call.fields.size(); ++i) {
+    call.fields[i] = TryCoerce(binding, {call.fields[i]}, (*defined.children)[i], CastContext::kAssignment);
+  }
+  return true;
+}
+
 // Gives a function that returns any record the type that the query defines.
 void ApplyDefinitions(Binding& binding, const ast::FunctionTable::Function& syntax,
                       BoundCall& call) {
-  const Type& type = call.value->type;
+  const Type type = call.value->type;
   const bool is_record = type.id == TypeId::kRecord;
   const bool is_anonymous = is_record && type.oid() == Type(TypeId::kRecord).oid();
   const bool has_out_parameters = is_record && call.has_out_parameters;
@@ -71,7 +82,11 @@ void ApplyDefinitions(Binding& binding, const ast::FunctionTable::Function& synt
         .At(syntax.offset);
   }
   const Type defined = DefinedRecord(binding, syntax.columns);
-  if (type.children != nullptr) CheckSameFields(type, defined);
+  if (call.is_users && (!call.returns_set || !call.fields.empty())) {
+    if (!ConvertFields(binding, defined, call)) CheckSameFields(type, defined);
+  } else if (type.children != nullptr) {
+    CheckSameFields(type, defined);
+  }
   if (Deferred* deferred = FindDeferred(binding, *call.value)) deferred->column.type = defined;
   Expr retyped = *call.value;
   retyped.type = defined;
@@ -90,6 +105,7 @@ BoundCall BindCall(Scope& scope, const ast::FunctionTable::Function& syntax) {
   }
   if (const auto [inlined, function] = binding.last_inlined; inlined == syntax.call.get()) {
     call.has_out_parameters = function->result.children != nullptr;
+    call.is_users = true;
     call.column_name = function->result_name;
     if (call.returns_set) call.fields = FindDeferred(binding, *call.value)->fields;
   } else if (call.returns_set) {
@@ -154,8 +170,8 @@ FunctionRows BindFunctionTable(Scope& scope, const ast::FunctionTable& node,
     const Type& type = call.value->type;
     if (type.id == TypeId::kRecord) {
       const ExprPtr record = CheckDomainsOfResult(binding, call.name, call.value);
-      for (size_t i = 0; i < type.children->size(); ++i) {
-        const std::string name = type.field_name(i);
+      for (const auto& [name, i, relation, id] : FieldsOf(binding, type)) {
+        NoteUse(binding, {.table = relation, .field = id});
         const ExprPtr field = call.fields.empty() ? SelectField(record, i) : call.fields[i];
         table.columns.push_back({name, fields.Add(field, name).Ref()});
       }

@@ -7,6 +7,7 @@
 #include "engine/binder/overload.h"
 #include "engine/binder/syntax.h"
 #include "engine/types/array_shape.h"
+#include "engine/binder/object_names.h"
 
 namespace threescore::binder {
 namespace {
@@ -38,8 +39,18 @@ std::optional<size_t> FindField(const Type& type, std::string_view name) {
   return std::nullopt;
 }
 
-size_t FieldToRead(const Type& type, const std::string& name, int offset) {
-  if (const std::optional<size_t> field = FindField(type, name)) return *field;
+ScopeColumn ReadField(Binding& binding, const ExprPtr& record, const NamedField& field) {
+  NoteUse(binding, {.table = field.relation, .field = field.id});
+  return {field.name, SelectField(record, field.position)};
+}
+
+ExprPtr ReadField(Binding& binding, const ExprPtr& record, const std::string& name, int offset) {
+  const Type& type = record->type;
+  if (type.id == TypeId::kRecord && type.children != nullptr) {
+    for (const NamedField& field : FieldsOf(binding, type)) {
+      if (field.name == name) return ReadField(binding, record, field).value;
+    }
+  }
   if (type.id != TypeId::kRecord) {
     throw SqlError(SqlState::kWrongObjectType,
                    "column notation .{} applied to type {}, which is not a composite type", name,
@@ -154,7 +165,7 @@ ExprPtr BindSteps(Scope& scope, const ast::Expr& argument, Steps steps) {
       part =
           CallOnPart("", {part}, group, BindSubscripts(scope, part->type, group), std::move(type));
     } else if (group[0].kind == Step::Kind::kField) {
-      part = SelectField(part, FieldToRead(part->type, group[0].field, whole.offset()));
+      part = ReadField(scope.binding, part, group[0].field, whole.offset());
     } else {
       throw SqlError(SqlState::kFeatureNotSupported,
                      "row expansion via \"*\" is not supported here")
@@ -231,9 +242,7 @@ std::optional<std::vector<ScopeColumn>> ExpandFields(Scope& scope, const ast::Ex
   }
   std::vector<ScopeColumn> fields;
   fields.reserve(type.children->size());
-  for (size_t i = 0; i < type.children->size(); ++i) {
-    fields.push_back({type.field_name(i), SelectField(record, i)});
-  }
+  for (const NamedField& field : FieldsOf(scope.binding, type)) fields.push_back(ReadField(scope.binding, record, field));
   return fields;
 }
 

@@ -32,6 +32,15 @@ std::vector<const UserObject*> FindFunctions(const Binding& binding,
                                              const ast::QualifiedName& name);
 void NoteFunction(Binding& binding, const ast::QualifiedName& name, const UserObject& function);
 
+struct NamedField {
+  std::string name;
+  size_t position = 0;
+  Oid relation = 0;  // With `id`, set for a row type.
+  FieldId id = 0;
+};
+// The fields of a record, as the text at hand knows them.
+std::vector<NamedField> FieldsOf(Binding& binding, const Type& record);
+
 // ParseText(), with the labels of enums as they were.
 Value ReadLiteral(Binding& binding, const Type& type, const std::string& text);
 

@@ -36,8 +36,8 @@ class Parameters {
       const Type& type = values[i]->type;
       if (type.id != TypeId::kRecord || name == function.name) continue;
       ScopeTable& fields = Offer(name, /*offers_columns=*/false);
-      for (size_t field = 0; field < type.children->size(); ++field) {
-        fields.columns.push_back({type.field_name(field), SelectField(values[i], field)});
+      for (const NamedField& field : FieldsOf(binding, type)) {
+        fields.columns.push_back({field.name, SelectField(values[i], field.position), field.relation, field.id});
       }
     }
   }
@@ -73,12 +73,18 @@ struct BodyResult {
   std::vector<ExprPtr> fields;
 };
 
+// `record` or `record[]`, whose fields only the body tells.
+bool IsAnyRecord(const Type& type) {
+  return type.id == TypeId::kArray ? IsAnyRecord(type.element()) : type.id == TypeId::kRecord && !type.children;
+}
+
 BodyResult ResultOf(Binding& binding, std::span<const Output> outputs, const Type& type) {
   const auto mismatch = [&] {
     return SqlError(SqlState::kInvalidFunctionDefinition,
                     "return type mismatch in function declared to return {}", TypeLabel(type));
   };
   const auto assign = [&](const Output& output, const Type& to) {
+    if (IsAnyRecord(to)) return output.value.type().oid() == to.oid() ? output.value.expr : nullptr;
     return TryCoerce(binding, output.value, to, CastContext::kAssignment);
   };
   if (outputs.size() == 1 &&
@@ -100,14 +106,17 @@ BodyResult ResultOf(Binding& binding, std::span<const Output> outputs, const Typ
   std::vector<Type> types;
   std::vector<std::string> names;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    types.push_back(type.children != nullptr ? (*type.children)[i] : outputs[i].value.type());
+    const Type& declared = type.children != nullptr ? (*type.children)[i] : outputs[i].value.type();
+    if (result.fields.emplace_back(assign(outputs[i], declared)) == nullptr) {
+      throw mismatch().Detail("Final statement returns {} instead of {} at column {}.",
+                              TypeLabel(outputs[i].value.type()), TypeLabel(declared), i + 1);
+    }
+    types.push_back(result.fields[i]->type);
     names.push_back(outputs[i].name);
-    if (result.fields.emplace_back(assign(outputs[i], types[i])) != nullptr) continue;
-    throw mismatch().Detail("Final statement returns {} instead of {} at column {}.",
-                            TypeLabel(outputs[i].value.type()), TypeLabel(types[i]), i + 1);
   }
-  result.value = CallBuiltIn("row", result.fields,
-                             type.children != nullptr ? type : Type::RecordOf(types, names));
+  Type row = Type::RecordOf(std::move(types), std::move(names));
+  if (type.children != nullptr) row.definition = type.definition;
+  result.value = CallBuiltIn("row", result.fields, std::move(row));
   return result;
 }
 

@@ -105,8 +105,13 @@ BoundStatement BindStoredQuery(const Relation& view, const BindContext& context)
   Binding binding(context);
   const binder::BoundQuery query = ExpandView(binding, view);
   BoundStatement bound{.query = AssembleQuery(binding, query.plan)};
-  for (const binder::Output& output : query.outputs)
+  for (const binder::Output& output : query.outputs) {
+    const Field& column = view.columns[bound.query.result.size()];
+    if (!binder::SameBaseType(output.value.type(), column.type)) {
+      throw SqlError(SqlState::kDatatypeMismatch, R"(column "{}" of materialized view "{}" has changed its type)", column.name, view.name);
+    }
     bound.query.result.push_back(output.value.expr->column);
+  }
   return bound;
 }
 

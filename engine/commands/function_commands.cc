@@ -45,9 +45,8 @@ void AddInput(const Parameter& parameter, const Type& type, SqlFunction& functio
     throw SqlError(SqlState::kTooManyArguments, "functions cannot have more than {} arguments",
                    kMaxInputs);
   }
-  Require(IsPolymorphic(type) || UserTypeOf(type) != nullptr ||
-              (InfoOf(type.id).category != 'P' && type.id != TypeId::kUnknown) ||
-              type.id == TypeId::kArray,
+  const Type& item = type.id == TypeId::kArray && type.children ? type.element() : type;
+  Require(IsPolymorphic(item) || UserTypeOf(item) != nullptr || (InfoOf(item.id).category != 'P' && item.id != TypeId::kUnknown),
           "SQL functions cannot have arguments of type {}", type.ToString());
   Require(!function.variadic, "VARIADIC parameter must be the last input parameter");
   function.variadic = parameter.mode == Mode::kVariadic;
