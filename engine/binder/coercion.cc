@@ -18,6 +18,10 @@ bool NeedsCatalogToRead(const Type& type) {
   return (type.id == TypeId::kArray ? type.element() : type).id == TypeId::kRegtype;
 }
 
+Type TextLike(const Type& type) {
+  return type.id == TypeId::kArray ? Type::ArrayOf(TypeId::kText) : TypeId::kText;
+}
+
 ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) {
   const uint32_t index = operand.expr->parameter;
   Type& inferred = binding.parameter_types[index];
@@ -27,8 +31,7 @@ ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) 
         .Detail("{} versus {}", TypeLabel(inferred), TypeLabel(to))
         .At(operand.offset());
   }
-  inferred =
-      NeedsCatalogToRead(to) ? Type(TypeId::kText) : WithCollation(to.Unconstrained(), nullptr);
+  inferred = NeedsCatalogToRead(to) ? TextLike(to) : WithCollation(to.Unconstrained(), nullptr);
   return MakeParameter(index, inferred);
 }
 
@@ -37,8 +40,8 @@ ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) 
 ExprPtr TypeLiteral(Binding& binding, const Operand& operand, const Type& to) {
   const Value& text = operand.expr->value;
   if (text.is_null()) return MakeConstant(text, to);
-  if (NeedsCatalogToRead(to)) return MakeConstant(text, TypeId::kText);
   Type type = to.id == TypeId::kInterval ? to : to.WithoutDomain().Unconstrained();
+  if (NeedsCatalogToRead(to)) type = TextLike(to);
   try {
     Value value = ReadLiteral(binding, type, text.string());
     return MakeConstant(std::move(value), std::move(type));

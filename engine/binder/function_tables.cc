@@ -54,9 +54,11 @@ void CheckSameFields(const Type& returned, const Type& defined) {
 bool ConvertFields(Binding& binding, const Type& defined, BoundCall& call) {
   const std::optional<CastContext> needed = CastContextOf(call.value->type, defined);
   if (!needed || needed == CastContext::kExplicit) return false;
-  if (!call.returns_set) call.value = TryCoerce(binding, {call.value}, defined, CastContext::kAssignment);
+  if (!call.returns_set)
+    call.value = TryCoerce(binding, {call.value}, defined, CastContext::kAssignment);
   for (size_t i = 0; i < call.fields.size(); ++i) {
-    call.fields[i] = TryCoerce(binding, {call.fields[i]}, (*defined.children)[i], CastContext::kAssignment);
+    call.fields[i] =
+        TryCoerce(binding, {call.fields[i]}, (*defined.children)[i], CastContext::kAssignment);
   }
   return true;
 }

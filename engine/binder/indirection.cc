@@ -4,10 +4,10 @@
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
+#include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/syntax.h"
 #include "engine/types/array_shape.h"
-#include "engine/binder/object_names.h"
 
 namespace threescore::binder {
 namespace {
@@ -242,7 +242,8 @@ std::optional<std::vector<ScopeColumn>> ExpandFields(Scope& scope, const ast::Ex
   }
   std::vector<ScopeColumn> fields;
   fields.reserve(type.children->size());
-  for (const NamedField& field : FieldsOf(scope.binding, type)) fields.push_back(ReadField(scope.binding, record, field));
+  for (const NamedField& field : FieldsOf(scope.binding, type))
+    fields.push_back(ReadField(scope.binding, record, field));
   return fields;
 }
 

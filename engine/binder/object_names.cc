@@ -185,20 +185,25 @@ void NoteFunction(Binding& binding, const ast::QualifiedName& name, const UserOb
 // A row type's fields are frozen as literals such as `.name`, whose values are their ids.
 std::vector<NamedField> FieldsOf(Binding& binding, const Type& record) {
   const Oid oid = record.WithoutDomain().oid();
-  const Relation* relation = oid >= kFirstUserOid ? binding.context.catalog.FindRelation(DefinerOf(oid)) : nullptr;
-  const auto is_field = [&](const NamedLiteral& each) { return each.type == oid && each.text.starts_with('.'); };
+  const Relation* relation =
+      oid >= kFirstUserOid ? binding.context.catalog.FindRelation(DefinerOf(oid)) : nullptr;
+  const auto is_field = [&](const NamedLiteral& each) {
+    return each.type == oid && each.text.starts_with('.');
+  };
   std::vector<NamedField> fields;
   if (const NamedObjects* frozen = relation != nullptr ? FrozenNames(binding) : nullptr) {
     for (const NamedLiteral& literal : frozen->literals) {
       if (!is_field(literal)) continue;
       const auto column = std::ranges::find(relation->columns, literal.value.integer(), &Field::id);
       if (column == relation->columns.end()) continue;
-      fields.push_back({literal.text.substr(1), static_cast<size_t>(column - relation->columns.begin())});
+      fields.push_back(
+          {literal.text.substr(1), static_cast<size_t>(column - relation->columns.begin())});
     }
     if (!fields.empty()) return fields;
   }
   std::vector<NamedLiteral>& noted = binding.named_objects.literals;
-  const bool is_new = relation != nullptr && binding.text == nullptr && std::ranges::none_of(noted, is_field);
+  const bool is_new =
+      relation != nullptr && binding.text == nullptr && std::ranges::none_of(noted, is_field);
   for (size_t i = 0; i < record.children->size(); ++i) {
     fields.push_back({record.field_name(i), i});
     if (relation == nullptr) continue;

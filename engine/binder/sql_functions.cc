@@ -37,7 +37,8 @@ class Parameters {
       if (type.id != TypeId::kRecord || name == function.name) continue;
       ScopeTable& fields = Offer(name, /*offers_columns=*/false);
       for (const NamedField& field : FieldsOf(binding, type)) {
-        fields.columns.push_back({field.name, SelectField(values[i], field.position), field.relation, field.id});
+        fields.columns.push_back(
+            {field.name, SelectField(values[i], field.position), field.relation, field.id});
       }
     }
   }
@@ -75,7 +76,8 @@ struct BodyResult {
 
 // `record` or `record[]`, whose fields only the body tells.
 bool IsAnyRecord(const Type& type) {
-  return type.id == TypeId::kArray ? IsAnyRecord(type.element()) : type.id == TypeId::kRecord && !type.children;
+  return type.id == TypeId::kArray ? IsAnyRecord(type.element())
+                                   : type.id == TypeId::kRecord && !type.children;
 }
 
 BodyResult ResultOf(Binding& binding, std::span<const Output> outputs, const Type& type) {

@@ -108,7 +108,9 @@ BoundStatement BindStoredQuery(const Relation& view, const BindContext& context)
   for (const binder::Output& output : query.outputs) {
     const Field& column = view.columns[bound.query.result.size()];
     if (!binder::SameBaseType(output.value.type(), column.type)) {
-      throw SqlError(SqlState::kDatatypeMismatch, R"(column "{}" of materialized view "{}" has changed its type)", column.name, view.name);
+      throw SqlError(SqlState::kDatatypeMismatch,
+                     R"(column "{}" of materialized view "{}" has changed its type)", column.name,
+                     view.name);
     }
     bound.query.result.push_back(output.value.expr->column);
   }

@@ -46,7 +46,8 @@ void AddInput(const Parameter& parameter, const Type& type, SqlFunction& functio
                    kMaxInputs);
   }
   const Type& item = type.id == TypeId::kArray && type.children ? type.element() : type;
-  Require(IsPolymorphic(item) || UserTypeOf(item) != nullptr || (InfoOf(item.id).category != 'P' && item.id != TypeId::kUnknown),
+  Require(IsPolymorphic(item) || UserTypeOf(item) != nullptr ||
+              (InfoOf(item.id).category != 'P' && item.id != TypeId::kUnknown),
           "SQL functions cannot have arguments of type {}", type.ToString());
   Require(!function.variadic, "VARIADIC parameter must be the last input parameter");
   function.variadic = parameter.mode == Mode::kVariadic;

@@ -49,7 +49,7 @@ CommandPtr StartWrite(const ast::Statement& statement, CommandContext& context) 
 
 void ClaimTargets(const BoundStatement& bound, const CommandContext& context) {
   for (const BoundTarget& target : bound.targets) {
-    if (target.lost_keys_of != 0) continue;
+    if (target.scratch_for != 0) continue;
     context.RequireWritable(*context.catalog().FindRelation(target.table->shape.oid),
                             bound.command);
   }

@@ -34,11 +34,13 @@ void AddField(const ast::ColumnDefinition& definition, Relation& type,
   type.columns.push_back(std::move(field));
 }
 
-void RequireUnread(const Relation& type, const Field& field, bool retypes, const CatalogView& catalog) {
+void RequireUnread(const Relation& type, const Field& field, bool retypes,
+                   const CatalogView& catalog) {
   const std::vector<const Relation*> views = catalog.database().ViewsOf(type.oid, field.id);
   if (views.empty()) return;
   throw SqlError(retypes ? SqlState::kFeatureNotSupported : SqlState::kDependentObjectsStillExist,
-                 "cannot change column {} of composite type {} because other objects depend on it", field.name, type.name)
+                 "cannot change column {} of composite type {} because other objects depend on it",
+                 field.name, type.name)
       .Detail("View {} depends on it.", catalog.DisplayName(*views[0]));
 }
 
@@ -109,7 +111,8 @@ void AlterFields(const Relation& type, const std::vector<ast::Alter::Action>& ac
   for (const ast::Alter::Action& action : actions) {
     const auto is_named = [&](const Field& field) { return field.name == action.name; };
     const auto old = std::ranges::find_if(type.columns, is_named);
-    if (action.kind != kAddColumn && old != type.columns.end()) RequireUnread(type, *old, action.kind == kSetType, context.catalog());
+    if (action.kind != kAddColumn && old != type.columns.end())
+      RequireUnread(type, *old, action.kind == kSetType, context.catalog());
     if (action.kind == kAddColumn) {
       AddField(action.column, altered, context);
     } else if (action.kind == kSetType) {

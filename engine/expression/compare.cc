@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/types/collation.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/booleans.h"
@@ -109,8 +110,13 @@ Vector CompareAsValues(Reduction how, const Type& type, const Vector& left, cons
     const auto keys = how.equality ? EqualityKeys : SortKeys;
     return CompareStrings<false>(how, keys(type, left), keys(type, right));
   }
+  const auto text = [&](const Vector& strings, size_t i) {
+    return type.id == TypeId::kBpchar ? WithoutPadding(StringAt(strings, i)) : StringAt(strings, i);
+  };
+  const bool by_icu = type.collation != nullptr && type.collation->is_icu;
   return TestRows(left.size, [&](size_t i) {
-    const int order = CompareValues(type, left.ValueAt(type, i), right.ValueAt(type, i));
+    const int order = by_icu ? type.collation->Compare(text(left, i), text(right, i))
+                             : CompareValues(type, left.ValueAt(type, i), right.ValueAt(type, i));
     return (how.equality ? order == 0 : order < 0) != how.negate;
   });
 }

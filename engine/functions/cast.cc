@@ -138,8 +138,8 @@ Method ChooseForStrings(const Type& from, const Type& to, CastContext context) {
                                : IsText(from.id) && from.typmod >= 0 && from.typmod <= to.typmod;
   const bool same_padding = to.id == kBpchar ? to.typmod < 0 || from == to : from.id != kBpchar;
   if (IsText(from.id) && long_enough && same_padding) return {casts::Keep, kNeverFails};
-  const bool depends_on_settings =
-      IsTemporal(from.id) || IsFloat(from.id) || from.id == kBytea || from.children;
+  const bool depends_on_settings = IsTemporal(from.id) || IsFloat(from.id) || from.id == kBytea ||
+                                   from.id == kEnum || from.children;
   const int traits = depends_on_settings ? kStable : 0;
   if (context == kExplicit || long_enough || to.id == kName) {
     return {casts::Print, from.children ? traits : traits | kNeverFails};
@@ -157,7 +157,8 @@ Method Choose(const Type& from, const Type& to, CastContext context) {
   if (IsNumber(from.id) && IsNumber(to.id)) return ChooseForNumbers(from, to);
   if (const ListedCast* cast = FindListed(from.id, to.id)) return {cast->kernel, cast->traits};
   if (IsText(to.id)) return ChooseForStrings(from, to, context);
-  if (from.id != to.id) return {casts::Read, IsTemporal(to.id) || to.children ? kStable : 0};
+  if (from.id != to.id)
+    return {casts::Read, IsTemporal(to.id) || to.id == kEnum || to.children ? kStable : 0};
   if (to.children == nullptr) {
     return to.typmod < 0 ? Method{casts::Keep, kNeverFails} : Method{casts::FitTypmod};
   }

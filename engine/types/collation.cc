@@ -8,6 +8,7 @@
 #include <map>
 
 #include "engine/base/error.h"
+#include "engine/types/utf8.h"
 
 namespace threescore {
 namespace {
@@ -95,7 +96,10 @@ std::string Collation::SortKey(std::string_view text) const {
 void Collation::Validate() const { CollatorFor(locale); }
 
 std::string Collation::ChangeCase(Case wanted, std::string_view text) const {
-  if (!is_icu) return ChangeAsciiCase(wanted, text);
+  // Only Turkish and Azerbaijani have other cases for an ASCII letter.
+  const bool is_plain = wanted != Case::kWordInitials && IsAscii(text) &&
+                        !locale.starts_with("tr") && !locale.starts_with("az");
+  if (!is_icu || is_plain) return ChangeAsciiCase(wanted, text);
   std::string changed;
   icu::StringByteSink sink(&changed);
   UErrorCode status = U_ZERO_ERROR;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "engine/base/error.h"
+#include "engine/types/big_endian.h"
 #include "engine/types/scan.h"
 
 namespace threescore {
@@ -21,8 +22,10 @@ UInt128 ReadAddress(std::string_view bytes) {
   return address;
 }
 
-void AppendAddress(UInt128 address, int width, std::string& out) {
-  for (int shift = width - 8; shift >= 0; shift -= 8) out += static_cast<char>(address >> shift);
+char* WriteAddress(UInt128 address, int width, char* out) {
+  if (width == 32) return WriteBigEndian(static_cast<uint64_t>(address), 4, out);
+  return WriteBigEndian(static_cast<uint64_t>(address), 8,
+                        WriteBigEndian(static_cast<uint64_t>(address >> 64), 8, out));
 }
 
 // Requires that all of `text` is a number of at most `most`.
@@ -115,27 +118,33 @@ std::string AbbreviateV6(const Inet& network) {
 }  // namespace
 
 Inet Inet::FromHeld(std::string_view held) {
+  if (held.empty()) return {};  // The slot of a NULL.
   const size_t size = held[0];
   return {ReadAddress(held.substr(size + 2)), static_cast<int>(size) * 8,
           static_cast<uint8_t>(held[size + 1])};
 }
 
 std::string Inet::ToHeld() const {
-  std::string held(1, static_cast<char>(width / 8));
-  AppendAddress(Network().address, width, held);
-  held += static_cast<char>(prefix);
-  AppendAddress(address, width, held);
+  std::string held(2 + width / 4, static_cast<char>(width / 8));
+  char* const middle = WriteAddress(Network().address, width, &held[1]);
+  *middle = static_cast<char>(prefix);
+  WriteAddress(address, width, middle + 1);
   return held;
 }
 
 std::string Inet::Host() const {
-  std::string bytes;
-  AppendAddress(address, width, bytes);
-  char text[INET6_ADDRSTRLEN];
-  return inet_ntop(width == 32 ? AF_INET : AF_INET6, bytes.data(), text, sizeof text);
+  char bytes[16], text[INET6_ADDRSTRLEN];
+  WriteAddress(address, width, bytes);
+  if (width == 128) return inet_ntop(AF_INET6, bytes, text, sizeof text);
+  char* end = text;
+  for (const uint8_t byte : std::string_view(bytes, 4)) {
+    end = std::to_chars(end, std::end(text), byte).ptr;
+    *end++ = '.';
+  }
+  return {text, end - 1};
 }
 
-std::string Inet::ToString() const { return fmt::format("{}/{}", Host(), prefix); }
+std::string Inet::ToString() const { return Host() + '/' + std::to_string(prefix); }
 
 Inet ParseInet(TypeId type, std::string_view text) {
   const std::optional<Inet> inet = ReadInet(type, text);
@@ -170,8 +179,8 @@ std::string InetText(TypeId type, const Inet& inet) {
 std::string InetBinary(TypeId type, const Inet& inet) {
   std::string bytes = {inet.width == 32 ? kFamilyV4 : kFamilyV6, static_cast<char>(inet.prefix),
                        static_cast<char>(type == TypeId::kCidr), static_cast<char>(inet.width / 8)};
-  AppendAddress(inet.address, inet.width, bytes);
-  return bytes;
+  char address[16];
+  return bytes.append(address, WriteAddress(inet.address, inet.width, address));
 }
 
 std::string AbbreviateCidr(const Inet& network) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <algorithm>
 #include "engine/types/big_endian.h"
 #include "engine/types/type.h"
 
@@ -21,6 +22,8 @@ inline Oid RegtypeOid(std::string_view held) {
   return oid;
 }
 
-inline std::string_view RegtypeName(std::string_view held) { return held.substr(sizeof(Oid)); }
+inline std::string_view RegtypeName(std::string_view held) {
+  return held.substr(std::min(sizeof(Oid), held.size()));
+}
 
 }  // namespace threescore

@@ -10,7 +10,10 @@
 #include "engine/functions/aggregates/fold.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
+#include "engine/vector/compared_form.h"
 #include "engine/vector/numerics.h"
+#include "engine/vector/sort_keys.h"
+#include "engine/vector/transform.h"
 
 namespace threescore {
 namespace {
@@ -71,9 +74,33 @@ class Extreme final : public StrictAccumulator {
         return BestRows(groups, values.size, [in = values.values<T>()](size_t i) { return in[i]; });
       });
     }
+    if (type_.id == TypeId::kEnum) {
+      const Vector ranks = Expand(ComparedForm(type_, values));
+      return BestRows(groups, values.size,
+                      [in = ranks.values<int32_t>()](size_t i) { return in[i]; });
+    }
+    if (values.dictionary != nullptr && !values.constant &&
+        values.dictionary->size <= values.size) {
+      RankEntries(values.dictionary);
+      return VisitInteger(values.layout, [&]<typename T>(T) {
+        return BestRows(groups, values.size,
+                        [&, in = values.values<T>()](size_t i) { return entry_ranks_[in[i]]; });
+      });
+    }
     std::vector<uint32_t> all(values.size);
     std::iota(all.begin(), all.end(), 0);
     return all;
+  }
+
+  void RankEntries(const std::shared_ptr<const Vector>& dictionary) {
+    if (std::exchange(ranked_, dictionary) == dictionary) return;
+    const Vector keys = SortKeys(type_, *dictionary);
+    std::vector<int32_t> order(keys.size);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](int32_t entry) { return StringAt(keys, entry); });
+    entry_ranks_.resize(keys.size);
+    for (size_t rank = 0; rank < order.size(); ++rank)
+      entry_ranks_[order[rank]] = static_cast<int32_t>(rank);
   }
 
   template <typename Load>
@@ -181,6 +208,8 @@ class Extreme final : public StrictAccumulator {
   std::vector<Value> values_;
   std::vector<uint32_t> places_;  // Of each group in BestRows, or stale.
   size_t string_bytes_ = 0;
+  std::shared_ptr<const Vector> ranked_;  // The dictionary whose entries these are for.
+  std::vector<int32_t> entry_ranks_;
 };
 
 }  // namespace

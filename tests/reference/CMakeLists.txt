@@ -1,0 +1,2 @@
+add_executable(function_reference function_reference.cc)
+target_link_libraries(function_reference PRIVATE ts_functions)
