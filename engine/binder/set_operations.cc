@@ -7,6 +7,7 @@
 #include "engine/binder/overload.h"
 #include "engine/binder/query.h"
 #include "engine/functions/registry.h"
+#include "engine/functions/series.h"
 
 namespace threescore::binder {
 namespace {
@@ -132,13 +133,10 @@ class SetOperationBinder {
             ? MakeCase({MakeCompare(CompareOp::kLess, left, right), left, right}, TypeId::kInt8)
             : MakeCall(registry.Scalar("-", {TypeId::kInt8, TypeId::kInt8}), {left, right},
                        TypeId::kInt8);
-    const auto overloads = registry.TableFunctions("generate_series");
-    const auto series =
-        std::ranges::find(overloads, std::vector<Type>(2, TypeId::kInt8), &Signature::arguments);
-    CHECK(series != overloads.end());
-    return binding_.Add(
-        Generate{{{binding_.NewColumn(TypeId::kInt8, "copy"), (*series)->id, {number(1), copies}}}},
-        {groups});
+    return binding_.Add(Generate{{{binding_.NewColumn(TypeId::kInt8, "copy"),
+                                   SeriesOfBigints().id,
+                                   {number(1), copies}}}},
+                        {groups});
   }
 
   Binding& binding_;

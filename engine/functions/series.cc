@@ -1,4 +1,6 @@
 // generate_series, of integers, numerics and timestamps.
+#include "engine/functions/series.h"
+
 #include <algorithm>
 #include <functional>
 
@@ -210,6 +212,14 @@ double EstimateNumerics(Arguments arguments) {
 }
 
 }  // namespace
+
+const TableFunction& SeriesOfBigints() {
+  const auto overloads = FunctionRegistry::Get().TableFunctions("generate_series");
+  const auto found =
+      std::ranges::find(overloads, std::vector<Type>(2, TypeId::kInt8), &Signature::arguments);
+  CHECK(found != overloads.end());
+  return **found;
+}
 
 void RegisterSeries(FunctionRegistry& registry) {
   using enum TypeId;

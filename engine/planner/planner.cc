@@ -3,6 +3,7 @@
 #include "engine/planner/cost/order_joins.h"
 #include "engine/planner/physical/passes.h"
 #include "engine/planner/rewrite/rules.h"
+#include "engine/planner/rewrite/split_alternatives.h"
 
 namespace threescore {
 
@@ -18,6 +19,7 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   PushPredicates(draft);
   for (bool nested = false; PushDomains(draft, nested); nested = true) PushPredicates(draft);
   if (SplitNullableMarks(draft)) PushPredicates(draft);
+  if (SplitExistsOnAlternatives(draft)) PushPredicates(draft);
   FilterSharedPlans(draft);
   RemoveUnseenSorts(draft);
   PostponeProjections(draft);

@@ -300,7 +300,7 @@ class QueryMaker:
         return f"SELECT {'DISTINCT ' if self._spend(0.1) else ''}{items} FROM {source.sql}{tail}"
 
     def _range_condition(self) -> tuple[str, str]:
-        """Inequalities between the tables o and i, and the column of i that the first one has."""
+        """A condition on the tables o and i, and the column of i that its first term has."""
         choose = self._random.choice
         columns = choose(["abc", "abc", "d", "n", "s"])
         inner, outer = f"i.{choose(columns)}", f"o.{choose(columns)}"
@@ -313,6 +313,7 @@ class QueryMaker:
         forms = [
             term(inner, [*below, *above, "<>"]),
             term(inner, [*below, *above]),
+            f"({inner} = {outer} OR i.s = o.s AND i.n < o.n OR i.d = o.d)",
             f"{term(inner, below)} AND {term(inner, above)}",
             f"{term(inner, below)} AND ({choose([f'{stop} IS NULL OR ', ''])}{term(stop, above)})",
         ]
@@ -320,7 +321,7 @@ class QueryMaker:
         return choose(forms) + key, inner
 
     def _over_ranges(self) -> str:
-        """The shapes for which a join on inequalities is searched, or becomes a window."""
+        """The shapes for which a join with no equality is searched or split, or becomes a window."""
         choose = self._random.choice
         condition, place = self._range_condition()
         rows, outer = f"FROM {LARGE_TABLE} i WHERE {condition}", f"FROM {LARGE_TABLE} o"

@@ -6,6 +6,7 @@
 #include "engine/planner/physical/inequalities.h"
 #include "engine/planner/physical/one_sided_joins.h"
 #include "engine/planner/physical/passes.h"
+#include "engine/planner/rewrite/split_alternatives.h"
 
 namespace threescore::planner {
 namespace {
@@ -86,6 +87,7 @@ void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estima
   auto* join = node.As<Join>();
   if (join == nullptr) return;
   if (in_recursion) ProbeWithWorkTable(node, *join);
+  KeyAlternatives(node, draft, estimator);
   ChooseKeys(node, *join, draft, estimator);
   UseInequalities(node, draft, estimator);
   StopAtFirstRow(node, *join, estimator);
