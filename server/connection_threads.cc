@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "server/process.h"
+#include "engine/base/idle_threads.h"
 
 namespace threescore::server {
 
@@ -26,12 +26,7 @@ void ConnectionThreads::Work() {
   const auto needed = [this] { return closing_ || !waiting_.empty(); };
   std::unique_lock lock(mutex_);
   while (true) {
-    if (!changed_.wait_for(lock, kThreadIdleTime, needed)) {
-      lock.unlock();
-      ReleaseThreadHeap();
-      lock.lock();
-      changed_.wait(lock, needed);
-    }
+    WaitIdly(changed_, lock, needed);
     if (waiting_.empty()) return;
     std::function<void()> job = std::move(waiting_.front());
     waiting_.pop_front();

@@ -19,11 +19,11 @@
 #include <utility>
 
 #include "engine/base/error.h"
+#include "engine/base/idle_threads.h"
 #include "protocol/connection.h"
 #include "server/cluster/secure_socket.h"
 #include "server/connection_threads.h"
 #include "server/log.h"
-#include "server/process.h"
 #include "server/socket_address.h"
 
 namespace threescore::server {
@@ -39,22 +39,26 @@ constexpr size_t kSpareSockets = 256;
 constexpr std::chrono::seconds kShutdownGrace(2);
 constexpr std::chrono::milliseconds kAcceptRetryDelay(50);
 
-protocol::Error RemoteClientError() {
-  protocol::Error error = protocol::Error::Fatal(
-      protocol::kInvalidAuthorization, "clients may connect only from the server's machine");
-  error.detail = "There is no TLS for clients, so data would cross the network in the clear.";
-  error.hint = "Connect through an SSH tunnel.";
-  return error;
-}
+// For clients on other machines. It waits for their startup packet, so that they can be told why.
+class RefusingBackend final : public protocol::Backend {
+ public:
+  std::optional<std::string> VerifierFor(std::string_view) override { throw CurrentError(); }
+  std::unique_ptr<protocol::Session> OpenSession(const protocol::NamedValues&,
+                                                 protocol::NoticeHandler) override {
+    throw CurrentError();
+  }
+  void Cancel(protocol::CancelKey) override {}
+  protocol::Error CurrentError() override {
+    return {protocol::kInvalidAuthorization, "clients may connect only from the server's machine",
+            "There is no TLS for clients, so data would cross the network in the clear."};
+  }
+};
 
 class Client final : public protocol::Stream {
  public:
   enum class Phase : uint8_t { kLoggingIn, kLoggedIn, kHandedOver, kTimedOut, kShuttingDown };
 
-  Client(tcp::socket socket, asio::io_context& loop)
-      : socket_(std::move(socket)),
-        is_remote_(!StaysOnMachine(socket_.native_handle())),
-        deadline_(loop) {
+  Client(tcp::socket socket, asio::io_context& loop) : socket_(std::move(socket)), deadline_(loop) {
     socket_.set_option(tcp::no_delay(true));
   }
 
@@ -64,10 +68,11 @@ class Client final : public protocol::Stream {
     TEMP_FAILURE_RETRY(recv(socket_.native_handle(), &first, 1, MSG_PEEK));
     return first == kNodeMarker && EndLogin(Phase::kHandedOver);
   }
+  bool IsOnThisMachine() { return StaysOnMachine(socket_.native_handle()); }
   int Duplicate() { return fcntl(socket_.native_handle(), F_DUPFD_CLOEXEC, 0); }
 
   size_t Read(std::span<char> into) override {
-    if (!Await(kThreadIdleTime)) ReleaseThreadHeap();
+    if (!Await(kThreadIdleTime)) release_thread_heap();
     error_code error;
     size_t count = 0;
     do {
@@ -82,7 +87,6 @@ class Client final : public protocol::Stream {
                                    "terminating connection due to administrator command");
     }
     if (error) throw protocol::Disconnected();
-    if (is_remote_) throw RemoteClientError();
     return count;
   }
 
@@ -124,7 +128,6 @@ class Client final : public protocol::Stream {
   }
 
   tcp::socket socket_;
-  const bool is_remote_;
   asio::steady_timer deadline_;
   std::atomic<Phase> phase_ = Phase::kLoggingIn;
 };
@@ -192,7 +195,11 @@ class Listener::State {
   void Serve(Client& client) const {
     if (client.IsNode()) {
       if (const int socket = client.Duplicate(); socket >= 0) options_.adopt_node(socket);
-    } else if (const std::optional<protocol::Error> error = ServeConnection(client, backend_)) {
+      return;
+    }
+    RefusingBackend refusing;
+    protocol::Backend& backend = client.IsOnThisMachine() ? backend_ : refusing;
+    if (const std::optional<protocol::Error> error = ServeConnection(client, backend)) {
       LogWarning(fmt::format("closed a connection: {}", error->message));
     }
   }

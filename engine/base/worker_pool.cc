@@ -10,6 +10,8 @@
 #include <thread>
 #include <vector>
 
+#include "engine/base/idle_threads.h"
+
 namespace threescore {
 namespace {
 
@@ -76,11 +78,11 @@ struct WorkerPool::State {
     const auto ready = [&] { return stopping || !queue.empty() || !needed(); };
     Lock lock(mutex);
     while (true) {
-      resized.wait(lock, needed);
+      WaitIdly(resized, lock, needed);
       ++watching_workers;
       Watch(lock, ready);
       --watching_workers;
-      work_arrived.wait(lock, ready);
+      WaitIdly(work_arrived, lock, ready);
       if (!needed()) continue;
       if (queue.empty()) return;
 

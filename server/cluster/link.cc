@@ -178,7 +178,11 @@ class SocketLink final : public Link {
   void Start() {
     local_host_ = LocalHost(socket_.native_handle());
     on_one_machine_ = StaysOnMachine(socket_.native_handle());
-    if (!on_one_machine_) SetTcpOption(socket_, TCP_NOTSENT_LOWAT, kUnsentBytes);
+    if (on_one_machine_) {
+      SetTcpOption(socket_, TCP_USER_TIMEOUT, 0);  // It cannot be cut, only be slow to read.
+    } else {
+      SetTcpOption(socket_, TCP_NOTSENT_LOWAT, kUnsentBytes);
+    }
     stream_.emplace(board_.secret, socket_.native_handle(), dialled_);
     Handshake();
   }

@@ -20,6 +20,8 @@ namespace fs = std::filesystem;
 
 // Past this the switchboard's thread is stuck, not busy, and the node falls silent.
 constexpr uint32_t kMaxStalledBeats = std::chrono::minutes(1) / kBeatInterval;
+// After this it gives back the memory that its queries have used.
+constexpr uint32_t kIdleBeats = std::chrono::seconds(10) / kBeatInterval;
 
 NodeLife::NodeLife(Options options, const Endpoint& server)
     : options_(std::move(options)), board_(options_.secret, ProgramVersion()) {
@@ -82,6 +84,7 @@ void NodeLife::OnOpen(Link& link) {
 void NodeLife::OnMessage(Link& link, Lane lane, NodeMessage message) {
   if (ended_) return;
   if (lane == Lane::kEngine) {
+    idle_beats_ = 0;
     engine_.value().OnMessage(link.peer.value(), std::move(message));
   } else if (link.peer == kControlNodeKey) {
     Obey(ReadPoolMessage(*message));
@@ -112,6 +115,8 @@ void NodeLife::Obey(const PoolMessage& message) try {
   } else if (std::holds_alternative<Rest>(message)) {
     engine_.value().Resize(options_.size.threads, 0);
     engine_.value().Resize(options_.size.threads, options_.size.memory_limit_bytes);
+    trimmer_.Poll(/*idle=*/false);
+    idle_beats_ = kIdleBeats;
   }
 } catch (const SqlError& error) {
   End(error.message(), /*refused=*/true);
@@ -202,6 +207,7 @@ void NodeLife::Beat() {
     if (!joined_) return End("it was told to stop");
     Tell(*server_, Farewell{});
   }
+  trimmer_.Poll(++idle_beats_ >= kIdleBeats);
   stalled_beats_ = 0;
   board_.Post([this] { Beat(); }, kBeatInterval);
 }

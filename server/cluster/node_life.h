@@ -17,6 +17,7 @@
 #include "engine/session/compute_node.h"
 #include "server/cluster/link.h"
 #include "server/cluster/pool_messages.h"
+#include "server/heap.h"
 
 namespace threescore::server {
 
@@ -82,6 +83,8 @@ class NodeLife final : private Network, private LinkObserver {
   std::optional<Endpoint> unreported_;  // Its own, until it has said that it is ready.
   std::set<NodeKey> unreached_;         // The peers that it must reach before then.
   uint32_t silent_beats_ = 0;
+  uint32_t idle_beats_ = 0;  // Since the engine's last message.
+  HeapTrimmer trimmer_;
   bool joined_ = false, leaving_ = false, ended_ = false;
   std::optional<ComputeNode> engine_;
 };

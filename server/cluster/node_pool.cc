@@ -178,13 +178,17 @@ void NodePool::AwaitGoal(Lock& lock, const Cancellation& cancellation) {
 void NodePool::Beat() {
   roster_.Beat();
   Reconcile();
+  trimmer_.Poll(/*idle=*/!role_.computes);
   board_.Post([this] { Beat(); }, kBeatInterval);
 }
 
 void NodePool::Reconcile() {
   const Orders orders = Decide();
   Release(orders);
-  if (orders.role != role_) on_role_(role_ = orders.role);
+  if (orders.role != role_) {
+    on_role_(role_ = orders.role);
+    trimmer_.Poll(/*idle=*/false);
+  }
   {
     const Lock lock(mutex_);
     Describe();

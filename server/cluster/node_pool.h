@@ -21,6 +21,7 @@
 #include "server/cluster/local_nodes.h"
 #include "server/cluster/pool_record.h"
 #include "server/cluster/roster.h"
+#include "server/heap.h"
 
 namespace threescore::server {
 
@@ -116,6 +117,7 @@ class NodePool final : public ComputePool, public PoolControl {
   ControlRole role_;
   std::map<NodeKey, Seat> seats_;
   bool poll_due_ = false;
+  HeapTrimmer trimmer_;
 
   mutable std::mutex mutex_;  // Guards the rest.
   std::condition_variable changed_;

@@ -115,6 +115,7 @@ void Roster::Beat() {
     if (!member.is_local()) Tell(*member.link, Heartbeat{});
   }
   for (const NodeKey key : silent) {
+    if (!members_.contains(key)) continue;  // Giving up another has made it needless.
     GiveUp(key, fmt::format("it has been silent for {} ms",
                             kBeatInterval.count() * options_.patience_beats));
   }

@@ -71,7 +71,7 @@ TEST_F(Joining, RefusesTheWrongSecret) {
 TEST_F(Joining, TakesTheSecretFromTheEnvironmentAndKeepsItOutOfSight) {
   const std::string secret = "a-secret-that-is-long-enough";
   const std::string variable = "THREESCORE_CLUSTER_SECRET=" + secret + " ";
-  const Server server(Flags() + "--nodes 2", kPassword, variable);
+  const Server server(Flags() + "--nodes 2", kPassword, "env " + variable);
   const Process node(variable + Program() +
                      "compute --join 127.0.0.1:" + std::to_string(server.port()));
   ASSERT_TRUE(PoolBecomes(server, "ONLINE|1|1|0"));

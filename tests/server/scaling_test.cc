@@ -36,6 +36,12 @@ bool AllEnd(const std::vector<int>& pids) {
   return Eventually([&] { return std::ranges::all_of(pids, HasEnded); });
 }
 
+size_t PrivateMegabytes(int pid) {
+  const std::string usage = RunShell("cat /proc/" + std::to_string(pid) + "/smaps_rollup").output;
+  constexpr std::string_view kLabel = "Private_Dirty:";
+  return std::stoul(usage.substr(usage.find(kLabel) + kLabel.size())) >> 10;
+}
+
 // Starts a result that is larger than all buffers, so that its query keeps running.
 void SuspendQuery(RawClient& client) {
   const std::string sql = "SELECT n, repeat(n::text, 60) FROM t";
@@ -142,6 +148,26 @@ TEST_F(Scaling, PausesOnceRunningWorkHasFinished) {
   EXPECT_EQ(server->Psql("ALTER DATABASE CURRENT RESUME"), "ALTER DATABASE\n");
   EXPECT_EQ(PoolOf(*server), "ONLINE|3|0|0");
   EXPECT_EQ(server->Psql(kSumNumbers), kNumbersSum);
+}
+
+TEST_F(Scaling, GivesBackTheMemoryOfQueries) {
+  constexpr size_t kIdleMegabytes = 30;
+  const Server server(Flags() + "--threads 2");
+  server.Psql(kCreateNumbers);
+  const std::string hungry =
+      "SELECT count(*) FROM (SELECT DISTINCT n || repeat('x', 1500) FROM t) d";
+  const auto shrinks = [](int pid) {
+    return Eventually([pid] { return PrivateMegabytes(pid) < kIdleMegabytes; });
+  };
+  ASSERT_EQ(server.Psql(hungry), "100000\n");
+  const size_t busy_megabytes = PrivateMegabytes(server.pid());
+  ASSERT_GT(busy_megabytes, 4 * kIdleMegabytes);
+  server.Psql("ALTER DATABASE postgres PAUSE");
+  EXPECT_TRUE(Eventually([&] { return PrivateMegabytes(server.pid()) < busy_megabytes / 3; }));
+
+  server.Psql(Modify("DW200") + "ALTER DATABASE postgres RESUME");
+  ASSERT_EQ(server.Psql(hungry), "100000\n");
+  EXPECT_TRUE(std::ranges::all_of(LocalPids(server), shrinks));
 }
 
 TEST_F(Scaling, UndoesAPauseThatTimesOut) {

@@ -1,0 +1,78 @@
+#include "server/heap.h"
+
+#include <mimalloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <bit>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/base/idle_threads.h"
+
+namespace threescore::server {
+namespace {
+
+std::span<char> arena;
+
+void Discard(char* block, size_t bytes) {
+  const size_t page_bytes = getpagesize();
+  void* start = block;
+  std::align(page_bytes, 0, start, bytes);
+  madvise(start, bytes / page_bytes * page_bytes, MADV_DONTNEED);
+}
+
+// The allocator never gives back pages of the arena, and does not tell which are free. So this
+// takes all that it has, in ever smaller blocks, and discards their contents.
+void DiscardFreePages() {
+  constexpr size_t kSmallestBlockBytes = size_t{256} << 10, kSegmentBytes = size_t{32} << 20;
+  mi_thread_done();
+  mi_thread_init();
+  mi_collect(/*force=*/true);
+  // Not empty, since the first segment of a thread never comes from the arena.
+  std::vector<void*> blocks = {nullptr};
+  for (size_t size = std::bit_floor(arena.size()); size >= kSmallestBlockBytes; size /= 2) {
+    const size_t bytes = size - size / 32;  // It leaves room for the allocator's header.
+    for (size_t from_elsewhere = 0; from_elsewhere <= kSegmentBytes;) {
+      auto* block = static_cast<char*>(blocks.emplace_back(mi_malloc(bytes)));
+      if (block >= arena.data() && block < arena.data() + arena.size()) {
+        Discard(block, bytes);
+      } else {
+        from_elsewhere += size;
+      }
+    }
+  }
+  for (void* block : blocks) mi_free(block);
+}
+
+}  // namespace
+
+void KeepHeapPages(size_t bytes) {
+  constexpr size_t kArenaAlignment = size_t{64} << 20;
+  constexpr long kIdleMilliseconds = 10'000;
+  mi_option_set(mi_option_decommit_delay, kIdleMilliseconds);
+  mi_option_set(mi_option_segment_decommit_delay, kIdleMilliseconds);
+  mi_option_enable(mi_option_abandoned_page_decommit);
+  // What is still in use stays valid, and the thread's next allocation starts a new heap.
+  release_thread_heap = mi_thread_done;
+
+  size_t space = bytes + kArenaAlignment;
+  void* region = mmap(nullptr, space, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (region == MAP_FAILED) return;
+  std::align(kArenaAlignment, bytes, region, space);
+  arena = {static_cast<char*>(region), bytes};
+  madvise(region, bytes, MADV_HUGEPAGE);
+  mi_manage_os_memory(region, bytes, /*is_committed=*/true, /*is_large=*/true, /*is_zero=*/true,
+                      /*numa_node=*/-1);
+}
+
+// It goes on for a while, since the other threads are still letting go.
+void HeapTrimmer::Poll(bool idle) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!idle) last_busy_ = now;
+  if (idle && now < last_busy_ + 2 * kThreadIdleTime) DiscardFreePages();
+}
+
+}  // namespace threescore::server
