@@ -28,7 +28,9 @@ struct NodeCompiler::StepCompiler {
 
   Stream operator()(const Scan& scan) const {
     if (!compiler.alone()) context.shared_filters->Await(scan, fragment);
-    return ReadTable(plan, context);
+    const auto cutoff = compiler.top_cutoffs_.find(&plan);
+    return ReadTable(plan, context,
+                     cutoff != compiler.top_cutoffs_.end() ? &cutoff->second : nullptr);
   }
   Stream operator()(const SystemScan& scan) const { return ReadSystemTable(scan, context); }
   Stream operator()(const Values& values) const { return ReadValues(values, context); }
@@ -57,7 +59,13 @@ struct NodeCompiler::StepCompiler {
     return AddWindow(plan, Input(), context, fragment);
   }
   Stream operator()(const RankFilter& filter) const { return InputThen(AddRankFilter, filter); }
-  Stream operator()(const Sort& sort) const { return AddSort(sort, Input(), context, fragment); }
+  Stream operator()(const Sort& sort) const {
+    TopCutoff* cutoff = nullptr;
+    if (const Plan* scan = TopCutoff::ScanBelow(plan, compiler.alone())) {
+      cutoff = &compiler.top_cutoffs_.try_emplace(scan, sort.keys[0]).first->second;
+    }
+    return AddSort(sort, Input(), context, fragment, cutoff);
+  }
   Stream operator()(const GroupLimit& limit) const {
     return AddGroupLimit(limit, Input(), context, fragment);
   }

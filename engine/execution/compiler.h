@@ -9,6 +9,7 @@
 #include "engine/execution/operators/shared_rows.h"
 #include "engine/execution/recursion/round_plan.h"
 
+#include "engine/execution/scan/top_cutoff.h"
 #include "engine/execution/stream.h"
 
 namespace threescore {
@@ -42,6 +43,7 @@ class NodeCompiler {
 
   std::map<const Plan*, uint32_t> numbers_;
   std::deque<SharedRows> shared_;
+  std::map<const Plan*, TopCutoff> top_cutoffs_;  // By scan.
   std::optional<SharedJoinFilters> shared_filters_;
 };
 

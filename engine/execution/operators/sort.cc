@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/execution/row_buffer.h"
+#include "engine/execution/scan/top_cutoff.h"
 #include "engine/expression/evaluator.h"
 
 namespace threescore {
@@ -136,10 +137,11 @@ class SortEachDistribution final : public Operator {
 class TopRowsOperator final : public Operator {
  public:
   TopRowsOperator(std::vector<OrderKey> keys, std::vector<Type> types, size_t limit,
-                  NodeContext& context)
+                  TopCutoff* scan_cutoff, NodeContext& context)
       : keys_(std::move(keys)),
         types_(std::move(types)),
         limit_(limit),
+        scan_cutoff_(scan_cutoff),
         context_(context),
         memory_(context.memory) {}
 
@@ -166,12 +168,14 @@ class TopRowsOperator final : public Operator {
 
     const OrderKey& key = keys_[0];
     const Value last = held_[0].column(key.position).ValueAt(key.type, limit_ - 1);
+    if (scan_cutoff_ != nullptr) scan_cutoff_->Tighten(last);
     cutoff_.emplace(NotAfter(key, last), std::span(&kFirstKey, 1), context_.environment);
   }
 
   std::vector<OrderKey> keys_;
   std::vector<Type> types_;
   size_t limit_;
+  TopCutoff* scan_cutoff_;  // Or null.
   NodeContext& context_;
   MemoryReservation memory_;
   std::vector<Batch> held_;
@@ -198,7 +202,8 @@ std::vector<OrderKey> ResolveOrder(std::span<const SortKey> keys, std::span<cons
   return order;
 }
 
-Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& fragment) {
+Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& fragment,
+               TopCutoff* cutoff) {
   if (sort.keys.empty()) return Gather(std::move(stream), context, fragment);
   std::vector<Column> columns = stream.columns();
   const std::vector<OrderKey> keys = ResolveOrder(sort.keys, columns);
@@ -206,7 +211,7 @@ Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& 
   const size_t limit = std::max<size_t>(1, sort.limit.value_or(SIZE_MAX));
   if (limit <= UINT32_MAX) {
     stream.Then([=, &context](const DriverState&) {
-      return std::make_unique<TopRowsOperator>(keys, types, limit, context);
+      return std::make_unique<TopRowsOperator>(keys, types, limit, cutoff, context);
     });
   }
   const auto sorter = std::make_shared<RangeSorter>(

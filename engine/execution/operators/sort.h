@@ -6,8 +6,11 @@
 
 namespace threescore {
 
+class TopCutoff;
+
 // Gives a serial stream.
-Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& fragment);
+Stream AddSort(const Sort& sort, Stream stream, NodeContext& context, Fragment& fragment,
+               TopCutoff* cutoff = nullptr);
 
 // Sorts the rows that each driver gets between the ends of distributions.
 void AddSortWithinDistributions(std::span<const SortKey> keys, Stream& stream,

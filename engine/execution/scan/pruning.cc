@@ -156,7 +156,7 @@ ZonePruner::Bounds ZonePruner::BoundsOf(const Expr& column) {
           MakeColumn(first + 2, TypeId::kBool), MakeColumn(first + 3, TypeId::kBool)};
 }
 
-std::vector<Zone> ZonePruner::ZonesToRead(const ColumnFile& file) {
+std::vector<size_t> ZonePruner::ZonesToRead(const ColumnFile& file) {
   const std::span<const Zone> zones = file.zones();
   std::optional<Vector> may_match;
   if (may_match_ && !zones.empty()) {
@@ -172,13 +172,13 @@ std::vector<Zone> ZonePruner::ZonesToRead(const ColumnFile& file) {
     may_match = Expand(may_match_->Evaluate(bounds)[0]);
   }
   const bool replicated = scan_.table->shape.distribution == DistributionKind::kReplicate;
-  std::vector<Zone> kept;
+  std::vector<size_t> kept;
   for (size_t i = 0; i < zones.size(); ++i) {
     const size_t distribution = zones[i].distribution;
     if (!replicated && NodeOfDistribution(distribution, context_.nodes) != context_.node) continue;
     if (only_distribution_.value_or(distribution) != distribution) continue;
     if (may_match && !may_match->IsNull(i) && may_match->values<int8_t>()[i] == 0) continue;
-    kept.push_back(zones[i]);
+    kept.push_back(i);
   }
   return kept;
 }

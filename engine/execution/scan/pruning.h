@@ -18,8 +18,8 @@ class ZonePruner {
  public:
   ZonePruner(const Scan& scan, const NodeContext& context);
 
-  // The zones of the file that are this node's and may hold a match.
-  std::vector<Zone> ZonesToRead(const ColumnFile& file);
+  // The numbers of the file's zones that are this node's and may hold a match.
+  std::vector<size_t> ZonesToRead(const ColumnFile& file);
 
  private:
   // What the zone map says of a column, as the columns of the batch that `may_match_` reads.

@@ -7,6 +7,7 @@
 #include "engine/execution/scan/key_search.h"
 #include "engine/execution/scan/pruning.h"
 #include "engine/execution/scan/scan_filter.h"
+#include "engine/execution/scan/top_cutoff.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -55,6 +56,7 @@ Vector RowIds(int64_t first, size_t rows) {
 struct Range {
   const OpenFile* file;
   Zone zone;
+  int64_t earliest_rank = 0;  // For a TopCutoff.
 
   uint32_t first_row() const { return file->block_starts[zone.block] + zone.offset; }
   uint64_t DeletedRows() const {
@@ -87,7 +89,8 @@ struct Range {
 
 class ScanSource final : public Source {
  public:
-  ScanSource(const Plan& plan, NodeContext& context) : scan(*plan.As<Scan>()), context(context) {
+  ScanSource(const Plan& plan, NodeContext& context, const TopCutoff* cutoff)
+      : scan(*plan.As<Scan>()), context(context), cutoff_(cutoff) {
     for (const Column& column : plan.output) {
       outputs.push_back(PositionIn(scan.columns, column.id));
     }
@@ -111,8 +114,14 @@ class ScanSource final : public Source {
       if (reads_row_ids || file.deleted != nullptr || file.candidates) {
         file.block_starts = BlockStarts(*file.columns);
       }
-      for (const Zone& zone : pruner.ZonesToRead(*file.columns)) {
-        const Range range{&file, zone};
+      std::vector<int64_t> ranks;
+      if (cutoff_ != nullptr) {
+        const Field& key = *fields[PositionIn(scan.columns, cutoff_->column())];
+        ranks = cutoff_->EarliestRanks(*file.columns, key);
+      }
+      for (const size_t index : pruner.ZonesToRead(*file.columns)) {
+        const Zone zone = file.columns->zones()[index];
+        const Range range{&file, zone, ranks.empty() ? 0 : ranks[index]};
         const size_t count = file.candidates ? range.Candidates().size() : zone.rows;
         if (count > 0) AddRange(range);
         rows += count;
@@ -125,11 +134,8 @@ class ScanSource final : public Source {
       for (const auto& ranges : by_distribution)
         ranges_.insert(ranges_.end(), ranges.begin(), ranges.end());
     }
-    for (size_t i = 0; i < ranges_.size(); ++i) {
-      if (i == 0 || !SameMorsel(ranges_[i - 1], ranges_[i])) morsel_starts_.push_back(i);
-    }
-    morsel_starts_.push_back(ranges_.size());
-    return std::min(morsel_starts_.size() - 1, rows / kBatchRows);
+    CutMorsels();
+    return std::min(morsels_.size(), rows / kBatchRows);
   }
 
   std::unique_ptr<Reader> NewReader() override;
@@ -137,8 +143,9 @@ class ScanSource final : public Source {
   // Empty at the end.
   std::span<const Range> NextMorsel() {
     const size_t index = next_morsel_++;
-    if (index + 1 >= morsel_starts_.size()) return {};
-    return {&ranges_[morsel_starts_[index]], morsel_starts_[index + 1] - morsel_starts_[index]};
+    if (index >= morsels_.size()) return {};
+    if (cutoff_ != nullptr && cutoff_->IsTooLate(morsels_[index].earliest_rank)) return {};
+    return morsels_[index].ranges;
   }
 
   const Scan& scan;
@@ -147,12 +154,33 @@ class ScanSource final : public Source {
   std::vector<const Field*> fields;
 
  private:
+  struct Morsel {
+    std::span<const Range> ranges;
+    int64_t earliest_rank;
+  };
+
+  void CutMorsels() {
+    for (const Range& range : ranges_) {
+      if (morsels_.empty() || !SameMorsel(morsels_.back().ranges.back(), range)) {
+        morsels_.push_back({{&range, 1}, range.earliest_rank});
+        continue;
+      }
+      Morsel& last = morsels_.back();
+      last = {{last.ranges.data(), &range + 1}, std::min(last.earliest_rank, range.earliest_rank)};
+    }
+    if (cutoff_ == nullptr) return;
+    std::ranges::sort(morsels_, {}, [](const Morsel& morsel) {
+      return std::pair(morsel.earliest_rank, morsel.ranges.data());
+    });
+  }
+
   void AddRange(const Range& range) {
     if (division == Division::kAny && !ranges_.empty() && ranges_.back().SameBlock(range)) {
       Zone& last = ranges_.back().zone;
       if (last.offset + last.rows == range.zone.offset &&
           last.rows + range.zone.rows <= kBatchRows) {
         last.rows += range.zone.rows;
+        ranges_.back().earliest_rank = std::min(ranges_.back().earliest_rank, range.earliest_rank);
         return;
       }
     }
@@ -165,9 +193,10 @@ class ScanSource final : public Source {
     return a.SameBlock(b) && (division == Division::kAny || same_distribution);
   }
 
+  const TopCutoff* cutoff_;  // Or null.
   std::deque<OpenFile> files_;
   std::vector<Range> ranges_;
-  std::vector<size_t> morsel_starts_;
+  std::vector<Morsel> morsels_;
   std::atomic<size_t> next_morsel_ = 0;
 };
 
@@ -274,12 +303,13 @@ std::unique_ptr<Reader> ScanSource::NewReader() { return std::make_unique<ScanRe
 
 }  // namespace
 
-Stream ReadTable(const Plan& plan, NodeContext& context) {
+Stream ReadTable(const Plan& plan, NodeContext& context, const TopCutoff* cutoff) {
   const Scan& scan = *plan.As<Scan>();
   size_t rows = 0;
   for (const auto& file : scan.table->files) rows += file->rows;
   const bool small = rows <= kSmallTableRows;
-  Stream stream(std::make_shared<ScanSource>(plan, context), plan.output, small);
+  Stream stream(std::make_shared<ScanSource>(plan, context, small ? nullptr : cutoff), plan.output,
+                small);
   if (small) return stream;
 
   Stream::HashKeys hash_keys;

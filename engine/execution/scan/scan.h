@@ -5,7 +5,9 @@
 
 namespace threescore {
 
+class TopCutoff;
+
 // This node's rows of a Scan plan, as the plan's output columns. They point into the column cache.
-Stream ReadTable(const Plan& plan, NodeContext& context);
+Stream ReadTable(const Plan& plan, NodeContext& context, const TopCutoff* cutoff);
 
 }  // namespace threescore
