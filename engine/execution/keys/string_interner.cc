@@ -8,12 +8,19 @@
 namespace threescore {
 namespace {
 
+constexpr size_t kPrefetchDistance = 16;
+
+// Even a short string often lies across two cache lines.
+void Prefetch(std::string_view string) {
+  __builtin_prefetch(string.data());
+  __builtin_prefetch(string.data() + string.size());
+}
+
 std::vector<uint32_t> TagsOf(std::span<const std::string_view> strings) {
   std::vector<uint32_t> tags(strings.size());
   for (size_t i = 0; i < strings.size(); ++i) {
     // Strings that a join or filter picked lie far apart.
-    constexpr size_t kPrefetchDistance = 16;
-    __builtin_prefetch(strings[std::min(i + kPrefetchDistance, strings.size() - 1)].data());
+    Prefetch(strings[std::min(i + kPrefetchDistance, strings.size() - 1)]);
     tags[i] = static_cast<uint32_t>(XXH3_64bits(strings[i].data(), strings[i].size()));
   }
   return tags;
@@ -28,7 +35,12 @@ void StringInterner::FindTagged(std::span<const std::string_view> strings, const
     return;
   }
   table_.FindTags(tags, strings.size(), ids);
+  const auto known = [&](size_t i) -> const std::string_view& {
+    return strings_[std::max(ids[std::min(i, strings.size() - 1)], 0)];
+  };
   for (size_t i = 0; i < strings.size(); ++i) {
+    __builtin_prefetch(&known(i + 2 * kPrefetchDistance));
+    Prefetch(known(i + kPrefetchDistance));
     const auto same = [&](int32_t id) { return strings_[id] == strings[i]; };
     if (ids[i] != kMissingKey && !same(ids[i])) ids[i] = table_.Find(tags[i], same);
   }
@@ -44,6 +56,7 @@ void StringInterner::Add(std::span<const std::string_view> strings, int32_t* ids
   table_.Reserve(size() + std::count(ids, ids + strings.size(), kMissingKey));
   for (size_t i = 0; i < strings.size(); ++i) {
     if (ids[i] != kMissingKey) continue;
+    Prefetch(strings[std::min(i + kPrefetchDistance, strings.size() - 1)]);
     const std::string_view string = strings[i];
     ids[i] = table_.FindOrAdd(tags[i], [&](int32_t id) { return strings_[id] == string; }, size());
     if (static_cast<size_t>(ids[i]) < size()) continue;
