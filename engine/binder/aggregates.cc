@@ -185,8 +185,8 @@ bool ShowsOrder(const AggregateFunction& function, const PendingAggregate& aggre
   return function.parts.empty() || (asked && IsFloat(aggregate.column.type.id));
 }
 
-// Swaps a percentile for its twin that needs no sort, where that serves.
-void SelectRatherThanSort(const AggregateFunction& function, PendingAggregate& aggregate) {
+// Swaps a percentile for its twin that sorts the values itself, where that serves.
+void PreferUnsortedTwin(const AggregateFunction& function, PendingAggregate& aggregate) {
   const Type& type = aggregate.arguments.back()->type;
   const bool is_word = type.representation() == Representation::kInteger || IsFloat(type.id);
   if (!is_word || !OrdersAsHeld(type) || aggregate.order[0].descending) return;
@@ -275,7 +275,7 @@ ExprPtr BindAggregateCall(Scope& scope, const AggregateSyntax& call,
     aggregate.direct.assign(aggregate.arguments.begin(), aggregate.arguments.end() - 1);
     const Operand sorted{aggregate.arguments.back(), call.operands.back().syntax};
     aggregate.order = {{AsKey(binding, sorted, "ordering"), node.order_by[0].descending}};
-    SelectRatherThanSort(function, aggregate);
+    PreferUnsortedTwin(function, aggregate);
   } else {
     aggregate.order = BindSortKeys(scope, node.order_by);
     if (node.distinct) OrderDistinctRows(binding, call, aggregate);

@@ -126,7 +126,6 @@ AggregateCall Grouping::PlanCall(const PendingAggregate& aggregate) {
   AggregateCall call{aggregate.column, aggregate.function, {}, aggregate.distinct};
   const ExprPtr filter = aggregate.filter != nullptr ? Once(binding, aggregate.filter) : nullptr;
   if (filter != nullptr) call.filter = projection_.Add(filter).id;
-  CheckDirectArguments(aggregate);
   const auto add = [&](const ExprPtr& expr) {
     return projection_.Add(OnlyWhere(binding, filter, expr)).id;
   };
@@ -143,24 +142,78 @@ AggregateCall Grouping::PlanCall(const PendingAggregate& aggregate) {
   return call;
 }
 
-// They are computed for each row, which gives their group's value as long as they use only keys.
-void Grouping::CheckDirectArguments(const PendingAggregate& aggregate) {
-  for (const ExprPtr& argument : aggregate.direct) {
-    try {
-      for (const ColumnId column : ColumnsOf(*Rewrite(argument))) {
-        if (!key_columns_.contains(column) || IsInEverySet(column)) continue;
-        throw NotSupported("a direct argument that some grouping sets lack");
-      }
-    } catch (SqlError& error) {
-      if (error.state() == SqlState::kGroupingError) {
-        error.Detail("Direct arguments of an ordered-set aggregate must use only grouped columns.");
-      }
-      throw;
-    }
+std::vector<ExprPtr> Grouping::RewriteDirectArguments(const PendingAggregate& aggregate) {
+  std::vector<ExprPtr> rewritten = aggregate.direct;
+  try {
+    for (ExprPtr& argument : rewritten) argument = Rewrite(argument);
+  } catch (SqlError& error) {
+    error.Detail("Direct arguments of an ordered-set aggregate must use only grouped columns.");
+    throw;
   }
+  return rewritten;
+}
+
+// Direct arguments are computed for each row, which gives their group's value since they use only
+// keys. But a key is NULL in the sets that lack it, so those need a call of their own.
+void Grouping::PlanCalls(const PendingAggregate& aggregate, Aggregate& step, Project& choices) {
+  Binding& binding = scope_.binding;
+  const std::vector<ExprPtr> direct = RewriteDirectArguments(aggregate);
+  const auto varies = [&](const Key& key) {
+    const auto uses_it = [&](const ExprPtr& argument) {
+      return Reads(binding, argument, Plan{.output = {key.column}});
+    };
+    return !IsInEverySet(key.column.id) && std::ranges::any_of(direct, uses_it);
+  };
+  if (std::ranges::none_of(keys_, varies)) return step.calls.push_back(PlanCall(aggregate));
+  if (std::ranges::any_of(aggregate.direct,
+                          [&](const ExprPtr& e) { return HasDeferred(binding, *e); })) {
+    throw NotSupported("this direct argument under grouping sets");
+  }
+
+  const Column chosen = step.flags.emplace_back(binding.NewColumn(TypeId::kInt4, "call"));
+  std::vector<std::vector<ColumnId>> variants;  // The keys that each lacks.
+  std::vector<ExprPtr> branches;
+  for (GroupingSet& set : step.sets) {
+    std::vector<ColumnId> lacking;
+    for (const Key& key : keys_) {
+      if (varies(key) && std::ranges::count(set.keys, key.column.id) == 0)
+        lacking.push_back(key.column.id);
+    }
+    const int64_t variant = std::ranges::find(variants, lacking) - variants.begin();
+    set.flags.push_back(variant);
+    if (std::cmp_less(variant, variants.size())) continue;
+    variants.push_back(lacking);
+    step.calls.push_back(PlanCall(WithoutKeys(aggregate, direct, lacking)));
+    branches.push_back(
+        MakeCompare(CompareOp::kEqual, chosen.Ref(), MakeConstant(Value(variant), chosen.type)));
+    branches.push_back(step.calls.back().column.Ref());
+  }
+  branches.push_back(MakeConstant(Value(), aggregate.column.type));
+  choices.columns.push_back(aggregate.column);
+  choices.exprs.push_back(MakeCase(std::move(branches), aggregate.column.type));
+}
+
+PendingAggregate Grouping::WithoutKeys(PendingAggregate aggregate, std::span<const ExprPtr> direct,
+                                       std::span<const ColumnId> lacking) {
+  const auto key_value = [&](const ExprPtr& part) {
+    const auto key = std::ranges::find_if(
+        keys_, [&](const Key& each) { return SameExpr(*each.column.Ref(), *part); });
+    if (key == keys_.end()) return part;
+    return std::ranges::count(lacking, part->column) > 0 ? MakeConstant(Value(), part->type)
+                                                         : key->expr;
+  };
+  const auto replace = [&](const ExprPtr& part) {
+    const size_t place = std::ranges::find(aggregate.direct, part) - aggregate.direct.begin();
+    return place < direct.size() ? Transform(direct[place], key_value) : part;
+  };
+  for (ExprPtr& argument : aggregate.arguments) argument = Transform(argument, replace);
+  if (aggregate.filter != nullptr) aggregate.filter = Transform(aggregate.filter, replace);
+  aggregate.column = scope_.binding.NewColumn(aggregate.column.type, aggregate.column.name);
+  return aggregate;
 }
 
 void Grouping::PlanFlag(const PendingAggregate& call, Aggregate& step) {
+  if (step.sets.empty()) step.sets = {{step.keys}};
   step.flags.push_back(call.column);
   for (GroupingSet& set : step.sets) set.flags.push_back(0);
   for (size_t i = 0; i < call.arguments.size(); ++i) {
@@ -179,18 +232,16 @@ void Grouping::PlanFlag(const PendingAggregate& call, Aggregate& step) {
 }
 
 PlanPtr Grouping::Finish() {
-  Aggregate step;
-  for (const PendingAggregate& aggregate : scope_.aggregates) {
-    if (aggregate.grouping == nullptr) step.calls.push_back(PlanCall(aggregate));
-  }
+  // These may add keys that a primary key decides.
+  for (const PendingAggregate& aggregate : scope_.aggregates) RewriteDirectArguments(aggregate);
+  Aggregate step{.sets = sets_};
   for (const Key& key : keys_) step.keys.push_back(key.column.id);
-  step.sets = sets_;
+  Project choices;
   for (const PendingAggregate& aggregate : scope_.aggregates) {
-    if (aggregate.grouping == nullptr) continue;
-    if (step.sets.empty()) step.sets = {{step.keys}};
-    PlanFlag(aggregate, step);
+    aggregate.grouping != nullptr ? PlanFlag(aggregate, step) : PlanCalls(aggregate, step, choices);
   }
-  return scope_.binding.Add(std::move(step), {projection_.Finish(input_)});
+  const PlanPtr plan = scope_.binding.Add(std::move(step), {projection_.Finish(input_)});
+  return choices.columns.empty() ? plan : scope_.binding.Add(std::move(choices), {plan});
 }
 
 }  // namespace threescore::binder

@@ -38,7 +38,12 @@ class Grouping {
   bool IsUngrouped(ColumnId column) const;
   std::string QualifiedName(ColumnId column) const;
   AggregateCall PlanCall(const PendingAggregate& aggregate);
-  void CheckDirectArguments(const PendingAggregate& aggregate);
+  // The direct arguments in terms of the keys. Throws 42803 if they need anything else.
+  std::vector<ExprPtr> RewriteDirectArguments(const PendingAggregate& aggregate);
+  void PlanCalls(const PendingAggregate& aggregate, Aggregate& step, Project& choices);
+  // A copy, with a column of its own, whose direct arguments see NULL for these keys.
+  PendingAggregate WithoutKeys(PendingAggregate aggregate, std::span<const ExprPtr> direct,
+                               std::span<const ColumnId> lacking);
   void PlanFlag(const PendingAggregate& call, Aggregate& step);
 
   Scope& scope_;

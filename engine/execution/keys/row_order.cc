@@ -168,8 +168,16 @@ class RowSorter {
       return level.strings.empty() ? level.digits[row]
                                    : StringDigit(level.strings[row], tie.depth) ^ flip;
     };
-    if (level.bits + std::bit_width(rows_) <= 64) {
-      SortPairs<uint64_t>(tie, rows, static_cast<int>(std::bit_width(rows_)), digit_of);
+    const auto row_bits = static_cast<int>(std::bit_width(rows_));
+    const Level* next = tie.level + 1 < levels_.size() ? &levels_[tie.level + 1] : nullptr;
+    if (level.bits + row_bits <= 64) {
+      SortPairs<uint64_t>(tie, rows, row_bits, digit_of);
+    } else if (level.strings.empty() && next != nullptr && next->bits + row_bits <= 64) {
+      // The wide word has room for the next level, which spares fetching it tie by tie.
+      ++tie.level;
+      SortPairs<UInt128>(tie, rows, row_bits, [&](uint32_t row) {
+        return UInt128{level.digits[row]} << next->bits | next->digits[row];
+      });
     } else {
       SortPairs<UInt128>(tie, rows, 64, digit_of);
     }

@@ -1,10 +1,11 @@
 // percentile_cont, percentile_disc and mode. They get one group's rows after another's, sorted.
 // For integers and floats in ascending order, each percentile has an internal twin that takes the
-// rows as they come, and selects the few that it needs.
+// rows as they come, and sorts each group's bare values.
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <set>
 #include <utility>
 
 #include "engine/functions/aggregates/accumulators.h"
@@ -136,36 +137,6 @@ struct Percentile {
   }
 };
 
-// Finds the key at any place of their order, sorting no more than that takes.
-class Selector {
- public:
-  explicit Selector(std::vector<int64_t> keys) : keys_(std::move(keys)) {}
-
-  int64_t At(size_t place) {
-    const auto after = settled_.lower_bound(place);
-    if (sorted_ || (after != settled_.end() && *after == place)) return keys_[place];
-    sorted_ = settled_.size() == kMaxSelections;
-    if (sorted_) {
-      std::ranges::sort(keys_);
-    } else {
-      const auto first = keys_.begin() + (after == settled_.begin() ? 0 : *std::prev(after) + 1);
-      const auto last = after == settled_.end() ? keys_.end() : keys_.begin() + *after;
-      const auto wanted = keys_.begin() + place;
-      wanted == first ? std::iter_swap(first, std::min_element(first, last))
-                      : std::nth_element(first, wanted, last);
-      settled_.insert(place);
-    }
-    return keys_[place];
-  }
-
- private:
-  static constexpr size_t kMaxSelections = 16;
-
-  std::vector<int64_t> keys_;
-  std::set<size_t> settled_;
-  bool sorted_ = false;
-};
-
 template <typename Function>
 class UnsortedPercentile final : public Accumulator {
  public:
@@ -198,13 +169,13 @@ class UnsortedPercentile final : public Accumulator {
     results.reserve(group_count);
     for (Group& group : std::exchange(groups_, {})) {
       environment->CheckCancelled();
-      const size_t size = group.keys.size();
-      Selector selector(std::move(group.keys));
+      thread_local const hwy::Sorter sorter;
+      sorter(group.keys.data(), group.keys.size(), hwy::SortAscending());
       const auto at = [&](size_t place) {
-        const int64_t key = selector.At(place);
+        const int64_t key = group.keys[place];
         return IsFloat(type_.id) ? Value(FloatOfKey(key)) : Value(key);
       };
-      results.push_back(Function::Of(type_, group.direct, {size, at}));
+      results.push_back(Function::Of(type_, group.direct, {group.keys.size(), at}));
     }
     rows_ = 0;
     return Function::Finish(type_, results);

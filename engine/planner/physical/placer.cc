@@ -14,6 +14,8 @@ namespace {
 
 // A write of fewer rows is gathered, so that one writer makes one file.
 constexpr double kSmallWriteRows = 100'000;
+// Fewer rows are sorted by one thread anyway.
+constexpr double kParallelSortRows = 30'000;
 
 size_t CallCount(const Expr& expr) {
   size_t calls = expr.kind == ExprKind::kCall ? 1 : 0;
@@ -55,9 +57,8 @@ void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning) {
     PlaceAggregate(*node);
   } else if (node->Is<Limit>()) {
     PlaceLimit(*node, returning);
-  } else if (const auto* limit = node->As<GroupLimit>()) {
-    if (NeedsSession(node->step)) Gather(node->inputs[0]);
-    Collect(node->inputs[0], limit->keys);
+  } else if (node->Is<GroupLimit>()) {
+    PlaceGroupLimit(*node);
   } else if (const auto* window = node->As<Window>()) {
     Collect(node->inputs[0], window->keys);
   } else if (node->Is<Append>()) {
@@ -150,6 +151,18 @@ void Placer::PlaceLimit(Node& node, bool returning) {
     }
   }
   Gather(input, returning);
+}
+
+// One group would be sorted by one thread. So all rows are sorted and merged first, and the limit
+// takes them as they come.
+void Placer::PlaceGroupLimit(Node& node) {
+  GroupLimit& limit = *node.As<GroupLimit>();
+  NodePtr& input = node.inputs[0];
+  const bool sorts_all = !limit.order.empty() && input->rows >= kParallelSortRows &&
+                         estimator_.Groups(limit.keys, input->rows) < 2;
+  if (sorts_all) AddStep(input, Sort{std::exchange(limit.order, {})}, input->rows);
+  if (sorts_all || NeedsSession(node.step)) Gather(input);
+  Collect(input, limit.keys);
 }
 
 void Placer::PlaceAppend(Node& node) {

@@ -27,6 +27,7 @@ class Placer {
 
   void PlaceRowWise(NodePtr& node, bool returning);
   void PlaceLimit(Node& node, bool returning);
+  void PlaceGroupLimit(Node& node);
   void PlaceAppend(Node& node);
   void PlaceJoin(Node& node, const ColumnSet& needed);
   void PlaceAggregate(Node& node);
