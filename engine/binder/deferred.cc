@@ -97,9 +97,12 @@ PlanPtr JoinSetCalls(Binding& binding, PlanPtr plan, std::span<const ExprPtr> ca
     Attach(binding, plan, FindDeferred(binding, *call)->arguments);
     dependent |= Reads(binding, call, *plan);
   }
-  if (calls.size() == 1 && !ordinality) {
-    return binding.Add(Join{.dependent = dependent}, {plan, Take(binding, calls[0]->column).plan});
-  }
+  const auto join = [&](const PlanPtr& rows) {
+    const auto* values = plan->As<Values>();
+    const bool is_idle = values != nullptr && values->rows.size() == 1 && values->columns.empty();
+    return is_idle ? rows : binding.Add(Join{.dependent = dependent}, {plan, rows});
+  };
+  if (calls.size() == 1 && !ordinality) return join(Take(binding, calls[0]->column).plan);
   PlanPtr rows;
   std::vector<ExprPtr> numbers;
   for (const ExprPtr& call : calls) {
@@ -116,8 +119,7 @@ PlanPtr JoinSetCalls(Binding& binding, PlanPtr plan, std::span<const ExprPtr> ca
   }
   const Column position = ordinality.value_or(binding.NewColumn(TypeId::kInt8, "ordinality"));
   rows = binding.Add(Project{{position}, {MakeCoalesce(numbers, TypeId::kInt8)}}, {rows});
-  return binding.Add(Sort{{{position.id}}},
-                     {binding.Add(Join{.dependent = dependent}, {plan, rows})});
+  return binding.Add(Sort{{{position.id}}}, {join(rows)});
 }
 
 // `value` for the rows that `guard` holds for, and NULL, without evaluating it, for the others.

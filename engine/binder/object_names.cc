@@ -1,6 +1,7 @@
 #include "engine/binder/object_names.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "engine/binder/builtin_names.h"
 #include "engine/binder/overload.h"

@@ -1,6 +1,8 @@
 #include "engine/binder/sql_functions.h"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"

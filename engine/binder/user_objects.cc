@@ -1,14 +1,17 @@
 #include "engine/binder/user_objects.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/domains.h"
+#include "engine/binder/expressions.h"
 #include "engine/binder/object_names.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/shared_plans.h"
 #include "engine/binder/sql_functions.h"
 #include "engine/binder/stored_text.h"
+#include "engine/binder/table_rules.h"
 #include "engine/catalog/object_uses.h"
 #include "engine/parser/parser.h"
 
@@ -99,6 +102,18 @@ BoundStatement BindDomainVerification(const Relation& table, const Field& column
       MakeCompare(CompareOp::kNotEqual, MakeIsNull(CheckDomains(binding, value.Ref(), Type())),
                   MakeIsNull(value.Ref())));
   return {.query = AssembleQuery(binding, plan)};
+}
+
+BoundStatement BindGrownRows(const Relation& before, const Relation& after,
+                             const BindContext& context) {
+  TableRework rework;
+  for (size_t i = 0; i < before.columns.size(); ++i) {
+    const Field& column = before.columns[i];
+    if (column.type.children == nullptr) continue;
+    rework.values[column.id] = binder::CallBuiltIn(
+        "add_fields", {MakeColumn(column.id, column.type)}, after.columns[i].type);
+  }
+  return BindRework(before, after, rework, context);
 }
 
 BoundStatement BindStoredQuery(const Relation& view, const BindContext& context) {

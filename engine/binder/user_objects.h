@@ -30,6 +30,11 @@ void DefineBody(const ast::Query& body, std::string_view statement_text, UserObj
 BoundStatement BindDomainVerification(const Relation& table, const Field& column,
                                       const BindContext& context);
 
+// Writes the rows of `before` to `after`, which is that table once a composite type has gained
+// fields.
+BoundStatement BindGrownRows(const Relation& before, const Relation& after,
+                             const BindContext& context);
+
 // The query of a materialized view.
 BoundStatement BindStoredQuery(const Relation& view, const BindContext& context);
 

@@ -100,21 +100,30 @@ void RefreshTypes(Database& database) {
   });
 }
 
-bool SameFields(const Relation& a, const Relation& b) {
-  return std::ranges::equal(a.columns, b.columns, [](const Field& x, const Field& y) {
+bool KeepsFields(const Relation& before, const Relation& after) {
+  const auto same = [](const Field& x, const Field& y) {
     return x.id == y.id && x.type.oid() == y.type.oid() && x.type.typmod == y.type.typmod;
-  });
+  };
+  return std::ranges::mismatch(before.columns, after.columns, same).in1 == before.columns.end();
 }
 
-// Stored values of a row type are not converted.
-void RequireUnstored(const Relation& changed, const Database& database) {
-  database.relations.ForEach([&](const Relation& user) {
-    for (const Field& column : user.columns) {
-      if (user.table == nullptr || !HoldsType(column.type, changed.oid, database)) continue;
+// Stored values of a row type are not converted here, so it can gain fields only while its tables
+// are empty. Writers that saw the old fields then conflict.
+void AlterHolders(const Relation& changed, bool only_gains, Database& database) {
+  const Database before = database;
+  before.relations.ForEach([&](const Relation& user) {
+    const auto column = std::ranges::find_if(user.columns, [&](const Field& each) {
+      return user.table != nullptr && HoldsType(each.type, changed.oid, before);
+    });
+    if (column == user.columns.end()) return;
+    if (!only_gains || !user.table->files.empty()) {
       throw SqlError(SqlState::kFeatureNotSupported,
                      R"(cannot alter "{}" because column "{}.{}" uses its row type)", changed.name,
-                     user.name, column.name);
+                     user.name, column->name);
     }
+    Relation altered = user;
+    ++altered.alterations;
+    database.relations.Put(std::move(altered));
   });
 }
 
@@ -181,9 +190,10 @@ void AdmitRelation(Relation& relation, const Relation* old, const Database& data
 }
 
 void SpreadAlteration(const Relation& before, Database& database) {
-  const Relation& after = *database.relations.Find(before.oid);
-  if (!SameFields(before, after)) {
-    RequireUnstored(after, database);
+  const Relation after = *database.relations.Find(before.oid);
+  const bool keeps_fields = KeepsFields(before, after);
+  if (!keeps_fields || after.columns.size() > before.columns.size()) {
+    AlterHolders(after, keeps_fields, database);
     ForEachObject(database, [&](const UserObject& object) { RequireColumns(object, database); });
   } else if (before.name == after.name &&
              std::ranges::equal(before.columns, after.columns, {}, &Field::name, &Field::name)) {

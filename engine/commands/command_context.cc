@@ -118,6 +118,10 @@ void CommandContext::LockName(Oid schema, std::string_view name) const {
 
 bool CommandContext::LockRows(const Relation& table, const ast::RowLocking& locking) const {
   using enum ast::RowLocking::Wait;
+  if (table.kind == RelationKind::kMaterializedView) {
+    throw SqlError(SqlState::kWrongObjectType, "cannot lock rows in materialized view \"{}\"",
+                   table.name);
+  }
   RequireWritable(table, fmt::format("SELECT {}", ClauseName(locking)));
   const bool shared = locking.strength <= ast::RowLocking::Strength::kShare;
   const LockMode mode = shared ? LockMode::kShareRows : LockMode::kReserveRows;

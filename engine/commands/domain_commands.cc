@@ -127,11 +127,7 @@ CommandPtr Start(const ast::AlterDomain& alter, CommandContext& context) {
   std::vector<const Relation*> tables;
   if (alter.action.kind == Action::Kind::kAddCheck ||
       alter.action.kind == Action::Kind::kSetNotNull) {
-    before.database().relations.ForEach([&](const Relation& relation) {
-      if (relation.table == nullptr || std::ranges::none_of(relation.columns, holds_domain)) return;
-      context.LockTable(relation, LockMode::kShare);
-      tables.push_back(&relation);
-    });
+    tables = LockHolders(domain, LockMode::kShare, context);
   }
   // A writer that has not seen the new rule then conflicts.
   for (const Relation* table : tables) {

@@ -1,6 +1,9 @@
 // CREATE TYPE, for enums and composite types, and ALTER TYPE's changes to an enum's labels.
 #include <algorithm>
 
+#include "engine/binder/user_objects.h"
+#include "engine/catalog/user_types.h"
+#include "engine/commands/run_query.h"
 #include "engine/commands/table_editor.h"
 #include "engine/commands/temporary.h"
 #include "engine/commands/user_objects.h"
@@ -125,8 +128,34 @@ void AlterFields(const Relation& type, const std::vector<ast::Alter::Action>& ac
   }
   if (altered.columns.empty()) throw NotSupported("a composite type without fields");
   RefuseTemporaryUses(altered, context);
-  context.session.transaction.Add(
-      change::AlterRelation{context.session.database, std::move(altered)});
+
+  // The tables that store the type are emptied, and filled again once it has changed.
+  SessionContext& session = context.session;
+  const CatalogView before = context.catalog();
+  const std::vector<const Relation*> tables =
+      LockHolders(type.oid, LockMode::kAccessExclusive, context);
+  for (const Relation* table : tables)
+    session.transaction.Add(change::Truncate{session.database, *table});
+  session.transaction.Add(change::AlterRelation{session.database, std::move(altered)});
+  context.TakeSnapshot();
+  for (const Relation* table : tables) {
+    const BoundStatement bound =
+        BindGrownRows(*table, *context.catalog().FindRelation(table->oid), context.binding());
+    ApplyWrite(MakePhysicalPlan(bound, context), bound, context);
+  }
+}
+
+std::vector<const Relation*> LockHolders(Oid definer, LockMode mode,
+                                         const CommandContext& context) {
+  const Database& database = context.catalog().database();
+  const auto holds = [&](const Field& column) { return HoldsType(column.type, definer, database); };
+  std::vector<const Relation*> tables;
+  database.relations.ForEach([&](const Relation& relation) {
+    if (relation.table == nullptr || std::ranges::none_of(relation.columns, holds)) return;
+    context.LockTable(relation, mode);
+    tables.push_back(&relation);
+  });
+  return tables;
 }
 
 }  // namespace threescore::commands

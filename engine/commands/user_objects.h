@@ -14,6 +14,8 @@ CommandPtr Start(const ast::CreateComposite& create, CommandContext& context);
 // ADD, DROP and ALTER ATTRIBUTE.
 void AlterFields(const Relation& type, const std::vector<ast::Alter::Action>& actions,
                  CommandContext& context);
+// The tables that store values of the type that `definer` defines.
+std::vector<const Relation*> LockHolders(Oid definer, LockMode mode, const CommandContext& context);
 // domain_commands.cc
 CommandPtr Start(const ast::CreateDomain& create, CommandContext& context);
 CommandPtr Start(const ast::AlterDomain& alter, CommandContext& context);

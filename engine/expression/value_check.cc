@@ -1,5 +1,7 @@
 #include "engine/expression/value_check.h"
 
+#include <algorithm>
+
 #include "engine/base/serial.h"
 #include "engine/expression/evaluator.h"
 #include "engine/functions/registry.h"

@@ -1,4 +1,5 @@
-// Functions about types: the labels of an enum, an expression's type and collation, and regtype.
+// Functions about types: the labels of an enum, an expression's type and collation, regtype, and
+// the growth of a composite type.
 #include <charconv>
 
 #include "engine/functions/cast_kernels.h"
@@ -9,6 +10,8 @@
 #include "engine/types/enum_labels.h"
 #include "engine/types/identifier.h"
 #include "engine/types/regtype.h"
+#include "engine/vector/arrays.h"
+#include "engine/vector/transform.h"
 
 namespace threescore {
 namespace {
@@ -88,6 +91,24 @@ std::optional<bool> TypeIsVisible(const Call& call, int64_t oid) {
   return SessionOf(call).IsTypeVisible(oid);
 }
 
+// Gives records, however deep in `values`, the further fields that `to` has, as NULLs.
+Vector WithAddedFields(const Vector& values, const Type& to) {
+  if (to.id == TypeId::kArray)
+    return WithElements(values, WithAddedFields(FlatElements(values), to.element()));
+  if (to.id != TypeId::kRecord) return values;
+  Vector records = Expand(values);
+  auto fields = std::make_shared<std::vector<Vector>>();
+  for (const Type& type : *to.children) {
+    fields->push_back(fields->size() < records.children->size()
+                          ? WithAddedFields((*records.children)[fields->size()], type)
+                          : Expand(Vector::Constant(type, {}, records.size)));
+  }
+  records.children = std::move(fields);
+  return records;
+}
+
+Vector AddFields(const Call& call) { return WithAddedFields(call.arguments[0], call.result_type); }
+
 }  // namespace
 
 Vector casts::ToRegtype(const Call& call) {
@@ -104,6 +125,7 @@ void RegisterTypeFunctions(FunctionRegistry& registry) {
   AddScalars(
       registry,
       {
+          {"add_fields", {kAny}, kAny, AddFields, kNeverFails | kInternal},
           {"enum_first", {kEnum}, kEnum, Rowwise<EndOfEnum<false>>, kReadsType},
           {"enum_last", {kEnum}, kEnum, Rowwise<EndOfEnum<true>>, kReadsType},
           {"enum_range", {kEnum}, kArray, WholeEnum, kReadsType | kNeverFails},

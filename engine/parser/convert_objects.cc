@@ -1,5 +1,6 @@
 // Converter: the statements of ast_objects.h.
 #include <algorithm>
+#include <utility>
 
 #include "engine/parser/ast_objects.h"
 #include "engine/parser/converter.h"

@@ -1,5 +1,7 @@
 // The tables of pg_catalog that list enums' labels, collations, users' functions and materialized
 // views.
+#include <algorithm>
+
 #include "engine/catalog/user_object.h"
 #include "engine/system/definition.h"
 

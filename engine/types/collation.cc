@@ -53,11 +53,10 @@ std::vector<std::shared_ptr<const Collation>> ListCollations() {
       std::make_shared<Collation>(Collation{951, "POSIX", false, "POSIX"}),
       std::make_shared<Collation>(Collation{12340, "ucs_basic", false, "C"}),
       std::make_shared<Collation>(Collation{12341, "C.utf8", false, "C.utf8"})};
-  int32_t count = 0;
-  const icu::Locale* const locales = icu::Locale::getAvailableLocales(count);
-  for (int32_t i = -1; i < count; ++i) {
+  for (int32_t i = -1; i < uloc_countAvailable(); ++i) {
     UErrorCode status = U_ZERO_ERROR;
-    const std::string tag = i < 0 ? "und" : locales[i].toLanguageTag<std::string>(status);
+    const std::string tag =
+        i < 0 ? "und" : icu::Locale(uloc_getAvailable(i)).toLanguageTag<std::string>(status);
     all.push_back(
         std::make_shared<Collation>(Collation{kFirstListedOid + 1 + i, tag + "-x-icu", true, tag}));
   }

@@ -1,5 +1,7 @@
 #include "engine/vector/compared_form.h"
 
+#include <algorithm>
+
 #include "engine/types/type_definition.h"
 #include "engine/vector/access.h"
 #include "engine/vector/sort_keys.h"
