@@ -22,9 +22,9 @@ ExprPtr Normalized(const ExprPtr& expr) {
       return arguments[0];
     }
     if (node->kind != ExprKind::kCompare) return node;
-    const ExprPtr turned = arguments[0]->kind == ExprKind::kConstant
-                               ? MakeCompare(Commute(node->op), arguments[1], arguments[0])
-                               : node;
+    ExprPtr turned = arguments[0]->kind == ExprKind::kConstant
+                         ? MakeCompare(Commute(node->op), arguments[1], arguments[0])
+                         : node;
     const Expr& right = *turned->arguments[1];
     if (turned->op != CompareOp::kEqual || right.kind != ExprKind::kConstant ||
         right.type.id != TypeId::kBool || right.value.is_null()) {
