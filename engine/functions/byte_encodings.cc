@@ -1,4 +1,4 @@
-// encode and decode: bytes as base64, hex or escaped text.
+// encode and decode: bytes as base64, hex or escaped text. And numbers as bytes.
 #include <openssl/evp.h>
 
 #include <array>
@@ -7,6 +7,7 @@
 #include "engine/types/bytes_text.h"
 #include "engine/types/scan.h"
 #include "engine/types/utf8.h"
+#include "engine/vector/wire_form.h"
 
 namespace threescore {
 namespace {
@@ -97,12 +98,17 @@ std::string Decode(Text text, const Compiled<ByteEncoding>& encoding) {
   return encoding.decode(text);
 }
 
+Vector Send(const Call& call) { return ToBinary(call.argument_types[0], call.arguments[0]); }
+
 }  // namespace
 
 void RegisterByteEncodings(FunctionRegistry& registry) {
   using enum TypeId;
   AddScalars(registry, {{"encode", {kBytea, kText}, kText, Rowwise<Encode>},
                         {"decode", {kText, kText}, kBytea, Rowwise<Decode>}});
+  for (const TypeId type : {kInt2, kInt4, kInt8, kFloat4, kFloat8}) {
+    AddScalar(registry, std::string(InfoOf(type).name) + "send", {type}, kBytea, Send, kNeverFails);
+  }
 }
 
 }  // namespace threescore

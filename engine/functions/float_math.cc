@@ -65,6 +65,18 @@ Vector OnEachFloat(const Call& call) {
   return result;
 }
 
+double UncheckedRoot(double x) { return __builtin_elementwise_sqrt(x); }  // Sets no errno.
+
+Vector SquareRoots(const Call& call) {
+  const bool any_negative =
+      Vectorized([in = call.arguments[0].values<double>(), rows = SlotCount(call.arguments[0])] {
+        int64_t negative = 0;
+        for (size_t i = 0; i < rows; ++i) negative |= int64_t{in[i] < 0};
+        return negative != 0;
+      });
+  return any_negative ? Rowwise<SquareRoot>(call) : OnEachFloat<UncheckedRoot>(call);
+}
+
 }  // namespace
 
 void RegisterFloatMath(FunctionRegistry& registry) {
@@ -83,8 +95,8 @@ void RegisterFloatMath(FunctionRegistry& registry) {
       {"floor", OnEachFloat<Floor>, kNeverFails},
       {"ceil", OnEachFloat<Ceiling>, kNeverFails},
       {"ceiling", OnEachFloat<Ceiling>, kNeverFails},
-      {"sqrt", Rowwise<SquareRoot>},
-      {"|/", Rowwise<SquareRoot>},
+      {"sqrt", SquareRoots},
+      {"|/", SquareRoots},
       {"cbrt", Rowwise<CubeRoot>, kNeverFails},
       {"||/", Rowwise<CubeRoot>, kNeverFails},
       {"exp", Rowwise<Exponential>},

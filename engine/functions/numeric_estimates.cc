@@ -232,6 +232,17 @@ std::optional<Vector> RoundedResults::AtOneScale(
           AtLeast(kDigits - digits, least_scale)};
 }
 
+// From ten to the power of -kMaxDropped.
+constexpr int kMaxDropped = 12;
+const auto kSignedPowersOfTen = [] {
+  DoubleDoubleTable<kMaxDropped + kMaxFastDigits + 1> powers{};
+  for (int i = -kMaxDropped; i <= kMaxFastDigits; ++i) {
+    powers.Set(i + kMaxDropped,
+               i < 0 ? DoubleDouble{1} / kPrecisePowersOfTen[-i] : kPrecisePowersOfTen[i]);
+  }
+  return powers;
+}();
+
 // A small whole exponent gives an exact product, at a scale of at least 16.
 std::optional<Vector> MultipliedOut(const Call& call) {
   constexpr int64_t kMaxFactors = 4;
@@ -331,10 +342,11 @@ Vector FloatsToNumerics(const Call& call) {
   RoundedResults results(call.rows, [=, in = doubles.values<double>()](size_t i) {
     const double x = in[i], magnitude = std::abs(x);
     const double guess = kept - 1 - std::floor(RoughLog10(magnitude) + 1e-6);
-    const bool is_usual = (guess >= 0) && (guess < kMaxFastDigits);
-    auto decimals = static_cast<int64_t>(is_usual ? guess : 0);
-    decimals += int64_t{magnitude * kPrecisePowersOfTen.highs[decimals] < least_kept};
-    const DoubleDouble scaled = DoubleDouble{magnitude} * kPrecisePowersOfTen[decimals];
+    const bool is_usual = guess >= -kMaxDropped && guess < kMaxFastDigits;
+    auto place = static_cast<int64_t>(is_usual ? guess + kMaxDropped : 0);
+    place += int64_t{magnitude * kSignedPowersOfTen.highs[place] < least_kept};
+    const int64_t decimals = place - kMaxDropped;
+    const DoubleDouble scaled = DoubleDouble{magnitude} * kSignedPowersOfTen[place];
     const double rest = scaled.high - std::rint(scaled.high) + scaled.low;
     double digits = std::rint(scaled.high) + std::rint(rest), scale = static_cast<double>(decimals);
     const bool sure = is_usual && std::abs(rest - std::rint(rest)) < 0.499999;
@@ -348,7 +360,11 @@ Vector FloatsToNumerics(const Call& call) {
     drop_zeros(4, 1e4);
     drop_zeros(2, 1e2);
     drop_zeros(1, 1e1);
-    return Approximation{{x}, 0, x == 0 ? 0 : Unless(!sure, scale)};
+    const DoubleDouble whole = DoubleDouble::Product(
+        std::copysign(digits, x), kPrecisePowersOfTen.highs[std::max<int64_t>(-decimals, 0)]);
+    return Approximation{{decimals < 0 ? whole.high : x, decimals < 0 ? whole.low : 0},
+                         0,
+                         x == 0 ? 0 : Unless(!sure, AtLeast(scale, 0))};
   });
   return results.Finish(call, exact);
 }

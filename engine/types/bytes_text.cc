@@ -79,15 +79,15 @@ std::string ParseEscaped(std::string_view text) {
 std::string ParseUuid(std::string_view text) {
   std::string_view rest = text;
   const bool braces = TakeChar(rest, '{');
-  std::string bytes;
-  while (bytes.size() < 16) {
-    if (!bytes.empty() && bytes.size() % 2 == 0) TakeChar(rest, '-');
-    if (rest.size() < 2 || HexValue(rest[0]) < 0 || HexValue(rest[1]) < 0) break;
-    bytes += static_cast<char>(HexValue(rest[0]) << 4 | HexValue(rest[1]));
-    rest.remove_prefix(2);
+  char bytes[16];
+  for (size_t i = 0; i < sizeof bytes; ++i, rest.remove_prefix(2)) {
+    if (i > 0 && i % 2 == 0) TakeChar(rest, '-');
+    if (rest.size() < 2 || (HexValue(rest[0]) | HexValue(rest[1])) < 0)
+      ThrowInvalidSyntax(TypeId::kUuid, text);
+    bytes[i] = static_cast<char>(HexValue(rest[0]) << 4 | HexValue(rest[1]));
   }
-  if (bytes.size() < 16 || rest != (braces ? "}" : "")) ThrowInvalidSyntax(TypeId::kUuid, text);
-  return bytes;
+  if (rest != (braces ? "}" : "")) ThrowInvalidSyntax(TypeId::kUuid, text);
+  return {bytes, sizeof bytes};
 }
 
 uint8_t ParseChar(std::string_view text) {

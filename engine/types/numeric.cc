@@ -137,7 +137,11 @@ NumericInternals::LeadingGroup NumericInternals::Leading(const Numeric& numeric)
 }
 
 Numeric::Numeric(Int128 unscaled, int scale) : small_(unscaled), scale_(scale) {
-  if (!IsFast(unscaled) || scale < 0 || scale > kMaxScale) {
+  constexpr int kNarrowDigits = 19;
+  if (scale < 0 && scale >= -kNarrowDigits && unscaled == static_cast<int64_t>(unscaled)) {
+    small_ *= PowerOfTen(-scale);
+    scale_ = 0;
+  } else if (!IsFast(unscaled) || scale < 0 || scale > kMaxScale) {
     *this = Internals::Make(ToBig(unscaled), scale);
   }
 }

@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "engine/types/bytes_text.h"
+#include "engine/types/datetime_text.h"
 #include "engine/types/json/json_forms.h"
 #include "engine/types/limits.h"
 #include "engine/types/time_zone.h"
@@ -69,6 +71,8 @@ class ColumnReader {
         })) {
       return vector_;
     }
+    if (id == kInterval && type_.typmod < 0) return ReadIntervals();
+    if (id == kBytea || id == kUuid) return ReadBytes(id == kUuid ? ParseUuid : ParseBytea);
     if (id == kBool) return ReadIntegers(ReadBool);
     if (id == kNumeric) {
       if (auto narrow = type_.typmod < 0 ? ReadAnyScale() : ReadFixedScale()) return *narrow;
@@ -139,6 +143,23 @@ class ColumnReader {
   Vector ReadIntegers(ReadPlain read_plain, const std::optional<Vector>& first_pass = {}) {
     return Narrow(*ReadRows<int64_t>(
         read_plain, [](const Value& value) { return MaybeInteger(value.integer()); }, first_pass));
+  }
+
+  Vector ReadIntervals() {
+    Vector result = Vector::Allocate(Layout::kInterval, texts_.size());
+    for (size_t& row = checked_row_; row < texts_.size(); ++row) {
+      result.mutable_values<Interval>()[row] =
+          IsNull(row) ? Interval() : ParseInterval(texts_[row], -1, settings_.interval_style);
+    }
+    return result;
+  }
+
+  Vector ReadBytes(std::string (*parse)(std::string_view)) {
+    StringBuilder builder(texts_.size());
+    for (size_t& row = checked_row_; row < texts_.size(); builder.EndRow(), ++row) {
+      if (!IsNull(row)) builder.Append(parse(texts_[row]));
+    }
+    return builder.Finish();
   }
 
   Vector ReadTimes() {

@@ -5,6 +5,7 @@
 
 #include "engine/functions/letter_case.h"
 #include "engine/functions/regex/ascii_masks.h"
+#include "engine/functions/regex/chain.h"
 #include "engine/functions/regex/positions.h"
 #include "engine/types/utf8.h"
 
@@ -12,12 +13,6 @@ namespace threescore::regex {
 namespace {
 
 using enum Term::Kind;
-
-// In characters.
-struct Stretch {
-  static constexpr size_t kUnset = SIZE_MAX;
-  size_t begin = kUnset, end = kUnset;
-};
 
 // The text being searched, and the match.
 struct Subject {
@@ -83,8 +78,9 @@ class Search {
   bool Find(size_t from, bool with_groups) {
     const Term& root = *syntax_.root;
     const bool divides = root.has_back_references || (with_groups && root.has_groups);
-    for (; !starts_.empty() && from <= starts_.Last(); ++from) {
+    for (const size_t first = from; !starts_.empty() && from <= starts_.Last(); ++from) {
       from = starts_.FirstFrom(from);
+      if (root.has_back_references && from == subject_.length && !TriesEnd(first)) break;
       const bool found = TryEach(EndsOfMatch(from), root.preference, [&](size_t end) {
         subject_.groups[0] = {from, end};
         if (!divides) return true;
@@ -113,6 +109,18 @@ class Search {
       });
     }
     return known.positions;
+  }
+
+  // With back references PostgreSQL tries the starts up to the earliest end of a possible match,
+  // and goes on after that only if a character is left. So it may miss an empty match at the very
+  // end.
+  bool TriesEnd(size_t from) {
+    const size_t length = subject_.length;
+    do {
+      subject_.environment->CheckCancelled();
+      from = Reach<true>(*syntax_.root, Positions::Between(from, length), length).First() + 1;
+    } while (from < length);
+    return from > length;
   }
 
   // The shortest match is looked for nearby first, since `.*?` reaches the end of any text.
@@ -390,12 +398,28 @@ struct Matcher::State {
     return subject.length < 64 ? visit(tiny) : subject.length < 128 ? visit(small) : visit(large);
   }
 
+  bool FindNext(bool with_groups) {
+    // Walks that fail would add up to quadratic time, so after a few the search takes over.
+    for (; walks_left > 0; --walks_left, ++next) {
+      next = chain->NextStart(subject.text, next);
+      if (next == std::string_view::npos) return false;
+      if (chain->MatchesAt(subject.text, next, subject.groups)) return true;
+    }
+    return VisitSearch([&](auto& search) {
+      if (!std::exchange(searching, true)) search.Start();
+      return search.Find(next, with_groups);
+    });
+  }
+
   const Syntax& syntax;
+  const std::optional<Chain> chain = Chain::Of(syntax);
   Subject subject;
   Search<FewPositions<uint64_t>> tiny;
   Search<FewPositions<UInt128>> small;
   Search<ManyPositions> large;
   size_t next = 0;
+  int walks_left = 0;
+  bool searching = false;
 };
 
 Matcher::Matcher(const Syntax& syntax) : state_(std::make_unique<State>(syntax)) {}
@@ -413,13 +437,16 @@ bool Matcher::OccursIn(std::string_view text, const Environment& environment) {
 void Matcher::Start(std::string_view text, size_t skipped, const Environment& environment) {
   state_->Load(text, environment);
   state_->next = skipped;
-  state_->VisitSearch([](auto& search) { search.Start(); });
+  constexpr int kFailedWalks = 3;
+  const bool walks =
+      state_->chain && state_->subject.is_ascii &&
+      (state_->chain->starts_quickly() || text.size() >= FewPositions<UInt128>::kCapacity);
+  state_->walks_left = walks ? kFailedWalks : 0;
+  state_->searching = false;
 }
 
 bool Matcher::Next(bool with_groups) {
-  if (!state_->VisitSearch([&](auto& search) { return search.Find(state_->next, with_groups); })) {
-    return false;
-  }
+  if (!state_->FindNext(with_groups)) return false;
   const Stretch match = state_->subject.groups[0];
   state_->next = match.end + (match.begin == match.end);
   return true;
