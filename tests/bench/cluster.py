@@ -129,7 +129,7 @@ def time_scaling(warehouse: Warehouse) -> None:
     with warehouse.serve(nodes=1) as server:
 
         def administer(*command: str) -> None:
-            program = ROOT / "build" / "threescore"
+            program = str(ROOT / "build" / "threescore")
             arguments = [program, *command, "--dbname", server.address]
             subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
 

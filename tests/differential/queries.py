@@ -321,7 +321,7 @@ class QueryMaker:
         return choose(forms) + key, inner
 
     def _over_ranges(self) -> str:
-        """The shapes for which a join with no equality is searched or split, or becomes a window."""
+        """Shapes in which a join with no equality is searched or split, or becomes a window."""
         choose = self._random.choice
         condition, place = self._range_condition()
         rows, outer = f"FROM {LARGE_TABLE} i WHERE {condition}", f"FROM {LARGE_TABLE} o"
