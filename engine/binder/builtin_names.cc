@@ -28,6 +28,8 @@ constexpr std::string_view kPostgresFunctions =
     "jsonb_build_object jsonb_object_agg justify_days justify_hours justify_interval lcm "
     "log10 make_date make_interval make_time make_timestamp make_timestamptz md5 min_scale mode "
     "normalize num_nonnulls num_nulls obj_description overlaps overlay parse_ident "
+    "pg_advisory_lock pg_advisory_unlock pg_advisory_unlock_all pg_advisory_xact_lock "
+    "pg_try_advisory_lock pg_try_advisory_xact_lock "
     "percentile_cont percentile_disc pg_cancel_backend pg_column_size pg_function_is_visible "
     "pg_get_constraintdef pg_get_expr pg_get_functiondef pg_get_indexdef pg_get_keywords "
     "pg_get_viewdef pg_has_role pg_is_in_recovery pg_postmaster_start_time "

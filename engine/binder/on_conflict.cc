@@ -1,10 +1,12 @@
 #include "engine/binder/on_conflict.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/table_rules.h"
+#include "engine/catalog/references.h"
 
 namespace threescore::binder {
 namespace {
@@ -150,8 +152,16 @@ class ConflictBinder {
         stored.push_back(
             scan.columns.emplace_back(binding_.NewColumn(field.type, field.name)).Ref());
       }
+      const auto frees_keys = [&](const BoundTarget& earlier) {
+        return earlier.deletes || Overlap(earlier.updated, index->DecidingFields());
+      };
+      const Column row_id = binding_.NewColumn(TypeId::kInt8, "row_id");
+      if (!binding_.writes.empty()) {
+        scan.fields.push_back(kRowIdField);
+        scan.columns.push_back(row_id);
+      }
       JoinOnKeys(JoinKind::kAnti, *index, proposed_keys.back(), stored,
-                 binding_.Add(std::move(scan)));
+                 RowsLeftBy(frees_keys, row_id, binding_.Add(std::move(scan))));
     }
     if (!place_) return;
     if (arbiters.size() == 1) {
@@ -164,7 +174,8 @@ class ConflictBinder {
   void DoUpdate(const std::vector<const TableIndex*>& arbiters, const ast::OnConflict& clause) {
     ScopeTable& excluded = scope_.tables.emplace_back(
         ScopeTable{.name = "excluded", .columns = target_.entry().table->columns});
-    const PlanPtr old_rows = target_.ScanOldRows();
+    PlanPtr old_rows = target_.ScanOldRows();
+    old_rows = RowsLeftBy([](const BoundTarget&) { return true; }, target_.row_id(), old_rows);
     const TableIndex& index = WidestOf(arbiters);
     JoinOnKeys(JoinKind::kLeft, index, KeysOf(index, proposed_, plan_), target_.old_row(),
                old_rows);
@@ -184,6 +195,16 @@ class ConflictBinder {
   }
 
  private:
+  // A row that an earlier part of the statement has taken away is in nobody's way.
+  PlanPtr RowsLeftBy(const std::function<bool(const BoundTarget&)>& counts, const Column& row_id,
+                     PlanPtr rows) {
+    for (const PlannedWrite& earlier : binding_.writes) {
+      if (!earlier.goes_first || !counts(earlier.target)) continue;
+      rows = LeaveRowsTo(earlier, binding_, table_.oid, row_id.id, rows);
+    }
+    return rows;
+  }
+
   // All have the same keys, so one that leaves no rows out finds whatever another would.
   static const TableIndex& WidestOf(const std::vector<const TableIndex*>& arbiters) {
     return **std::ranges::max_element(arbiters, {}, [](const TableIndex* index) {

@@ -69,6 +69,12 @@ std::set<Oid> ReferencedIndexes(const Relation& table, const BoundTarget& effect
   return indexes;
 }
 
+// Whether equal values may differ, as 1.0 and 1.00 do. A cascade passes such a change on.
+bool HasSeveralSpellings(const Type& type) {
+  const Representation held = type.representation();
+  return held == Representation::kString ? !EqualsAsHeld(type) : held != Representation::kInteger;
+}
+
 }  // namespace
 
 WriteTarget::WriteTarget(Scope& scope, const ast::QualifiedName& name, const std::string& alias,
@@ -205,7 +211,16 @@ WriteTarget::KeyChanges WriteTarget::ReadKeys(const std::vector<FieldId>& fields
 void WriteTarget::WriteLostKeys(const TableIndex& index, const Write& write, size_t shared) {
   KeyChanges keys = ReadKeys(index.KeyFields(), write, shared);
   const ExprPtr deleted = MakeNot(keys.has_new_row);
-  std::vector<ExprPtr> terms = {MakeOr({deleted, keys.differs})}, values = keys.old_key;
+  std::vector<ExprPtr> ways = {deleted, keys.differs};
+  for (size_t i = 0; i < keys.old_key.size() && !write.sources.empty(); ++i) {
+    if (!HasSeveralSpellings(keys.old_key[i]->type)) continue;
+    const auto spelling = [](const ExprPtr& value) {
+      return MakeCast(value, TypeId::kText, CastContext::kExplicit);
+    };
+    ways.push_back(
+        MakeCompare(CompareOp::kNotEqual, spelling(keys.old_key[i]), spelling(keys.new_key[i])));
+  }
+  std::vector<ExprPtr> terms = {MakeOr(std::move(ways))}, values = keys.old_key;
   for (const ExprPtr& value : keys.old_key) terms.push_back(MakeNot(MakeIsNull(value)));
   AddFilter(binding_, keys.plan, MakeAnd(std::move(terms)));
   values.insert(values.end(), keys.new_key.begin(), keys.new_key.end());

@@ -23,6 +23,13 @@ const TableVersion* Catalog::FindTable(Oid database, Oid table) const {
   return relation != nullptr ? relation->table.get() : nullptr;
 }
 
+std::vector<uint32_t> Relation::Parts() const {
+  std::vector<uint32_t> parts(columns.size());
+  std::ranges::transform(columns, parts.begin(), &Field::id);
+  for (const auto& [label, constraint] : rules.Constraints()) parts.push_back(constraint);
+  return parts;
+}
+
 std::vector<const Relation*> Database::ViewsOf(Oid relation, FieldId field) const {
   std::vector<const Relation*> views;
   const std::vector<Oid>* users = dependents.Find(relation);

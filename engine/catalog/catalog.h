@@ -78,6 +78,9 @@ struct RowHistory {
 };
 
 struct Relation {
+  // Those that can have comments: the ids of its columns and the oids of its constraints.
+  std::vector<uint32_t> Parts() const;
+
   Oid oid = 0;
   Oid schema = 0;
   std::string name;
@@ -101,8 +104,10 @@ struct Relation {
 };
 
 struct Comment {
-  Oid object = 0;     // A schema, a relation or a UserObject.
-  FieldId field = 0;  // Or 0.
+  bool is_on_constraint() const { return part >= kFirstUserOid; }
+
+  Oid object = 0;     // A schema, a relation, a UserObject or the database itself.
+  uint32_t part = 0;  // A column's id, a constraint's oid, or 0 for the whole.
   std::string text;
 };
 

@@ -164,9 +164,9 @@ void Apply(const change::AlterRelation& change, Database& database, FileList&) {
     relation.table = std::move(table);
     relation.history = old.history;
   }
-  for (const Field& column : old.columns) {
-    if (std::ranges::binary_search(relation.columns, column.id, {}, &Field::id)) continue;
-    database.comments.Erase({old.oid, column.id});
+  const std::vector<uint32_t> kept = relation.Parts();
+  for (const uint32_t part : old.Parts()) {
+    if (std::ranges::find(kept, part) == kept.end()) database.comments.Erase({old.oid, part});
   }
   AdmitRelation(relation, &old, database);
   Unlink(old, database);
@@ -179,18 +179,18 @@ void Apply(const change::AlterRelation& change, Database& database, FileList&) {
 }
 
 void Apply(const change::SetComment& change, Database& database, FileList&) {
-  const auto& [object, field, text] = change.comment;
+  const auto& [object, part, text] = change.comment;
   const Relation* relation = database.relations.Find(object);
-  if (field != 0
-          ? relation == nullptr || std::ranges::count(relation->columns, field, &Field::id) == 0
-          : relation == nullptr && database.schemas.Find(object) == nullptr &&
-                FindObject(database, object) == nullptr) {
+  if (part != 0 ? relation == nullptr || std::ranges::count(relation->Parts(), part) == 0
+                : relation == nullptr && object != database.oid &&
+                      database.schemas.Find(object) == nullptr &&
+                      FindObject(database, object) == nullptr) {
     throw Conflict("dropped what this one comments on");
   }
   if (text.empty()) {
-    database.comments.Erase({object, field});
+    database.comments.Erase({object, part});
   } else {
-    database.comments.Set({object, field}, change.comment);
+    database.comments.Set({object, part}, change.comment);
   }
 }
 
@@ -202,7 +202,7 @@ void Apply(const change::DropRelations& change, Database& database, FileList& re
     if (relation == nullptr) continue;
     Retire(*relation, files);
     Unlink(*relation, database);
-    for (const Field& column : relation->columns) database.comments.Erase({oid, column.id});
+    for (const uint32_t part : relation->Parts()) database.comments.Erase({oid, part});
     database.relations.Erase(oid);
   }
   for (const Oid oid : change.relations) {

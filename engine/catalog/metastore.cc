@@ -145,9 +145,14 @@ void Store(const change::AlterRelation& change, Sqlite& sqlite) {
     sqlite.Run("DELETE FROM sequence_position WHERE relation = ? AND counter < ?",
                {relation.oid, relation.sequence->definition().counter});
   }
-  for (FieldId id = 1; id <= relation.last_field; ++id) {
-    if (std::ranges::binary_search(relation.columns, id, {}, &Field::id)) continue;
-    Store(change::SetComment{change.database, {relation.oid, id}}, sqlite);
+  const std::vector<uint32_t> kept = relation.Parts();
+  std::vector<uint32_t> commented;
+  sqlite.Run("SELECT field FROM comment WHERE database = ? AND object = ? AND field <> 0",
+             {change.database, relation.oid},
+             [&](const Sqlite::Row& row) { commented.push_back(row.Integer(0)); });
+  for (const uint32_t part : commented) {
+    if (std::ranges::find(kept, part) != kept.end()) continue;
+    Store(change::SetComment{change.database, {relation.oid, part}}, sqlite);
   }
 }
 

@@ -36,6 +36,16 @@ const TableIndex* TableRules::FindIndex(Oid index) const {
   return found != indexes.end() ? &*found : nullptr;
 }
 
+std::map<std::string, Oid> TableRules::Constraints() const {
+  std::map<std::string, Oid> all;
+  for (const CheckConstraint& check : checks) all[check.name] = check.oid;
+  for (const ForeignKey& key : foreign_keys) all[key.name] = key.oid;
+  for (const TableIndex& index : indexes) {
+    if (index.is_constraint()) all[index.name] = index.constraint_oid;
+  }
+  return all;
+}
+
 bool TableRules::HasConstraint(const std::string& name) const {
   const auto is_it = [&](const TableIndex& key) { return key.is_constraint() && key.name == name; };
   return std::ranges::count(checks, name, &CheckConstraint::name) > 0 ||

@@ -2,6 +2,7 @@
 // keys.
 #pragma once
 
+#include <map>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -30,8 +31,11 @@ struct CheckConstraint {
   std::string name;
   StoredExpression condition;
   bool validated = true;  // Otherwise rows from before it was added may break it.
+  Oid oid = 0;            // A domain's has none.
 
-  static auto Fields(auto& self) { return std::tie(self.name, self.condition, self.validated); }
+  static auto Fields(auto& self) {
+    return std::tie(self.name, self.condition, self.validated, self.oid);
+  }
 };
 
 // It goes when its column does. It may have been dropped already.
@@ -48,7 +52,8 @@ struct TableRules {
   bool IsGenerated(FieldId field) const;
   // Null if it has none.
   const TableIndex* FindIndex(Oid index) const;
-  // Of any kind.
+  // The names and oids of its constraints of every kind.
+  std::map<std::string, Oid> Constraints() const;
   bool HasConstraint(const std::string& name) const;
   // The relations that the expressions and foreign keys name; sorted, no repeats.
   std::vector<Oid> Dependencies() const;

@@ -65,7 +65,7 @@ void RenameConstraint(Relation table, const Action& action, CommandContext& cont
   const auto is_it = [&](const auto& constraint) { return constraint.name == action.name; };
   if (const auto check = std::ranges::find_if(rules.checks, is_it); check != rules.checks.end()) {
     TableEditor(table, context)
-        .AddCheck(CheckConstraint{action.new_name, check->condition, check->validated});
+        .AddCheck(CheckConstraint{action.new_name, check->condition, check->validated, check->oid});
     std::erase_if(rules.checks, is_it);
   } else if (const auto key = std::ranges::find_if(rules.foreign_keys, is_it);
              key != rules.foreign_keys.end()) {

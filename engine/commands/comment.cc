@@ -1,8 +1,9 @@
-// COMMENT, and the lookup behind obj_description() and col_description().
+// COMMENT, and the lookup behind obj_description() and its kin.
 #include "engine/catalog/user_types.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/table_editor.h"
+#include "engine/commands/user_objects.h"
 #include "engine/system/system_tables.h"
 
 namespace threescore {
@@ -21,10 +22,36 @@ CommandPtr Start(const ast::Comment& comment, CommandContext& context) {
     if (comment.column.empty()) {
       RequireKind(relation, RelationKindOf(comment.kind));
     } else {
-      change.comment.field = GetColumn(relation, comment.column).id;
+      change.comment.part = GetColumn(relation, comment.column).id;
     }
   }
   session.transaction.Add(std::move(change));
+  return Done("COMMENT");
+}
+
+CommandPtr Start(const ast::CommentOnConstraint& comment, CommandContext& context) {
+  SessionContext& session = context.session;
+  session.RequireWritable("COMMENT");
+  const Relation& table = context.GetRelation(comment.table);
+  const std::map<std::string, Oid> constraints = table.rules.Constraints();
+  const auto found = constraints.find(comment.constraint);
+  if (found == constraints.end()) {
+    throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" for table "{}" does not exist)",
+                   comment.constraint, table.name);
+  }
+  session.transaction.Add(
+      change::SetComment{session.database, {table.oid, found->second, comment.text}});
+  return Done("COMMENT");
+}
+
+CommandPtr Start(const ast::CommentOnDatabase& comment, CommandContext& context) {
+  SessionContext& session = context.session;
+  session.RequireWritable("COMMENT");
+  if (const Database* database = context.catalog().catalog().databases.Find(comment.name)) {
+    session.transaction.Add(change::SetComment{database->oid, {database->oid, 0, comment.text}});
+  } else {  // Not an error, so that a dump can be restored under another name.
+    session.Warn({SqlState::kInvalidCatalogName, "database \"{}\" does not exist", comment.name});
+  }
   return Done("COMMENT");
 }
 
@@ -35,7 +62,13 @@ std::optional<std::string> CommandContext::Description(std::string_view system_t
   const Database& database = catalog().database();
   const Comment* comment = nullptr;
   if (system_table == "pg_type") object = DefinerOf(object);
-  if (system_table.empty() || system_table == SystemTableOf(object, database).name) {
+  if (const Database* described = catalog().catalog().databases.Find(object)) {
+    if (system_table == "pg_database") comment = described->comments.Find(std::pair(object, 0U));
+  } else if (system_table == "pg_constraint") {
+    database.comments.ForEach([&](const Comment& each) {
+      if (each.is_on_constraint() && each.part == object) comment = &each;
+    });
+  } else if (system_table.empty() || system_table == SystemTableOf(object, database).name) {
     comment = database.comments.Find(std::pair<Oid, FieldId>(object, column));
   }
   return comment != nullptr ? std::optional(comment->text) : std::nullopt;

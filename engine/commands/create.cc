@@ -94,31 +94,47 @@ void Distribute(Relation& table, const ast::Distribution& distribution) {
       {table.oid, table.name, table.columns, kind, HashKeys(distribution, table.columns)}});
 }
 
-// Gives the comments that come along.
-std::vector<Comment> AddLike(const ast::TableLike& like, Oid table, TableEditor& editor,
-                             const CommandContext& context) {
+// A LIKE clause, and where its columns and indexes start in the new table.
+struct Likeness {
+  const ast::TableLike& clause;
+  const Relation& source;
+  FieldId first_field = 0;
+  size_t first_index = 0;
+};
+
+Likeness AddLike(const ast::TableLike& like, TableEditor& editor, const CommandContext& context) {
   const Relation& source = context.GetRelation(like.table);
   if (source.kind == RelationKind::kSequence || source.kind == RelationKind::kIndex) {
     throw SqlError(SqlState::kWrongObjectType, "relation \"{}\" is invalid in LIKE clause",
                    source.name);
   }
-  std::vector<Comment> comments;
-  FieldId id = editor.AddColumnsOf(source, like);
-  for (const Field& column : source.columns) {
-    const Comment* comment =
-        context.catalog().database().comments.Find(std::pair(source.oid, column.id));
-    if (like.comments && comment != nullptr) comments.push_back({table, id, comment->text});
-    ++id;
-  }
-  return comments;
+  return {like, source, editor.AddColumnsOf(source, like)};
 }
 
-// `like_starts` has the id of the first column of each LIKE.
-void AddKeys(const ast::CreateTable& create, std::span<const FieldId> like_starts, Relation& table,
+void CopyComments(const Likeness& like, const Relation& table, const CommandContext& context) {
+  const auto copy = [&](std::pair<Oid, uint32_t> from, Oid object, uint32_t part) {
+    const Comment* comment = context.catalog().database().comments.Find(from);
+    if (comment == nullptr) return;
+    context.session.transaction.Add(
+        change::SetComment{context.session.database, {object, part, comment->text}});
+  };
+  const Relation& source = like.source;
+  FieldId field = like.first_field;
+  for (const Field& column : source.columns) copy({source.oid, column.id}, table.oid, field++);
+  if (like.clause.constraints) {
+    for (const CheckConstraint& check : source.rules.checks) {
+      copy({source.oid, check.oid}, table.oid, table.rules.Constraints().at(check.name));
+    }
+  }
+  for (size_t i = 0; like.clause.indexes && i < source.rules.indexes.size(); ++i) {
+    copy({source.rules.indexes[i].oid, 0}, table.rules.indexes[like.first_index + i].oid, 0);
+  }
+}
+
+void AddKeys(const ast::CreateTable& create, std::span<Likeness> likes, Relation& table,
              const CommandContext& context) {
   std::vector<ast::IndexDefinition> keys;
   std::vector<ast::ForeignKeyDefinition> foreign_keys;
-  std::vector<const ast::TableLike*> likes;
   for (const auto& element : create.elements) {
     if (const auto* column = std::get_if<ast::ColumnDefinition>(&element)) {
       std::ranges::copy(column->keys, std::back_inserter(keys));
@@ -127,14 +143,13 @@ void AddKeys(const ast::CreateTable& create, std::span<const FieldId> like_start
       keys.push_back(*key);
     } else if (const auto* foreign_key = std::get_if<ast::ForeignKeyDefinition>(&element)) {
       foreign_keys.push_back(*foreign_key);
-    } else if (const auto* like = std::get_if<ast::TableLike>(&element)) {
-      likes.push_back(like);
     }
   }
   KeyEditor editor(table, context);
   editor.AddKeys(std::move(keys));
-  for (size_t i = 0; i < likes.size(); ++i) {
-    if (likes[i]->indexes) editor.CopyIndexes(context.GetRelation(likes[i]->table), like_starts[i]);
+  for (Likeness& like : likes) {
+    like.first_index = table.rules.indexes.size();
+    if (like.clause.indexes) editor.CopyIndexes(like.source, like.first_field);
   }
   for (const ast::ForeignKeyDefinition& key : foreign_keys) editor.AddForeignKey(key);
 }
@@ -254,14 +269,12 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
   if (IsSkipped(table, create.if_not_exists, context)) return Done("CREATE TABLE");
   SetOnCommit(table, create.on_commit, session);
   TableEditor editor(table, context);
-  std::vector<Comment> comments;
-  std::vector<FieldId> like_starts;
+  std::vector<Likeness> likes;
   for (const auto& element : create.elements) {
     if (const auto* column = std::get_if<ast::ColumnDefinition>(&element)) {
       editor.AddColumn(*column);
     } else if (const auto* like = std::get_if<ast::TableLike>(&element)) {
-      like_starts.push_back(table.last_field + 1);
-      std::ranges::move(AddLike(*like, table.oid, editor, context), std::back_inserter(comments));
+      likes.push_back(AddLike(*like, editor, context));
     }
   }
   for (const auto& element : create.elements) {
@@ -272,13 +285,13 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
       editor.AddCheck(*check);
     }
   }
-  AddKeys(create, like_starts, table, context);
+  AddKeys(create, likes, table, context);
   Distribute(table, create.distribution);
   for (const Relation& sequence : editor.Finish()) Create(sequence, session);
   Create(table, session);
   AnnounceForeignKeys(nullptr, table, session);
-  for (Comment& comment : comments) {
-    session.transaction.Add(change::SetComment{session.database, std::move(comment)});
+  for (const Likeness& like : likes) {
+    if (like.clause.comments) CopyComments(like, table, context);
   }
   return Done("CREATE TABLE");
 }

@@ -248,6 +248,7 @@ std::string TableEditor::AddCheck(const ast::Check& check) {
 
 void TableEditor::AddCheck(CheckConstraint check) {
   RequireFreeConstraintName(table_, check.name);
+  if (check.oid == 0) check.oid = context_.session.store.NewOid();
   std::vector<CheckConstraint>& checks = table_.rules.checks;
   const auto place = std::ranges::lower_bound(checks, check.name, {}, &CheckConstraint::name);
   checks.insert(place, std::move(check));

@@ -119,8 +119,9 @@ void Recheck(Oid oid, const TableVersion& checked, const Catalog& before, const 
   const Relation* table = after->FindRelation(session.database, oid);
   if (committed == nullptr || committed == &checked || table == nullptr) return;
   const FileList own = Without(table->table->files, committed->files);
+  if (own.empty() || Without(committed->files, checked.files).empty()) return;
+  // There may be none left: an UPDATE or a rewrite moves others' rows in among its own.
   const FileList later = Without(Without(table->table->files, checked.files), own);
-  if (own.empty() || later.empty()) return;
   for (const TableIndex& index : table->rules.indexes) {
     if (!index.enforces_uniqueness()) continue;
     UniqueIndex unique(after, oid, index.oid, session);

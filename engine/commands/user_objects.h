@@ -25,6 +25,9 @@ CommandPtr Start(const ast::CreateCollation& create, CommandContext& context);
 CommandPtr Start(const ast::CreateFunction& create, CommandContext& context);
 void SetOptions(const ast::FunctionOptions& options, SqlFunction& function,
                 const CommandContext& context);
+// comment.cc
+CommandPtr Start(const ast::CommentOnConstraint& comment, CommandContext& context);
+CommandPtr Start(const ast::CommentOnDatabase& comment, CommandContext& context);
 // refresh.cc
 CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context);
 

@@ -63,7 +63,7 @@ std::optional<bool> TableIsVisible(const Call& call, int64_t relation) {
 }
 
 OptionalText Description(const Call& call, int64_t object, std::string_view system_table) {
-  if (system_table.empty()) return std::nullopt;
+  if (system_table.empty() || system_table == "pg_database") return std::nullopt;
   return SessionOf(call).Description(system_table, object, 0);
 }
 
@@ -75,8 +75,10 @@ OptionalText ColumnDescription(const Call& call, int64_t relation, int64_t colum
   return SessionOf(call).Description("pg_class", relation, column);
 }
 
-// No statement comments on a database or role.
-OptionalText SharedDescription(const Call&) { return std::nullopt; }
+OptionalText SharedDescription(const Call& call, int64_t object, std::string_view system_table) {
+  if (system_table != "pg_database") return std::nullopt;
+  return SessionOf(call).Description(system_table, object, 0);
+}
 
 std::string EncodingName(int64_t encoding) {
   if (encoding == 0) return "SQL_ASCII";
@@ -181,7 +183,7 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"pg_table_is_visible", {kOid}, kBool, Rowwise<TableIsVisible>, kReads},
           {"obj_description", {kOid, kName}, kText, Rowwise<Description>, kReads},
           {"obj_description", {kOid}, kText, Rowwise<AnyDescription>, kReads},
-          {"shobj_description", {kOid, kName}, kText, Rowwise<SharedDescription>, kStable},
+          {"shobj_description", {kOid, kName}, kText, Rowwise<SharedDescription>, kReads},
           {"col_description", {kOid, kInt4}, kText, Rowwise<ColumnDescription>, kReads},
           {"pg_encoding_to_char", {kInt4}, kName, Rowwise<EncodingName>},
           {"format_type", {kOid, kInt4}, kText, Rowwise<FormatType>, kReads | kSeesNulls},

@@ -1,4 +1,5 @@
-// The syntax tree of the statements about users' types, functions and collations, and of REFRESH.
+// The syntax tree of the statements about users' types, functions and collations, of REFRESH, and
+// of the rarer forms of COMMENT.
 #pragma once
 
 #include "engine/parser/ast.h"
@@ -96,6 +97,15 @@ struct CommentOnObject {
   std::string text;
 };
 
+struct CommentOnConstraint {
+  QualifiedName table;
+  std::string constraint, text;
+};
+
+struct CommentOnDatabase {
+  std::string name, text;
+};
+
 struct RefreshView {
   QualifiedName name;
   bool concurrently = false, with_data = true;
@@ -103,7 +113,8 @@ struct RefreshView {
 
 struct ObjectCommand {
   std::variant<CreateEnum, AlterEnum, CreateComposite, CreateDomain, AlterDomain, CreateCollation,
-               CreateFunction, AlterObject, DropObjects, CommentOnObject, RefreshView>
+               CreateFunction, AlterObject, DropObjects, CommentOnObject, CommentOnConstraint,
+               CommentOnDatabase, RefreshView>
       node;
 };
 

@@ -354,10 +354,19 @@ class ObjectConverter {
   }
 
   Result Convert(const CommentStmt& comment) const {
+    const std::string text = comment.comment != nullptr ? comment.comment : "";
+    if (comment.objtype == OBJECT_DATABASE) {
+      return Wrap(ast::CommentOnDatabase{NodeAs<String>(comment.object).sval, text});
+    }
+    if (comment.objtype == OBJECT_TABCONSTRAINT) {
+      std::vector<std::string> parts = Converter::Strings(&NodeAs<List>(comment.object));
+      const std::string constraint = parts.back();
+      parts.pop_back();
+      return Wrap(ast::CommentOnConstraint{NameFromParts(std::move(parts), -1), constraint, text});
+    }
     const auto kind = LookUp(kUserObjectKinds, comment.objtype);
     if (!kind) return std::nullopt;
-    return Wrap(ast::CommentOnObject{ObjectName(*kind, comment.object),
-                                     comment.comment != nullptr ? comment.comment : ""});
+    return Wrap(ast::CommentOnObject{ObjectName(*kind, comment.object), text});
   }
 
   Converter& base_;

@@ -206,10 +206,21 @@ void FillDatabases(const CatalogView& catalog, SystemRows& rows) {
 
 void FillDescriptions(const CatalogView& catalog, SystemRows& rows) {
   catalog.database().comments.ForEach([&](const Comment& comment) {
-    rows.Add({{"objoid", comment.object},
-              {"classoid", SystemTableOf(comment.object, catalog.database()).oid},
-              {"objsubid", comment.field},
+    constexpr Oid kPgConstraintOid = 2606;
+    if (comment.object == catalog.database().oid) return;
+    const bool on_constraint = comment.is_on_constraint();
+    rows.Add({{"objoid", on_constraint ? comment.part : comment.object},
+              {"classoid", on_constraint ? kPgConstraintOid
+                                         : SystemTableOf(comment.object, catalog.database()).oid},
+              {"objsubid", on_constraint ? 0 : comment.part},
               {"description", comment.text}});
+  });
+}
+
+void FillSharedDescriptions(const CatalogView& catalog, SystemRows& rows) {
+  catalog.catalog().databases.ForEach([&](const Database& database) {
+    const Comment* comment = database.comments.Find(std::pair(database.oid, 0U));
+    if (comment != nullptr) rows.Add({{"objoid", database.oid}, {"description", comment->text}});
   });
 }
 
@@ -374,6 +385,10 @@ std::vector<SystemTable> PgCatalogTables() {
         {"spcacl", texts},
         {"spcoptions", texts}},
        FillOneRow},
+      {2396,
+       "pg_shdescription",
+       {{"objoid", kOid}, {"classoid", kOid, 1262}, {"description", kText}},
+       FillSharedDescriptions},
       {2601,
        "pg_am",
        {{"oid", kOid, kColumnstoreOid}, {"amname", kName, "columnstore"}, {"amtype", kChar, 't'}},

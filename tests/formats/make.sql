@@ -44,7 +44,33 @@ DELETE FROM shop.region WHERE id = 2;
 CREATE VIEW shop.report AS SELECT s.*, label FROM shop.sale s LEFT JOIN shop.region r USING (id);
 ALTER TABLE shop.region RENAME label TO name;
 
+-- Users' objects, and the types that are stored in a form of their own.
+CREATE TYPE size AS ENUM ('small', 'large');
+CREATE DOMAIN quantity AS int NOT NULL DEFAULT 1 CHECK (VALUE > 0);
+CREATE TYPE item AS (size size, label text);
+CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE FUNCTION twice(n int) RETURNS int IMMUTABLE RETURN n * 2;
+CREATE TABLE shop.stock (
+  size size, amount quantity, item item, word text COLLATE any_case, doc jsonb, raw json,
+  path jsonpath, grid int[], flags varbit, host inet, opens timetz) WITH (DISTRIBUTION = HASH (doc));
+INSERT INTO shop.stock VALUES ('large', 2, '(small,hat)', 'Ada', '{"a": [1.50, null, "b"]}',
+  '{"a" : 1}', '$.a[*] ? (@ > 1)', '[0:1][1:2]={{1,2},{3,NULL}}', '101', '10.0.0.1/8', '09:00+02');
+ALTER TYPE size ADD VALUE 'medium' BEFORE 'large';
+CREATE MATERIALIZED VIEW shop.total AS SELECT size, sum(twice(amount)) FROM shop.stock GROUP BY 1;
+
+-- Keys. The parent is large enough to store its index.
+CREATE TABLE shop.customer (id int, code text, PRIMARY KEY (code, id));
+INSERT INTO shop.customer SELECT n / 3, 'c' || n % 3 FROM generate_series(1, 17000) n;
+CREATE TABLE shop.visit (
+  customer int, code text, n int,
+  CONSTRAINT known FOREIGN KEY (code, customer) REFERENCES shop.customer ON DELETE CASCADE);
+CREATE UNIQUE INDEX once ON shop.visit (abs(n)) WHERE n <> 0;
+INSERT INTO shop.visit VALUES (7, 'c1', 1), (8, 'c2', 2);
+COMMENT ON CONSTRAINT known ON shop.visit IS 'a constraint';
+COMMENT ON INDEX shop.once IS 'an index';
+
 CREATE DATABASE other;
+COMMENT ON DATABASE other IS 'a database';
 \connect other
 CREATE TABLE elsewhere AS SELECT 'here' AS place;
 \connect postgres

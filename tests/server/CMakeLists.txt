@@ -2,6 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(program_test ${sources})
 target_include_directories(program_test PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(program_test PRIVATE
+                           FORMATS_DIRECTORY="${PROJECT_SOURCE_DIR}/tests/formats")
 target_link_libraries(program_test PRIVATE GTest::gmock GTest::gtest_main pqxx)
 add_dependencies(program_test threescore)
 add_test(NAME server COMMAND program_test --gtest_brief=1)

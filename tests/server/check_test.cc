@@ -4,7 +4,6 @@
 #include <csignal>
 #include <fstream>
 #include <random>
-#include <sstream>
 
 #include "tests/server/program.h"
 
@@ -13,12 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
-
-std::string Contents(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
 
 class Check : public testing::Test {
  protected:

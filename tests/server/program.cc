@@ -63,11 +63,7 @@ Process::~Process() {
   if (pid_ != 0) Stop(SIGKILL);
 }
 
-std::string Process::Log() const {
-  std::ostringstream text;
-  text << std::ifstream(scratch_.path() / "log").rdbuf();
-  return text.str();
-}
+std::string Process::Log() const { return Contents(scratch_.path() / "log"); }
 
 int Process::Stop(int signal) {
   int status = 0;
@@ -103,6 +99,12 @@ std::string Server::Psql(const std::string& script, const std::string& database)
                   Address() + "dbname=" + database + "' <" +
                   (scratch.path() / "script.sql").string())
       .output;
+}
+
+std::string Contents(const std::filesystem::path& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(file, std::ios::binary).rdbuf();
+  return bytes.str();
 }
 
 std::string DataFlag(const TemporaryDirectory& directory) {

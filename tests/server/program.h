@@ -23,6 +23,8 @@ Outcome RunShell(const std::string& command);
 // For arguments with which the program exits by itself.
 Outcome RunProgram(const std::string& arguments);
 
+std::string Contents(const std::filesystem::path& file);
+
 // The program, in quotes and with a space after it.
 std::string Program();
 

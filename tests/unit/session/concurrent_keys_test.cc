@@ -53,6 +53,19 @@ TEST_F(KeysTest, LargeLoadsAreRecheckedToo) {
   EXPECT_EQ(other.Run("COMMIT"), "23505");
 }
 
+TEST_F(KeysTest, ARepeatedKeyIsFoundAfterBothRowsAreRewritten) {
+  Client other(*warehouse_);
+  int id = 10;
+  for (const char* rewrite : {"UPDATE p SET n = 1", "ALTER TABLE p ADD line serial"}) {
+    const std::string insert = fmt::format("INSERT INTO p VALUES ({})", ++id);
+    Sql("BEGIN;" + insert);
+    EXPECT_EQ(other.Run(insert), "INSERT 0 1");
+    Sql(rewrite);
+    EXPECT_EQ(Sql("COMMIT"), "23505") << rewrite;
+  }
+  EXPECT_EQ(Sql("SELECT id FROM p WHERE id > 10 ORDER BY 1"), "11;12");
+}
+
 TEST_F(KeysTest, AKeyThatCameAndWentMeanwhileIsFree) {
   Client other(*warehouse_);
   Sql("BEGIN; INSERT INTO p VALUES (3)");
@@ -175,6 +188,24 @@ TEST_F(KeysTest, KeysOutlastARestart) {
   EXPECT_EQ(Sql("DROP TABLE p CASCADE"), "DROP TABLE");
   Restart();
   EXPECT_EQ(Sql("INSERT INTO c VALUES (3)"), "INSERT 0 1");
+}
+
+TEST_F(KeysTest, CommentsOnConstraintsAndDatabasesOutlastARestart) {
+  Sql("ALTER TABLE c ADD CONSTRAINT small CHECK (p < 9); CREATE TABLE e (n int UNIQUE);"
+      "COMMENT ON CONSTRAINT small ON c IS 'check'; COMMENT ON CONSTRAINT p_pkey ON p IS 'key';"
+      "COMMENT ON CONSTRAINT c_p_fkey ON c IS 'gone'; ALTER TABLE c DROP CONSTRAINT c_p_fkey;"
+      "COMMENT ON CONSTRAINT e_n_key ON e IS 'gone'; DROP TABLE e");
+  Sql("CREATE DATABASE described");
+  EXPECT_EQ(Sql("COMMENT ON DATABASE described IS 'other'"), "COMMENT");
+  Restart();
+  EXPECT_EQ(Sql("SELECT description FROM pg_description ORDER BY 1"), "check;key");
+  EXPECT_EQ(Sql("SELECT shobj_description(oid, 'pg_database') FROM pg_database "
+                "WHERE datname = 'described'"),
+            "other");
+  EXPECT_EQ(Sql("SELECT description FROM pg_shdescription"), "other");
+  EXPECT_EQ(Sql("DROP DATABASE described"), "DROP DATABASE");
+  Restart();
+  EXPECT_EQ(Sql("SELECT count(*) FROM pg_shdescription"), "0");
 }
 
 TEST_F(KeysTest, LostKeysLeaveNoFiles) {

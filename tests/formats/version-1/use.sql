@@ -1,0 +1,46 @@
+-- Reads all that make.sql has stored, writes to it, and reads it again.
+
+SELECT * FROM every_type WHERE n % 997 = 0 OR n IN (1, 2, 500, 5050) ORDER BY n;
+SELECT count(*), sum(n), sum(outliers), sum(far_apart), count(with_nulls), sum(fixed), sum(scales),
+  count(DISTINCT plain), max(a_date), max(a_timestamp) FROM every_type;
+-- The rows must lie where today's hash looks for them.
+CREATE TABLE probe WITH (DISTRIBUTION = HASH (n)) AS SELECT generate_series(1, 17000) AS n;
+SELECT count(*) FROM every_type JOIN probe USING (n);
+SELECT * FROM shop.report ORDER BY id;
+SELECT count(*), sum(id), max(name) FROM shop.region;
+SELECT description FROM pg_description ORDER BY 1;
+SELECT description FROM pg_shdescription;
+SELECT *, jsonb_path_query(doc, path), size > 'medium', word = 'ADA' FROM shop.stock;
+TABLE shop.total;
+SELECT * FROM shop.customer WHERE code = 'c1' AND id = 4321;
+
+INSERT INTO shop.sale DEFAULT VALUES;
+INSERT INTO shop.sale (amount) VALUES (5);
+\set ON_ERROR_STOP off
+\set VERBOSITY sqlstate
+INSERT INTO shop.sale (amount) VALUES (0);
+INSERT INTO shop.sale (amount) VALUES (100);
+INSERT INTO shop.sale (amount) VALUES (NULL);
+ALTER TABLE shop.sale VALIDATE CONSTRAINT small;
+DROP TABLE shop.region;
+INSERT INTO shop.stock (amount) VALUES (0);
+INSERT INTO shop.customer VALUES (4321, 'c1');
+INSERT INTO shop.visit VALUES (7, 'c9', 3);
+INSERT INTO shop.visit VALUES (7, 'c1', -2);
+DROP FUNCTION twice;
+\set ON_ERROR_STOP on
+UPDATE shop.sale SET amount = 2 WHERE amount = 200;
+UPDATE every_type SET n = -n WHERE n % 997 = 0;
+DELETE FROM shop.region WHERE id = 3;
+DELETE FROM shop.customer WHERE id = 7;
+INSERT INTO shop.stock (size) VALUES ('medium');
+REFRESH MATERIALIZED VIEW shop.total;
+VACUUM;
+
+TABLE shop.visit;
+SELECT * FROM shop.total ORDER BY size;
+SELECT * FROM shop.report ORDER BY id;
+SELECT * FROM every_type WHERE n < 0 ORDER BY n LIMIT 2;
+SELECT count(*), sum(n) FROM every_type;
+\connect other
+TABLE elsewhere;
