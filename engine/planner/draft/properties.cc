@@ -286,9 +286,15 @@ bool ReadsWorkTable(const Node& tree, std::optional<uint32_t> recursion) {
 }
 
 void AdoptInputOrder(Node& node) {
-  auto* window = node.As<Window>();
-  if (window == nullptr || !window->order.empty()) return;
-  if (const Node* sort = SortBelow(node.input())) window->order = sort->As<Sort>()->keys;
+  const Node* sort = node.Is<Window, Aggregate>() ? SortBelow(node.input()) : nullptr;
+  if (sort == nullptr) return;
+  const auto adopt = [&](std::vector<SortKey>& order) {
+    if (order.empty()) order = sort->As<Sort>()->keys;
+  };
+  if (auto* window = node.As<Window>()) return adopt(window->order);
+  for (AggregateCall& call : node.As<Aggregate>()->calls) {
+    if (FunctionRegistry::Get().AggregateById(call.function).parts.empty()) adopt(call.order);
+  }
 }
 
 Node* SortBelow(Node& node) {

@@ -68,7 +68,8 @@ bool ReadsWorkTable(const Node& tree, std::optional<uint32_t> recursion = std::n
 
 // The Sort whose order the rows of `node` have, or null.
 Node* SortBelow(Node& node);
-// Makes a Window that relies on the order of its input sort by itself, before it is given keys.
+// Makes a window or an aggregate that relies on the order of its input sort by itself, before a
+// rewrite gives it keys or puts a join below it.
 void AdoptInputOrder(Node& node);
 
 }  // namespace threescore::planner

@@ -163,6 +163,7 @@ bool LiftUngroupedAggregate(NodePtr& node, Draft& draft) {
   Join& join = *node->As<Join>();
   Project restore = RestoreEmptyGroup(*aggregate, draft);
   Guard(restore, join.condition);
+  AdoptInputOrder(right);
   Exprs lifted = lifter.Lift(right.inputs[0]);
   lifter.AddKeys(lifted, right.inputs[0], aggregate->keys);
   right.Refresh();
