@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/binder/aggregates.h"
 #include "engine/binder/collations.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/query.h"
@@ -73,7 +74,10 @@ class SetOperationBinder {
   void UnifyColumn(size_t index, Operand& next) {
     Operand& unified = unified_[index];
     const Type type = CommonType(std::array{unified, next}, Keyword());
-    if (!operation_.all || operation_.kind != Kind::kUnion) RequireCollation(type, next.offset());
+    if (!operation_.all || operation_.kind != Kind::kUnion) {
+      RequireCollation(type, next.offset());
+      AsKey(binding_, {MakeConstant(Value(), type), unified.syntax}, "equality");
+    }
     if (unified.type() != type || unified.type().collation_source != type.collation_source) {
       // Only the first input can still be unknown.
       if (unified.is_unknown()) {

@@ -246,18 +246,23 @@ void AppendItem(const Type& type, const Value& item, std::string& out) {
 
 void AppendArray(const Type& element, const Value& array, std::string& out) {
   const std::vector<Value>& items = array.items();
-  const ArrayShape shape = ArrayShape::Decode(array.shape(), items.size());
+  AppendArrayHeader(element, ArrayShape::Decode(array.shape(), items.size()),
+                    std::ranges::any_of(items, &Value::is_null), out);
+  for (const Value& item : items) AppendItem(element, item, out);
+}
+
+}  // namespace
+
+void AppendArrayHeader(const Type& element, const ArrayShape& shape, bool has_nulls,
+                       std::string& out) {
   AppendBigEndian<int32_t>(shape.dimensions, out);
-  AppendBigEndian<int32_t>(std::ranges::any_of(items, &Value::is_null), out);
+  AppendBigEndian<int32_t>(has_nulls, out);
   AppendBigEndian(element.oid(), out);
   for (int i = 0; i < shape.dimensions; ++i) {
     AppendBigEndian(shape.lengths[i], out);
     AppendBigEndian(shape.lowers[i], out);
   }
-  for (const Value& item : items) AppendItem(element, item, out);
 }
-
-}  // namespace
 
 char* WriteBinaryDecimal(Int128 unscaled, int scale, char* out) {
   char text[kMaxWrittenBytes];

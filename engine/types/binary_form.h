@@ -16,6 +16,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <string>
+#include "engine/types/array_shape.h"
 #include "engine/types/type.h"
 
 namespace threescore {
@@ -28,5 +30,9 @@ inline uint64_t FloatBits(TypeId type, double real) {
 // Writes the numeric unscaled / 10^scale, in at most kMaxWrittenBytes, and returns the end.
 // Requires scale <= kMaxFastDigits.
 char* WriteBinaryDecimal(Int128 unscaled, int scale, char* out);
+
+// What comes before an array's items.
+void AppendArrayHeader(const Type& element, const ArrayShape& shape, bool has_nulls,
+                       std::string& out);
 
 }  // namespace threescore

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/types/big_endian.h"
+#include "engine/types/binary_form.h"
 #include "engine/types/nested_text.h"
 #include "engine/vector/access.h"
 #include "engine/vector/arrays.h"
@@ -96,6 +98,21 @@ Vector RecordsFromText(const Type& type, const Vector& texts, const FormatSettin
 
 Vector NestedToText(const Type& type, const Vector& nested, const FormatSettings& settings) {
   return (type.id == TypeId::kArray ? ArraysToText : RecordsToText)(type, nested, settings);
+}
+
+Vector ArraysToBinary(const Type& type, const Vector& vector) {
+  const Vector arrays = TrimElements(vector);
+  const Vector items = ToBinary(type.element(), FlatElements(arrays));
+  return JoinRows(arrays, [&](size_t row, std::string& out) {
+    const auto [first, count] = EntryAt(arrays, row);
+    const bool has_nulls = items.nulls != nullptr && CountSet(items.nulls.get() + first, count) > 0;
+    AppendArrayHeader(type.element(), ShapeAt(arrays, row), has_nulls, out);
+    for (size_t i = first; i < first + count; ++i) {
+      const ItemText item = TextAt(items, i);
+      AppendBigEndian<int32_t>(item ? std::ssize(*item) : -1, out);
+      out += item.value_or("");
+    }
+  });
 }
 
 Vector NestedFromText(const Type& type, const Vector& texts, const FormatSettings& settings,

@@ -12,6 +12,9 @@
 namespace threescore {
 namespace {
 
+// A Value takes many times the room of an element in a vector, and is charged to no account.
+constexpr size_t kMaxValueItems = size_t{1} << 24;
+
 // NULL rows repeat a value that is there anyway, so that they widen no bounds.
 template <typename T, typename Get>
 void FillSlots(std::span<const Value> values, T* out, Get get) {
@@ -137,6 +140,12 @@ Value Vector::ValueAt(const Type& type, size_t row) const {
       return Value(values<Interval>()[row]);
     case Representation::kArray: {
       const ArrayEntry entry = values<ArrayEntry>()[row];
+      if (entry.length > kMaxValueItems) {
+        throw SqlError(SqlState::kProgramLimitExceeded, "array is too large to be a single value")
+            .Detail("A constant, or the least or greatest of a group, has at most {} elements.",
+                    kMaxValueItems);
+      }
+      items.reserve(entry.length);
       for (size_t i = 0; i < entry.length; ++i) {
         items.push_back(children->front().ValueAt(type.element(), entry.offset + i));
       }

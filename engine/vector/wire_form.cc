@@ -150,6 +150,7 @@ Vector RowsToBinary(const Type& type, const Vector& rows) {
   const size_t length = InfoOf(type.id).length;
   if (IsFastNumeric(type, rows)) return WriteDecimals(rows, WriteBinaryDecimal);
   if (IsJsonType(type.id)) return AppendDocuments(type.id, rows, AppendJsonBinary);
+  if (type.id == TypeId::kArray) return ArraysToBinary(type, rows);
   if (type.representation() == Representation::kInteger && type.id != TypeId::kVoid &&
       type.id != TypeId::kTimeTz) {
     return WriteHeld<int64_t>(

@@ -95,6 +95,15 @@ class Haystack {
     if (entry.offset == entry_.offset && entry.length == entry_.length) return;
     entry_ = entry;
     searches_ = 0;
+    has_null_.reset();
+  }
+
+  bool HasNull() {
+    if (!has_null_) {
+      has_null_ = false;
+      for (size_t i = 0; i < entry_.length; ++i) *has_null_ |= keys_.IsNull(entry_.offset + i);
+    }
+    return *has_null_;
   }
 
   bool Has(T key) {
@@ -119,6 +128,7 @@ class Haystack {
   const Keys<T>& keys_;
   ArrayEntry entry_{0, 0};
   size_t searches_ = 0;
+  std::optional<bool> has_null_;
   absl::flat_hash_set<T> hashed_;
 };
 
@@ -163,16 +173,16 @@ Vector EqualsAny(const Call& call) {
   const Vector arrays = TrimElements(call.arguments[1]);
   const auto search = [&](const auto& elements, const auto& values) {
     rowwise::Results<std::optional<bool>> results(call.rows);
+    Haystack haystack(elements);
     for (size_t row = 0; row < call.rows; ++row) {
       const ArrayEntry entry = EntryAt(arrays, row);
-      bool found = false, unknown = arrays.IsNull(row) || (entry.length > 0 && values.IsNull(row));
-      const size_t end = unknown ? 0 : entry.offset + entry.length;
-      for (size_t i = entry.offset; i < end && !found; ++i) {
-        const bool null = elements.IsNull(i);
-        unknown |= null;
-        found = !null && elements[i] == values[row];
+      if (arrays.IsNull(row) || (entry.length > 0 && values.IsNull(row))) {
+        results.Skip(row);
+        continue;
       }
-      results.Set(row, found || !unknown ? std::optional(found) : std::nullopt);
+      haystack.Use(entry);
+      const bool found = haystack.Has(values[row]);
+      results.Set(row, found || !haystack.HasNull() ? std::optional(found) : std::nullopt);
     }
     return results.Finish(call);
   };

@@ -13,6 +13,11 @@ namespace {
 // For rows whose arrays all have that length.
 Vector CallWithElements(const Call& call, const ScalarFunction& function, const Selection& rows,
                         size_t length) {
+  constexpr size_t kMaxArguments = size_t{1} << 20;
+  if (length > kMaxArguments) {
+    throw SqlError(SqlState::kProgramLimitExceeded, "a VARIADIC array has at most {} elements",
+                   kMaxArguments);
+  }
   const Vector arrays = Take(call.arguments.back(), rows);
   std::vector<Vector> arguments;
   std::vector<Type> types(call.argument_types.begin() + 1, call.argument_types.end() - 1);

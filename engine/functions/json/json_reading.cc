@@ -103,11 +103,13 @@ int64_t ArrayLength(std::string_view bytes) {
                   doc.kind() == kObject ? "non-array" : "scalar");
 }
 
-bool Contains(std::string_view whole, std::string_view part) {
-  return JsonbContains(Jsonb(whole), Jsonb(part));
+bool Contains(const Call& call, std::string_view whole, std::string_view part) {
+  return JsonbContains(Jsonb(whole), Jsonb(part), call.environment.cancellation);
 }
 
-bool IsContained(std::string_view part, std::string_view whole) { return Contains(whole, part); }
+bool IsContained(const Call& call, std::string_view part, std::string_view whole) {
+  return Contains(call, whole, part);
+}
 
 // As a key, a string element, or the string itself.
 bool HasKey(std::string_view bytes, std::string_view key) {

@@ -1,5 +1,6 @@
 #include "engine/functions/json/path_runner.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "engine/functions/regex/regex.h"

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include <cstring>
 #include "engine/base/error.h"
 #include "engine/types/scan.h"
 #include "engine/types/utf8.h"
@@ -20,7 +21,7 @@ constexpr std::string_view kEscapedCharacters = "\"\\\b\f\n\r\t/", kEscapeLetter
 
 char32_t TakeFourHexDigits(std::string_view& text) {
   uint32_t unit = 0;
-  std::from_chars(text.data(), text.data() + 4, unit, 16);
+  std::from_chars(text.begin(), text.begin() + 4, unit, 16);
   text.remove_prefix(4);
   return unit;
 }
@@ -43,6 +44,23 @@ char32_t TakeUnicodeEscape(std::string_view& text) {
     ThrowBadSurrogate("Unicode high surrogate must not follow a high surrogate.");
   if (!is_low(second)) ThrowBadSurrogate(kLoneHalf);
   return 0x10000 + ((first & 0x3ff) << 10) + (second & 0x3ff);
+}
+
+// Takes the bytes at the start that a string holds without escapes, looking at eight at a time.
+std::string_view TakePlain(std::string_view& string) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const auto any_below = [](uint64_t word, uint64_t limit) {
+    return (word - kOnes * limit) & ~word & kOnes << 7;
+  };
+  const char* const start = string.begin();
+  for (uint64_t word = 0; string.size() >= sizeof word; string.remove_prefix(sizeof word)) {
+    std::memcpy(&word, string.data(), sizeof word);
+    if ((any_below(word, ' ') | any_below(word ^ kOnes * '"', 1) |
+         any_below(word ^ kOnes * '\\', 1)) != 0)
+      break;
+  }
+  TakeWhile(string, [](uint8_t c) { return c >= ' ' && c != '"' && c != '\\'; });
+  return {start, string.begin()};
 }
 
 }  // namespace
@@ -71,9 +89,8 @@ void CheckJsonDepth(int depth) {
 }
 
 void AppendJsonString(std::string_view string, std::string& out) {
-  const auto is_plain = [](uint8_t c) { return c >= ' ' && c != '"' && c != '\\'; };
   out += '"';
-  for (out += TakeWhile(string, is_plain); !string.empty(); out += TakeWhile(string, is_plain)) {
+  for (out += TakePlain(string); !string.empty(); out += TakePlain(string)) {
     if (const size_t known = kEscapedCharacters.find(string[0]); known != std::string_view::npos) {
       (out += '\\') += kEscapeLetters[known];
     } else {

@@ -67,7 +67,8 @@ JsonKind JsonText::kind() const {
 
 bool JsonText::Step(const char*& next, std::string_view& escaped_key, JsonText& value) const {
   const char* const last = &text_.back();
-  if (next == last || (next = SkipSpace(next + 1)) == last) return false;
+  if (next != last) next = SkipSpace(next + 1);
+  if (next == last) return false;
   if (*last == '}') {
     const char* const key_end = SkipString(next, last);
     escaped_key = {next + 1, key_end - 1};

@@ -16,6 +16,11 @@ char Tag(JsonKind kind, size_t detail) {
   return static_cast<char>(detail << kJsonbKindBits | static_cast<size_t>(kind));
 }
 
+// Quicker than a call of append, for a few bytes.
+void AppendShort(std::string_view bytes, std::string& out) {
+  for (const char byte : bytes) out += byte;
+}
+
 // Whether numeric prints the number as it stands: no exponent, and no minus before a zero.
 bool IsCanonical(std::string_view number) {
   constexpr size_t kSurelyInRange = 1000;
@@ -59,26 +64,27 @@ std::string& JsonTextWriter::StartItem() {
   if (bytes_.size() > kMaxTextBytes) {
     throw SqlError(SqlState::kProgramLimitExceeded, "json value exceeds 1 GB");
   }
-  if (std::exchange(needs_comma_, true)) bytes_ += open_.back().spacing.comma;
+  if (std::exchange(needs_comma_, true)) AppendShort(open_.back().spacing.comma, bytes_);
   return bytes_;
 }
 
 void JsonTextWriter::Begin(JsonKind container, const JsonSpacing& spacing) {
   const bool is_array = container == JsonKind::kArray;
-  (StartItem() += is_array ? '[' : '{') += spacing.padding;
+  AppendShort(spacing.padding, StartItem() += is_array ? '[' : '{');
   open_.push_back({is_array ? ']' : '}', spacing});
   needs_comma_ = false;
 }
 
 void JsonTextWriter::End() {
-  (bytes_ += open_.back().spacing.padding) += open_.back().closer;
+  AppendShort(open_.back().spacing.padding, bytes_);
+  bytes_ += open_.back().closer;
   open_.pop_back();
   needs_comma_ = true;
 }
 
 void JsonTextWriter::Key(std::string_view key) {
   String(key);
-  bytes_ += open_.back().spacing.colon;
+  AppendShort(open_.back().spacing.colon, bytes_);
   needs_comma_ = false;
 }
 

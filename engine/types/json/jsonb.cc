@@ -1,5 +1,6 @@
 #include "engine/types/json/jsonb.h"
 
+#include "engine/base/cancellation.h"
 #include "engine/base/error.h"
 #include "engine/types/big_endian.h"
 #include "engine/types/decimal_key.h"
@@ -57,16 +58,17 @@ void AppendKey(Jsonb value, int depth, std::string& key) {
   });
 }
 
-bool Contains(Jsonb whole, Jsonb part, int depth);
+bool Contains(Jsonb whole, Jsonb part, int depth, const Cancellation* cancellation);
 
-bool SomeElementContains(Jsonb array, Jsonb part, int depth) {
+bool SomeElementContains(Jsonb array, Jsonb part, int depth, const Cancellation* cancellation) {
+  if (cancellation != nullptr) cancellation->Check();
   for (size_t i = 0; i < array.size(); ++i) {
-    if (Contains(array.Value(i), part, depth)) return true;
+    if (Contains(array.Value(i), part, depth, cancellation)) return true;
   }
   return false;
 }
 
-bool Contains(Jsonb whole, Jsonb part, int depth) {
+bool Contains(Jsonb whole, Jsonb part, int depth, const Cancellation* cancellation) {
   const JsonKind kind = part.kind();
   if (kind != whole.kind()) return false;
   if (kind == kNumber)
@@ -75,9 +77,9 @@ bool Contains(Jsonb whole, Jsonb part, int depth) {
   CheckJsonDepth(++depth);
   for (size_t i = 0; i < part.size(); ++i) {
     if (kind == kArray) {
-      if (!SomeElementContains(whole, part.Value(i), depth)) return false;
+      if (!SomeElementContains(whole, part.Value(i), depth, cancellation)) return false;
     } else if (const std::optional<Jsonb> member = whole.Find(part.Key(i));
-               !member || !Contains(*member, part.Value(i), depth)) {
+               !member || !Contains(*member, part.Value(i), depth, cancellation)) {
       return false;
     }
   }
@@ -167,11 +169,11 @@ int CompareJsonb(Jsonb a, Jsonb b) {
   return x.compare(y);
 }
 
-bool JsonbContains(Jsonb whole, Jsonb part) {
+bool JsonbContains(Jsonb whole, Jsonb part, const Cancellation* cancellation) {
   // Only at the top does an array contain a scalar that is its element.
   if (whole.kind() == kArray && !IsContainer(part.kind()))
-    return SomeElementContains(whole, part, 0);
-  return Contains(whole, part, 0);
+    return SomeElementContains(whole, part, 0, cancellation);
+  return Contains(whole, part, 0, cancellation);
 }
 
 }  // namespace threescore

@@ -24,6 +24,8 @@
 
 namespace threescore {
 
+class Cancellation;
+
 inline constexpr int kJsonbKindBits = 3;
 
 // The order of an object's keys.
@@ -101,7 +103,7 @@ void AppendJsonbKey(Jsonb value, std::string& key);
 // Negative, zero or positive.
 int CompareJsonb(Jsonb a, Jsonb b);
 
-// The operator @>.
-bool JsonbContains(Jsonb whole, Jsonb part);
+// The operator @>. It is quadratic in the lengths of arrays, so it polls.
+bool JsonbContains(Jsonb whole, Jsonb part, const Cancellation* cancellation = nullptr);
 
 }  // namespace threescore

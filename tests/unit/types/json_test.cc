@@ -94,7 +94,7 @@ TEST_F(JsonTest, ScalarsCompareAsTheirKeysDo) {
     std::string a_key, b_key;
     AppendJsonbKey(Jsonb(a), a_key);
     AppendJsonbKey(Jsonb(b), b_key);
-    ASSERT_TRUE(CompareJsonb(Jsonb(a), Jsonb(b)) <=> 0 == a_key <=> b_key) << a << ' ' << b;
+    ASSERT_TRUE((CompareJsonb(Jsonb(a), Jsonb(b)) <=> 0) == (a_key <=> b_key)) << a << ' ' << b;
   }
 }
 
