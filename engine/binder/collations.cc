@@ -137,7 +137,7 @@ ExprPtr Collated(ExprPtr value, const Type& like) {
   return labelled;
 }
 
-Type AsColumnType(Type type) {
+Type AsColumnType(const Type& type) {
   return SourceOf(type) == kExplicit ? WithCollation(type, CollationOf(type)) : type;
 }
 

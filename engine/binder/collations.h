@@ -19,7 +19,7 @@ void ApplyCollation(std::string_view name, std::span<const Type> arguments, Call
 ExprPtr Collated(ExprPtr value, const Type& like);
 
 // As another query level sees it: no longer explicit.
-Type AsColumnType(Type type);
+Type AsColumnType(const Type& type);
 
 // For what is sorted or grouped. Throws 42P21 for a conflict.
 void RequireCollation(const Type& type, int offset);

@@ -105,7 +105,7 @@ std::optional<Type> FindType(Binding& binding, const ast::QualifiedName& name) {
 
 Type BindTypeName(Binding& binding, const ast::TypeName& name) {
   return Placed(name, [&] {
-    const Type type = GetType(binding, name);
+    Type type = GetType(binding, name);
     if (IsPseudoType(type) && type.id != TypeId::kVoid)
       throw NotSupported("type " + TypeLabel(type));
     if (name.collation.name.empty()) return type;

@@ -50,7 +50,7 @@ std::optional<PolymorphicTypes> ResolvePolymorphic(const Signature& signature,
   }
   const TypeChoice common = ChooseCommonType(compatibles);
   if (common.other_category || common.unconvertible) return std::nullopt;
-  const PolymorphicTypes types{
+  PolymorphicTypes types{
       elements.empty() ? Type() : ChooseCommonType(elements).type.Unconstrained(),
       common.type.Unconstrained()};
   const auto is_broken = [&](const Type& declared) {

@@ -71,6 +71,15 @@ class Printer {
     return text;
   }
 
+  // Of a function or collation, which may have been renamed.
+  const std::string& CurrentName(ObjectClass object_class, const ast::QualifiedName& name) const {
+    for (const NamedObject& object : stored_.objects.objects) {
+      if (object == NamedObject{object_class, name.schema, name.name, object.oid})
+        return FindObject(catalog_.database(), object.oid)->name;
+    }
+    return name.name;
+  }
+
   static const char* Not(bool negated) { return negated ? "NOT " : ""; }
 
   std::string Text(const ast::Literal& node) const {
@@ -113,7 +122,15 @@ class Printer {
       first =
           Quoted(catalog_.DisplayName(relation)) + "::regclass" + (arguments.empty() ? "" : ", ");
     }
-    return fmt::format("{}({}{})", QuoteIdentifier(node.name.name), first, List(arguments));
+    std::string rest;
+    for (size_t left = arguments.size(); const ast::ExprPtr& argument : arguments) {
+      const std::vector<std::string>& names = node.argument_names;
+      if (left == 1 && node.variadic) rest += "VARIADIC ";
+      if (left <= names.size()) rest += QuoteIdentifier(names[names.size() - left]) + " => ";
+      rest += Text(argument) + (--left > 0 ? ", " : "");
+    }
+    return fmt::format("{}({}{})", QuoteIdentifier(CurrentName(ObjectClass::kFunction, node.name)),
+                       first, rest);
   }
   std::string Text(const ast::ValueFunction& node) const {
     return UpperCase(node.name) + (node.precision < 0 ? "" : fmt::format("({})", node.precision));
@@ -145,7 +162,7 @@ class Printer {
   }
   std::string Text(const ast::Collate& node) const {
     return fmt::format("({} COLLATE {})", Text(node.argument),
-                       QuoteIdentifier(node.collation.name));
+                       QuoteIdentifier(CurrentName(ObjectClass::kCollation, node.collation)));
   }
   std::string Text(const ast::IsTest& node) const {
     constexpr const char* kWords[] = {"NULL", "TRUE", "FALSE", "UNKNOWN"};

@@ -45,7 +45,8 @@ std::string ArgumentsOf(const Signature& function, size_t count) {
   for (size_t i = 0; i < count; ++i) {
     std::string argument = NameOf(function.arguments[i]);
     if (!function.argument_names.empty()) argument.insert(0, function.argument_names[i] + ' ');
-    if (i + function.defaults.size() >= function.arguments.size()) argument = '[' + argument + ']';
+    if (i + function.defaults.size() >= function.arguments.size())
+      argument = fmt::format("[{}]", argument);
     text += (i > 0 ? ", " : "") + argument;
   }
   return function.variadic ? text + ", ..." : text;
