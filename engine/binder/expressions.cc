@@ -253,8 +253,8 @@ Operand BindOpenExpr(Scope& scope, const ast::Expr& syntax) {
 Operand BindExpr(Scope& scope, const ast::Expr& syntax) {
   Operand operand = BindOpenExpr(scope, syntax);
   if (operand.type().id == TypeId::kRecord && operand.type().children == nullptr) {
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   "could not determine row type for result of function")
+    throw SqlError(SqlState::kFeatureNotSupported, "could not determine row type for result of {}",
+                   DefaultColumnName(syntax, scope.binding.subquery_names))
         .Hint("Call the function in the FROM clause using a column definition list.")
         .At(syntax.offset);
   }
