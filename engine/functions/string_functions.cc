@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "engine/functions/cast_kernels.h"
-#include "engine/functions/parameters.h"
+#include "engine/functions/rowwise.h"
 #include "engine/functions/vector_strings.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/wire_form.h"
@@ -96,8 +96,9 @@ void Replace(StringBuilder& out, Text text, Text from, Text to) {
   QuickAppend(text, out);
 }
 
-void Translate(StringBuilder& out, Polling, Text text, Text from, Text to) {
+void Translate(const Call& call, StringBuilder& out, Text text, Text from, Text to) {
   while (!text.empty()) {
+    call.environment.CheckCancelled();
     const Text character = text.substr(0, CharacterBytes(text[0]));
     text.remove_prefix(character.size());
     const size_t at = from.find(character);

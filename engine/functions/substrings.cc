@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "engine/functions/parameters.h"
 #include "engine/functions/vector_strings.h"
@@ -44,19 +45,21 @@ Text Right(Text text, int64_t count) {
 
 class TrimmedCharacters {
  public:
-  explicit TrimmedCharacters(Text characters) : characters_(characters) {
-    for (const uint8_t byte : characters) has_byte_[byte] = true;
+  explicit TrimmedCharacters(Text characters) {
+    while (!characters.empty()) {
+      const char32_t c = TakeCodePoint(characters);
+      c < ascii_.size() ? void(ascii_[c] = true) : void(others_.insert(c));
+    }
   }
 
-  // No character's bytes occur inside another's, so searching bytes finds characters.
   bool Has(Text character) const {
-    return has_byte_[static_cast<uint8_t>(character[0])] &&
-           (character.size() == 1 || characters_.find(character) != Text::npos);
+    return character.size() == 1 ? ascii_[character[0]]
+                                 : others_.contains(TakeCodePoint(character));
   }
 
  private:
-  std::string characters_;
-  std::array<bool, 256> has_byte_{};
+  std::array<bool, 128> ascii_{};
+  std::set<char32_t> others_;
 };
 
 Text TrimStart(Text text, const Compiled<TrimmedCharacters>& characters) {

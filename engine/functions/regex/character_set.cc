@@ -72,11 +72,21 @@ void CharacterSet::Add(const CharacterSet& other) {
 }
 
 void CharacterSet::AddOtherCase(char32_t first, char32_t last) {
-  constexpr char32_t kLastCased = 0x1ffff;
-  for (char32_t c = first; c <= std::min(last, kLastCased); ++c) {
-    for (const char32_t other : {towlower_l(c, UnicodeLocale()), towupper_l(c, UnicodeLocale())}) {
-      if (other < first || other > last) Add(other, other);
+  // Each letter and its other cases, in order.
+  static const auto kPairs = [] {
+    constexpr char32_t kLastCased = 0x1ffff;
+    std::vector<std::pair<char32_t, char32_t>> pairs;
+    for (char32_t c = 0; c <= kLastCased; ++c) {
+      for (const char32_t other :
+           {towlower_l(c, UnicodeLocale()), towupper_l(c, UnicodeLocale())}) {
+        if (other != c) pairs.emplace_back(c, other);
+      }
     }
+    return pairs;
+  }();
+  for (auto pair = std::ranges::lower_bound(kPairs, std::pair{first, U'\0'});
+       pair != kPairs.end() && pair->first <= last; ++pair) {
+    if (pair->second < first || pair->second > last) Add(pair->second, pair->second);
   }
 }
 

@@ -17,7 +17,7 @@ using enum Term::Kind;
 
 // These bound the stack and the memory that matching takes.
 constexpr int kMaxHeight = 400, kMaxRepeats = 255;
-constexpr size_t kMaxTerms = 100'000, kMaxSets = 2000;
+constexpr size_t kMaxBytes = 1 << 20, kMaxTerms = 100'000, kMaxSets = 2000;
 
 constexpr Text kBadEscape = "invalid escape \\ sequence", kBadRange = "invalid character range",
                kBadQuantifier = "quantifier operand invalid",
@@ -43,6 +43,7 @@ class PatternParser {
  public:
   PatternParser(Text pattern, RegexOptions options, Syntax& syntax)
       : rest_(pattern), options_(options), syntax_(syntax) {
+    Require(pattern.size() <= kMaxBytes, kTooComplex);
     ReadPrefixes();
     if (options_.ignore_case)
       syntax.last_folded = options_.ascii_letters ? kLastAscii : kLastCodePoint;
