@@ -66,7 +66,7 @@ TEST(Parser, Predicates) {
   const auto all = ExpressionAs<ArrayComparison>("a < ALL (ARRAY[1, 2])");
   EXPECT_TRUE(all.all);
   EXPECT_EQ(all.array->As<Array>()->items.size(), 2);
-  EXPECT_EQ(Text(ExpressionAs<Subscript>("a[3]").index), "3");
+  EXPECT_EQ(Text(ExpressionAs<Indirection>("a[3]").steps.at(0).upper), "3");
 }
 
 TEST(Parser, Calls) {
@@ -244,30 +244,23 @@ TEST(Parser, Utilities) {
 
 TEST(Parser, NamesWhatItDoesNotSupport) {
   const std::pair<std::string_view, std::string_view> cases[] = {
-      {"SELECT f(VARIADIC a)", "VARIADIC"},
-      {"SELECT f(a => 1)", "named argument"},
-      {"SELECT B'1'", "bit string"},
-      {"SELECT a[1:2]", "slice"},
-      {"SELECT (a).b", "field"},
       {"SELECT ORDER BY a USING ~<~", "USING"},
       {"WITH w AS (MERGE INTO t USING s ON true WHEN MATCHED THEN DELETE) SELECT", "MERGE in WITH"},
       {"COPY t FROM STDIN WHERE a", "WHERE"},
       {"COPY t FROM PROGRAM 'true'", "PROGRAM"},
       {"CREATE UNLOGGED TABLE t ()", "UNLOGGED"},
       {"CREATE TABLE t (a int, EXCLUDE (a WITH =))", "EXCLUDE"},
-      {"CREATE TABLE t (a text COLLATE \"C\")", "COLLATE"},
       {"ALTER TABLE t OWNER TO u", "ALTER TABLE"},
       {"CREATE TABLE t () INHERITS (u)", "INHERITS"},
       {"CREATE TABLE t (a int) PARTITION BY RANGE (a)", "partitioning"},
       {"CREATE TABLE t () TABLESPACE s", "TABLESPACE"},
       {"CREATE TABLE t USING heap AS SELECT", "access method"},
       {"CREATE TABLE t () WITH (fillfactor = 50)", "fillfactor"},
-      {"CREATE MATERIALIZED VIEW v AS SELECT", "MATERIALIZED VIEW"},
       {"CREATE VIEW v WITH (security_barrier) AS SELECT", "view option"},
       {"CREATE VIEW v AS SELECT WITH CHECK OPTION", "CHECK OPTION"},
       {"CREATE SCHEMA s AUTHORIZATION u", "AUTHORIZATION"},
       {"/* why */ create event trigger e ON x EXECUTE FUNCTION f()", "CREATE EVENT TRIGGER is"},
-      {"DROP INDEX i", "DROP INDEX is"},
+      {"DROP TRIGGER g ON t", "DROP TRIGGER is"},
       {"CALL pdw_showspaceused('t')", "CALL"},
   };
   for (const auto& [sql, feature] : cases) {

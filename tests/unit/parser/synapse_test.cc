@@ -75,7 +75,7 @@ TEST(Synapse, LeavesArraysAndStringsAlone) {
   const auto query = ParseOne<Query>(
       R"(SELECT a[i], [b] [1], ARRAY [[1], [2]], '[c]', E'\'[d]', $q$[e]$q$, [f] [g] FROM [t])");
   const auto& items = query.As<Select>()->items;
-  EXPECT_TRUE(items.at(0).expr->As<Subscript>() && items.at(1).expr->As<Subscript>());
+  EXPECT_TRUE(items.at(0).expr->As<Indirection>() && items.at(1).expr->As<Indirection>());
   EXPECT_EQ(items.at(2).expr->As<Array>()->items.size(), 2);
   EXPECT_EQ(items.at(3).expr->As<Literal>()->text, "[c]");
   EXPECT_EQ(items.at(4).expr->As<Literal>()->text, "'[d]");
@@ -87,7 +87,7 @@ TEST(Synapse, PostgresReadingWinsStatementByStatement) {
   const std::vector<Statement> statements = Parse("SELECT [a] [i]; SELECT a [i]; -- end");
   ASSERT_EQ(statements.size(), 2);
   EXPECT_EQ(statements[0].As<Query>()->As<Select>()->items.at(0).alias, "i");
-  EXPECT_TRUE(statements[1].As<Query>()->As<Select>()->items.at(0).expr->As<Subscript>());
+  EXPECT_TRUE(statements[1].As<Query>()->As<Select>()->items.at(0).expr->As<Indirection>());
   EXPECT_EQ(statements[0].length, 14);
   EXPECT_EQ(statements[1].offset, 15);
 }
