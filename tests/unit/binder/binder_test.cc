@@ -32,7 +32,7 @@ class BinderTest : public testing::Test {
   Oid CreateView(const std::string& sql) {
     const CatalogView catalog = View();
     const ast::CreateView create = *Parse(sql).at(0).As<ast::CreateView>();
-    const BoundView bound = BindView(create, sql, {catalog, environment_, cancellation_});
+    const BoundView bound = BindView(*create.query, sql, {catalog, environment_, cancellation_});
     Relation view{.oid = next_oid_,
                   .schema = kPublicSchemaOid,
                   .name = create.name.name,
