@@ -180,15 +180,13 @@ std::string TimeOfDayText(const Call& call) {
 // These take their arguments by name too.
 void AddMakers(FunctionRegistry& registry) {
   using enum TypeId;
-  const auto add = [&](std::string name, std::vector<std::string> names, TypeId result,
-                       auto run) -> ScalarFunction& {
+  const auto add = [&](const std::string& name, const std::vector<std::string>& names,
+                       TypeId result, auto run) -> ScalarFunction& {
     std::vector<Type> types(names.size(), kInt4);
     if (result != kDate) types.back() = kFloat8;
-    return registry.Add(ScalarFunction{{.name = std::move(name),
-                                        .arguments = std::move(types),
-                                        .result = result,
-                                        .argument_names = std::move(names)},
-                                       run});
+    return registry.Add(ScalarFunction{
+        {.name = name, .arguments = std::move(types), .result = result, .argument_names = names},
+        run});
   };
   const std::vector<std::string> fields = {"year", "month", "mday", "hour", "min", "sec"};
   add("make_date", {"year", "month", "day"}, kDate, Rowwise<MakeDate>);
