@@ -222,6 +222,7 @@ void LockTargets(std::span<const BoundTarget> targets, const CommandContext& con
   }
   for (const auto& [table, mode] : plan.locks()) {
     context.LockTable(*context.catalog().FindRelation(table), mode);
+    if (mode == LockMode::kChangeKeys) RecheckEarly(table, context.session);
   }
 }
 

@@ -112,9 +112,11 @@ class UniqueIndex {
   KeyDefinition key_;
 };
 
+enum class Keys : uint8_t { kAll, kNotDeferrable };
+
 // `after` is `before` with the transaction's changes.
 void Recheck(Oid oid, const TableVersion& checked, const Catalog& before, const CatalogPtr& after,
-             const SessionContext& session) {
+             const SessionContext& session, Keys keys = Keys::kAll) {
   const TableVersion* committed = before.FindTable(session.database, oid);
   const Relation* table = after->FindRelation(session.database, oid);
   if (committed == nullptr || committed == &checked || table == nullptr) return;
@@ -124,6 +126,7 @@ void Recheck(Oid oid, const TableVersion& checked, const Catalog& before, const 
   const FileList later = Without(Without(table->table->files, checked.files), own);
   for (const TableIndex& index : table->rules.indexes) {
     if (!index.enforces_uniqueness()) continue;
+    if (keys == Keys::kNotDeferrable && index.deferral != Deferral::kNotDeferrable) continue;
     UniqueIndex unique(after, oid, index.oid, session);
     if (const auto duplicate = unique.Find(own, later)) throw unique.Violation(*duplicate);
   }
@@ -187,6 +190,14 @@ void ExpectRecheck(Oid table, SessionContext& session) {
   const CatalogPtr catalog = session.store.Snapshot();
   const Relation* committed = catalog->FindRelation(session.database, table);
   if (committed != nullptr) session.key_checks.unique_against[table] = committed->table;
+}
+
+void RecheckEarly(Oid table, SessionContext& session) {
+  const auto checked = session.key_checks.unique_against.find(table);
+  // A frozen transaction's actions reach no row that it cannot see.
+  if (checked == session.key_checks.unique_against.end() || session.transaction.frozen()) return;
+  const auto [before, after] = session.transaction.OverLatest();
+  Recheck(table, *checked->second, *before, after, session, Keys::kNotDeferrable);
 }
 
 Transaction::Validation PrepareRecheck(SessionContext& session) {

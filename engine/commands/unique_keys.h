@@ -23,6 +23,9 @@ void CheckAllKeys(const Relation& table, const TableIndex& index, const CommandC
 
 // Call it before the first check of a table's new rows, or before putting that off.
 void ExpectRecheck(Oid table, SessionContext& session);
+// Throws now what the commit would, for the keys that are not deferrable. Otherwise deleting its
+// own row of a repeated key would cascade to the children of the other.
+void RecheckEarly(Oid table, SessionContext& session);
 // What the commit must check. If that may be much, most of it is done now, while others can commit.
 Transaction::Validation PrepareRecheck(SessionContext& session);
 

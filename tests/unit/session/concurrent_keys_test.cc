@@ -66,6 +66,15 @@ TEST_F(KeysTest, ARepeatedKeyIsFoundAfterBothRowsAreRewritten) {
   EXPECT_EQ(Sql("SELECT id FROM p WHERE id > 10 ORDER BY 1"), "11;12");
 }
 
+TEST_F(KeysTest, DeletingARepeatedKeyDoesNotCascadeToTheChildrenOfTheOther) {
+  Client other(*warehouse_);
+  Sql("BEGIN; INSERT INTO p VALUES (3, 1)");
+  EXPECT_EQ(other.Run("INSERT INTO p VALUES (3, 2); INSERT INTO d VALUES (3)"), "INSERT 0 1");
+  EXPECT_EQ(Sql("DELETE FROM p WHERE n = 1"), "23505");
+  Sql("COMMIT");
+  EXPECT_EQ(Sql("TABLE d"), "3");
+}
+
 TEST_F(KeysTest, AKeyThatCameAndWentMeanwhileIsFree) {
   Client other(*warehouse_);
   Sql("BEGIN; INSERT INTO p VALUES (3)");
