@@ -91,8 +91,10 @@ CommandPtr StartCommand(CommandContext& context) {
                          context.statement.As<ast::Alter>() == nullptr;
   while (true) {
     try {
-      return std::visit([&](const auto& node) { return commands::Start(node, context); },
-                        context.statement.node);
+      CommandPtr command = std::visit(
+          [&](const auto& node) { return commands::Start(node, context); }, context.statement.node);
+      if (command->kind() != ResultKind::kCopyIn) context.pool.StopKeeping();
+      return command;
     } catch (const CommandContext::StaleSnapshot&) {
       context.TakeSnapshot();
     }

@@ -6,6 +6,7 @@
 
 #include "engine/binder/binder.h"
 #include "engine/commands/session_context.h"
+#include "engine/commands/statement_pool.h"
 #include "engine/functions/session_services.h"
 
 namespace threescore {
@@ -66,6 +67,7 @@ class CommandContext final : public SessionServices {
   SessionContext& session;
   const ast::Statement& statement;
   const std::string_view statement_text;
+  StatementPool pool{session.cluster};
   Environment environment;
   std::optional<std::vector<Type>> parameter_types;  // As in BindContext.
   std::vector<Value> parameters;

@@ -39,7 +39,7 @@ class CopyIn final : public Command {
         loader_({session_.cluster.storage, session_.cluster.pool, session_.cluster.memory,
                  context.cancellation()},
                 {table_, options, context.environment.format, std::move(rules)},
-                std::bind_front(MakePoolLoader, std::cref(session_.cluster))) {}
+                std::bind_front(MakePoolLoader, std::cref(context.pool.cluster()))) {}
 
   void Write(std::string_view chunk) override { loader_.Write(chunk); }
 

@@ -99,7 +99,7 @@ std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& 
         table, {.catalog = context.catalog(), .pool = *context.session.cluster.compute});
   };
   return std::make_unique<Execution>(
-      std::move(physical), context.session.cluster,
+      std::move(physical), context.pool.cluster(),
       StatementContext{context.environment, context.cancellation(), read_system_table});
 }
 
@@ -129,7 +129,7 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
     reports = Drain(*execution, bound.targets.size(), outcome);
     outcome.counts = execution->Counts();
   } else {
-    session.cluster.compute->Acquire(context.cancellation(), nullptr);  // It may be paused.
+    context.pool.cluster().compute->Acquire(context.cancellation(), nullptr);  // It may be paused.
     reports.push_back(InsertDirectly(bound, context));
   }
   for (WriteReport& report : reports) report.deleted = UniteByFile(report.deleted);

@@ -150,6 +150,29 @@ TEST_F(Scaling, PausesOnceRunningWorkHasFinished) {
   EXPECT_EQ(server->Psql(kSumNumbers), kNumbersSum);
 }
 
+TEST_F(Scaling, PausesOnlyOnceALoadHasCheckedItsForeignKeys) {
+  const Server server(Flags());
+  server.Psql(
+      "CREATE TABLE p (n int PRIMARY KEY); INSERT INTO p VALUES (1);"
+      "CREATE TABLE c (id serial, n int REFERENCES p)");
+  RawClient loader(server), pauser(server), idler(server);
+  for (const std::string nodes : {"1", "2"}) {
+    server.Psql("ALTER DATABASE postgres MODIFY (NODES = " + nodes + ");");
+    // A portal that has done its work holds no nodes.
+    idler.Exchange(Query("BEGIN"));
+    idler.Exchange(messages::Parse("", "INSERT INTO c (n) VALUES (1) RETURNING n") +
+                   messages::Bind("", "") + messages::Execute("") + messages::Sync());
+    ASSERT_EQ(loader.Exchange(Query("COPY c (n) FROM STDIN"), 'G').types, "G");
+    pauser.Send(Query("ALTER DATABASE postgres PAUSE"));
+    ASSERT_TRUE(PoolBecomes(server, "PAUSING|" + nodes + "|0|0"));
+    EXPECT_EQ(loader.Exchange(messages::CopyData("1\n") + messages::CopyDone()).types, "CZ");
+    EXPECT_EQ(pauser.Receive().types, "NCZ");
+    idler.Exchange(Query("COMMIT"));
+    server.Psql("ALTER DATABASE postgres RESUME");
+  }
+  EXPECT_EQ(server.Psql("SELECT count(*) FROM c"), "4\n");
+}
+
 TEST_F(Scaling, GivesBackTheMemoryOfQueries) {
   constexpr size_t kIdleMegabytes = 30;
   const Server server(Flags() + "--threads 2");

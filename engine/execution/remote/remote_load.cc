@@ -142,9 +142,10 @@ class LoadWork final : public NodeWork {
 
 class PoolLoader final : public ChunkLoader {
  public:
-  PoolLoader(Dispatcher& dispatcher, std::shared_ptr<const NodeSet> nodes,
+  PoolLoader(const Cluster& cluster, std::shared_ptr<const NodeSet> nodes,
              const LoadContext& context, const LoadPlan& plan)
-      : dispatcher_(dispatcher),
+      : dispatcher_(*cluster.dispatcher),
+        network_(cluster.compute->network()),
         nodes_(std::move(nodes)),
         context_(context),
         plan_(plan),
@@ -194,10 +195,23 @@ class PoolLoader final : public ChunkLoader {
   void SendHeld() {
     for (const InputChunk& chunk : std::exchange(held_, {})) {
       if (runs_.empty() || !runs_.back().open) StartRun();
+      AwaitWire();
       Run& run = runs_.back();
       run.work.transport().Send(kChunks, kLoadingNode, ToRow(chunk));
       run.bytes += chunk.size;
       if (run.bytes >= run_bytes_) EndRun();
+    }
+  }
+
+  // Otherwise a network that is slower than the input would leave a run for each node waiting here.
+  void AwaitWire() {
+    while (true) {
+      size_t unsent_bytes = 0;
+      for (const NodeKey node : nodes_->nodes) unsent_bytes += network_.Backlog(node);
+      if (unsent_bytes <= run_bytes_) return;
+      context_.cancellation.Check();
+      for (Run& run : runs_) run.channels.ThrowIfFailed();
+      std::this_thread::sleep_for(kCancelPollTime);
     }
   }
 
@@ -235,6 +249,7 @@ class PoolLoader final : public ChunkLoader {
   }
 
   Dispatcher& dispatcher_;
+  const Network& network_;
   const std::shared_ptr<const NodeSet> nodes_;
   const LoadContext context_;
   const LoadPlan& plan_;
@@ -255,7 +270,7 @@ std::unique_ptr<ChunkLoader> MakePoolLoader(const Cluster& cluster, const LoadCo
                                             const LoadPlan& plan) {
   std::shared_ptr<const NodeSet> nodes = cluster.compute->Acquire(context.cancellation, nullptr);
   if (nodes->nodes.empty() || plan.rules.needs_session()) return MakeChunkLoader(context, plan);
-  return std::make_unique<PoolLoader>(*cluster.dispatcher, std::move(nodes), context, plan);
+  return std::make_unique<PoolLoader>(cluster, std::move(nodes), context, plan);
 }
 
 std::unique_ptr<NodeWork> StartLoadWork(std::string_view description, const WorkContext& context) {

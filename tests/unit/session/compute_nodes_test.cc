@@ -38,10 +38,15 @@ class WatchedPool final : public ComputePool, Network {
 
   bool paused = false;
   NodeKey doomed = 0;
+  mutable int full_answers = 0;  // How often Backlog is still to say that the wire is full.
+  bool sent_while_full = false;
 
  private:
   void Send(NodeKey to, NodeMessage message) override {
     const MessageKind kind = OpenMessage(message).kind;
+    if (kind == MessageKind::kRows || kind == MessageKind::kCompressedRows) {
+      sent_while_full = sent_while_full || full_answers > 0;
+    }
     if (kind == MessageKind::kStartQuery || kind == MessageKind::kStartLoad) {
       started_.insert(to);
       if (to == doomed) {
@@ -51,7 +56,7 @@ class WatchedPool final : public ComputePool, Network {
     }
     pool_.network().Send(to, std::move(message));
   }
-  size_t Backlog(NodeKey) const override { return 0; }
+  size_t Backlog(NodeKey) const override { return full_answers-- > 0 ? size_t{1} << 30 : 0; }
 
   InProcessPool pool_;
   MessageHandler* control_ = nullptr;
@@ -167,6 +172,13 @@ TEST_F(ComputeNodesTest, OnlyALargeLoadIsSharedBetweenTheNodes) {
             "COPY 999000");
   EXPECT_THAT(pool_->TakeStarted(), SizeIs(3));
   EXPECT_EQ(Sql("SELECT count(DISTINCT a), sum(a) FROM t"), "1000000,500000500000");
+}
+
+TEST_F(ComputeNodesTest, ASharedLoadWaitsForASlowNetwork) {
+  pool_->full_answers = 10;
+  EXPECT_EQ(Sql("COPY t FROM STDIN", Lines(1, 400'000)), "COPY 400000");
+  EXPECT_LE(pool_->full_answers, 0);
+  EXPECT_FALSE(pool_->sent_while_full);
 }
 
 TEST_F(ComputeNodesTest, ASharedLoadReportsItsFirstBadLine) {
