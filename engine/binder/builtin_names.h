@@ -19,7 +19,7 @@ std::optional<Type> FindType(std::string_view name);
 // Whether PostgreSQL has a type with the name.
 bool IsPostgresType(std::string_view name);
 
-// Whether PostgreSQL's manual lists a function or an operator of this name.
+// Whether the name is of a function in PostgreSQL's manual that we lack.
 bool IsPostgresFunction(std::string_view name);
 
 }  // namespace threescore::binder

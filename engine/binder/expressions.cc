@@ -207,7 +207,8 @@ ExprPtr BindNullIf(Binding& binding, std::vector<Operand> operands, int offset) 
   const ResolvedOperator equals =
       ResolveOperator(binding, ImpliedOperator("=", offset), TypesOf(operands));
   Operand& value = operands[0];
-  if (const Type& taken = equals.types.arguments[0]; !SameBaseType(value.type(), taken)) {
+  if (const Type& taken = equals.types.arguments[0];
+      value.type().domain || !SameBaseType(value.type(), taken)) {
     value.expr = CoerceImplicitly(binding, value, taken);
   }
   value.expr = Once(binding, value.expr);

@@ -24,6 +24,8 @@ struct BoundCall {
   std::vector<ExprPtr> fields;  // Of a record, if the plan has them as columns.
 };
 
+bool IsAnonymousRecord(const Type& type) { return type.oid() == Type(TypeId::kRecord).oid(); }
+
 Type DefinedRecord(Binding& binding, const Definitions& definitions) {
   std::vector<Type> types;
   std::vector<std::string> names;
@@ -68,7 +70,7 @@ void ApplyDefinitions(Binding& binding, const ast::FunctionTable::Function& synt
                       BoundCall& call) {
   const Type type = call.value->type;
   const bool is_record = type.id == TypeId::kRecord;
-  const bool is_anonymous = is_record && type.oid() == Type(TypeId::kRecord).oid();
+  const bool is_anonymous = IsAnonymousRecord(type);
   const bool has_out_parameters = is_record && call.has_out_parameters;
   if (syntax.columns.empty()) {
     if (!is_anonymous || has_out_parameters) return;
@@ -177,6 +179,7 @@ FunctionRows BindFunctionTable(Scope& scope, const ast::FunctionTable& node,
         const ExprPtr field = call.fields.empty() ? SelectField(record, i) : call.fields[i];
         table.columns.push_back({name, fields.Add(field, name).Ref()});
       }
+      if (calls.size() == 1 && !ordinality && !IsAnonymousRecord(type)) table.row_type = type;
       continue;
     }
     std::string name = call.column_name;

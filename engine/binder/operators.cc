@@ -85,9 +85,6 @@ SqlError NoOperator(const ast::QualifiedName& name, std::span<const Type> operan
             "Could not choose a best candidate operator. You might need to add explicit type "
             "casts.");
   }
-  if (IsPostgresFunction(name.name) && Overloads(name.name).empty()) {
-    return NotSupported("operator " + name.name);
-  }
   return SqlError(SqlState::kUndefinedFunction, "operator does not exist: {}", call)
       .Hint("No operator matches the given name and argument {}.",
             binary ? "types. You might need to add explicit type casts"

@@ -231,6 +231,8 @@ ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
     // A view may have been written when the table had other columns.
     Type named = RowTypeOf(*table->relation, scope.binding.context.catalog.database());
     if (*named.children == *type.children) type = std::move(named);
+  } else if (table->row_type && table->row_type->children->size() == fields.size()) {
+    type = *table->row_type;
   }
   ExprPtr row = fields.empty() ? MakeConstant(Value(std::vector<Value>()), type)
                                : CallBuiltIn("row", std::move(fields), type);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <list>
+#include <optional>
 
 #include "engine/binder/binding.h"
 
@@ -50,6 +51,7 @@ struct ScopeTable {
   bool is_work_table = false;
   // Set once an outer join may pad it: a column that is NULL in just the padded rows.
   ExprPtr presence;
+  std::optional<Type> row_type;  // Of a function that returns a named composite type.
 };
 
 struct ScopeEntry {
