@@ -53,7 +53,12 @@ BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::Alias& 
   const Relation& relation = GetRelation(binding, node.name);
   Source source = ReadRelation(binding, relation, node.name);
   if (node.sample) source.plan = SampleTable(scope, node, source.plan, &relation);
-  return Enter(scope, source.plan, {name, std::move(source.columns), &relation}, alias);
+  return Enter(scope, source.plan,
+               {.name = name,
+                .columns = std::move(source.columns),
+                .relation = &relation,
+                .later_columns = std::move(source.later_columns)},
+               alias);
 }
 
 BoundItem BindSource(Scope& scope, const ast::DerivedTable& node, const ast::Alias& alias) {

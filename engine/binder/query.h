@@ -63,6 +63,8 @@ class WithClause {
 struct Source {
   PlanPtr plan;
   std::vector<ScopeColumn> columns;
+  // Those added since the view that reads it was made. Only its whole row has them.
+  std::vector<ScopeColumn> later_columns;
 };
 
 // `columns` are of Binding::shared[index].

@@ -119,6 +119,12 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
     }
     source.columns.push_back(
         {column.name, query.outputs[position].value.expr, relation.oid, column.id});
+    ++position;
+  }
+  for (; position < relation.columns.size(); ++position) {
+    const Field& field = relation.columns[position];
+    source.later_columns.push_back(
+        {field.name, query.outputs[position].value.expr, relation.oid, field.id});
   }
   return source;
 }

@@ -222,13 +222,15 @@ ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
   std::vector<ExprPtr> fields;
   std::vector<Type> types;
   std::vector<std::string> names;
-  for (const ScopeColumn& column : table->columns) {
-    types.push_back(fields.emplace_back(Use(*owner, column, offset).value)->type);
-    names.push_back(column.name);
+  for (const auto* columns : {&table->columns, &table->later_columns}) {
+    for (const ScopeColumn& column : *columns) {
+      types.push_back(fields.emplace_back(Use(*owner, column, offset).value)->type);
+      names.push_back(column.name);
+    }
   }
   Type type = Type::RecordOf(std::move(types), std::move(names));
   if (table->relation != nullptr) {
-    // A view may have been written when the table had other columns.
+    // A view may have been written when the table had columns that are gone.
     Type named = RowTypeOf(*table->relation, scope.binding.context.catalog.database());
     if (*named.children == *type.children) type = std::move(named);
   } else if (table->row_type && table->row_type->children->size() == fields.size()) {

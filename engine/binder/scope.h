@@ -51,7 +51,8 @@ struct ScopeTable {
   bool is_work_table = false;
   // Set once an outer join may pad it: a column that is NULL in just the padded rows.
   ExprPtr presence;
-  std::optional<Type> row_type;  // Of a function that returns a named composite type.
+  std::optional<Type> row_type;            // Of a function that returns a named composite type.
+  std::vector<ScopeColumn> later_columns;  // As in Source.
 };
 
 struct ScopeEntry {
