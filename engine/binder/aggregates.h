@@ -10,7 +10,7 @@ namespace threescore::binder {
 struct CallStart {
   explicit CallStart(const Scope& scope)
       : references(scope.binding.references.size()),
- aggregated(references),
+        aggregated(references),
         last_set_call(scope.last_set_call),
         last_window_call(scope.last_window_call) {}
 

@@ -21,3 +21,5 @@ add_sql_test(three_nodes sql_test --nodes=3 --seed=2 postgres threescore)
 add_sql_test(starved sql_test --nodes=3 --threads=1 --buffer_bytes=1 --seed=3 postgres threescore)
 add_sql_test(three_processes sql_test --nodes=3 --processes --seed=4 postgres threescore)
 add_sql_test(oracle ./with_postgres $<TARGET_FILE:sql_oracle> postgres)
+# Two throwaway servers that start together would pick the same port.
+set_tests_properties(sql/oracle PROPERTIES RESOURCE_LOCK postgres)
