@@ -3,6 +3,7 @@
 #include "engine/planner/cost/order_joins.h"
 #include "engine/planner/physical/passes.h"
 #include "engine/planner/rewrite/rules.h"
+#include "engine/planner/rewrite/shifted_aggregates.h"
 #include "engine/planner/rewrite/split_alternatives.h"
 
 namespace threescore {
@@ -23,6 +24,7 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   FilterSharedPlans(draft);
   RemoveUnseenSorts(draft);
   PostponeProjections(draft);
+  UnshiftAggregates(draft);
   ExpandAggregates(draft);
   PruneColumns(draft);
   FilterRanks(draft);

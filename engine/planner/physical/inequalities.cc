@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 #include <utility>
 
 #include "engine/functions/registry.h"
@@ -54,11 +55,55 @@ std::optional<JoinBound> AsOpenEndedBound(const Expr& term, const Node& join,
   return bound;
 }
 
+// center + width or center - width, but no further than a bigint goes.
+ExprPtr EdgeOfBand(const ExprPtr& center, const Expr& width, bool upper) {
+  const TypeId type = IsInteger(center->type.id) ? TypeId::kInt8 : TypeId::kNumeric;
+  const ExprPtr wide =
+      center->type.id == type ? center : MakeCast(center, type, CastContext::kExplicit);
+  ExprPtr edge = MakeCall(FunctionRegistry::Get().Scalar(upper ? "+" : "-", {type, type}),
+                          {wide, MakeConstant(width.value, type)}, type);
+  if (type == TypeId::kNumeric) return edge;
+  const int64_t last =
+      upper ? INT64_MAX - width.value.integer() : INT64_MIN + width.value.integer();
+  return MakeCase({MakeCompare(upper ? CompareOp::kGreater : CompareOp::kLess, wide,
+                               MakeConstant(Value(last), type)),
+                   MakeConstant(Extreme(type, upper), type), std::move(edge)},
+                  type);
+}
+
+// The two bounds that `abs(a.x - b.x) <= width` implies, for exact numbers and a constant width.
+std::vector<JoinBound> BoundsOfDistance(const Expr& term, const Node& join) {
+  const auto calls = [](const Expr& expr, std::string_view name, size_t arguments) {
+    return expr.kind == ExprKind::kCall && expr.function->name == name &&
+           expr.arguments.size() == arguments;
+  };
+  if (term.kind != ExprKind::kCompare ||
+      (term.op != CompareOp::kLess && term.op != CompareOp::kLessOrEqual) ||
+      !calls(*term.arguments[0], "abs", 1) || !calls(*term.arguments[0]->arguments[0], "-", 2)) {
+    return {};
+  }
+  const Exprs& ends = term.arguments[0]->arguments[0]->arguments;
+  const Expr& width = *term.arguments[1];
+  if (!IsConstant(width) || width.value.is_null()) return {};
+  const auto is_exact = [&](const ExprPtr& end) {
+    if (IsInteger(end->type.id)) return IsInteger(width.type.id) && width.value.integer() >= 0;
+    return end->type.id == TypeId::kNumeric && width.type.id == TypeId::kNumeric &&
+           width.value.numeric() < Numeric::Parse("Infinity");
+  };
+  if (!std::ranges::all_of(ends, is_exact)) return {};
+  const ExprPtr comparison = MakeCompare(CompareOp::kLess, ends[0], ends[1]);
+  const std::optional<JoinBound> sides = AsBound(*comparison, join);
+  if (!sides || MayFail(*comparison)) return {};
+  return {{sides->right, CompareOp::kGreaterOrEqual, EdgeOfBand(sides->left, width, false)},
+          {sides->right, CompareOp::kLessOrEqual, EdgeOfBand(sides->left, width, true)}};
+}
+
 std::vector<JoinBound> ChooseBounds(const Node& node) {
   std::vector<JoinBound> all;
   for (const ExprPtr& term : Conjuncts(node.As<Join>()->condition)) {
     const std::optional<JoinBound> bound = AsBound(*term, node);
     if (bound && bound->op != CompareOp::kNotEqual) all.push_back(*bound);
+    for (JoinBound& edge : BoundsOfDistance(*term, node)) all.push_back(std::move(edge));
   }
   if (all.empty()) return all;
   const size_t plain = all.size();
@@ -90,15 +135,6 @@ void StopAtFirstMatch(Node& node, Estimator& estimator) {
   join.kind = join.kind == JoinKind::kRightSemi ? JoinKind::kSemi : JoinKind::kAnti;
   std::swap(node.inputs[0], node.inputs[1]);
   for (JoinKey& key : join.keys) std::swap(key.left, key.right);
-}
-
-const AggregateFunction* FindExtreme(const JoinBound& bound) {
-  const Type& type = bound.right->type;
-  for (const AggregateFunction* function :
-       FunctionRegistry::Get().Aggregates(IsUpperBound(bound) ? "min" : "max")) {
-    if (function->result.id == type.id && OrdersAsHeld(type)) return function;
-  }
-  return nullptr;
 }
 
 // Of each key's rows, the test needs only the likeliest to pass it, and one NULL.
@@ -148,6 +184,15 @@ std::optional<JoinBound> AsBound(const Expr& term, const Node& join) {
 
 bool IsUpperBound(const JoinBound& bound) {
   return bound.op == CompareOp::kLess || bound.op == CompareOp::kLessOrEqual;
+}
+
+const AggregateFunction* FindExtreme(const JoinBound& bound) {
+  const Type& type = bound.right->type;
+  for (const AggregateFunction* function :
+       FunctionRegistry::Get().Aggregates(IsUpperBound(bound) ? "min" : "max")) {
+    if (function->result.id == type.id && OrdersAsHeld(type)) return function;
+  }
+  return nullptr;
 }
 
 double RowsPerKey(const Node& node, size_t input, Estimator& estimator) {

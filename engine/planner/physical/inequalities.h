@@ -11,6 +11,8 @@ void UseInequalities(Node& node, Draft& draft, Estimator& estimator);
 // For a comparison, other than an equality, of an expression over each input.
 std::optional<JoinBound> AsBound(const Expr& term, const Node& join);
 bool IsUpperBound(const JoinBound& bound);
+// The min or max that gives the right value likeliest to pass, or null if the type has none.
+const AggregateFunction* FindExtreme(const JoinBound& bound);
 // For one input of a join that has its keys.
 double RowsPerKey(const Node& node, size_t input, Estimator& estimator);
 

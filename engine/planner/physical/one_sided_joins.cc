@@ -7,6 +7,9 @@
 //
 //   GroupLimit(n by a.id, order b.t DESC, Join(b.t <= a.t, a, b))
 //     =>  the same, where also a.t < lag(b.t, n) OVER (ORDER BY b.t DESC) or that is NULL
+//
+// In any other order, a row is the first for just the outer rows that no row before it reaches. So
+// for n = 1, min(b.t) over the rows before it takes the place of the lag.
 #include "engine/planner/physical/one_sided_joins.h"
 
 #include <algorithm>
@@ -309,31 +312,40 @@ void KeepNearestRows(Node& node, Draft& draft, Estimator& estimator) {
   const JoinBound bound = sides->terms()[0];
   if (sides->terms().size() > 1 || bound.op == CompareOp::kNotEqual) return;
   const bool descending = IsUpperBound(bound);
-  if (!limit->order.empty() &&
-      (limit->order[0].descending != descending ||
-       !SameExpr(*Unaliased(node, draft.Ref(limit->order[0].column)), *bound.right))) {
-    return;
-  }
+  const bool nearest_first =
+      limit->order.empty() ||
+      (limit->order[0].descending == descending &&
+       SameExpr(*Unaliased(node, draft.Ref(limit->order[0].column)), *bound.right));
+  const AggregateFunction* extreme = FindExtreme(bound);
+  if (!nearest_first && (count > 1 || extreme == nullptr)) return;
   sides->SinkProjections();
 
   NodePtr& inner = sides->inner();
   const ColumnId place = sides->Compute(inner, bound.right);
   const ColumnId distance =
-      sides->Compute(inner, MakeConstant(Value(static_cast<int64_t>(count)), TypeId::kInt4));
-  Window window{.order = {{place, descending}}};
-  if (!limit->order.empty())
-    window.order.insert(window.order.end(), limit->order.begin() + 1, limit->order.end());
+      sides->Compute(inner, MakeConstant(Value(static_cast<int64_t>(count)),
+                                         nearest_first ? TypeId::kInt4 : TypeId::kInt8));
+  Window window{.order = limit->order};
   for (const JoinKey& key : sides->join().keys) window.keys.push_back(sides->Key(key, true));
   const Column& nearer = draft.NewColumn(bound.right->type, "nearer");
-  const AggregateFunction& lag =
-      FunctionRegistry::Get().Aggregate("lag", {TypeId::kAnyElement, TypeId::kInt4});
-  window.calls = {{.column = nearer,
-                   .function = lag.id,
-                   .arguments = {place, distance},
-                   .order_keys = window.order.size()}};
+  WindowCall call{.column = nearer, .arguments = {place}};
+  if (nearest_first) {
+    // That NULLs sort last keeps them from being any row's neighbour.
+    if (window.order.empty()) window.order.emplace_back();
+    window.order[0] = {place, descending};
+    call.function =
+        FunctionRegistry::Get().Aggregate("lag", {TypeId::kAnyElement, TypeId::kInt4}).id;
+    call.arguments.push_back(distance);
+  } else {
+    call.function = extreme->id;
+    call.frame.unit = FrameShape::Unit::kRows;
+    call.frame.end = FrameShape::Bound::kPreceding;
+    call.end_offset = distance;
+  }
+  call.order_keys = window.order.size();
+  window.calls = {std::move(call)};
   sides->Add(inner, std::move(window));
 
-  // That NULLs sort last keeps them from being any row's neighbour.
   const ExprPtr is_out_of_reach = Negate(MakeCompare(bound.op, nearer.Ref(), bound.left));
   Join& join = sides->join();
   join.condition = MakeAnd({join.condition, MakeOr({MakeIsNull(nearer.Ref()), is_out_of_reach})});
