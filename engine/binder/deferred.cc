@@ -269,7 +269,7 @@ PlanPtr AttachSetCalls(Binding& binding, PlanPtr plan, std::span<const ExprPtr> 
   if (std::ranges::any_of(calls, [&](const ExprPtr& call) {
         return FindDeferred(binding, *call)->plan != nullptr;
       })) {
-    return JoinSetCalls(binding, std::move(plan), calls, std::move(ordinality));
+    return JoinSetCalls(binding, std::move(plan), calls, ordinality);
   }
   Generate generate{.ordinality = std::move(ordinality)};
   for (const ExprPtr& call : calls) {
