@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 
 #include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
@@ -54,6 +55,9 @@ class RefusingBackend final : public protocol::Backend {
   }
 };
 
+// Being woken costs about this long, so a client that answers at once is first watched for.
+constexpr std::chrono::microseconds kWatchTime(50);
+
 class Client final : public protocol::Stream {
  public:
   enum class Phase : uint8_t { kLoggingIn, kLoggedIn, kHandedOver, kTimedOut, kShuttingDown };
@@ -92,7 +96,13 @@ class Client final : public protocol::Stream {
 
   bool Await(std::chrono::milliseconds limit) override {
     pollfd input{.fd = socket_.native_handle(), .events = POLLIN};
-    return poll(&input, 1, static_cast<int>(limit.count())) != 0;
+    const auto start = std::chrono::steady_clock::now();
+    const auto waited = [&] { return std::chrono::steady_clock::now() - start; };
+    bool ready = false;
+    while (is_prompt_ && !(ready = poll(&input, 1, 0) != 0) && waited() < kWatchTime) sched_yield();
+    ready = ready || poll(&input, 1, static_cast<int>(limit.count())) != 0;
+    is_prompt_ = waited() < 2 * kWatchTime;
+    return ready;
   }
 
   void Write(std::string_view bytes) override {
@@ -130,6 +140,7 @@ class Client final : public protocol::Stream {
   tcp::socket socket_;
   asio::steady_timer deadline_;
   std::atomic<Phase> phase_ = Phase::kLoggingIn;
+  bool is_prompt_ = false;  // Its last message came soon after it was waited for.
 };
 
 }  // namespace
