@@ -99,9 +99,7 @@ class Alteration {
     if (rework_.reads()) bound = BindRework(before_, table_, rework_, context_.binding());
     edit_.reads_rows = rework_.reads() || HasKeysToVerify(before_, table_);
     LockParents(table_, rewritten, context_);
-    for (const Relation* relation : dropped_.Touched()) {
-      context_.LockTable(*relation, LockMode::kAccessExclusive);
-    }
+    dropped_.LockTouched(context_);
     if (table_.table->shape.distribution != before_.table->shape.distribution) {
       session.Notice({SqlState::kSuccessfulCompletion,
                       "table \"{}\" has lost its distribution key, and is now round-robin",

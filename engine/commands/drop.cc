@@ -81,7 +81,6 @@ void AddReferringTables(std::set<Oid>& tables, bool cascade, const CommandContex
 }  // namespace
 
 CommandPtr Start(const ast::Drop& drop, CommandContext& context) {
-  using enum DropSet::Dependents;
   const std::string tag = fmt::format("DROP {}", Keyword(drop.kind));
   context.session.RequireWritable(tag);
   if (drop.concurrently) {
@@ -97,10 +96,7 @@ CommandPtr Start(const ast::Drop& drop, CommandContext& context) {
   } else {
     AddRelations(drop, RelationKindOf(drop.kind), context, set);
   }
-  set.Resolve(drop.cascade ? kDrop : kRefuse);
-  for (const Relation* relation : set.Touched())
-    context.LockTable(*relation, LockMode::kAccessExclusive);
-  set.Apply();
+  FinishDrop(set, drop.cascade, context);
   return Done(tag);
 }
 

@@ -203,12 +203,12 @@ change::AlterRelation& DropSet::Edit(const Relation& table) {
   return edits_.try_emplace(table.oid, session_.database, table).first->second;
 }
 
-std::vector<const Relation*> DropSet::Touched() const {
+void DropSet::LockTouched(const CommandContext& context) const {
   std::vector<const Relation*> touched;
   touched.reserve(edits_.size() + relations_.size());
   for (const auto& [oid, edit] : edits_) touched.push_back(catalog_.FindRelation(oid));
   for (const Oid oid : relations_) touched.push_back(catalog_.FindRelation(oid));
-  return touched;
+  for (const Relation* relation : touched) context.LockTable(*relation, LockMode::kAccessExclusive);
 }
 
 // Views may read the columns that edits remove, and edits remove uses of the rest.
@@ -237,6 +237,12 @@ void DropSet::Apply() {
   if (!relations_.empty() || !objects_.empty() || !indexes_.empty())
     transaction.Add(change::CheckUses{session_.database});
   for (const Oid schema : schemas_) transaction.Add(change::DropSchema{session_.database, schema});
+}
+
+void FinishDrop(DropSet& set, bool cascade, const CommandContext& context) {
+  set.Resolve(cascade ? DropSet::Dependents::kDrop : DropSet::Dependents::kRefuse);
+  set.LockTouched(context);
+  set.Apply();
 }
 
 }  // namespace threescore::commands

@@ -3,14 +3,14 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <memory>
-#include <optional>
 #include "engine/catalog/references.h"
-#include "engine/commands/session_context.h"
+#include "engine/commands/command_context.h"
 
 namespace threescore::commands {
 
@@ -35,8 +35,8 @@ class DropSet {
   change::AlterRelation& Edit(const Relation& table);
 
   bool Drops(Oid relation) const { return relations_.contains(relation); }
-  // What is dropped or edited, and so must be locked.
-  std::vector<const Relation*> Touched() const;
+  // Locks what is dropped or edited.
+  void LockTouched(const CommandContext& context) const;
 
   // Adds it all to the transaction.
   void Apply();
@@ -79,5 +79,8 @@ class DropSet {
   std::vector<std::string> named_;
   std::vector<Dependent> dependents_;
 };
+
+// The end of a DROP statement: resolves, locks and applies what it has named.
+void FinishDrop(DropSet& set, bool cascade, const CommandContext& context);
 
 }  // namespace threescore::commands

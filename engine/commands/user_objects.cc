@@ -176,10 +176,7 @@ CommandPtr Start(const ast::DropObjects& drop, CommandContext& context) {
       context.session.Notice({SqlState::kSuccessfulCompletion, "{}, skipping", error.message()});
     }
   }
-  set.Resolve(drop.cascade ? DropSet::Dependents::kDrop : DropSet::Dependents::kRefuse);
-  for (const Relation* relation : set.Touched())
-    context.LockTable(*relation, LockMode::kAccessExclusive);
-  set.Apply();
+  FinishDrop(set, drop.cascade, context);
   return Done(tag);
 }
 
