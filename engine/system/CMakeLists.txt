@@ -1,1 +1,1 @@
-threescore_folder(USES binder execution)
+threescore_folder(USES binder execution LIBRARIES absl::strings)
