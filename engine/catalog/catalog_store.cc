@@ -59,16 +59,17 @@ CatalogStore::~CatalogStore() {
   try {
     latest_->databases.ForEach([&](const Database& database) {
       database.relations.ForEach([&](const Relation& relation) {
-        if (relation.sequence != nullptr) relation.sequence->Settle(SaverOf(relation));
+        if (relation.sequence != nullptr)
+          relation.sequence->Settle(SaverOf(database.oid, relation));
       });
     });
   } catch (...) {  // NOLINT(bugprone-empty-catch): it only leaves a gap, as a crash would.
   }
 }
 
-Sequence::Save CatalogStore::SaverOf(const Relation& sequence) {
-  return [this, &sequence](SequencePosition position) {
-    metastore_.SavePosition(sequence, position, next_oid_.load());
+Sequence::Save CatalogStore::SaverOf(Oid database, const Relation& sequence) {
+  return [this, database, &sequence](SequencePosition position) {
+    metastore_.SavePosition(database, sequence, position, next_oid_.load());
   };
 }
 

@@ -40,7 +40,7 @@ class CatalogStore {
   void Commit(std::span<const Change> changes,
               const std::function<void(const Catalog&)>& validate = {}, const Verify& verify = {});
   // What makes the positions of `sequence` durable. Both must outlive it.
-  Sequence::Save SaverOf(const Relation& sequence);
+  Sequence::Save SaverOf(Oid database, const Relation& sequence);
 
   const DataDirectory& directory() const { return directory_; }
   Storage& storage() { return storage_; }

@@ -59,7 +59,7 @@ bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effo
   const absl::Cleanup collect = [&] { store.files().Collect(); };
   // A file has one fate, so the merges of a table take turns.
   LockManager::Owner turn(store.locks());
-  turn.Acquire({table, LockMode::kMoveRows}, std::nullopt, cancellation);
+  turn.Acquire({TableLockKey(database, table), LockMode::kMoveRows}, std::nullopt, cancellation);
   const auto version = Latest(store, database, table);
   if (version == nullptr) return true;
   const auto none = [](const DataFile&) { return false; };

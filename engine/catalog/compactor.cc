@@ -46,15 +46,15 @@ void Compactor::Run() {
 
 bool Compactor::Round() {
   const Clock::time_point now = Clock::now();
-  std::map<Oid, Watch> watches;
+  Watches watches;
   std::vector<Due> due;
   bool any_changed = false;
   store_.Snapshot()->databases.ForEach([&](const Database& database) {
     database.relations.ForEach([&](const Relation& relation) {
       const auto& table = relation.table;
       if (table == nullptr || (table->files.size() < 2 && table->deleted.empty())) return;
-      watches.insert(watches_.extract(relation.oid));
-      Watch& watch = watches[relation.oid];
+      watches.insert(watches_.extract({database.oid, relation.oid}));
+      Watch& watch = watches[{database.oid, relation.oid}];
       const bool changed = watch.seen.lock() != table;
       if (changed) watch = {table, now, watch.next_try, watch.backoff};
       any_changed |= changed;
@@ -72,7 +72,7 @@ bool Compactor::Round() {
 }
 
 void Compactor::Compact(const Due& due) {
-  Watch& watch = watches_.at(due.table);
+  Watch& watch = watches_.at({due.database, due.table});
   Clock::duration most_backoff = kMostBackoff;
   try {
     if (CompactTable(store_, due.database, due.table, due.effort, memory_, stop_)) {

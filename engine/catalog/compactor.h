@@ -48,7 +48,8 @@ class Compactor {
   CatalogStore& store_;
   MemoryAccount& memory_;
   const std::function<void(std::string_view)> on_error_;
-  std::map<Oid, Watch> watches_;
+  using Watches = std::map<std::pair<Oid, Oid>, Watch>;  // By database and table.
+  Watches watches_;
   Cancellation stop_;
   std::mutex mutex_;
   std::condition_variable stopped_;

@@ -1,7 +1,7 @@
 #include "engine/catalog/file_tracker.h"
 
 #include <mutex>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "engine/storage/file_fate.h"
 
@@ -9,7 +9,7 @@ namespace threescore {
 
 struct FileTracker::State {
   std::mutex mutex;
-  std::unordered_set<std::string> adopted;
+  std::unordered_map<std::string, size_t> adopted;  // How often each is.
   std::vector<std::string> due;
   size_t writers = 0;
   bool may_have_strays = true;
@@ -21,6 +21,7 @@ struct FileTracker::Release {
     const std::unique_ptr<const DataFile> owned(file);
     if (committed) return;
     const std::lock_guard lock(state->mutex);
+    if (--state->adopted[file->name] > 0) return;
     state->adopted.erase(file->name);
     state->due.push_back(file->name);
   }
@@ -46,7 +47,7 @@ FileTracker::FileTracker(Storage& storage) : storage_(storage), state_(std::make
 std::shared_ptr<const DataFile> FileTracker::Adopt(DataFile file) {
   {
     const std::lock_guard lock(state_->mutex);
-    state_->adopted.insert(file.name);
+    ++state_->adopted[file.name];
   }
   Release release{state_, std::make_shared<FileFate>(file.name)};
   return {new DataFile(std::move(file)), std::move(release)};

@@ -32,7 +32,8 @@ class FileTracker {
   // The first Collect() removes every file that has not been adopted.
   explicit FileTracker(Storage& storage);
 
-  // The file starts as not committed.
+  // The file starts as not committed. One that is still in use may be adopted again, for another
+  // database or a restore point: each has its own fate and commit, and all must let go of it.
   std::shared_ptr<const DataFile> Adopt(DataFile file);
   // Requires files from Adopt().
   static void SetCommitted(const FileList& files, bool committed);

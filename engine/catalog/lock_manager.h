@@ -36,11 +36,15 @@ enum class LockMode : uint8_t {
   kChangeKeys,       // On such a table, to delete rows or to change those keys.
 };
 
+// A copy of a database has the same oids in it.
+constexpr uint64_t TableLockKey(Oid database, Oid table) {
+  return uint64_t{database} << 32 | table;
+}
 // Stands for a name that is about to be taken. `scope` is a schema, or 0 for the name of one.
 uint64_t NameLockKey(Oid database, Oid scope, std::string_view name);
 
 struct LockRequest {
-  uint64_t table = 0;  // Its oid, or a key from NameLockKey().
+  uint64_t table = 0;  // From TableLockKey() or NameLockKey().
   LockMode mode = LockMode::kAccessShare;
 };
 

@@ -1,7 +1,7 @@
 #include "engine/catalog/metastore.h"
 
+#include <map>
 #include <random>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "engine/catalog/object_uses.h"
@@ -12,7 +12,9 @@ namespace {
 
 constexpr int kApplicationId = 0x54533630;  // "TS60"
 
-// The rows are those of sealed_rows.h. A table's files are in the order of `place`.
+// The rows are those of sealed_rows.h. A table's files are in the order of `place`. A table
+// with a column named `database` is taken to hold parts of databases, whose oids and file names
+// can be those of another.
 constexpr std::string_view kTables = R"(
   CREATE TABLE counter (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE role (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
@@ -21,23 +23,25 @@ constexpr std::string_view kTables = R"(
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
     oid INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, oid));
   CREATE TABLE relation (
-    oid INTEGER PRIMARY KEY,
-    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, body BLOB NOT NULL);
+    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
+    oid INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, oid));
   CREATE TABLE object (
-    oid INTEGER PRIMARY KEY,
-    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, body BLOB NOT NULL);
+    database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
+    oid INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, oid));
   CREATE TABLE file (
-    relation INTEGER NOT NULL REFERENCES relation ON DELETE CASCADE, name BLOB NOT NULL,
-    place INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (relation, name)) WITHOUT ROWID;
+    database INTEGER NOT NULL, relation INTEGER NOT NULL, name BLOB NOT NULL,
+    place INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, relation, name),
+    FOREIGN KEY (database, relation) REFERENCES relation ON DELETE CASCADE) WITHOUT ROWID;
   CREATE TABLE deleted_rows (
-    relation INTEGER NOT NULL, file BLOB NOT NULL, body BLOB NOT NULL, PRIMARY KEY (relation, file),
-    FOREIGN KEY (relation, file) REFERENCES file ON DELETE CASCADE);
+    database INTEGER NOT NULL, relation INTEGER NOT NULL, file BLOB NOT NULL, body BLOB NOT NULL,
+    PRIMARY KEY (database, relation, file),
+    FOREIGN KEY (database, relation, file) REFERENCES file ON DELETE CASCADE);
   CREATE TABLE comment (
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE, object INTEGER NOT NULL,
     field INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, object, field));
   CREATE TABLE sequence_position (  -- Written at once, so its relation may never be committed.
-    relation INTEGER NOT NULL, counter INTEGER NOT NULL, body BLOB NOT NULL,
-    PRIMARY KEY (relation, counter));
+    database INTEGER NOT NULL, relation INTEGER NOT NULL, counter INTEGER NOT NULL,
+    body BLOB NOT NULL, PRIMARY KEY (database, relation, counter));
 )";
 
 struct StoredRelation {
@@ -83,7 +87,7 @@ void PutRelation(Oid database, const Relation& relation, Sqlite& sqlite) {
   if (relation.sequence != nullptr) stored.sequence = relation.sequence->definition();
   PutRow(sqlite,
          "INSERT INTO relation VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
-         {relation.oid, database}, stored);
+         {database, relation.oid}, stored);
 }
 
 void Store(const change::CreateRole& change, Sqlite& sqlite) {
@@ -98,6 +102,7 @@ void Store(const change::CreateDatabase& change, Sqlite& sqlite) {
 
 void Store(const change::DropDatabase& change, Sqlite& sqlite) {
   sqlite.Run("DELETE FROM database WHERE oid = ?", {change.database});
+  sqlite.Run("DELETE FROM sequence_position WHERE database = ?", {change.database});
 }
 
 void Store(const change::CreateSchema& change, Sqlite& sqlite) {
@@ -135,15 +140,21 @@ void Store(const change::DropSchema& change, Sqlite& sqlite) {
 }
 
 void Store(const change::CreateRelation& change, Sqlite& sqlite) {
-  PutRelation(change.database, change.relation, sqlite);
+  const Relation& relation = change.relation;
+  PutRelation(change.database, relation, sqlite);
+  if (relation.sequence == nullptr) return;
+  // A copy of a sequence starts where that stood. One that has been drawn from has its row.
+  PutRow(sqlite, "INSERT OR IGNORE INTO sequence_position VALUES (?, ?, ?, ?)",
+         {change.database, relation.oid, relation.sequence->definition().counter},
+         StoredPosition{relation.sequence->position()});
 }
 
 void Store(const change::AlterRelation& change, Sqlite& sqlite) {
   const Relation& relation = change.relation;
   PutRelation(change.database, relation, sqlite);
   if (relation.sequence != nullptr) {  // Those from before a restart.
-    sqlite.Run("DELETE FROM sequence_position WHERE relation = ? AND counter < ?",
-               {relation.oid, relation.sequence->definition().counter});
+    sqlite.Run("DELETE FROM sequence_position WHERE database = ? AND relation = ? AND counter < ?",
+               {change.database, relation.oid, relation.sequence->definition().counter});
   }
   const std::vector<uint32_t> kept = relation.Parts();
   std::vector<uint32_t> commented;
@@ -158,51 +169,56 @@ void Store(const change::AlterRelation& change, Sqlite& sqlite) {
 
 void Store(const change::DropRelations& change, Sqlite& sqlite) {
   for (const Oid oid : change.relations) {
-    sqlite.Run("DELETE FROM relation WHERE oid = ?", {oid});
-    sqlite.Run("DELETE FROM sequence_position WHERE relation = ?", {oid});
+    sqlite.Run("DELETE FROM relation WHERE database = ? AND oid = ?", {change.database, oid});
+    sqlite.Run("DELETE FROM sequence_position WHERE database = ? AND relation = ?",
+               {change.database, oid});
     DeleteComments(change.database, oid, sqlite);
   }
 }
 
 void Store(const change::PutObject& change, Sqlite& sqlite) {
-  PutRow(sqlite, "REPLACE INTO object VALUES (?, ?, ?)", {change.object->oid, change.database},
+  PutRow(sqlite, "REPLACE INTO object VALUES (?, ?, ?)", {change.database, change.object->oid},
          *change.object);
 }
 
 void Store(const change::DropObjects& change, Sqlite& sqlite) {
   for (const Oid oid : change.objects) {
-    sqlite.Run("DELETE FROM object WHERE oid = ?", {oid});
+    sqlite.Run("DELETE FROM object WHERE database = ? AND oid = ?", {change.database, oid});
     DeleteComments(change.database, oid, sqlite);
   }
 }
 
 void Store(const change::CheckUses&, Sqlite&) {}
 
-void PutFile(Oid table, const DataFile& file, int64_t place, Sqlite& sqlite) {
-  PutRow(sqlite, "INSERT INTO file VALUES (?, ?, ?, ?)", {table, file.name, place}, file);
+void PutFile(Oid database, Oid table, const DataFile& file, int64_t place, Sqlite& sqlite) {
+  PutRow(sqlite, "INSERT INTO file VALUES (?, ?, ?, ?, ?)", {database, table, file.name, place},
+         file);
 }
 
-void DeleteFile(Oid table, const std::string& name, Sqlite& sqlite) {
-  sqlite.Run("DELETE FROM file WHERE relation = ? AND name = ?", {table, name});
+void DeleteFile(Oid database, Oid table, const std::string& name, Sqlite& sqlite) {
+  sqlite.Run("DELETE FROM file WHERE database = ? AND relation = ? AND name = ?",
+             {database, table, name});
 }
 
-void PutDeletedRows(Oid table, const std::string& file, const RowSet& rows, Sqlite& sqlite) {
-  PutRow(sqlite, "REPLACE INTO deleted_rows VALUES (?, ?, ?)", {table, file}, rows);
+void PutDeletedRows(Oid database, Oid table, const std::string& file, const RowSet& rows,
+                    Sqlite& sqlite) {
+  PutRow(sqlite, "REPLACE INTO deleted_rows VALUES (?, ?, ?, ?)", {database, table, file}, rows);
 }
 
 void Store(const change::DeleteRows& change, Sqlite& sqlite) {
   for (const FileRows& entry : change.rows) {
     uint64_t file_rows = 0;
     RowSet deleted = entry.rows;
-    sqlite.Run("SELECT * FROM file WHERE relation = ? AND name = ?", {change.table, entry.file},
+    sqlite.Run("SELECT * FROM file WHERE database = ? AND relation = ? AND name = ?",
+               {change.database, change.table, entry.file},
                [&](const Sqlite::Row& row) { file_rows = BodyOf<DataFile>(row).rows; });
-    sqlite.Run("SELECT * FROM deleted_rows WHERE relation = ? AND file = ?",
-               {change.table, entry.file},
+    sqlite.Run("SELECT * FROM deleted_rows WHERE database = ? AND relation = ? AND file = ?",
+               {change.database, change.table, entry.file},
                [&](const Sqlite::Row& row) { deleted = deleted.Union(BodyOf<RowSet>(row)); });
     if (deleted.size() == file_rows) {
-      DeleteFile(change.table, entry.file, sqlite);
+      DeleteFile(change.database, change.table, entry.file, sqlite);
     } else {
-      PutDeletedRows(change.table, entry.file, deleted, sqlite);
+      PutDeletedRows(change.database, change.table, entry.file, deleted, sqlite);
     }
   }
 }
@@ -211,15 +227,15 @@ void Store(const change::ReplaceFiles& change, Sqlite& sqlite) {
   std::optional<int64_t> place;
   for (const auto& file : change.files) {
     if (!place) {
-      sqlite.Run("SELECT place FROM file WHERE relation = ? AND name = ?",
-                 {change.table, file->name},
+      sqlite.Run("SELECT place FROM file WHERE database = ? AND relation = ? AND name = ?",
+                 {change.database, change.table, file->name},
                  [&](const Sqlite::Row& row) { place = row.Integer(0); });
     }
-    DeleteFile(change.table, file->name, sqlite);
+    DeleteFile(change.database, change.table, file->name, sqlite);
   }
-  PutFile(change.table, *change.merged, place.value(), sqlite);
+  PutFile(change.database, change.table, *change.merged, place.value(), sqlite);
   if (change.deleted.size() == 0) return;
-  PutDeletedRows(change.table, change.merged->name, change.deleted, sqlite);
+  PutDeletedRows(change.database, change.table, change.merged->name, change.deleted, sqlite);
 }
 
 void PutCounters(const Counters& counters, Sqlite& sqlite) {
@@ -233,7 +249,8 @@ uint64_t NewGeneration() {
 }
 
 void Store(const change::Truncate& change, Sqlite& sqlite) {
-  sqlite.Run("DELETE FROM file WHERE relation = ?", {change.table.oid});
+  sqlite.Run("DELETE FROM file WHERE database = ? AND relation = ?",
+             {change.database, change.table.oid});
 }
 
 }  // namespace
@@ -311,42 +328,45 @@ std::vector<Change> Metastore::Load(const Database& blank,
   });
 
   sqlite_.Run("SELECT * FROM object", {}, [&](const Row& row) {
-    changes.emplace_back(change::PutObject{static_cast<Oid>(row.Integer(1)),
+    changes.emplace_back(change::PutObject{static_cast<Oid>(row.Integer(0)),
                                            std::make_shared<UserObject>(BodyOf<UserObject>(row)),
                                            change::PutObject::Kind::kLoad});
   });
 
-  std::unordered_map<Oid, FileList> files;
+  using Key = std::pair<Oid, Oid>;  // A database, and an oid in it.
+  std::map<Key, FileList> files;
   sqlite_.Run("SELECT * FROM file ORDER BY place", {}, [&](const Row& row) {
-    const std::string what = fmt::format("the entry for file \"{}\"", row.Bytes(1));
-    files[row.Integer(0)].push_back(adopt(BodyOf<DataFile>(row, what)));
+    const std::string what = fmt::format("the entry for file \"{}\"", row.Bytes(2));
+    files[Key(row.Integer(0), row.Integer(1))].push_back(adopt(BodyOf<DataFile>(row, what)));
   });
 
-  std::unordered_map<Oid, std::vector<FileRows>> deleted;
+  std::map<Key, std::vector<FileRows>> deleted;
   sqlite_.Run("SELECT * FROM deleted_rows", {}, [&](const Row& row) {
-    deleted[row.Integer(0)].push_back({std::string(row.Bytes(1)), BodyOf<RowSet>(row)});
+    deleted[Key(row.Integer(0), row.Integer(1))].push_back(
+        {std::string(row.Bytes(2)), BodyOf<RowSet>(row)});
   });
 
-  std::unordered_map<Oid, SequencePosition> positions;
+  std::map<Key, SequencePosition> positions;
   sqlite_.Run("SELECT * FROM sequence_position", {}, [&](const Row& row) {
-    positions[row.Integer(1)] = BodyOf<StoredPosition>(row).position;
+    positions[Key(row.Integer(0), row.Integer(2))] = BodyOf<StoredPosition>(row).position;
   });
 
   // A relation may name younger ones, so it gets its dependencies once all exist.
   std::vector<Change> later;
   sqlite_.Run("SELECT * FROM relation", {}, [&](const Row& row) {
-    const Oid database = row.Integer(1);
+    const Oid database = row.Integer(0);
     auto [relation, distribution, hash_keys, sequence] = BodyOf<StoredRelation>(row);
     if (relation.kind == RelationKind::kTable || relation.kind == RelationKind::kMaterializedView) {
       relation.table = std::make_shared<TableVersion>(
           TableVersion{{relation.oid, relation.name, relation.columns, distribution,
                         std::move(hash_keys), IndexedColumns(relation.rules.indexes)}});
-      later.emplace_back(
-          change::AddFiles{database, relation.oid, relation.name, std::move(files[relation.oid])});
+      later.emplace_back(change::AddFiles{database, relation.oid, relation.name,
+                                          std::move(files[{database, relation.oid}])});
       later.emplace_back(change::DeleteRows{database, relation.oid, relation.name,
-                                            std::move(deleted[relation.oid])});
+                                            std::move(deleted[{database, relation.oid}])});
     } else if (sequence) {
-      const auto position = positions.try_emplace(sequence->counter, sequence->start).first;
+      const auto position =
+          positions.try_emplace({database, sequence->counter}, sequence->start).first;
       relation.sequence = std::make_shared<Sequence>(*sequence, position->second);
     }
     if (!relation.dependencies.empty() || !UsesOf(relation).empty()) {
@@ -363,15 +383,19 @@ std::vector<Change> Metastore::Load(const Database& blank,
                            {static_cast<Oid>(row.Integer(1)), static_cast<FieldId>(row.Integer(2)),
                             BodyOf<std::string>(row)}});
   });
-  sqlite_.Run("DELETE FROM sequence_position WHERE relation NOT IN (SELECT oid FROM relation)");
+  sqlite_.Run(
+      "DELETE FROM sequence_position WHERE (database, relation) NOT IN "
+      "(SELECT database, oid FROM relation)");
   return changes;
 }
 
-void Metastore::SavePosition(const Relation& sequence, SequencePosition position, Oid next_oid) {
+void Metastore::SavePosition(Oid database, const Relation& sequence, SequencePosition position,
+                             Oid next_oid) {
   const std::lock_guard lock(mutex_);
   Write(next_oid, {}, [&] {
-    PutRow(sqlite_, "REPLACE INTO sequence_position VALUES (?, ?, ?)",
-           {sequence.oid, sequence.sequence->definition().counter}, StoredPosition{position});
+    PutRow(sqlite_, "REPLACE INTO sequence_position VALUES (?, ?, ?, ?)",
+           {database, sequence.oid, sequence.sequence->definition().counter},
+           StoredPosition{position});
   });
 }
 
@@ -385,7 +409,7 @@ bool Metastore::TryToLog(std::span<const Change> changes) {
   for (const Change& change : changes) {
     const auto* added = std::get_if<change::AddFiles>(&change);
     if (added == nullptr) return false;
-    for (const auto& file : added->files) files.push_back({added->table, file});
+    for (const auto& file : added->files) files.push_back({added->database, added->table, file});
   }
   ByteWriter payload;
   payload.Write(files);
@@ -411,9 +435,9 @@ void Metastore::StoreLoggedFiles(std::span<const Change> coming) {
     merged.insert(files.begin(), files.end());
   }
   bool has_place = false;
-  for (const auto& [table, file] : logged_) {
+  for (const auto& [database, table, file] : logged_) {
     if (merged.contains(file) && std::exchange(has_place, true)) continue;
-    PutFile(table, *file, ++last_place_, sqlite_);
+    PutFile(database, table, *file, ++last_place_, sqlite_);
   }
 }
 
@@ -421,7 +445,8 @@ void Metastore::Write(Oid next_oid, std::span<const Change> changes,
                       const std::function<void()>& more) {
   const auto store = [&]<typename Kind>(const Kind& change) {
     if constexpr (std::is_same_v<Kind, change::AddFiles>) {
-      for (const auto& file : change.files) PutFile(change.table, *file, ++last_place_, sqlite_);
+      for (const auto& file : change.files)
+        PutFile(change.database, change.table, *file, ++last_place_, sqlite_);
     } else {
       Store(change, sqlite_);
     }

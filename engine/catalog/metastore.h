@@ -35,14 +35,15 @@ class Metastore {
                            const std::function<FileList::value_type(DataFile)>& adopt);
   // All or nothing, and durable on return. Requires that they apply to the stored catalog.
   void Commit(std::span<const Change> changes, Oid next_oid);
-  void SavePosition(const Relation& sequence, SequencePosition position, Oid next_oid);
+  void SavePosition(Oid database, const Relation& sequence, SequencePosition position,
+                    Oid next_oid);
 
  private:
   struct LoggedFile {
-    Oid table = 0;
+    Oid database = 0, table = 0;
     FileList::value_type file;
 
-    static auto Fields(auto& self) { return std::tie(self.table, self.file); }
+    static auto Fields(auto& self) { return std::tie(self.database, self.table, self.file); }
   };
 
   bool TryToLog(std::span<const Change> changes);

@@ -85,7 +85,8 @@ LockManager::Outcome CommandContext::Acquire(LockRequest request, std::string_vi
 
 bool CommandContext::TryLockTable(const Relation& table, LockMode mode, bool no_wait) const {
   using enum LockManager::Outcome;
-  const auto outcome = Acquire({table.oid, mode}, table.name, no_wait);
+  const auto outcome =
+      Acquire({TableLockKey(session.database, table.oid), mode}, table.name, no_wait);
   if (outcome != kGranted) return outcome == kAlreadyHeld;
   Transaction& transaction = session.transaction;
   transaction.RequireDefinitionUnchanged(session.database, table.oid);

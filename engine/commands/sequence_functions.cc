@@ -23,7 +23,7 @@ const Relation& GetSequence(const CatalogView& catalog, Oid oid) {
 void CommandContext::NextValues(Oid sequence, std::span<int64_t> values) {
   const Relation& relation = GetSequence(catalog(), sequence);
   RequireWritable(relation, "nextval()");
-  relation.sequence->Next(values, relation.name, session.store.SaverOf(relation));
+  relation.sequence->Next(values, relation.name, session.store.SaverOf(session.database, relation));
   const std::lock_guard lock(session.drawn.mutex);
   session.drawn.values[sequence] = values.back();
   session.drawn.latest = sequence;
@@ -32,7 +32,8 @@ void CommandContext::NextValues(Oid sequence, std::span<int64_t> values) {
 void CommandContext::SetSequence(Oid sequence, int64_t value, bool used) {
   const Relation& relation = GetSequence(catalog(), sequence);
   RequireWritable(relation, "setval()");
-  relation.sequence->Set({value, used}, relation.name, session.store.SaverOf(relation));
+  relation.sequence->Set({value, used}, relation.name,
+                         session.store.SaverOf(session.database, relation));
   const std::lock_guard lock(session.drawn.mutex);
   if (used) session.drawn.values[sequence] = value;
 }

@@ -112,7 +112,7 @@ void DefineSequence(Relation& sequence, const ast::SequenceOptions& options,
   if (old != nullptr && Find(options.options, "restart") == nullptr) {
     RequireWithin("RESTART", old->position().value, definition);
     // A lease may pass the new bounds, and a counter that was never stored would follow START.
-    old->Store(context.session.store.SaverOf(sequence));
+    old->Store(context.session.store.SaverOf(context.session.database, sequence));
     sequence.sequence = std::make_shared<Sequence>(definition, *old);
     return;
   }
@@ -120,7 +120,8 @@ void DefineSequence(Relation& sequence, const ast::SequenceOptions& options,
   RequireWithin("RESTART", first, definition);
   sequence.sequence = NewCounter(definition, context.session);
   if (first == definition.start) return;
-  sequence.sequence->Set({first}, sequence.name, context.session.store.SaverOf(sequence));
+  sequence.sequence->Set({first}, sequence.name,
+                         context.session.store.SaverOf(context.session.database, sequence));
 }
 
 void RefuseSequenceName(const ast::SequenceOptions& options) {
