@@ -1,5 +1,6 @@
 """What the tools that compare Threescore with PostgreSQL share: servers and connections."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -13,13 +14,18 @@ from psycopg2.extensions import cursor as Cursor
 
 
 @contextmanager
-def serve(program: Path, *flags: str) -> Iterator[str]:
-    """Runs Threescore on an empty warehouse, and gives its connection string."""
+def serve(program: Path, *flags: str, password: str = "") -> Iterator[str]:
+    """Runs Threescore on an empty warehouse, and gives its connection string.
+
+    With no `password` it trusts every client.
+    """
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
-        command = [str(program), "serve", f"--data={folder}/data", "--port=0", "--auth=trust"]
+        command = [str(program), "serve", f"--data={folder}/data", "--port=0", *flags]
+        command.append("--auth=scram" if password else "--auth=trust")
+        environment = os.environ | {"THREESCORE_PASSWORD": password}
         with log.open("w") as output:
-            server = subprocess.Popen([*command, *flags], stdout=output, stderr=output)
+            server = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
         try:
             while not (listening := re.search(r"listening on \S+ port (\d+)\n", log.read_text())):
                 if server.poll() is not None:

@@ -1,0 +1,30 @@
+"""Clients that are servers themselves."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def running(
+    command: Sequence[str | Path], log: Path, ready: str, env: Mapping[str, str] | None = None
+) -> Iterator[None]:
+    """Runs a program, from when it has written `ready` to the end of the block."""
+    with log.open("w") as output:
+        process = subprocess.Popen(command, env=env, stdout=output, stderr=output)
+    try:
+        while ready not in log.read_text():
+            assert process.poll() is None, f"{command[0]} did not start:\n{log.read_text()}"
+            time.sleep(0.02)
+        yield
+    finally:
+        process.terminate()
+        process.wait()
