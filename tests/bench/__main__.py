@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from bench import cluster, tpc, tpcds, tpch, wide, writes
+from bench import clients, cluster, tpc, tpcds, tpch, wide, writes
 
 parser = argparse.ArgumentParser(prog="./dev bench")
 suites = parser.add_subparsers(title="suites", required=True)
@@ -11,5 +11,6 @@ for suite in tpch.SUITE, tpcds.SUITE:
 writes.define(suites.add_parser("writes", help="inserts and changes, beside PostgreSQL and DuckDB"))
 wide.define(suites.add_parser("wide", help="everyday analytic queries, beside DuckDB"))
 cluster.define(suites.add_parser("cluster", help="TPC-H on 1 to 60 compute processes"))
+clients.define(suites.add_parser("clients", help="small queries and fetching, beside PostgreSQL"))
 arguments = parser.parse_args()
 sys.exit(arguments.run(arguments))

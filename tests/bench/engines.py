@@ -14,6 +14,7 @@ from bench import ROOT
 
 Row = tuple[object, ...]
 
+PROGRAM = ROOT / "build" / "threescore"
 COPY_BLOCK_BYTES = 128 * 1024
 
 
@@ -49,7 +50,9 @@ class Engine(Protocol):
 
 
 class Threescore:
-    def __init__(self, data: Path, log: Path, threads: int, nodes: int) -> None:
+    def __init__(
+        self, data: Path, log: Path, threads: int, nodes: int, program: Path = PROGRAM
+    ) -> None:
         """The nodes share `threads` between them."""
         self._data = data
         flags = {
@@ -59,7 +62,7 @@ class Threescore:
             "nodes": nodes,
             "threads": max(1, threads // nodes),
         }
-        command = [str(ROOT / "build" / "threescore"), "serve"]
+        command = [str(program), "serve"]
         with log.open("w") as output:
             self._server = subprocess.Popen(
                 [*command, *(f"--{name}={value}" for name, value in flags.items())],
