@@ -16,6 +16,8 @@ constexpr uint64_t PackSqlState(std::string_view code) {
 enum class SqlState : uint64_t {
   kSuccessfulCompletion = PackSqlState("00000"),
   kWarning = PackSqlState("01000"),
+  kPrivilegeNotRevoked = PackSqlState("01006"),
+  kPrivilegeNotGranted = PackSqlState("01007"),
   kConnectionException = PackSqlState("08000"),
   kUnableToConnect = PackSqlState("08001"),
   kConnectionDoesNotExist = PackSqlState("08003"),
@@ -24,6 +26,7 @@ enum class SqlState : uint64_t {
   kProtocolViolation = PackSqlState("08P01"),
   kFeatureNotSupported = PackSqlState("0A000"),
   kInvalidTransactionInitiation = PackSqlState("0B000"),
+  kInvalidGrantOperation = PackSqlState("0LP01"),
   kCardinalityViolation = PackSqlState("21000"),
   kDataException = PackSqlState("22000"),
   kStringDataRightTruncation = PackSqlState("22001"),

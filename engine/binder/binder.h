@@ -29,6 +29,7 @@ struct BindContext {
   // False if SKIP LOCKED is to skip its rows.
   std::function<bool(const Relation&, const ast::RowLocking&)> lock_rows;
   bool reads_rows = false;  // The query will run, so its materialized views must be populated.
+  bool checks_privileges = true;  // On the relations and functions that it uses.
 };
 
 // Such as "FOR UPDATE".

@@ -1,6 +1,7 @@
 // Looks names up as PostgreSQL does.
 #include "engine/catalog/catalog.h"
 
+#include "engine/catalog/rights.h"
 #include "engine/parser/parser.h"
 
 namespace threescore {
@@ -45,22 +46,35 @@ std::vector<const Relation*> Database::ViewsOf(Oid relation, FieldId field) cons
 }
 
 CatalogView::CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
-                         const std::vector<std::string>& search_path, Oid temporary_schema)
-    : catalog_(std::move(catalog)), database_(catalog_->databases.Find(database)) {
+                         const std::vector<std::string>& search_path, Oid temporary_schema,
+                         Viewer viewer)
+    : catalog_(std::move(catalog)),
+      database_(catalog_->databases.Find(database)),
+      viewer_(std::move(viewer)),
+      path_names_(search_path) {
   if (database_ == nullptr) {
     throw SqlError(SqlState::kInvalidCatalogName, "the current database has been dropped");
   }
   temporary_ = database_->schemas.Find(temporary_schema);
+  const Rights rights(*this);
   for (const std::string& name : search_path) {
     path_starts_with_pg_temp_ |= name == "pg_temp" && search_path_.empty();
     const Schema* schema = FindSchema(name);
     if (schema == nullptr || std::ranges::count(search_path_, schema) > 0) continue;
+    if (!rights.Has(*schema, privilege::kUsage)) continue;
     if (schema == temporary_ || !schema->is_temporary()) search_path_.push_back(schema);
   }
 }
 
 CatalogView CatalogView::WithSearchPath(const std::vector<std::string>& search_path) const {
-  return {catalog_, database_->oid, search_path, temporary_ != nullptr ? temporary_->oid : 0};
+  return {catalog_, database_->oid, search_path, temporary_ != nullptr ? temporary_->oid : 0,
+          viewer_};
+}
+
+CatalogView CatalogView::AsUser(Oid user) const {
+  CatalogView other = *this;
+  other.viewer_.user = user;
+  return other.WithSearchPath(path_names_);
 }
 
 const Schema* CatalogView::FindSchema(std::string_view name) const {
@@ -75,6 +89,12 @@ const Schema& CatalogView::GetSchema(std::string_view name) const {
     throw SqlError(SqlState::kInvalidSchemaName, "schema \"{}\" does not exist", name);
   }
   return *schema;
+}
+
+const Schema* CatalogView::EnterSchema(std::string_view name) const {
+  const Schema* schema = FindSchema(name);
+  if (schema != nullptr) Rights(*this).Require(*schema, privilege::kUsage);
+  return schema;
 }
 
 std::vector<const Schema*> CatalogView::SearchPath(bool implicit) const {
@@ -105,6 +125,7 @@ const Schema& CatalogView::CreationSchema(const RelationName& name) const {
     throw SqlError(SqlState::kInvalidTableDefinition,
                    "cannot create relations in temporary schemas of other sessions");
   }
+  Rights(*this).Require(schema, privilege::kCreate);
   if (schema.is_system()) {
     throw SqlError(SqlState::kInsufficientPrivilege, "permission denied to create \"{}.{}\"",
                    schema.name, name.name)
@@ -116,7 +137,7 @@ const Schema& CatalogView::CreationSchema(const RelationName& name) const {
 const Relation* CatalogView::FindRelation(const RelationName& name) const {
   CheckDatabase(name);
   if (!name.schema.empty()) {
-    const Schema* schema = FindSchema(name.schema);
+    const Schema* schema = EnterSchema(name.schema);
     if (schema != nullptr && schema->is_temporary() && schema != temporary_) {
       throw SqlError(SqlState::kFeatureNotSupported,
                      "cannot access temporary tables of other sessions");

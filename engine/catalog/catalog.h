@@ -9,7 +9,9 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/catalog/acl.h"
 #include "engine/catalog/persistent_map.h"
+#include "engine/catalog/role.h"
 #include "engine/catalog/sequence.h"
 #include "engine/catalog/table_rules.h"
 #include "engine/storage/table.h"
@@ -18,23 +20,11 @@ namespace threescore {
 
 // PostgreSQL's numbers, where it has fixed ones.
 inline constexpr Oid kFirstDatabaseOid = 5;
-inline constexpr Oid kFirstRoleOid = 10;
 inline constexpr Oid kPgCatalogOid = 11;
 inline constexpr Oid kPublicSchemaOid = 2200;
 inline constexpr Oid kInformationSchemaOid = 13000;
 inline constexpr Oid kSysSchemaOid = 14000;
 inline constexpr Oid kFirstUserOid = 16384;
-
-struct Role {
-  Oid oid = 0;
-  std::string name;
-  bool superuser = false;
-  std::string password_verifier;  // Only the server knows its form. Empty: there is no password.
-
-  static auto Fields(auto& self) {
-    return std::tie(self.oid, self.name, self.superuser, self.password_verifier);
-  }
-};
 
 struct Schema {
   Oid oid = 0;
@@ -77,6 +67,8 @@ struct RowHistory {
   bool operator==(const RowHistory&) const = default;
 };
 
+struct RowPolicy;
+
 struct Relation {
   // Those that can have comments: the ids of its columns and the oids of its constraints.
   std::vector<uint32_t> Parts() const;
@@ -93,13 +85,17 @@ struct Relation {
 
   std::string definition;         // kView. Only the binder knows its form, which has a version.
   std::vector<Oid> dependencies;  // The relations that a view or a table's rules name.
-  std::vector<ColumnUse> used_columns;  // kView.
-  std::vector<Oid> used_objects;        // kView. What UsesOf() gives for the names in its query.
-  bool populated = true;                // kMaterializedView.
+  std::vector<ColumnUse> used_columns;    // kView.
+  std::vector<Oid> used_objects;          // kView. What UsesOf() gives for the names in its query.
+  std::vector<std::string> view_options;  // kView. As in reloptions: "security_barrier=true".
+  bool populated = true;                  // kMaterializedView.
 
   FieldId last_field = 0;  // kTable. Ids are never reused: files may still hold a dropped column.
   TableRules rules;        // kTable.
   std::shared_ptr<Sequence> sequence;  // kSequence.
+  // kTable. See row_policy.h.
+  std::vector<std::shared_ptr<const RowPolicy>> policies;
+  bool row_security = false, forces_row_security = false;
   uint64_t alterations = 0;  // Since the server started; tells that a definition is out of date.
 };
 
@@ -158,6 +154,13 @@ class ObjectMap {
 
 struct UserObject;
 
+struct ConnectionRule {
+  bool allowed = true;
+  int32_t limit = -1;  // Superusers are exempt.
+
+  static auto Fields(auto& self) { return std::tie(self.allowed, self.limit); }
+};
+
 struct Database {
   // The views that read the column.
   std::vector<const Relation*> ViewsOf(Oid relation, FieldId field) const;
@@ -165,10 +168,14 @@ struct Database {
   Oid oid = 0;
   std::string name;
   Oid owner = kFirstRoleOid;
+  ConnectionRule connections;
+  uint64_t alterations = 0;       // Of the members above, since the server started.
   ObjectMap<Schema> schemas;      // The system schemas too.
   ObjectMap<Relation> relations;  // The system tables too. The scope of a name is its schema.
   PersistentMap<Oid, std::vector<Oid>> dependents;  // For a relation, those that name it.
   PersistentMap<std::pair<Oid, FieldId>, Comment> comments;
+  PersistentMap<std::pair<Oid, FieldId>, ObjectAcl> acls;  // See acl_lookup.h.
+  PersistentMap<DefaultAcl::Key, DefaultAcl> default_acls;
   // See user_object.h.
   PersistentMap<Oid, std::shared_ptr<const UserObject>> objects;
   PersistentMap<std::pair<Oid, std::string>, std::vector<Oid>> objects_by_name;
@@ -182,6 +189,7 @@ struct Catalog {
   const TableVersion* FindTable(Oid database, Oid table) const;
 
   ObjectMap<Role> roles;
+  PersistentMap<std::pair<Oid, Oid>, RoleSettings> role_settings;  // By database and role.
   ObjectMap<Database> databases;
 };
 
@@ -190,33 +198,50 @@ struct RelationName {
   std::string_view database, schema, name;
 };
 
-// A catalog version as one session sees it: from one database, through a search path.
+// Whose privileges a CatalogView heeds.
+struct Viewer {
+  Oid user = kFirstRoleOid;
+  std::shared_ptr<const Catalog> latest;  // Where they are looked up. Null: in the version seen.
+};
+
+// A catalog version as one session sees it: from one database, through a search path, as one user.
+// The path skips the schemas that the user may not use.
 class CatalogView {
  public:
   // `search_path` holds the setting's names, with "$user" already replaced. Throws 3D000 if the
   // database is gone. `temporary_schema` is the session's own, which need not exist.
   CatalogView(std::shared_ptr<const Catalog> catalog, Oid database,
-              const std::vector<std::string>& search_path, Oid temporary_schema = 0);
+              const std::vector<std::string>& search_path, Oid temporary_schema = 0,
+              Viewer viewer = {});
 
   CatalogView WithSearchPath(const std::vector<std::string>& search_path) const;
+  CatalogView AsUser(Oid user) const;
 
   const Catalog& catalog() const { return *catalog_; }
   const Database& database() const { return *database_; }
+  // See rights.h.
+  Oid user() const { return viewer_.user; }
+  const Catalog& latest() const { return viewer_.latest != nullptr ? *viewer_.latest : *catalog_; }
+  bool IsOwnTemporarySchema(Oid oid) const {
+    return temporary_ != nullptr && temporary_->oid == oid;
+  }
 
   // "dbo" means public unless it exists, and "pg_temp" the session's own. Find gives null for none,
   // and Get throws 3F000.
   const Schema* FindSchema(std::string_view name) const;
   const Schema& GetSchema(std::string_view name) const;
+  // FindSchema(), in order to look into it. Throws 42501 if the user may not.
+  const Schema* EnterSchema(std::string_view name) const;
   // Those of the search path that exist; `implicit` adds pg_temp and pg_catalog in front unless
   // they are named.
   std::vector<const Schema*> SearchPath(bool implicit) const;
   // Whether a new relation of this name goes to pg_temp.
   bool CreatesTemporary(const RelationName& name) const;
-  // Where it goes otherwise. Throws 3F000, or 42501 for a system schema.
+  // Where it goes otherwise. Throws 3F000, or 42501 if the user may not create there.
   const Schema& CreationSchema(const RelationName& name) const;
 
   // Find gives null for none, and Get throws 42P01. Both throw 0A000 for a name in another database
-  // or session.
+  // or session, and 42501 for one in a schema that the user may not use.
   const Relation* FindRelation(const RelationName& name) const;
   const Relation& GetRelation(const RelationName& name) const;
   const Relation* FindRelation(Oid oid) const { return database_->relations.Find(oid); }
@@ -231,6 +256,8 @@ class CatalogView {
 
   std::shared_ptr<const Catalog> catalog_;
   const Database* database_;
+  Viewer viewer_;
+  std::vector<std::string> path_names_;
   std::vector<const Schema*> search_path_;
   const Schema* temporary_;  // Or null.
   bool path_starts_with_pg_temp_ = false;

@@ -75,8 +75,15 @@ Sequence::Save CatalogStore::SaverOf(Oid database, const Relation& sequence) {
 
 void CatalogStore::MakeMetastore(const std::string& path, std::string password_verifier) const {
   std::vector<Change> changes = NewDatabase(kFirstDatabaseOid, "postgres", kFirstRoleOid);
-  changes.emplace_back(
-      change::CreateRole{{kFirstRoleOid, "postgres", true, std::move(password_verifier)}});
+  changes.emplace_back(change::CreateRole{{.oid = kFirstRoleOid,
+                                           .name = "postgres",
+                                           .superuser = true,
+                                           .password_verifier = std::move(password_verifier),
+                                           .can_login = true,
+                                           .creates_roles = true,
+                                           .creates_databases = true,
+                                           .replicates = true,
+                                           .bypasses_row_security = true}});
   Metastore::Create(path);
   Metastore(path).Commit(changes, kFirstUserOid);
 }
@@ -100,7 +107,7 @@ std::vector<Change> CatalogStore::NewDatabase(Oid oid, std::string name, Oid own
   database.name = std::move(name);
   database.owner = owner;
   return {change::CreateDatabase{std::move(database)},
-          change::CreateSchema{oid, {kPublicSchemaOid, "public", owner}}};
+          change::CreateSchema{oid, {kPublicSchemaOid, "public", kDatabaseOwnerRole}}};
 }
 
 struct CatalogStore::PendingCommit {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/catalog/access_changes.h"
 #include "engine/catalog/object_changes.h"
 #include "engine/catalog/references.h"
 #include "engine/catalog/relocation.h"
@@ -96,8 +97,19 @@ void Unlink(const Relation& relation, Database& database) {
   }
 }
 
-void Apply(const change::CreateRole& change, Catalog& catalog, FileList&) {
-  catalog.roles.Put(change.role);
+template <typename Access, typename Target>
+concept IsAccessChange =
+    requires(Access change, Target target) { ApplyAccessChange(change, target); };
+
+template <typename Target>
+void Apply(const IsAccessChange<Target> auto& change, Target& target, FileList&) {
+  ApplyAccessChange(change, target);
+}
+
+// What is recorded beside an object, or beside a column or constraint of it, goes when that does.
+void Forget(Oid object, uint32_t part, Database& database) {
+  database.comments.Erase({object, part});
+  database.acls.Erase({object, part});
 }
 
 void Apply(const change::CreateDatabase& change, Catalog& catalog, FileList&) {
@@ -113,6 +125,7 @@ void Apply(const change::DropDatabase& change, Catalog& catalog, FileList& retir
   if (database == nullptr) return;
   database->relations.ForEach([&](const Relation& relation) { Retire(relation, retired); });
   catalog.databases.Erase(change.database);
+  ForgetRoleSettings(change.database, catalog);
 }
 
 void Apply(const change::CreateSchema& change, Database& database, FileList&) {
@@ -137,7 +150,8 @@ void Apply(const change::DropSchema& change, Database& database, FileList&) {
     throw Conflict(fmt::format("created \"{}\" in a schema that this one drops", object.name));
   });
   database.schemas.Erase(change.schema);
-  database.comments.Erase({change.schema, 0});
+  Forget(change.schema, 0, database);
+  ForgetDefaultAcls(change.schema, database);
 }
 
 void Apply(const change::CreateRelation& change, Database& database, FileList&) {
@@ -166,7 +180,7 @@ void Apply(const change::AlterRelation& change, Database& database, FileList&) {
   }
   const std::vector<uint32_t> kept = relation.Parts();
   for (const uint32_t part : old.Parts()) {
-    if (std::ranges::find(kept, part) == kept.end()) database.comments.Erase({old.oid, part});
+    if (std::ranges::find(kept, part) == kept.end()) Forget(old.oid, part, database);
   }
   AdmitRelation(relation, &old, database);
   Unlink(old, database);
@@ -197,12 +211,12 @@ void Apply(const change::SetComment& change, Database& database, FileList&) {
 void Apply(const change::DropRelations& change, Database& database, FileList& retired) {
   FileList files;
   for (const Oid oid : change.relations) {
-    database.comments.Erase({oid, 0});  // An index may have gone with its table's definition.
+    Forget(oid, 0, database);  // An index may have gone with its table's definition.
     const Relation* relation = database.relations.Find(oid);
     if (relation == nullptr) continue;
     Retire(*relation, files);
     Unlink(*relation, database);
-    for (const uint32_t part : relation->Parts()) database.comments.Erase({oid, part});
+    for (const uint32_t part : relation->Parts()) Forget(oid, part, database);
     database.relations.Erase(oid);
   }
   for (const Oid oid : change.relations) {
@@ -308,6 +322,7 @@ void Apply(const change::CheckUses&, Database& database, FileList&) { RequireAll
 
 // The changes within one database work on a copy of it.
 template <typename Local>
+  requires(!IsAccessChange<Local, Catalog>)
 void Apply(const Local& change, Catalog& catalog, FileList& retired) {
   const Database* found = catalog.databases.Find(change.database);
   if (found == nullptr) throw Conflict("dropped the database");

@@ -15,6 +15,50 @@ struct CreateRole {
   Role role;
 };
 
+struct AlterRole {
+  Role role;  // An edited copy of the one that the statement saw.
+};
+
+// Nothing may name it, and it may have no members.
+struct DropRole {
+  Oid role = 0;
+};
+
+// In these three, `before` is what the statement saw recorded. It is a conflict if that has
+// changed.
+struct SetRoleSettings {
+  RoleSettings settings;
+  std::vector<RoleSettings::Setting> before;
+};
+
+struct SetAcl {
+  Oid database = 0;
+  ObjectAcl entry;
+  std::optional<Acl> before;
+};
+
+struct SetDefaultAcl {
+  Oid database = 0;
+  DefaultAcl entry;
+  std::optional<Acl> before;
+  bool removes = false;
+};
+
+struct SetSchemaOwner {
+  Oid database = 0;
+  Oid schema = 0;
+  Oid owner = 0;
+};
+
+// Starts as a copy of the members of the Database that the statement saw.
+struct AlterDatabase {
+  Oid database = 0;
+  std::string name;
+  Oid owner = 0;
+  ConnectionRule connections;
+  uint64_t alterations = 0;
+};
+
 struct CreateDatabase {
   Database database;  // With only its system objects.
 };
@@ -124,7 +168,9 @@ struct Truncate {
 }  // namespace change
 
 using Change =
-    std::variant<change::CreateRole, change::CreateDatabase, change::DropDatabase,
+    std::variant<change::CreateRole, change::AlterRole, change::DropRole, change::SetRoleSettings,
+                 change::SetAcl, change::SetDefaultAcl, change::SetSchemaOwner,
+                 change::AlterDatabase, change::CreateDatabase, change::DropDatabase,
                  change::CreateSchema, change::DropSchema, change::CreateRelation,
                  change::AlterRelation, change::RenameSchema, change::SetComment,
                  change::DropRelations, change::PutObject, change::DropObjects, change::CheckUses,

@@ -4,7 +4,9 @@
 #include <random>
 #include <unordered_set>
 
+#include "engine/catalog/access_rows.h"
 #include "engine/catalog/object_uses.h"
+#include "engine/catalog/row_policy.h"
 #include "engine/catalog/sealed_rows.h"
 
 namespace threescore {
@@ -17,7 +19,6 @@ constexpr int kApplicationId = 0x54533630;  // "TS60"
 // can be those of another.
 constexpr std::string_view kTables = R"(
   CREATE TABLE counter (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
-  CREATE TABLE role (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE database (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE schema (
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
@@ -54,7 +55,8 @@ struct StoredRelation {
     auto& r = self.relation;
     return std::tie(r.oid, r.schema, r.name, r.kind, r.owner, r.columns, r.definition,
                     r.dependencies, r.used_columns, r.used_objects, r.populated, r.last_field,
-                    r.rules, self.distribution, self.hash_keys, self.sequence);
+                    r.rules, r.view_options, r.policies, r.row_security, r.forces_row_security,
+                    self.distribution, self.hash_keys, self.sequence);
   }
 };
 
@@ -68,8 +70,9 @@ struct Counters {
 struct StoredDatabase {
   std::string name;
   Oid owner = 0;
+  ConnectionRule connections;
 
-  static auto Fields(auto& self) { return std::tie(self.name, self.owner); }
+  static auto Fields(auto& self) { return std::tie(self.name, self.owner, self.connections); }
 };
 
 struct StoredPosition {
@@ -90,18 +93,21 @@ void PutRelation(Oid database, const Relation& relation, Sqlite& sqlite) {
          {database, relation.oid}, stored);
 }
 
-void Store(const change::CreateRole& change, Sqlite& sqlite) {
-  PutRow(sqlite, "INSERT INTO role VALUES (?, ?)", {change.role.oid}, change.role);
-}
-
 void Store(const change::CreateDatabase& change, Sqlite& sqlite) {
   const Database& database = change.database;
   PutRow(sqlite, "INSERT INTO database VALUES (?, ?)", {database.oid},
-         StoredDatabase{database.name, database.owner});
+         StoredDatabase{database.name, database.owner, database.connections});
+}
+
+void Store(const change::AlterDatabase& change, Sqlite& sqlite) {
+  PutRow(sqlite,
+         "INSERT INTO database VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
+         {change.database}, StoredDatabase{change.name, change.owner, change.connections});
 }
 
 void Store(const change::DropDatabase& change, Sqlite& sqlite) {
   sqlite.Run("DELETE FROM database WHERE oid = ?", {change.database});
+  sqlite.Run("DELETE FROM role_settings WHERE in_database = ?", {change.database});
   sqlite.Run("DELETE FROM sequence_position WHERE database = ?", {change.database});
 }
 
@@ -110,17 +116,25 @@ void Store(const change::CreateSchema& change, Sqlite& sqlite) {
          change.schema);
 }
 
-void Store(const change::RenameSchema& change, Sqlite& sqlite) {
+void EditSchema(Oid database, Oid oid, Sqlite& sqlite, const std::function<void(Schema&)>& edit) {
   Schema schema;
-  sqlite.Run("SELECT * FROM schema WHERE database = ? AND oid = ?",
-             {change.database, change.schema},
+  sqlite.Run("SELECT * FROM schema WHERE database = ? AND oid = ?", {database, oid},
              [&](const Sqlite::Row& row) { schema = BodyOf<Schema>(row); });
-  schema.name = change.name;
-  PutRow(sqlite, "REPLACE INTO schema VALUES (?, ?, ?)", {change.database, schema.oid}, schema);
+  edit(schema);
+  PutRow(sqlite, "REPLACE INTO schema VALUES (?, ?, ?)", {database, oid}, schema);
 }
 
-void DeleteComments(Oid database, Oid object, Sqlite& sqlite) {
+void Store(const change::RenameSchema& change, Sqlite& sqlite) {
+  EditSchema(change.database, change.schema, sqlite, [&](Schema& it) { it.name = change.name; });
+}
+
+void Store(const change::SetSchemaOwner& change, Sqlite& sqlite) {
+  EditSchema(change.database, change.schema, sqlite, [&](Schema& it) { it.owner = change.owner; });
+}
+
+void DeleteCommentsAndAcls(Oid database, Oid object, Sqlite& sqlite) {
   sqlite.Run("DELETE FROM comment WHERE database = ? AND object = ?", {database, object});
+  DeleteAcls(database, object, sqlite);
 }
 
 void Store(const change::SetComment& change, Sqlite& sqlite) {
@@ -135,7 +149,7 @@ void Store(const change::SetComment& change, Sqlite& sqlite) {
 }
 
 void Store(const change::DropSchema& change, Sqlite& sqlite) {
-  DeleteComments(change.database, change.schema, sqlite);
+  DeleteCommentsAndAcls(change.database, change.schema, sqlite);
   sqlite.Run("DELETE FROM schema WHERE database = ? AND oid = ?", {change.database, change.schema});
 }
 
@@ -156,6 +170,7 @@ void Store(const change::AlterRelation& change, Sqlite& sqlite) {
     sqlite.Run("DELETE FROM sequence_position WHERE database = ? AND relation = ? AND counter < ?",
                {change.database, relation.oid, relation.sequence->definition().counter});
   }
+  DeleteColumnAcls(change.database, relation, sqlite);
   const std::vector<uint32_t> kept = relation.Parts();
   std::vector<uint32_t> commented;
   sqlite.Run("SELECT field FROM comment WHERE database = ? AND object = ? AND field <> 0",
@@ -172,7 +187,7 @@ void Store(const change::DropRelations& change, Sqlite& sqlite) {
     sqlite.Run("DELETE FROM relation WHERE database = ? AND oid = ?", {change.database, oid});
     sqlite.Run("DELETE FROM sequence_position WHERE database = ? AND relation = ?",
                {change.database, oid});
-    DeleteComments(change.database, oid, sqlite);
+    DeleteCommentsAndAcls(change.database, oid, sqlite);
   }
 }
 
@@ -184,7 +199,7 @@ void Store(const change::PutObject& change, Sqlite& sqlite) {
 void Store(const change::DropObjects& change, Sqlite& sqlite) {
   for (const Oid oid : change.objects) {
     sqlite.Run("DELETE FROM object WHERE database = ? AND oid = ?", {change.database, oid});
-    DeleteComments(change.database, oid, sqlite);
+    DeleteCommentsAndAcls(change.database, oid, sqlite);
   }
 }
 
@@ -258,8 +273,8 @@ void Store(const change::Truncate& change, Sqlite& sqlite) {
 void Metastore::Create(const std::string& path) {
   Sqlite sqlite(path);
   sqlite.Atomically([&] {
-    sqlite.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                                 kApplicationId, kFormatVersion, kTables));
+    sqlite.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {} {}",
+                                 kApplicationId, kFormatVersion, kTables, kAccessTables));
     PutCounters({}, sqlite);
   });
 }
@@ -312,14 +327,14 @@ std::vector<Change> Metastore::Load(const Database& blank,
                                     const std::function<FileList::value_type(DataFile)>& adopt) {
   using Row = Sqlite::Row;
   std::vector<Change> changes;
-  sqlite_.Run("SELECT * FROM role", {},
-              [&](const Row& row) { changes.emplace_back(change::CreateRole{BodyOf<Role>(row)}); });
+  LoadRoles(sqlite_, changes);
   sqlite_.Run("SELECT * FROM database", {}, [&](const Row& row) {
     Database database = blank;
     database.oid = row.Integer(0);
     const auto stored = BodyOf<StoredDatabase>(row);
     database.name = stored.name;
     database.owner = stored.owner;
+    database.connections = stored.connections;
     changes.emplace_back(change::CreateDatabase{std::move(database)});
   });
   sqlite_.Run("SELECT * FROM schema", {}, [&](const Row& row) {
@@ -377,6 +392,7 @@ std::vector<Change> Metastore::Load(const Database& blank,
     changes.emplace_back(change::CreateRelation{database, std::move(relation)});
   });
   std::ranges::move(later, std::back_inserter(changes));
+  LoadPrivileges(sqlite_, changes);
   sqlite_.Run("SELECT * FROM comment", {}, [&](const Row& row) {
     changes.emplace_back(
         change::SetComment{static_cast<Oid>(row.Integer(0)),

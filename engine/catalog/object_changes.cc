@@ -162,6 +162,7 @@ void ApplyObjectChange(const change::DropObjects& change, Database& database) {
   for (const Oid oid : change.objects) {
     Erase(oid, database);
     database.comments.Erase({oid, 0});
+    database.acls.Erase({oid, 0});
   }
 }
 

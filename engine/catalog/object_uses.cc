@@ -1,5 +1,6 @@
 #include "engine/catalog/object_uses.h"
 
+#include "engine/catalog/row_policy.h"
 #include "engine/catalog/user_types.h"
 
 namespace threescore {
@@ -39,6 +40,11 @@ void Add(const Relation& relation, std::vector<Oid>& uses) {
   for (const ColumnRule& rule : relation.rules.columns) Add(rule.value.objects, uses);
   for (const CheckConstraint& check : relation.rules.checks) Add(check.condition.objects, uses);
   for (const TableIndex& index : relation.rules.indexes) Add(index, uses);
+  for (const auto& policy : relation.policies) {
+    for (const PolicyCondition* condition : policy->Conditions()) {
+      uses.insert(uses.end(), condition->uses.begin(), condition->uses.end());
+    }
+  }
 }
 
 void Add(const UserObject& object, std::vector<Oid>& uses) {

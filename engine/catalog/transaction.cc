@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/catalog/access_changes.h"
 #include "engine/catalog/catalog_store.h"
 #include "engine/catalog/compaction.h"
 
@@ -131,6 +132,7 @@ void Transaction::Add(Change change) {
   const CatalogPtr latest = store_.Snapshot();
   Overlay over_latest = latest == origin_ ? over_origin : extended(Over(latest, over_latest_));
 
+  std::optional<change::SetAcl> privileges = InitialPrivileges(change, *over_latest.changed);
   const size_t saved = savepoints_.empty() ? 0 : savepoints_.back().changes;
   if (!MergeIntoEarlier(change, std::span(changes_).subspan(saved))) {
     changes_.push_back(std::move(change));
@@ -138,6 +140,7 @@ void Transaction::Add(Change change) {
   over_origin_ = std::move(over_origin);
   over_latest_ = std::move(over_latest);
   ++additions_;
+  if (privileges) Add(*std::move(privileges));
 }
 
 void Transaction::MergeSmallWrites(MemoryAccount& memory, const Cancellation& cancellation) {
@@ -176,7 +179,12 @@ void Transaction::Commit(const Validation& validate) {
   const absl::Cleanup end = [this] { Rollback(); };
   if (changes_.empty()) return;
   store_.Commit(
-      changes_, [this](const Catalog& latest) { RequireReadsUnchanged(latest); }, validate);
+      changes_,
+      [this](const Catalog& latest) {
+        RequireReadsUnchanged(latest);
+        RequireNamedRoles(changes_, latest);
+      },
+      validate);
 }
 
 void Transaction::Rollback() {

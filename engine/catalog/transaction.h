@@ -54,6 +54,7 @@ class Transaction {
   void RequireDefinitionUnchanged(Oid database, Oid relation) const;
 
   // Throws if it conflicts with what others have committed, seen or not, and is then as before.
+  // A new object also gets its owner's default privileges.
   void Add(Change change);
   // Merges the inline files of the latest run of inserts, once they are many. Only for the end of a
   // statement. If it throws, no row is lost.

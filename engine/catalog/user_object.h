@@ -46,6 +46,7 @@ struct SqlFunction {
   std::string result_name;
   bool returns_set = false;
   bool strict = false;
+  bool security_definer = false;
   char volatility = 'v';  // As in pg_proc.
   // A body that was a string is bound by the names of the day, through `search_path` if it is set.
   // Any other is held as a view's definition is.
@@ -55,8 +56,8 @@ struct SqlFunction {
 
   static auto Fields(auto& self) {
     return std::tie(self.inputs, self.variadic, self.result, self.result_name, self.returns_set,
-                    self.strict, self.volatility, self.has_string_body, self.body,
-                    self.search_path);
+                    self.strict, self.security_definer, self.volatility, self.has_string_body,
+                    self.body, self.search_path);
   }
 };
 

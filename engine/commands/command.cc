@@ -102,6 +102,7 @@ CommandPtr StartCommand(CommandContext& context) {
 }
 
 Statement DescribeCommand(CommandContext& context) {
+  context.describes = true;
   const ast::Statement& statement = context.statement;
   const std::optional<BoundStatement> bound = commands::Bind(statement, context);
   if (bound) context.parameter_types = bound->parameter_types;

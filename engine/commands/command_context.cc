@@ -56,6 +56,34 @@ CommandContext::CommandContext(SessionContext& session, const ast::Statement& st
   if (NeedsSnapshot(statement)) TakeSnapshot();
 }
 
+CommandContext::CommandContext(const CommandContext& caller, Oid user)
+    : session(caller.session),
+      statement(caller.statement),
+      statement_text(caller.statement_text),
+      environment(caller.environment),
+      catalog_(caller.catalog().AsUser(user)),
+      additions_before_(caller.additions_before_) {
+  environment.session = this;
+}
+
+SessionServices& CommandContext::As(Oid user) {
+  const std::lock_guard lock(others_mutex_);
+  std::unique_ptr<CommandContext>& other = others_[user];
+  if (other == nullptr) other.reset(new CommandContext(*this, user));
+  return *other;
+}
+
+std::string CommandContext::UserName() const {
+  const Role* user = catalog().latest().roles.Find(catalog().user());
+  return user != nullptr ? user->name : session.settings.current()->user.name;
+}
+
+std::string CommandContext::SessionUserName() const {
+  const SessionRole taken = session.settings.current()->session_user;
+  const Role* user = catalog().latest().roles.Find(taken.oid);
+  return user != nullptr ? user->name : taken.name;
+}
+
 void CommandContext::TakeSnapshot() {
   catalog_ = statement.As<ast::LockTable>() != nullptr ? session.Peek() : session.Snapshot();
 }
@@ -140,6 +168,7 @@ bool CommandContext::LockRows(const Relation& table, const ast::RowLocking& lock
 BindContext CommandContext::binding() const {
   BindContext context{catalog(), environment, cancellation(), parameter_types};
   context.reads_rows = runs_queries;
+  context.checks_privileges = !describes;
   if (runs_queries) context.lock_rows = std::bind_front(&CommandContext::LockRows, this);
   return context;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -37,10 +39,14 @@ class CommandContext final : public SessionServices {
   // Makes StartCommand() start the statement again, after TakeSnapshot().
   struct StaleSnapshot : std::exception {};
   void TakeSnapshot();
+  // Makes another role the current user for the rest of the statement.
+  void RunAs(Oid user) { catalog_ = catalog().AsUser(user); }
 
   int32_t SessionId() const override { return session.member.id(); }
   std::string DatabaseName() const override { return catalog().database().name; }
-  std::string UserName() const override { return session.user.name; }
+  std::string UserName() const override;
+  std::string SessionUserName() const override;
+  SessionServices& As(Oid user) override;
   std::vector<std::string> SearchPath(bool implicit) const override;
   const Cancellation& cancellation() const override { return session.member.cancellation(); }
   std::optional<std::string> FindSetting(std::string_view name) const override;
@@ -71,9 +77,12 @@ class CommandContext final : public SessionServices {
   Environment environment;
   std::optional<std::vector<Type>> parameter_types;  // As in BindContext.
   std::vector<Value> parameters;
+  bool describes = false;     // The statement will not run, and so needs no privileges.
   bool runs_queries = false;  // Those that it binds, whose FOR UPDATE then locks.
 
  private:
+  CommandContext(const CommandContext& caller, Oid user);
+
   // Gives kTimedOut only for `no_wait`.
   LockManager::Outcome Acquire(LockRequest request, std::string_view name, bool no_wait) const;
   bool TryLockTable(const Relation& table, LockMode mode, bool no_wait) const;
@@ -81,6 +90,8 @@ class CommandContext final : public SessionServices {
 
   std::optional<CatalogView> catalog_;
   uint64_t additions_before_;  // Of the transaction.
+  std::mutex others_mutex_;
+  std::map<Oid, std::unique_ptr<CommandContext>> others_;  // What As() has given.
 };
 
 inline RelationName NameOf(const ast::QualifiedName& name) {

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "engine/binder/table_rules.h"
+#include "engine/catalog/rights.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
@@ -204,13 +205,13 @@ CommandPtr StartCopyOfTable(const ast::Copy& copy, CommandContext& context) {
 
 // Plays the client's part.
 void TransferFile(const std::string& path, Command& command, const CommandContext& context) {
-  if (!context.session.user.superuser) {
-    throw SqlError(SqlState::kInsufficientPrivilege, "must be superuser to COPY with a file");
-  }
+  const bool reading = command.kind() == ResultKind::kCopyIn;
+  Rights(context.catalog())
+      .RequirePrivilegesOf(reading ? kReadServerFilesRole : kWriteServerFilesRole,
+                           reading ? "COPY from a file" : "COPY to a file");
   if (!path.starts_with('/')) {
     throw SqlError(SqlState::kInvalidName, "relative path not allowed for COPY with a file");
   }
-  const bool reading = command.kind() == ResultKind::kCopyIn;
   const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path.c_str(), reading ? "re" : "we"),
                                                    fclose);
   if (file == nullptr) ThrowFileError("open", path);

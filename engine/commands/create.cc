@@ -30,7 +30,7 @@ Relation NewRelation(const ast::QualifiedName& name, RelationKind kind, bool tem
           .schema = SchemaForNew(name, temporary, context),
           .name = name.name,
           .kind = kind,
-          .owner = context.session.user.oid};
+          .owner = context.catalog().user()};
 }
 
 const Relation* FindNamesake(const Relation& relation, const CommandContext& context) {
@@ -257,7 +257,7 @@ CommandPtr Start(const ast::CreateSchema& create, CommandContext& context) {
         {SqlState::kDuplicateSchema, "schema \"{}\" already exists, skipping", create.name});
   } else {
     session.transaction.Add(change::CreateSchema{
-        session.database, {session.store.NewOid(), create.name, session.user.oid}});
+        session.database, {session.store.NewOid(), create.name, context.catalog().user()}});
   }
   return Done("CREATE SCHEMA");
 }

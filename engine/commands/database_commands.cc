@@ -6,13 +6,13 @@ namespace threescore::commands {
 namespace {
 
 // Whether the option only spells out what every database is like.
-bool IsHonoured(const ast::Option& option, const Role& user) {
+bool IsHonoured(const ast::Option& option, const std::string& user) {
   if (!option.value) return true;  // DEFAULT
   const std::string& name = option.name;
   const std::string& value = *option.value;
   const bool is_our_locale = value == "C.UTF-8" || value == "C.utf8";
   if (name == "encoding") return NamesUtf8(value);
-  if (name == "owner") return value == user.name;
+  if (name == "owner") return value == user;
   if (name == "template") return value == "template0" || value == "template1";
   if (name == "lc_collate") return is_our_locale || value == "C" || value == "POSIX";
   if (name == "lc_ctype" || name == "locale") return is_our_locale;
@@ -28,7 +28,7 @@ CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context) {
   session.RequireWritable("CREATE DATABASE");
   session.RequireOwnTransaction("CREATE DATABASE");
   for (const ast::Option& option : create.options) {
-    if (IsHonoured(option, session.user) || IsPoolOption(option)) continue;
+    if (IsHonoured(option, context.UserName()) || IsPoolOption(option)) continue;
     throw NotSupported(fmt::format("CREATE DATABASE with {} = {}", option.name, *option.value))
         .At(option.offset);
   }
@@ -38,7 +38,7 @@ CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context) {
     ScalePool(*level, context);
   }
   CatalogStore& store = session.store;
-  store.Commit(store.NewDatabase(store.NewOid(), create.name, session.user.oid));
+  store.Commit(store.NewDatabase(store.NewOid(), create.name, context.catalog().user()));
   return Done("CREATE DATABASE");
 }
 

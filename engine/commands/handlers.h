@@ -47,6 +47,8 @@ CommandPtr Start(const ast::Drop& drop, CommandContext& context);
 CommandPtr Start(const ast::Truncate& truncate, CommandContext& context);
 // user_objects.cc
 CommandPtr Start(const ast::ObjectStatement& statement, CommandContext& context);
+// access/statements.cc
+CommandPtr Start(const ast::AccessStatement& statement, CommandContext& context);
 // alter.cc
 CommandPtr Start(const ast::Alter& alter, CommandContext& context);
 // index_commands.cc

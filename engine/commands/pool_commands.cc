@@ -2,6 +2,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 
+#include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/pool_options.h"
 
@@ -17,10 +18,9 @@ ServiceLevel LevelOf(const ast::Option& option) try {
 }
 
 PoolControl& ControlFor(const SessionContext& session) {
-  if (!session.user.superuser) {
-    throw SqlError(SqlState::kInsufficientPrivilege,
-                   "must be superuser to scale, pause or resume the compute pool");
-  }
+  const CatalogView catalog(session.store.Snapshot(), session.database, {});
+  Rights(catalog, session.settings.current()->user.oid)
+      .RequireSuperuser("scale, pause or resume the compute pool");
   return ControlOf(*session.cluster.compute);
 }
 

@@ -158,6 +158,7 @@ CommandPtr Start(const ast::Discard& discard, CommandContext& context) {
   DiscardTemporary(session);
   if (discard.kind == kTemporary) return Done("DISCARD TEMP");
   Start(ast::Deallocate{}, context);
+  session.settings.Set("session_authorization", std::nullopt, /*local=*/false);
   session.settings.ResetAll();
   session.Commit();
   return Done("DISCARD ALL");

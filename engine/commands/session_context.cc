@@ -1,5 +1,6 @@
 #include "engine/commands/session_context.h"
 
+#include "engine/commands/access/session_roles.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/temporary.h"
 #include "engine/commands/unique_keys.h"
@@ -8,16 +9,16 @@
 namespace threescore {
 
 SessionContext::SessionContext(CatalogStore& store, const Cluster& cluster,
-                               SessionDirectory& directory, Role user, Oid database,
+                               SessionDirectory& directory, const Role& user, Oid database,
                                const NamedValues& startup_settings, NoticeHandler on_notice)
     : store(store),
       cluster(cluster),
       directory(directory),
-      user(std::move(user)),
+      login{user.oid, user.name, user.superuser},
       database(database),
-      member(directory, database),
-      settings(this->user.name, startup_settings),
       transaction(store),
+      member(directory, database),
+      settings(login, std::bind_front(commands::GuardSetting, std::ref(*this)), startup_settings),
       on_notice_(std::move(on_notice)) {}
 
 SessionContext::~SessionContext() {
@@ -53,7 +54,12 @@ CatalogView SessionContext::Snapshot() {
 }
 
 CatalogView SessionContext::Peek() {
-  return {transaction.Snapshot(), database, settings.current()->search_path, temporary.schema};
+  const std::shared_ptr<const SettingValues> values = settings.current();
+  return {transaction.Snapshot(),
+          database,
+          values->search_path,
+          temporary.schema,
+          {values->user.oid, transaction.frozen() ? transaction.OverLatest().changed : nullptr}};
 }
 
 void SessionContext::NoteReads(const Query& plan) {

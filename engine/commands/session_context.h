@@ -26,7 +26,7 @@ struct PreparedStatement;
 class SessionContext {
  public:
   SessionContext(CatalogStore& store, const Cluster& cluster, SessionDirectory& directory,
-                 Role user, Oid database, const NamedValues& startup_settings,
+                 const Role& user, Oid database, const NamedValues& startup_settings,
                  NoticeHandler on_notice);
   ~SessionContext();
 
@@ -75,12 +75,12 @@ class SessionContext {
   CatalogStore& store;
   const Cluster& cluster;
   SessionDirectory& directory;
-  const Role user;
+  const SessionRole login;  // Who connected. The settings say who the session is now.
   Oid database;
+  Transaction transaction;
   SessionDirectory::Member member;
   Settings settings;
   SeededRandom seeded_random;
-  Transaction transaction;
   std::map<std::string, std::shared_ptr<const PreparedStatement>> prepared;
 
   struct {

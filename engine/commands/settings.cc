@@ -16,8 +16,23 @@ bool IsPerTransaction(const SettingDefinition* setting) {
 
 }  // namespace
 
-Settings::Settings(std::string user, const NamedValues& startup) : user_(std::move(user)) {
-  startup_ = committed_ = lasting_ = current_ = Derive({});
+void SettingValues::TakeRole(const SessionRole& role) {
+  user = role;
+  changed["is_superuser"] = role.superuser ? "on" : "off";
+}
+
+void SettingValues::TakeSessionUser(const SessionRole& role) {
+  session_user = role;
+  changed["session_authorization"] = role.name;
+  changed.erase("role");
+  TakeRole(role);
+}
+
+Settings::Settings(const SessionRole& login, Guard guard, const NamedValues& startup)
+    : guard_(std::move(guard)) {
+  SettingValues first;
+  first.TakeSessionUser(login);
+  startup_ = committed_ = lasting_ = current_ = Derive(std::move(first));
   for (const auto& [name, value] : startup) Set(name, value, /*local=*/false);
   Commit();
   startup_ = current_;
@@ -63,6 +78,7 @@ void Settings::Set(std::string_view name, std::optional<std::string_view> value,
   const auto change = [&](ValuesPtr& values) {
     SettingValues next = *values;
     next.changed[key] = text;
+    if (setting != nullptr) guard_(*setting, next);
     values = Derive(std::move(next));
   };
   if (IsPerTransaction(setting)) {
@@ -89,12 +105,21 @@ void Settings::Set(std::string_view name, std::optional<std::string_view> value,
 
 void Settings::ResetAll() {
   const std::lock_guard lock(mutex_);
-  SettingValues next = *startup_;
+  const auto reset = [&](const SettingValues& values) {
+    SettingValues next = *startup_;
+    next.TakeSessionUser(values.session_user);
+    next.TakeRole(values.user);
+    if (const auto role = values.changed.find("role"); role != values.changed.end()) {
+      next.changed.insert(*role);
+    }
+    return next;
+  };
+  SettingValues next = reset(*current_);
   for (const auto& entry : current_->changed) {
     if (IsPerTransaction(FindSettingDefinition(entry.first))) next.changed.insert(entry);
   }
   current_ = Derive(std::move(next));
-  lasting_ = startup_;
+  lasting_ = Derive(reset(*lasting_));
 }
 
 void Settings::NoteQuery() {
@@ -184,7 +209,7 @@ Settings::ValuesPtr Settings::Derive(SettingValues values) const {
   values.format.bytea_escape = get("bytea_output") == "escape";
   values.format.extra_float_digits = std::stoi(get("extra_float_digits"));
   values.search_path = *SplitNames(get("search_path"));
-  std::ranges::replace(values.search_path, std::string("$user"), user_);
+  std::ranges::replace(values.search_path, std::string("$user"), values.user.name);
   const auto duration = [&](std::string_view name) { return ReadDuration(get(name)); };
   values.statement_timeout = duration("statement_timeout");
   values.lock_timeout = duration("lock_timeout");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,8 +16,20 @@
 
 namespace threescore {
 
-// The settings at one moment. Immutable.
+// A role as it was when the session took it.
+struct SessionRole {
+  Oid oid = 0;
+  std::string name;
+  bool superuser = false;  // Only to be shown: catalog/rights.h decides.
+};
+
+// The settings at one moment. Immutable once they are shared.
 struct SettingValues {
+  void TakeRole(const SessionRole& role);
+  // Also ends a SET ROLE.
+  void TakeSessionUser(const SessionRole& role);
+
+  SessionRole session_user, user;  // The second is the current user.
   // Those that have been set, by their definitions' names, or in lower case if they have none.
   std::map<std::string, std::string, std::less<>> changed;
   // What every statement needs, ready for use.
@@ -30,8 +43,11 @@ struct SettingValues {
 // the user's own, and takes any text. Thread safe, since set_config() runs on any thread.
 class Settings {
  public:
+  // Sees the values that a change of `setting` is about to leave. May complete them, or throw.
+  using Guard = std::function<void(const SettingDefinition& setting, SettingValues& next)>;
+
   // RESET returns to the values in `startup`.
-  Settings(std::string user, const NamedValues& startup);
+  Settings(const SessionRole& login, Guard guard, const NamedValues& startup);
 
   std::shared_ptr<const SettingValues> current() const;
   std::optional<std::string> Find(std::string_view name) const;
@@ -40,6 +56,7 @@ class Settings {
 
   // Nullopt resets it. A local change ends with the transaction.
   void Set(std::string_view name, std::optional<std::string_view> value, bool local);
+  // The session keeps its user and role.
   void ResetAll();
 
   // From now until the transaction ends, its isolation is fixed.
@@ -66,7 +83,7 @@ class Settings {
   ValuesPtr Derive(SettingValues values) const;
   void CheckTransactionMode(const SettingDefinition& setting, std::string_view value) const;
 
-  const std::string user_;
+  const Guard guard_;
   mutable std::mutex mutex_;
   ValuesPtr startup_;
   ValuesPtr committed_;  // As the transaction found them.

@@ -268,7 +268,7 @@ Relation& TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind, s
                                           .schema = table_.schema,
                                           .name = std::move(name),
                                           .kind = RelationKind::kSequence,
-                                          .owner = context_.session.user.oid});
+                                          .owner = context_.catalog().user()});
 }
 
 std::vector<Relation> TableEditor::Finish() {

@@ -46,8 +46,8 @@ Oid SchemaForNew(const ast::QualifiedName& name, bool temporary, const CommandCo
 void EnsureSchema(Oid schema, SessionContext& session) {
   if (schema != session.temporary.schema) return;
   if (session.Peek().database().schemas.Find(schema) != nullptr) return;
-  session.transaction.Add(change::CreateSchema{
-      session.database, {schema, fmt::format("pg_temp_{}", schema), session.user.oid}});
+  session.transaction.Add(
+      change::CreateSchema{session.database, {schema, fmt::format("pg_temp_{}", schema)}});
 }
 
 bool ReadsTemporary(const std::vector<Oid>& relations, const CommandContext& context) {

@@ -95,7 +95,7 @@ CommandPtr Start(const ast::CreateComposite& create, CommandContext& context) {
                 .schema = SchemaForNew(create.name, /*temporary=*/false, context),
                 .name = create.name.name,
                 .kind = RelationKind::kCompositeType,
-                .owner = session.user.oid};
+                .owner = context.catalog().user()};
   if (context.catalog().database().relations.Find(type.name, type.schema) != nullptr) {
     throw SqlError(SqlState::kDuplicateObject, "type \"{}\" already exists", type.name);
   }

@@ -199,7 +199,7 @@ UserObject NewObject(const ast::QualifiedName& name, const CommandContext& conte
   return {.oid = context.session.store.NewOid(),
           .schema = schema,
           .name = name.name,
-          .owner = context.session.user.oid};
+          .owner = context.catalog().user()};
 }
 
 void CreateObject(UserObject object, const CommandContext& context) {

@@ -45,6 +45,7 @@ struct NodeCompiler::StepCompiler {
   }
   Stream operator()(const Generate& generate) const { return InputThen(AddGenerate, generate); }
   Stream operator()(const Filter& filter) const { return InputThen(AddFilter, filter); }
+  Stream operator()(const Barrier& /*barrier*/) const { return Input(); }
   Stream operator()(const Project& project) const { return InputThen(AddProject, project); }
   Stream operator()(const Limit& limit) const { return InputThen(AddLimit, limit); }
   Stream operator()(const Join& /*join*/) const {

@@ -50,7 +50,7 @@ struct Expr {
   std::vector<ExprPtr> arguments;
   ColumnId column = 0;
   uint32_t parameter = 0;  // From 0.
-  Value value;
+  Value value;             // For a kCall that needs the session: the role that it runs as, or NULL.
   const ScalarFunction* function = nullptr;
 
   void Serialize(ByteWriter& writer) const;

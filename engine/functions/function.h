@@ -26,6 +26,8 @@ struct Environment {
   int64_t transaction_time = 0, statement_time = 0;  // As timestamptz.
   SessionServices* session = nullptr;                // Only on the control node.
   const Cancellation* cancellation = nullptr;        // This node's.
+  // The plan has a Barrier, so what can fail must see no value but those of the rows given to it.
+  bool hides_rows = false;
 
   // For a function that may take long over one batch.
   void CheckCancelled() const {
@@ -33,7 +35,7 @@ struct Environment {
   }
 
   static auto Fields(auto& self) {
-    return std::tie(self.format, self.transaction_time, self.statement_time);
+    return std::tie(self.format, self.transaction_time, self.statement_time, self.hides_rows);
   }
 };
 

@@ -23,6 +23,7 @@ std::string Version(const Call& call) {
 
 std::string CurrentDatabase(const Call& call) { return SessionOf(call).DatabaseName(); }
 std::string CurrentUser(const Call& call) { return SessionOf(call).UserName(); }
+std::string SessionUser(const Call& call) { return SessionOf(call).SessionUserName(); }
 int64_t BackendPid(const Call& call) { return SessionOf(call).SessionId(); }
 
 OptionalText CurrentSchema(const Call& call) {
@@ -172,7 +173,7 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"version", {}, kText, Rowwise<Version>, kReads},
           {"current_database", {}, kName, Rowwise<CurrentDatabase>, kReads},
           {"current_user", {}, kName, Rowwise<CurrentUser>, kReads},
-          {"session_user", {}, kName, Rowwise<CurrentUser>, kReads},
+          {"session_user", {}, kName, Rowwise<SessionUser>, kReads},
           {"current_schema", {}, kName, Rowwise<CurrentSchema>, kReads},
           {"pg_client_encoding", {}, kName, Rowwise<ClientEncoding>, kReads},
           {"pg_backend_pid", {}, kInt4, Rowwise<BackendPid>, kReads},

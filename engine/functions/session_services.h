@@ -23,6 +23,9 @@ class SessionServices {
   virtual int32_t SessionId() const = 0;
   virtual std::string DatabaseName() const = 0;
   virtual std::string UserName() const = 0;
+  virtual std::string SessionUserName() const = 0;
+  // The same services with another current user. They live as long as these.
+  virtual SessionServices& As(Oid user) = 0;
   virtual std::vector<std::string> SearchPath(bool implicit) const = 0;
   virtual const Cancellation& cancellation() const = 0;
 

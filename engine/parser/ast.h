@@ -23,6 +23,12 @@ struct Option {
   int offset = -1;
 };
 
+struct RoleName {
+  enum class Kind : uint8_t { kNamed, kCurrentUser, kSessionUser, kPublic };
+  Kind kind = Kind::kNamed;
+  std::string name;
+};
+
 // OVERRIDING SYSTEM VALUE or USER VALUE, which concern identity columns.
 enum class Overriding : uint8_t { kNone, kUserValue, kSystemValue };
 
@@ -118,8 +124,9 @@ struct DropDatabase {
 };
 
 struct CreateSchema {
-  std::string name;
+  std::string name;  // Or "" for that of the owner.
   bool if_not_exists = false;
+  std::optional<RoleName> owner;
 };
 
 struct Distribution {
@@ -206,6 +213,7 @@ struct CreateView {
   std::vector<std::string> columns;
   QueryPtr query;
   bool temporary = false;
+  std::vector<Option> options;  // WITH CHECK OPTION arrives as check_option.
 };
 
 struct CreateSequence {
@@ -374,6 +382,12 @@ struct ObjectStatement {
   std::shared_ptr<const ObjectCommand> command;
 };
 
+// One of the statements of ast_access.h.
+struct AccessCommand;
+struct AccessStatement {
+  std::shared_ptr<const AccessCommand> command;
+};
+
 // Grammatical, but unsupported (0A000), too deep (54001) or otherwise invalid. Whoever prepares
 // the statement throws `error`, so the statements before it in the same text still run.
 struct Rejected {
@@ -381,12 +395,12 @@ struct Rejected {
 };
 
 struct Statement {
-  using Node =
-      std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase, AlterDatabase,
-                   DropDatabase, CreateSchema, CreateTable, CreateTableAs, CreateView,
-                   CreateSequence, Drop, Alter, Comment, Truncate, LockTable, Set, Show,
-                   Transaction, Explain, Vacuum, Prepare, Execute, Deallocate, Discard,
-                   ShowSpaceUsed, CreateIndex, Reindex, SetConstraints, ObjectStatement, Rejected>;
+  using Node = std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase,
+                            AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
+                            CreateView, CreateSequence, Drop, Alter, Comment, Truncate, LockTable,
+                            Set, Show, Transaction, Explain, Vacuum, Prepare, Execute, Deallocate,
+                            Discard, ShowSpaceUsed, CreateIndex, Reindex, SetConstraints,
+                            ObjectStatement, AccessStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

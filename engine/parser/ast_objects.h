@@ -49,7 +49,7 @@ struct CreateCollation {
 // What both CREATE FUNCTION and ALTER FUNCTION can say. Hints to the planner are not kept.
 struct FunctionOptions {
   enum class Path : uint8_t { kUnstated, kGiven, kCurrent, kReset };
-  std::optional<bool> strict;
+  std::optional<bool> strict, security_definer;
   std::optional<char> volatility;  // 'i', 's' or 'v'.
   Path path = Path::kUnstated;     // SET search_path
   std::vector<std::string> search_path;

@@ -87,6 +87,7 @@ class ObjectConverter {
   }
 
  private:
+  friend class Converter;
   using Result = std::optional<ast::ObjectStatement>;
 
   template <typename RawNode>
@@ -371,6 +372,12 @@ class ObjectConverter {
 
   Converter& base_;
 };
+
+ast::ObjectName Converter::UserObjectName(ObjectType type, const void* object) {
+  const auto kind = LookUp(kUserObjectKinds, type);
+  if (!kind) throw NotSupported(StatementName());
+  return ObjectConverter(*this).ObjectName(*kind, object);
+}
 
 std::optional<ast::ObjectStatement> Converter::ObjectStatement(const Node* node) {
   return ObjectConverter(*this).Statement(node);

@@ -11,6 +11,10 @@
 #include "engine/parser/postgres_nodes.h"
 #include "engine/parser/source.h"
 
+namespace threescore::ast {
+struct ObjectName;
+}
+
 namespace threescore {
 
 // Throws 42601 if there are more than three parts.
@@ -25,6 +29,7 @@ class Converter {
 
  private:
   friend class ObjectConverter;
+  friend class AccessConverter;
 
   // Counts one level of nesting while it lives. Throws 54001 past kMaxSyntaxDepth.
   class Level {
@@ -150,6 +155,13 @@ class Converter {
 
   // convert_objects.cc. Nullopt for a statement of another kind.
   std::optional<ast::ObjectStatement> ObjectStatement(const Node* node);
+  // Throws 0A000 for a kind of object that does not exist.
+  ast::ObjectName UserObjectName(ObjectType type, const void* object);
+
+  // convert_access.cc. Nullopt for a statement of another kind.
+  std::optional<ast::AccessStatement> AccessStatement(const Node* node);
+  static ast::RoleName RoleName(const RoleSpec& role);
+  std::vector<ast::Option> ViewOptions(const ViewStmt& view);
 
   // convert_statement.cc
   ast::Statement::Node StatementNode(const Node* node);

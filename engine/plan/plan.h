@@ -85,9 +85,10 @@ struct SystemScan {
   std::string name;
   std::vector<Column> columns;
   std::vector<size_t> positions;  // In the table, one per column.
+  Oid user = 0;                   // In a SECURITY DEFINER function, who the current user is.
 
   static auto Fields(auto& self) {
-    return std::tie(self.table, self.name, self.columns, self.positions);
+    return std::tie(self.table, self.name, self.columns, self.positions, self.user);
   }
 };
 
@@ -138,6 +139,10 @@ struct Filter {
 
   static auto Fields(auto& self) { return std::tie(self.predicate); }
 };
+
+// Logical only. Gives the rows of its input, which hides others from the user: a row policy, or a
+// view that is a security barrier. Nothing that can fail or is volatile may move below it.
+struct Barrier {};
 
 // Adds computed columns to those of its input. They cannot refer to each other.
 struct Project {
@@ -393,8 +398,8 @@ using PlanPtr = std::shared_ptr<const Plan>;
 
 struct Plan {
   using Step = std::variant<Scan, SystemScan, Values, SharedScan, WorkScan, Recurse, Generate,
-                            Filter, Project, Join, Aggregate, Window, RankFilter, Sort, Limit,
-                            GroupLimit, Append, Move, Write>;
+                            Filter, Barrier, Project, Join, Aggregate, Window, RankFilter, Sort,
+                            Limit, GroupLimit, Append, Move, Write>;
 
   template <typename T>
   const T* As() const {

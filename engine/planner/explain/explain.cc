@@ -77,6 +77,7 @@ class StepText {
     return "Generate " + calls;
   }
   std::string operator()(const Filter& filter) const { return "Filter " + Text(filter.predicate); }
+  std::string operator()(const Barrier&) const { return "Barrier"; }
   std::string operator()(const Project& project) const {
     std::string columns;
     for (size_t i = 0; i < project.columns.size(); ++i) {
