@@ -181,6 +181,8 @@ struct Database {
   PersistentMap<std::pair<Oid, std::string>, std::vector<Oid>> objects_by_name;
 };
 
+struct FirewallRule;
+
 struct Catalog {
   // Throws 3D000.
   const Database& GetDatabase(std::string_view name) const;
@@ -191,6 +193,7 @@ struct Catalog {
   ObjectMap<Role> roles;
   PersistentMap<std::pair<Oid, Oid>, RoleSettings> role_settings;  // By database and role.
   ObjectMap<Database> databases;
+  PersistentMap<std::string, std::shared_ptr<const FirewallRule>> firewall_rules;  // By name.
 };
 
 // A relation's name as written. The first two parts may be empty.

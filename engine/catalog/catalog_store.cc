@@ -141,6 +141,7 @@ void CatalogStore::Commit(std::span<const Change> changes,
     if (!queue_.empty()) queue_.front()->woken.notify_one();
     for (PendingCommit* commit : group) {
       if (error) commit->error = error;
+      if (!commit->error) ++commits_;
       commit->done = true;
       commit->woken.notify_one();
     }

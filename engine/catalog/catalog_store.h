@@ -46,6 +46,8 @@ class CatalogStore {
   Storage& storage() { return storage_; }
   FileTracker& files() { return files_; }
   LockManager& locks() { return locks_; }
+  // Those that have become durable since it was opened.
+  uint64_t commits() const { return commits_; }
 
  private:
   struct PendingCommit;
@@ -65,6 +67,7 @@ class CatalogStore {
   FileTracker files_;
   LockManager locks_;
   std::atomic<Oid> next_oid_;
+  std::atomic<uint64_t> commits_ = 0;
   mutable std::mutex latest_mutex_;
   std::shared_ptr<const Catalog> latest_;
 };

@@ -128,6 +128,11 @@ void Apply(const change::DropDatabase& change, Catalog& catalog, FileList& retir
   ForgetRoleSettings(change.database, catalog);
 }
 
+void Apply(const change::SetFirewallRule& change, Catalog& catalog, FileList&) {
+  if (change.rule == nullptr) return catalog.firewall_rules.Erase(change.name);
+  catalog.firewall_rules.Set(change.name, change.rule);
+}
+
 void Apply(const change::CreateSchema& change, Database& database, FileList&) {
   RequireFreeSchemaName(change.schema.name, database);
   database.schemas.Put(change.schema);

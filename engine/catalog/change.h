@@ -67,6 +67,12 @@ struct DropDatabase {
   Oid database = 0;
 };
 
+// Replaces any rule of that name.
+struct SetFirewallRule {
+  std::string name;
+  std::shared_ptr<const FirewallRule> rule;  // Null deletes it.
+};
+
 struct CreateSchema {
   Oid database = 0;
   Schema schema;
@@ -174,7 +180,8 @@ using Change =
                  change::CreateSchema, change::DropSchema, change::CreateRelation,
                  change::AlterRelation, change::RenameSchema, change::SetComment,
                  change::DropRelations, change::PutObject, change::DropObjects, change::CheckUses,
-                 change::AddFiles, change::DeleteRows, change::Truncate, change::ReplaceFiles>;
+                 change::AddFiles, change::DeleteRows, change::Truncate, change::ReplaceFiles,
+                 change::SetFirewallRule>;
 
 // Adds the files that `catalog` no longer holds to `retired`. Throws, changing nothing, if a name
 // is taken (42P04, 42P06, 42P07) or if it conflicts with what another transaction did (40001).

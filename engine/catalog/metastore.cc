@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "engine/catalog/access_rows.h"
+#include "engine/catalog/firewall.h"
 #include "engine/catalog/object_uses.h"
 #include "engine/catalog/row_policy.h"
 #include "engine/catalog/sealed_rows.h"
@@ -20,6 +21,7 @@ constexpr int kApplicationId = 0x54533630;  // "TS60"
 constexpr std::string_view kTables = R"(
   CREATE TABLE counter (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE database (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
+  CREATE TABLE firewall_rule (name BLOB PRIMARY KEY, body BLOB NOT NULL);
   CREATE TABLE schema (
     database INTEGER NOT NULL REFERENCES database ON DELETE CASCADE,
     oid INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (database, oid));
@@ -109,6 +111,12 @@ void Store(const change::DropDatabase& change, Sqlite& sqlite) {
   sqlite.Run("DELETE FROM database WHERE oid = ?", {change.database});
   sqlite.Run("DELETE FROM role_settings WHERE in_database = ?", {change.database});
   sqlite.Run("DELETE FROM sequence_position WHERE database = ?", {change.database});
+}
+
+void Store(const change::SetFirewallRule& change, Sqlite& sqlite) {
+  sqlite.Run("DELETE FROM firewall_rule WHERE name = ?", {change.name});
+  if (change.rule == nullptr) return;
+  PutRow(sqlite, "INSERT INTO firewall_rule VALUES (?, ?)", {change.name}, *change.rule);
 }
 
 void Store(const change::CreateSchema& change, Sqlite& sqlite) {
@@ -336,6 +344,10 @@ std::vector<Change> Metastore::Load(const Database& blank,
     database.owner = stored.owner;
     database.connections = stored.connections;
     changes.emplace_back(change::CreateDatabase{std::move(database)});
+  });
+  sqlite_.Run("SELECT * FROM firewall_rule", {}, [&](const Row& row) {
+    const auto rule = std::make_shared<FirewallRule>(BodyOf<FirewallRule>(row));
+    changes.emplace_back(change::SetFirewallRule{rule->name, rule});
   });
   sqlite_.Run("SELECT * FROM schema", {}, [&](const Row& row) {
     changes.emplace_back(

@@ -1,6 +1,7 @@
 #include "engine/commands/command.h"
 
 #include "engine/commands/handlers.h"
+#include "engine/commands/procedures.h"
 
 namespace threescore {
 namespace commands {
@@ -21,6 +22,9 @@ class HeldRows final : public Command {
 std::optional<BoundStatement> Bind(const ast::Statement& statement, const CommandContext& context) {
   if (const auto* rejected = statement.As<ast::Rejected>()) throw rejected->error;
   if (const auto* explain = statement.As<ast::Explain>()) return Bind(*explain->statement, context);
+  if (const auto* call = statement.As<ast::CallProcedure>()) {
+    return BindQuery(ArgumentsQuery(*call), context.binding());
+  }
   if (IsWrite(statement)) return BindWrite(statement, context.binding());
   const auto* create = statement.As<ast::CreateTableAs>();
   const ast::Query* query = create != nullptr ? create->query.get() : statement.As<ast::Query>();

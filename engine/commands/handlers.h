@@ -26,6 +26,8 @@ const ast::Execute* FindExecute(const ast::Statement& statement);
 // `execute` is what FindExecute() gives for the context's statement.
 CommandPtr Start(const ast::Execute& execute, CommandContext& context);
 Statement Describe(const ast::Execute& execute, const CommandContext& context);
+// procedures.cc
+CommandPtr Start(const ast::CallProcedure& call, CommandContext& context);
 // copy.cc
 CommandPtr Start(const ast::Copy& copy, CommandContext& context);
 // database_commands.cc

@@ -362,6 +362,11 @@ struct Prepare {
   std::shared_ptr<const Statement> statement;
 };
 
+// CALL, and Synapse's EXEC.
+struct CallProcedure {
+  FunctionCall function;
+};
+
 struct Deallocate {
   std::optional<std::string> name;  // Otherwise ALL.
 };
@@ -399,8 +404,8 @@ struct Statement {
                             AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
                             CreateView, CreateSequence, Drop, Alter, Comment, Truncate, LockTable,
                             Set, Show, Transaction, Explain, Vacuum, Prepare, Execute, Deallocate,
-                            Discard, ShowSpaceUsed, CreateIndex, Reindex, SetConstraints,
-                            ObjectStatement, AccessStatement, Rejected>;
+                            Discard, CallProcedure, ShowSpaceUsed, CreateIndex, Reindex,
+                            SetConstraints, ObjectStatement, AccessStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

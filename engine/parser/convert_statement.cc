@@ -85,13 +85,21 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_ExecuteStmt, &Converter::StatementOf<ExecuteStmt>},
       {T_DeallocateStmt, &Converter::StatementOf<DeallocateStmt>},
       {T_DiscardStmt, &Converter::StatementOf<DiscardStmt>},
-      {T_CallStmt, &Converter::StatementOf<CallStmt>},
+      {T_CallStmt, &Converter::Call},
   };
   if (std::optional<ast::ObjectStatement> statement = ObjectStatement(node)) return *statement;
   for (const auto& [tag, convert] : kConverters) {
     if (tag == nodeTag(node)) return (this->*convert)(node);
   }
   throw NotSupported(StatementName());
+}
+
+ast::Statement::Node Converter::Call(const Node* node) {
+  const FuncCall& call = *NodeAs<CallStmt>(node).funccall;
+  if (Name(call.funcname, call.location).schema == kDbccSchema) return StatementOf<CallStmt>(node);
+  Refuse(call.agg_star || call.agg_distinct || call.func_variadic || call.agg_order != nullptr,
+         "this form of CALL", call.location);
+  return ast::CallProcedure{Convert(call)};
 }
 
 std::string Converter::StatementName() const {
@@ -290,7 +298,6 @@ ast::Discard Converter::Convert(const DiscardStmt& discard) const {
 ast::ShowSpaceUsed Converter::Convert(const CallStmt& call) const {
   const FuncCall& function = *call.funccall;
   const ast::QualifiedName command = Name(function.funcname, function.location);
-  Refuse(command.schema != kDbccSchema, "CALL");
   Refuse(command.name != "pdw_showspaceused", "DBCC " + UpperCase(command.name));
   Refuse(function.args == nullptr, "DBCC PDW_SHOWSPACEUSED without a table");
 

@@ -187,6 +187,7 @@ class Converter {
   ast::Deallocate Convert(const DeallocateStmt& deallocate) const;
   ast::Discard Convert(const DiscardStmt& discard) const;
   ast::ShowSpaceUsed Convert(const CallStmt& call) const;
+  ast::Statement::Node Call(const Node* node);  // Of a procedure, or of DBCC.
   template <typename RawNode>
   ast::Statement::Node StatementOf(const Node* node);
   // Its leading keywords, such as "ALTER TABLE".

@@ -58,6 +58,11 @@ void Cache::Put(Slot& slot, Entry entry, size_t bytes, Admission admission) {
   slot.entry_ = std::move(entry);
 }
 
+size_t Cache::HeldBytes() {
+  const std::lock_guard lock(mutex_);
+  return used_bytes();
+}
+
 void Cache::Reclaim(size_t bytes) {
   Evicted evicted;
   const std::lock_guard lock(mutex_);

@@ -65,6 +65,9 @@ class Cache {
   // Evicts at least that much, or everything.
   void Reclaim(size_t bytes);
 
+  size_t HeldBytes();
+  uint64_t puts() const { return clock_ - 1; }
+
  private:
   struct Queue {
     std::multimap<uint64_t, Slot*> slots;  // By a time no later than their last use.

@@ -121,6 +121,10 @@ void Storage::Forget(const std::string& name) { state_->files.Erase(name); }
 
 void Storage::ReleaseCache() { state_->context->cache.Reclaim(SIZE_MAX); }
 
+size_t Storage::CachedBytes() const { return state_->context->cache.HeldBytes(); }
+
+uint64_t Storage::CacheLoads() const { return state_->context->cache.puts(); }
+
 const std::shared_ptr<FileStore>& Storage::file_store() const { return state_->context->store; }
 
 }  // namespace threescore

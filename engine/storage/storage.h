@@ -64,6 +64,9 @@ class Storage {
   // Drops what is cached of a file.
   void Forget(const std::string& name);
   void ReleaseCache();
+  size_t CachedBytes() const;
+  // How often something that the cache lacked has been offered to it.
+  uint64_t CacheLoads() const;
   const std::shared_ptr<FileStore>& file_store() const;
 
  private:

@@ -261,7 +261,7 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"CREATE SCHEMA s AUTHORIZATION u", "AUTHORIZATION"},
       {"/* why */ create event trigger e ON x EXECUTE FUNCTION f()", "CREATE EVENT TRIGGER is"},
       {"DROP TRIGGER g ON t", "DROP TRIGGER is"},
-      {"CALL pdw_showspaceused('t')", "CALL"},
+      {"CALL p(DISTINCT 1)", "CALL"},
   };
   for (const auto& [sql, feature] : cases) {
     EXPECT_EQ(StateOf(sql), "0A000") << sql;
