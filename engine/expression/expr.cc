@@ -197,6 +197,12 @@ bool IsVolatile(const Expr& expr) {
   });
 }
 
+bool NeedsSession(const Expr& expr) {
+  return AnyOf(expr, [](const Expr& node) {
+    return node.function != nullptr && node.function->needs_session;
+  });
+}
+
 bool CanFail(const Expr& expr) { return AnyOf(expr, StepCanFail); }
 
 std::vector<ColumnId> ColumnsOf(const Expr& expr) {

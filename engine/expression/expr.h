@@ -84,6 +84,8 @@ bool SameExpr(const Expr& a, const Expr& b);
 size_t HashExpr(const Expr& expr);
 bool AnyOf(const Expr& expr, const std::function<bool(const Expr&)>& test);
 bool IsVolatile(const Expr& expr);
+// Whether it can run only on the control node.
+bool NeedsSession(const Expr& expr);
 bool CanFail(const Expr& expr);
 // Sorted, without repeats.
 std::vector<ColumnId> ColumnsOf(const Expr& expr);

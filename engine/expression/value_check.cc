@@ -36,9 +36,7 @@ Vector LiveItems(const Vector& values, size_t child) {
 }  // namespace
 
 ExprPtr MakeChecked(ExprPtr value, const ValueCheck& check) {
-  const bool needs_session = AnyOf(*check.test, [](const Expr& part) {
-    return part.function != nullptr && part.function->needs_session;
-  });
+  const bool needs_session = NeedsSession(*check.test);
   const auto overloads = FunctionRegistry::Get().Scalars(kValueCheckName);
   ByteWriter writer;
   writer.Write(check);

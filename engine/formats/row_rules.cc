@@ -11,11 +11,7 @@ bool RowRules::is_volatile() const {
 }
 
 bool RowRules::needs_session() const {
-  const auto needs = [](const ExprPtr& rule) {
-    return rule != nullptr && AnyOf(*rule, [](const Expr& part) {
-             return part.kind == ExprKind::kCall && part.function->needs_session;
-           });
-  };
+  const auto needs = [](const ExprPtr& rule) { return rule != nullptr && NeedsSession(*rule); };
   return needs(check) || std::ranges::any_of(computed, needs, &Computed::value);
 }
 

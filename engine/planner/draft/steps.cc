@@ -151,15 +151,15 @@ bool AnyExprPart(const Plan::Step& step, const std::function<bool(const Expr&)>&
 }
 
 bool CallsVolatile(const Plan::Step& step) {
-  return AnyExprPart(step, [](const Expr& expr) {
-    return expr.kind == ExprKind::kCall && expr.function->volatility == Volatility::kVolatile;
-  });
+  bool found = false;
+  VisitExprs(step, [&](const ExprPtr& expr) { found = found || IsVolatile(*expr); });
+  return found;
 }
 
 bool NeedsSession(const Plan::Step& step) {
-  return AnyExprPart(step, [](const Expr& expr) {
-    return expr.kind == ExprKind::kCall && expr.function->needs_session;
-  });
+  bool found = false;
+  VisitExprs(step, [&](const ExprPtr& expr) { found = found || NeedsSession(*expr); });
+  return found;
 }
 
 }  // namespace threescore::planner
