@@ -82,13 +82,14 @@ uint64_t CountRows(const std::vector<FileRows>& files) {
 Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
   const Cluster& cluster = context.session.cluster;
   context.session.NoteReads(bound.query);
-  Query physical = PlanQuery(bound.query, {.nodes = cluster.nodes(),
-                                           .parameters = context.parameters,
-                                           .environment = context.environment,
-                                           .cancellation = context.cancellation(),
-                                           .statistics = [&](const auto& table) {
-                                             return cluster.storage.Statistics(table);
-                                           }});
+  Query physical =
+      PlanQuery(bound.query,
+                {.nodes = cluster.nodes(),
+                 .parameters = context.parameters,
+                 .environment = context.environment,
+                 .cancellation = context.cancellation(),
+                 .statistics = [&](const auto& table) { return cluster.storage.Statistics(table); },
+                 .threads = cluster.pool.threads()});
   ValidatePlan(physical);
   return physical;
 }

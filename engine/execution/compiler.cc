@@ -29,7 +29,7 @@ struct NodeCompiler::StepCompiler {
   Stream operator()(const Scan& scan) const {
     if (!compiler.alone()) context.shared_filters->Await(scan, fragment);
     const auto cutoff = compiler.top_cutoffs_.find(&plan);
-    return ReadTable(plan, context,
+    return ReadTable(plan, compiler.StepOf(plan), context,
                      cutoff != compiler.top_cutoffs_.end() ? &cutoff->second : nullptr);
   }
   Stream operator()(const SystemScan& scan) const { return ReadSystemTable(scan, context); }
@@ -104,23 +104,27 @@ struct NodeCompiler::StepCompiler {
   const PlanCompiler& compile_input;
 };
 
-NodeCompiler::NodeCompiler(const Query& query, NodeContext context,
-                           std::deque<PlanCounters>& counters)
-    : query_(query), context_(std::move(context)), counters_(counters) {
+NodeCompiler::NodeCompiler(const Query& query, NodeContext context)
+    : query_(query), context_(std::move(context)) {
   uint32_t count = 0;
-  ForEachNode(query, [&](const Plan& plan) { numbers_[&plan] = count++; });
-  counters.resize(count);
+  for (const PlanSteps::Member& member : context_.profile.plan().members) {
+    numbers_[member.plan] = count++;
+  }
   for (const PlanPtr& plan : query.shared) shared_.emplace_back(*plan);
   if (alone()) return;
   context_.shared_filters =
       &shared_filters_.emplace(query, context_, [this](const Plan& join) -> RowCounter& {
-        return counters_[numbers_.at(&join)].moved_bytes;
+        return context_.profile.counters(numbers_.at(&join)).moved_bytes;
       });
 }
 
 bool NodeCompiler::RunsHere(const Plan& plan) const {
   return alone() || (plan.placement.kind == Placement::Kind::kSingle) ==
                         (context_.node == context_.control_node());
+}
+
+uint32_t NodeCompiler::StepOf(const Plan& plan) const {
+  return context_.profile.plan().members[numbers_.at(&plan)].step;
 }
 
 Stream NodeCompiler::CompileNode(const Plan& plan, Fragment& fragment) {
@@ -133,7 +137,7 @@ Stream NodeCompiler::CompileStep(const Plan& plan, Fragment& fragment,
   Stream stream =
       std::visit(StepCompiler{*this, context_, plan, fragment, compile_input}, plan.step);
   stream.Keep(IdsOf(plan.output));
-  stream.Count(counters_[numbers_.at(&plan)].rows);
+  stream.Count(context_.profile, numbers_.at(&plan));
   return stream;
 }
 
@@ -158,8 +162,8 @@ std::vector<Fragment> NodeCompiler::Compile(const std::shared_ptr<Sink>& result,
     if (!CrossesNodes(plan) || !RunsHere(*plan.inputs[0])) return;
     const ChannelId id = numbers_.at(&plan);
     Fragment& fragment = fragments.emplace_back();
-    SendRows(plan, id, CompileNode(*plan.inputs[0], fragment), counters_[id].moved_bytes, context_,
-             fragment);
+    SendRows(plan, id, CompileNode(*plan.inputs[0], fragment),
+             context_.profile.counters(id).moved_bytes, context_, fragment);
   });
   return fragments;
 }

@@ -14,16 +14,11 @@
 
 namespace threescore {
 
-struct PlanCounters {
-  RowCounter rows = 0, moved_bytes = 0;
-};
-
 // Turns the parts of a physical plan that run on one node into fragments. It must outlive them, as
 // must its arguments.
 class NodeCompiler {
  public:
-  // `counters` gets an entry for each plan node.
-  NodeCompiler(const Query& query, NodeContext context, std::deque<PlanCounters>& counters);
+  NodeCompiler(const Query& query, NodeContext context);
 
   // On the control node, the first fragment puts the query's rows in `result`, then calls `finish`.
   std::vector<Fragment> Compile(const std::shared_ptr<Sink>& result,
@@ -34,12 +29,12 @@ class NodeCompiler {
 
   bool alone() const { return context_.transport == nullptr; }
   bool RunsHere(const Plan& plan) const;
+  uint32_t StepOf(const Plan& plan) const;
   Stream CompileNode(const Plan& plan, Fragment& fragment);
   Stream CompileStep(const Plan& plan, Fragment& fragment, const PlanCompiler& compile_input);
 
   const Query& query_;
   NodeContext context_;
-  std::deque<PlanCounters>& counters_;
 
   std::map<const Plan*, uint32_t> numbers_;
   std::deque<SharedRows> shared_;

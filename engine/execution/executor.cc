@@ -66,22 +66,15 @@ class ResultQueue final : public Sink {
   std::vector<Waker> waiting_;
 };
 
-template <typename Step>
-bool HasStep(const Query& query) {
-  bool found = false;
-  ForEachNode(query, [&](const Plan& plan) { found = found || plan.As<Step>() != nullptr; });
-  return found;
-}
-
 // One run of a plan on one set of nodes.
 class Attempt {
  public:
   Attempt(const Query& query, const Cluster& cluster, const StatementContext& statement,
-          std::shared_ptr<const NodeSet> nodes)
+          std::shared_ptr<const NodeSet> nodes, PlanSteps steps)
       : nodes_(std::move(nodes)),
-        writes_(HasStep<Write>(query)),
+        writes_(steps.writes),
         result_(std::make_shared<ResultQueue>(cluster.buffer_bytes)),
-        part_(cluster, statement) {
+        part_(query, std::move(steps), cluster, statement) {
     WorkTeam team;
     if (nodes_) team.compute_nodes = NodesNeeded(query, *nodes_, cluster.dispatcher->NextTurn());
     if (!team.compute_nodes.empty()) {
@@ -92,9 +85,12 @@ class Attempt {
           DescribeQuery(query, statement.environment),
           [this](const SqlError& error) { part_.runner().Fail(error); });
     }
+    if (nodes_ && statement.on_run) {
+      statement.on_run(part_.profile()->plan(), {part_.profile(), remote_ ? remote_->id() : 0,
+                                                 std::move(team.compute_nodes)});
+    }
     try {
-      part_.Start(query, remote_ ? &remote_->transport() : nullptr, result_,
-                  [this] { result_->End(); });
+      part_.Start(remote_ ? &remote_->transport() : nullptr, result_, [this] { result_->End(); });
     } catch (...) {
       part_.runner().Fail(CurrentError());
     }
@@ -146,10 +142,10 @@ class Attempt {
 struct Execution::State {
   void Start(const NodeSet* failed) {
     std::shared_ptr<const NodeSet> nodes;
-    if (HasStep<Scan>(query) || HasStep<Write>(query)) {
+    PlanSteps steps(query);
+    if (steps.scans || steps.writes)
       nodes = cluster.compute->Acquire(statement.cancellation, failed);
-    }
-    attempt.emplace(query, cluster, statement, std::move(nodes));
+    attempt.emplace(query, cluster, statement, std::move(nodes), std::move(steps));
     ++attempts;
   }
 

@@ -15,6 +15,8 @@
 namespace threescore {
 
 class Dispatcher;
+struct PlanSteps;
+struct RunHandle;
 
 // What a node's queries run on. Everything here must outlive them.
 struct Cluster {
@@ -37,6 +39,8 @@ struct StatementContext {
   const Cancellation& cancellation;
   // All rows and columns of a system table. Called by the thread that pulls the Execution.
   std::function<Batch(Oid)> read_system_table;
+  // If set, it is told of each attempt at a plan that uses a table.
+  std::function<void(const PlanSteps&, RunHandle)> on_run;
 };
 
 // One run of a physical plan, pulled by one thread. It runs ahead of its reader only as far as the

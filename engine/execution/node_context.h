@@ -9,6 +9,7 @@
 namespace threescore {
 
 class JoinFilter;
+class RunProfile;
 class SharedJoinFilters;
 
 // One node's part in one query: what its operators need. It outlives them.
@@ -33,6 +34,7 @@ struct NodeContext {
   const StatementContext& statement;
   const FragmentRunner& runner;
   MemoryAccount& memory;
+  RunProfile& profile;
   Environment environment;
   NodeId node = 0;
   size_t nodes = 1;                // Compute nodes.

@@ -16,6 +16,8 @@ namespace threescore {
 enum class Division : uint8_t {
   kAny,
   kBatchesOfOneDistribution,
+  // As the next, but a distribution that is far larger than the others is given out in pieces.
+  kPiecesOfDistributions,
   kWholeDistributions,  // One driver gets all of a distribution's rows, with no others between.
 };
 

@@ -109,15 +109,21 @@ class Driver final : public Task {
 class PipelineStage final : public Stage {
  public:
   PipelineStage(Pipeline pipeline, std::shared_ptr<Sink> sink)
-      : pipeline_(std::move(pipeline)), sink_(std::move(sink)) {}
+      : pipeline_(std::move(pipeline)), sink_(std::move(sink)) {
+    if (pipeline_.profile != nullptr) pipeline_.profile->ExpectPipeline(pipeline_.steps);
+  }
 
   size_t Start(size_t threads) override {
+    if (pipeline_.profile != nullptr) pipeline_.profile->StartPipeline(pipeline_.steps);
     return std::clamp<size_t>(pipeline_.source->Open(), 1, pipeline_.serial ? 1 : threads);
   }
   std::unique_ptr<Task> NewTask(size_t index) override {
     return std::make_unique<Driver>(pipeline_, *sink_, index);
   }
-  void Finish() override { pipeline_.source->Close(); }
+  void Finish() override {
+    pipeline_.source->Close();
+    if (pipeline_.profile != nullptr) pipeline_.profile->FinishPipeline(pipeline_.steps);
+  }
 
  private:
   Pipeline pipeline_;
@@ -125,6 +131,13 @@ class PipelineStage final : public Stage {
 };
 
 }  // namespace
+
+void Pipeline::Count(RunProfile& run, size_t node) {
+  counters.emplace_back(operators.size(), &run.counters(node).rows);
+  profile = &run;
+  const uint32_t step = run.plan().members[node].step;
+  if (steps.empty() || steps.back() != step) steps.push_back(step);
+}
 
 std::unique_ptr<Stage> MakePipelineStage(Pipeline pipeline, std::shared_ptr<Sink> sink) {
   return std::make_unique<PipelineStage>(std::move(pipeline), std::move(sink));

@@ -1,25 +1,25 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <vector>
 
 #include "engine/execution/fragment.h"
 #include "engine/execution/operator.h"
+#include "engine/execution/profile/run_profile.h"
 
 namespace threescore {
 
-using RowCounter = std::atomic<uint64_t>;
-
 // A source, and the operators that its rows pass through.
 struct Pipeline {
-  // Has the rows that come out of the pipeline as it now ends added to `counter`.
-  void Count(RowCounter& counter) { counters.emplace_back(operators.size(), &counter); }
+  // Has the rows that come out of the pipeline as it now ends counted for a node of the plan.
+  void Count(RunProfile& run, size_t node);
 
   std::shared_ptr<Source> source;
   std::vector<OperatorFactory> operators;
   std::vector<std::pair<size_t, RowCounter*>> counters;  // After so many operators.
-  bool serial = false;  // One driver, which sees all rows, in order.
+  RunProfile* profile = nullptr;
+  std::vector<uint32_t> steps;  // Those of `profile` that have a part in it.
+  bool serial = false;          // One driver, which sees all rows, in order.
 };
 
 // Runs the pipeline to its end, or until an operator or the sink wants no more.

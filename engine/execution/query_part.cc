@@ -2,34 +2,35 @@
 
 namespace threescore {
 
-QueryPart::QueryPart(const Cluster& cluster, StatementContext statement,
-                     std::function<void(const SqlError&)> on_failure)
-    : cluster_(cluster),
+QueryPart::QueryPart(const Query& query, PlanSteps steps, const Cluster& cluster,
+                     StatementContext statement, std::function<void(const SqlError&)> on_failure)
+    : query_(query),
+      cluster_(cluster),
       statement_(std::move(statement)),
       memory_(&cluster.memory),
+      profile_(std::make_shared<RunProfile>(std::move(steps))),
       runner_(cluster.pool, statement_.cancellation, std::move(on_failure)) {}
 
-void QueryPart::Start(Query query, Transport* transport, const std::shared_ptr<Sink>& result,
+QueryPart::~QueryPart() {
+  runner_.Stop();
+  profile_->Seal();
+}
+
+void QueryPart::Start(Transport* transport, const std::shared_ptr<Sink>& result,
                       const std::function<void()>& finish) {
-  query_ = std::move(query);
-  NodeContext context{cluster_, statement_, runner_, memory_, statement_.environment};
+  NodeContext context{cluster_, statement_, runner_, memory_, *profile_, statement_.environment};
   if (transport != nullptr) {
     context.node = transport->self();
     context.nodes = transport->compute_nodes();
     context.transport = transport;
   }
-  compiler_.emplace(query_, std::move(context), counters_);
+  compiler_.emplace(query_, std::move(context));
   for (Fragment& fragment : compiler_->Compile(result, finish)) runner_.Start(std::move(fragment));
 }
 
 std::vector<NodeCounts> QueryPart::Finish() {
   runner_.Stop();
-  std::vector<NodeCounts> counts;
-  counts.reserve(counters_.size());
-  for (const PlanCounters& counters : counters_) {
-    counts.push_back({counters.rows, counters.moved_bytes});
-  }
-  return counts;
+  return profile_->CountsByNode();
 }
 
 }  // namespace threescore

@@ -86,7 +86,15 @@ class RepartitionSource final : public Source {
     sorted_[chunk].emplace(TakeChunk(chunk), key_positions_, key_types_, parts_).Materialize();
   }
 
-  size_t Open() override { return parts_; }
+  size_t Open() override {
+    if (parts_ == 1) return 1;
+    std::vector<size_t> rows(parts_);
+    for (const auto& chunk : sorted_) {
+      for (size_t part = 0; part < parts_; ++part) rows[part] += chunk->RowsOf(part);
+    }
+    first_part_ = std::ranges::max_element(rows) - rows.begin();
+    return parts_;
+  }
   std::unique_ptr<Reader> NewReader() override { return std::make_unique<PartReader>(*this); }
 
  private:
@@ -99,15 +107,16 @@ class RepartitionSource final : public Source {
         return Status::kRows;
       }
       if (!reading) {
-        driver.distribution = source.next_part_++;
-        if (driver.distribution >= source.parts_) return Status::kEnd;
+        const size_t turn = source.next_part_++;
+        if (turn >= source.parts_) return Status::kEnd;
+        driver.distribution = (source.first_part_ + turn) % source.parts_;
         next_chunk = 0;
       }
       std::vector<Batch> pieces;
       for (size_t rows = 0; next_chunk < source.chunks_.size(); ++next_chunk) {
         const size_t more = source.parts_ == 1
                                 ? kBatchRows
-                                : source.sorted_[next_chunk]->Part(driver.distribution).rows();
+                                : source.sorted_[next_chunk]->RowsOf(driver.distribution);
         rows += more;
         if (rows > kBatchRows && !pieces.empty()) break;
         if (more == 0) continue;
@@ -145,6 +154,7 @@ class RepartitionSource final : public Source {
   std::vector<std::vector<Batch>> chunks_;
   std::vector<std::optional<PartitionedBatch>> sorted_;
   size_t parts_ = 1;
+  size_t first_part_ = 0;  // The largest, which would be left to run alone if it started late.
   std::atomic<size_t> next_part_ = 0;
 };
 

@@ -89,8 +89,8 @@ void Stream::Append(Stream other) {
   hash_keys_.clear();
 }
 
-void Stream::Count(RowCounter& counter) {
-  for (Pipeline& pipeline : pipelines_) pipeline.Count(counter);
+void Stream::Count(RunProfile& profile, size_t node) {
+  for (Pipeline& pipeline : pipelines_) pipeline.Count(profile, node);
 }
 
 void Stream::DrainInto(const std::shared_ptr<Sink>& sink, Fragment& fragment) && {

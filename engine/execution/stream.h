@@ -32,7 +32,8 @@ class Stream {
   void Rename(std::vector<Column> columns);
   // Adds the rows of a stream with the same columns, which come after these.
   void Append(Stream other);
-  void Count(RowCounter& counter);
+  // Notes that its rows are now those of the plan node with this number.
+  void Count(RunProfile& profile, size_t node);
   // Appends the pipelines to the fragment.
   void DrainInto(const std::shared_ptr<Sink>& sink, Fragment& fragment) &&;
 

@@ -22,6 +22,7 @@ enum class MessageKind : uint8_t {
   kStartLoad,   // WorkTeam, then the load.
   kEnd,         // The node stops and forgets the work. The body says whether to send kEnded.
   kForget,      // The names of removed files. Of no work.
+  kReport,      // WorkTeam, then the ids of works whose counts to send as kEnded.
   // To the control node.
   kFailed,    // An error.
   kLinkLost,  // The work cannot reach one of its nodes.

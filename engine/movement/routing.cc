@@ -64,6 +64,10 @@ Batch PartitionedBatch::Part(size_t part) const {
                            : selected_[part];
 }
 
+size_t PartitionedBatch::RowsOf(size_t part) const {
+  return selected_.empty() ? starts_[part + 1] - starts_[part] : selected_[part].rows();
+}
+
 void PartitionedBatch::Materialize() const {
   sorted_.Materialize();
   for (const Batch& part : selected_) part.Materialize();

@@ -17,6 +17,7 @@ class PartitionedBatch {
 
   // Gathers nothing until it is read.
   Batch Part(size_t part) const;
+  size_t RowsOf(size_t part) const;
   // Gathers all parts at once, after which threads may share them.
   void Materialize() const;
 

@@ -7,9 +7,9 @@
 #include "engine/planner/rewrite/split_alternatives.h"
 
 namespace threescore {
+namespace {
 
-Query PlanQuery(const Query& logical, const PlannerContext& context) {
-  planner::Draft draft(logical, context);
+void Rewrite(planner::Draft& draft) {
   ExpandGroupingSets(draft);
   PruneColumns(draft);  // Early, so that an expression that nobody reads raises no error.
   SimplifyExpressions(draft);
@@ -28,8 +28,9 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   ExpandAggregates(draft);
   PruneColumns(draft);
   FilterRanks(draft);
+}
 
-  planner::Estimator estimator(draft);
+Query ChoosePhysicalPlan(planner::Draft& draft, planner::Estimator& estimator) {
   OrderJoins(draft, estimator);
   ExpandAggregates(draft);  // An early grouping may have taken a count below an outer join.
   ChooseJoinKeys(draft, estimator);
@@ -38,6 +39,41 @@ Query PlanQuery(const Query& logical, const PlannerContext& context) {
   PlantJoinFilters(draft, estimator);
   ChooseKeyLookups(draft);
   return draft.Finish();
+}
+
+// How many times a move sends each of its rows to another node.
+double CopiesSent(MoveKind kind, double nodes) {
+  if (kind == MoveKind::kShuffle) return (nodes - 1) / nodes;
+  if (kind == MoveKind::kBroadcast) return nodes - 1;
+  return kind == MoveKind::kPartition ? 1 : 0;
+}
+
+}  // namespace
+
+Query PlanQuery(const Query& logical, const PlannerContext& context) {
+  planner::Draft draft(logical, context);
+  Rewrite(draft);
+  planner::Estimator estimator(draft);
+  return ChoosePhysicalPlan(draft, estimator);
+}
+
+WeighedPlan PlanAndWeigh(const Query& logical, const PlannerContext& context) {
+  planner::Draft draft(logical, context);
+  Rewrite(draft);
+  planner::Estimator estimator(draft);
+  WeighedPlan weighed{ChoosePhysicalPlan(draft, estimator)};
+  const auto nodes = static_cast<double>(context.nodes);
+  ForEachNode(weighed.physical, [&](const Plan& plan) {
+    double bytes = 0;
+    for (const Column& column : plan.output) bytes += estimator.column(column.id).bytes;
+    bytes *= plan.estimated_rows;
+    if (const auto* move = plan.As<Move>()) {
+      weighed.moved_bytes += bytes * CopiesSent(move->kind, nodes);
+    } else if (plan.As<Scan>() != nullptr && plan.placement.kind == Placement::Kind::kReplicated) {
+      weighed.repeated_bytes += bytes * (nodes - 1);
+    }
+  });
+  return weighed;
 }
 
 }  // namespace threescore

@@ -16,10 +16,19 @@ struct PlannerContext {
   const Cancellation& cancellation;
   std::function<std::shared_ptr<const TableStatistics>(const std::shared_ptr<const TableVersion>&)>
       statistics;
+  size_t threads = 1;  // Of each node.
 };
 
 // Turns the binder's logical plan into a physical one.
 Query PlanQuery(const Query& logical, const PlannerContext& context);
+
+// A physical plan, with estimates of what the distributions of its tables cost it.
+struct WeighedPlan {
+  Query physical;
+  double moved_bytes = 0;     // Between nodes, but for the result.
+  double repeated_bytes = 0;  // Of replicated tables' rows, as read by all nodes but one.
+};
+WeighedPlan PlanAndWeigh(const Query& logical, const PlannerContext& context);
 
 // Throws XX000 if a physical plan breaks one of the invariants in docs/architecture.md.
 void ValidatePlan(const Query& physical);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "engine/execution/profile/run_history.h"
 #include "engine/execution/remote/remote_load.h"
 #include "engine/execution/remote/remote_query.h"
 #include "engine/movement/message.h"
@@ -20,8 +21,15 @@ struct Assignment {
   std::optional<Transport> transport;
   Cancellation cancellation;
 
+  // Requires that it is cancelled and its transport shut. May be repeated.
+  void Conclude() {
+    const std::scoped_lock lock(mutex);
+    if (work) report = std::exchange(work, nullptr)->Finish();
+  }
+
   std::mutex mutex;  // Starting and ending are jobs, which could overtake each other.
   std::unique_ptr<NodeWork> work;
+  std::string report;
 };
 
 }  // namespace
@@ -53,7 +61,8 @@ struct ComputeNode::State {
   void Run(Assignment& assignment, OpenMessage& message) {
     const WorkContext context{
         cluster, *assignment.transport, assignment.cancellation,
-        [this, id = message.work](const SqlError& error) { Fail(id, error); }};
+        [this, id = message.work](const SqlError& error) { Fail(id, error); },
+        [this, id = message.work](auto profile) { history.Add(id, std::move(profile)); }};
     const std::scoped_lock lock(assignment.mutex);
     if (assignment.cancellation.cancelled()) return;
     try {
@@ -74,15 +83,30 @@ struct ComputeNode::State {
     if (entry.empty() || !entry.mapped()->transport) return;
     entry.mapped()->transport->Shut();
     entry.mapped()->cancellation.Cancel();
+    std::erase_if(ending, [](const auto& assignment) { return assignment.expired(); });
+    ending.push_back(entry.mapped());
     jobs.Submit([this, id, with_report, assignment = std::move(entry.mapped())] {
-      const std::scoped_lock lock(assignment->mutex);
-      const std::string report = assignment->work ? assignment->work->Finish() : "";
-      assignment->work.reset();
-      if (!with_report) return;
-      ByteWriter writer = BeginMessage(MessageKind::kEnded, id);
-      writer.WriteRaw(report.data(), report.size());
-      network.Send(kControlNodeKey, FinishMessage(writer));
+      assignment->Conclude();
+      if (with_report) SendEnded(id, assignment->report);
     });
+  }
+
+  void Report(OpenMessage message) {
+    message.body.Read<WorkTeam>();
+    auto works = ByteReader(message.body.Read<std::string_view>()).Read<std::vector<WorkId>>();
+    jobs.Submit([this, id = message.work, works = std::move(works), ending = ending] {
+      // The counts of a query that its client saw end must be final.
+      for (const std::weak_ptr<Assignment>& each : ending) {
+        if (const std::shared_ptr<Assignment> assignment = each.lock()) assignment->Conclude();
+      }
+      SendEnded(id, history.Report(key, works));
+    });
+  }
+
+  void SendEnded(WorkId id, std::string_view report) const {
+    ByteWriter writer = BeginMessage(MessageKind::kEnded, id);
+    writer.WriteRaw(report.data(), report.size());
+    network.Send(kControlNodeKey, FinishMessage(writer));
   }
 
   void EndAll() {
@@ -107,10 +131,12 @@ struct ComputeNode::State {
   Storage storage;
   WorkerPool pool;
   const Cluster cluster;
+  RunHistory history;
 
   std::mutex mutex;
   WorkId last_started = 0;
   std::map<WorkId, std::shared_ptr<Assignment>> assignments;
+  std::vector<std::weak_ptr<Assignment>> ending;
   std::set<NodeKey> lost_peers;
   JobGroup jobs;  // Last, so that the jobs end before what they use.
 };
@@ -132,6 +158,8 @@ void ComputeNode::OnMessage(NodeKey from, NodeMessage message) {
       if (open.work > state.last_started) state.Start(std::move(open));
     } else if (open.kind == MessageKind::kEnd) {
       state.End(open.work, open.body.Read<bool>());
+    } else if (open.kind == MessageKind::kReport) {
+      state.Report(std::move(open));
     } else if (open.kind == MessageKind::kForget) {
       for (const auto& file : open.body.Read<std::vector<std::string>>())
         state.storage.Forget(file);

@@ -22,6 +22,7 @@ struct AggregateShape {
   std::vector<Type> key_types;
   std::vector<CallShape> calls;
   bool partial;
+  bool by_distribution;
   double expected_groups;
 };
 
@@ -48,7 +49,7 @@ class AggregateOperator final : public Operator {
     if (shape_->partial && groups_.size() >= kMaxPartialGroups) Flush();
   }
   void EndDistribution() override {
-    if (keyed() && !shape_->partial) Flush();
+    if (keyed() && shape_->by_distribution) Flush();
   }
   void EndInput() override { Flush(); }
   std::optional<Batch> Produce() override { return output_.Next(); }
@@ -94,16 +95,20 @@ class AggregateOperator final : public Operator {
 
 Stream AddAggregate(const Plan& plan, Stream stream, NodeContext& context, Fragment& fragment) {
   const Aggregate& aggregate = *plan.As<Aggregate>();
-  if (!aggregate.partial)
+  if (!aggregate.partial) {
     stream = BringKeysTogether(std::move(stream), aggregate.keys, context, fragment);
-  const bool by_distribution = !aggregate.partial && !stream.hash_keys().empty();
+  } else if (stream.IsHashedWithin(aggregate.keys)) {
+    stream.Divide(Division::kPiecesOfDistributions);
+  }
+  const bool by_distribution = stream.IsHashedWithin(aggregate.keys);
   auto shape = std::make_shared<AggregateShape>(AggregateShape{
       .keys = stream.PositionsOf(aggregate.keys),
       .key_types = stream.TypesOf(aggregate.keys),
       .partial = aggregate.partial,
+      .by_distribution = by_distribution,
       .expected_groups = plan.estimated_rows / (by_distribution ? kDistributions : 1)});
   for (const AggregateCall& call : aggregate.calls) shape->calls.emplace_back(call, stream);
-  if (!by_distribution) stream.SetHashKeys({});
+  if (aggregate.partial || !by_distribution) stream.SetHashKeys({});
   stream.Then(
       [shape, &context](const DriverState&) {
         return std::make_unique<AggregateOperator>(shape, context);

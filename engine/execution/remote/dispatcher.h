@@ -57,6 +57,7 @@ class RemoteWork {
              std::function<void(const SqlError&)> on_failure);
   ~RemoteWork();
 
+  WorkId id() const { return id_; }
   Transport& transport() { return *transport_; }
   // Whether it failed because a node or a link was lost.
   bool lost() const { return lost_; }

@@ -11,12 +11,15 @@
 
 namespace threescore {
 
+class RunProfile;
+
 // The references must outlive the work.
 struct WorkContext {
   const Cluster& cluster;
   Transport& transport;
   const Cancellation& cancellation;
   std::function<void(const SqlError&)> fail;
+  std::function<void(std::shared_ptr<const RunProfile>)> keep_profile;
 };
 
 // It runs by itself from the moment that it is made.

@@ -17,9 +17,12 @@ class QueryWork final : public NodeWork {
  public:
   QueryWork(ByteReader description, const WorkContext& context)
       : environment_(description.Read<Environment>()),
-        part_(context.cluster, {environment_, context.cancellation}, context.fail) {
+        query_(DeserializeQuery(description.rest())),
+        part_(query_, PlanSteps(query_), context.cluster, {environment_, context.cancellation},
+              context.fail) {
     environment_.cancellation = &context.cancellation;
-    part_.Start(DeserializeQuery(description.rest()), &context.transport);
+    context.keep_profile(part_.profile());
+    part_.Start(&context.transport);
   }
 
   std::string Finish() override {
@@ -30,6 +33,7 @@ class QueryWork final : public NodeWork {
 
  private:
   Environment environment_;
+  Query query_;
   QueryPart part_;
 };
 

@@ -20,6 +20,8 @@ constexpr size_t kSmallTableRows = 2 * kBatchRows;
 // Fewer rows than this out of a zone wait for those of the block's next zones, so that what a
 // selective filter leaves goes on in fewer, fuller batches.
 constexpr size_t kSparseRows = kBatchRows / 8;
+// A distribution is large if it has so many times the average number of rows.
+constexpr size_t kLargeOverAverage = 2;
 
 struct OpenFile {
   std::shared_ptr<const ColumnFile> columns;
@@ -56,7 +58,8 @@ Vector RowIds(int64_t first, size_t rows) {
 struct Range {
   const OpenFile* file;
   Zone zone;
-  int64_t earliest_rank = 0;  // For a TopCutoff.
+  std::span<const Zone> parts;  // The zones of the file that it joins.
+  int64_t earliest_rank = 0;    // For a TopCutoff.
 
   uint32_t first_row() const { return file->block_starts[zone.block] + zone.offset; }
   uint64_t DeletedRows() const {
@@ -89,8 +92,8 @@ struct Range {
 
 class ScanSource final : public Source {
  public:
-  ScanSource(const Plan& plan, NodeContext& context, const TopCutoff* cutoff)
-      : scan(*plan.As<Scan>()), context(context), cutoff_(cutoff) {
+  ScanSource(const Plan& plan, uint32_t step, NodeContext& context, const TopCutoff* cutoff)
+      : scan(*plan.As<Scan>()), step(step), context(context), cutoff_(cutoff) {
     for (const Column& column : plan.output) {
       outputs.push_back(PositionIn(scan.columns, column.id));
     }
@@ -121,7 +124,8 @@ class ScanSource final : public Source {
       }
       for (const size_t index : pruner.ZonesToRead(*file.columns)) {
         const Zone zone = file.columns->zones()[index];
-        const Range range{&file, zone, ranks.empty() ? 0 : ranks[index]};
+        const Range range{&file, zone, file.columns->zones().subspan(index, 1),
+                          ranks.empty() ? 0 : ranks[index]};
         const size_t count = file.candidates ? range.Candidates().size() : zone.rows;
         if (count > 0) AddRange(range);
         rows += count;
@@ -134,7 +138,7 @@ class ScanSource final : public Source {
       for (const auto& ranges : by_distribution)
         ranges_.insert(ranges_.end(), ranges.begin(), ranges.end());
     }
-    CutMorsels();
+    CutMorsels(rows);
     return std::min(morsels_.size(), rows / kBatchRows);
   }
 
@@ -149,6 +153,7 @@ class ScanSource final : public Source {
   }
 
   const Scan& scan;
+  const uint32_t step;
   NodeContext& context;
   std::vector<size_t> outputs;  // Places in Scan::columns.
   std::vector<const Field*> fields;
@@ -157,18 +162,30 @@ class ScanSource final : public Source {
   struct Morsel {
     std::span<const Range> ranges;
     int64_t earliest_rank;
+    size_t rows;
   };
 
-  void CutMorsels() {
+  void CutMorsels(size_t rows) {
+    const size_t large =
+        std::max(kBatchRows, kLargeOverAverage * rows * context.nodes / kDistributions);
     for (const Range& range : ranges_) {
-      if (morsels_.empty() || !SameMorsel(morsels_.back().ranges.back(), range)) {
-        morsels_.push_back({{&range, 1}, range.earliest_rank});
+      if (morsels_.empty() || !SameMorsel(morsels_.back().ranges.back(), range) ||
+          (division == Division::kPiecesOfDistributions && morsels_.back().rows > large)) {
+        morsels_.push_back({{&range, 1}, range.earliest_rank, range.zone.rows});
         continue;
       }
       Morsel& last = morsels_.back();
-      last = {{last.ranges.data(), &range + 1}, std::min(last.earliest_rank, range.earliest_rank)};
+      last = {{last.ranges.data(), &range + 1},
+              std::min(last.earliest_rank, range.earliest_rank),
+              last.rows + range.zone.rows};
     }
-    if (cutoff_ == nullptr) return;
+    if (cutoff_ == nullptr) {
+      // One that started late would be left to run alone.
+      if (division == Division::kWholeDistributions) {
+        std::ranges::partition(morsels_, [&](const Morsel& morsel) { return morsel.rows > large; });
+      }
+      return;
+    }
     std::ranges::sort(morsels_, {}, [](const Morsel& morsel) {
       return std::pair(morsel.earliest_rank, morsel.ranges.data());
     });
@@ -180,6 +197,7 @@ class ScanSource final : public Source {
       if (last.offset + last.rows == range.zone.offset &&
           last.rows + range.zone.rows <= kBatchRows) {
         last.rows += range.zone.rows;
+        ranges_.back().parts = {ranges_.back().parts.data(), ranges_.back().parts.size() + 1};
         ranges_.back().earliest_rank = std::min(ranges_.back().earliest_rank, range.earliest_rank);
         return;
       }
@@ -189,7 +207,7 @@ class ScanSource final : public Source {
 
   bool SameMorsel(const Range& a, const Range& b) const {
     const bool same_distribution = a.zone.distribution == b.zone.distribution;
-    if (division == Division::kWholeDistributions) return same_distribution;
+    if (division >= Division::kPiecesOfDistributions) return same_distribution;
     return a.SameBlock(b) && (division == Division::kAny || same_distribution);
   }
 
@@ -207,15 +225,17 @@ class ScanReader final : public Reader {
         filter_(source.scan, source.context),
         filter_can_fail_(source.scan.filter && CanFail(*source.scan.filter)),
         block_(source.fields.size()) {}
+  ~ScanReader() override { ReportProgress(); }
 
   Status Read(Batch& batch, DriverState& driver, const Waker& /*waker*/) override {
     if (!dense_) {
       if (morsel_.empty()) {
         if (std::exchange(in_distribution_, false)) return Status::kEndOfDistribution;
+        ReportProgress();
         morsel_ = source_.NextMorsel();
         if (morsel_.empty()) return Status::kEnd;
         driver.distribution = morsel_[0].zone.distribution;
-        in_distribution_ = source_.division == Division::kWholeDistributions;
+        in_distribution_ = source_.division >= Division::kPiecesOfDistributions;
       }
       batch = ReadSparseRanges();
       if (batch.rows() > 0) return Status::kRows;
@@ -226,6 +246,13 @@ class ScanReader final : public Reader {
   }
 
  private:
+  void ReportProgress() {
+    if (read_.empty()) return;
+    const RunProfile::Clock::time_point now = RunProfile::Clock::now();
+    source_.context.profile.AddScanned(source_.step, read_, now - std::exchange(reported_, now));
+    read_.clear();
+  }
+
   // Goes on through one block while few rows match. A range where many do is left in `dense_`.
   Batch ReadSparseRanges() {
     if (current_ == nullptr || !current_->SameBlock(morsel_.front()))
@@ -235,6 +262,7 @@ class ScanReader final : public Reader {
     do {
       current_ = &morsel_.front();
       morsel_ = morsel_.subspan(1);
+      read_.push_back(current_->parts);
       const Zone zone = current_->zone;
       const std::optional<Selection> kept = Matches(*current_);
       if (!kept || kept->size() >= kSparseRows) {
@@ -293,6 +321,8 @@ class ScanReader final : public Reader {
   bool filter_can_fail_;
   std::span<const Range> morsel_;  // What is left of it.
   bool in_distribution_ = false;
+  std::vector<std::span<const Zone>> read_;  // Since `reported_`.
+  RunProfile::Clock::time_point reported_ = RunProfile::Clock::now();
   const Range* current_ = nullptr;
   std::optional<Batch> dense_;
   std::vector<std::optional<Vector>>
@@ -303,13 +333,13 @@ std::unique_ptr<Reader> ScanSource::NewReader() { return std::make_unique<ScanRe
 
 }  // namespace
 
-Stream ReadTable(const Plan& plan, NodeContext& context, const TopCutoff* cutoff) {
+Stream ReadTable(const Plan& plan, uint32_t step, NodeContext& context, const TopCutoff* cutoff) {
   const Scan& scan = *plan.As<Scan>();
   size_t rows = 0;
   for (const auto& file : scan.table->files) rows += file->rows;
   const bool small = rows <= kSmallTableRows;
-  Stream stream(std::make_shared<ScanSource>(plan, context, small ? nullptr : cutoff), plan.output,
-                small);
+  Stream stream(std::make_shared<ScanSource>(plan, step, context, small ? nullptr : cutoff),
+                plan.output, small);
   if (small) return stream;
 
   Stream::HashKeys hash_keys;

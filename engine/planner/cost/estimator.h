@@ -51,6 +51,8 @@ class Estimator {
   // The fraction of rows that pass, from bounds and distinct counts.
   double Selectivity(const Expr& predicate);
   double Distinct(const Expr& expr);
+  // The share of the rows that the fullest distribution would get by these keys; 0 if unknown.
+  double LargestShare(const ColumnSet& keys);
 
  private:
   double Rows(const Scan& scan, const Node& node);

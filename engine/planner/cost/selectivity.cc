@@ -7,6 +7,7 @@
 #include "engine/expression/evaluator.h"
 #include "engine/planner/cost/estimator.h"
 #include "engine/planner/draft/properties.h"
+#include "engine/vector/distribution_hash.h"
 
 namespace threescore::planner {
 namespace {
@@ -34,11 +35,10 @@ std::optional<double> AsNumber(const Type& type, const Value& value) {
 }
 
 bool MayRunOnSample(const Expr& expr) {
-  return !AnyOf(expr, [](const Expr& part) {
-    return part.arguments.size() > kMaxSampledArguments ||
-           (part.kind == ExprKind::kCall &&
-            (part.function->volatility == Volatility::kVolatile || part.function->needs_session));
-  });
+  const auto is_long = [](const Expr& part) {
+    return part.arguments.size() > kMaxSampledArguments;
+  };
+  return !IsVolatile(expr) && !NeedsSession(expr) && !AnyOf(expr, is_long);
 }
 
 }  // namespace
@@ -111,6 +111,22 @@ double Estimator::Selectivity(const Expr& predicate) {
     default:
       return kUnknownSelectivity;
   }
+}
+
+double Estimator::LargestShare(const ColumnSet& keys) {
+  const std::optional<Batch> sample = keys.empty() ? std::nullopt : SampleOf(keys);
+  if (!sample) return 0;
+  std::vector<Type> types;
+  std::vector<Vector> columns;
+  for (const ColumnId id : keys) {
+    columns.push_back(sample->column(types.size()));
+    types.push_back(draft_.column(id).type);
+  }
+  std::vector<uint8_t> distributions(sample->rows());
+  ComputeDistributions(types, columns, distributions);
+  std::array<size_t, kDistributions> rows{};
+  for (const uint8_t distribution : distributions) ++rows[distribution];
+  return static_cast<double>(std::ranges::max(rows)) / static_cast<double>(sample->rows());
 }
 
 std::optional<Batch> Estimator::SampleOf(const ColumnSet& columns) {

@@ -1,4 +1,5 @@
 //   input hashed on some of the keys:  Aggregate(x)
+//   the same, but skewed:              Aggregate(PartialAggregate(x))
 //   otherwise:                         Aggregate(Shuffle(PartialAggregate(x)))
 //   without keys:                      Aggregate(Gather(PartialAggregate(x)))
 #include <algorithm>
@@ -16,8 +17,28 @@ constexpr double kWorthwhileShrink = 0.25;
 constexpr double kBigInputRows = 20'000;
 // With fewer groups, dividing the work by group would leave it uneven.
 constexpr double kFewGroups = 1000;
+// A sample's fullest distribution has about half of the least by chance.
+constexpr double kMostOverFairShare = 1.2, kLeastSkewedShare = 0.06;
+// Fewer rows are grouped so soon that it does not matter by how many threads.
+constexpr double kRowsWhereSkewCounts = 200'000;
 
 }  // namespace
+
+// Whether the thread that got the fullest distribution would outlast the others by much.
+bool Placer::IsSkewed(const Node& aggregate, bool hashed) {
+  const Node& input = aggregate.input();
+  if (input.rows < kRowsWhereSkewCounts) return false;
+  double share = 0;
+  if (hashed && input.placement.keys.size() == 1) {
+    for (const ColumnId holder : input.placement.keys[0]) {
+      share = std::max(share, estimator_.LargestShare(ColumnSet(std::vector{holder})));
+    }
+  } else {
+    share = estimator_.LargestShare(ColumnSet(aggregate.As<Aggregate>()->keys));
+  }
+  const auto threads = static_cast<double>(draft_.context.threads * draft_.context.nodes);
+  return share > std::max(kMostOverFairShare / threads, kLeastSkewedShare);
+}
 
 void Placer::PlaceAggregate(Node& node) {
   Aggregate& aggregate = *node.As<Aggregate>();
@@ -30,11 +51,12 @@ void Placer::PlaceAggregate(Node& node) {
   const bool hashed = IsHashedWithin(input->placement, aggregate.keys);
   // An early grouping that may be partial is complete where that costs nothing.
   aggregate.partial = aggregate.partial && !hashed && IsPartitioned(input->placement);
-  if (hashed || aggregate.partial) return;
+  if (aggregate.partial || (hashed && !IsSkewed(node, true))) return;
   if (GroupDistinctFirst(node)) return PlaceAggregate(node);
 
   const bool partitioned = IsPartitioned(input->placement);
-  const bool shrinks = aggregate.keys.empty() || node.rows <= kWorthwhileShrink * input->rows;
+  const bool shrinks = hashed || aggregate.keys.empty() ||
+                       node.rows <= kWorthwhileShrink * input->rows || IsSkewed(node, false);
   if (CanSplit(aggregate) && shrinks && (partitioned || input->rows >= kBigInputRows)) {
     Aggregate partial{aggregate.keys, {}, true};
     for (AggregateCall& call : aggregate.calls) partial.calls.push_back(Split(call, draft_));

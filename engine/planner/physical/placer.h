@@ -32,6 +32,7 @@ class Placer {
   void PlaceJoin(Node& node, const ColumnSet& needed);
   void PlaceAggregate(Node& node);
   bool GroupDistinctFirst(Node& node);
+  bool IsSkewed(const Node& aggregate, bool hashed);
 
   Draft& draft_;
   Estimator& estimator_;
