@@ -121,8 +121,8 @@ Statement DescribeCommand(CommandContext& context) {
     description.parameter_types.clear();
   } else if (const auto* show = statement.As<ast::Show>()) {
     description.columns = commands::ColumnsOf(*show, context.session.settings);
-  } else if (const auto* space = statement.As<ast::ShowSpaceUsed>()) {
-    description.columns = commands::ColumnsOf(*space);
+  } else if (const auto* dbcc = statement.As<ast::Dbcc>()) {
+    description.columns = commands::ColumnsOf(*dbcc);
   } else {
     description.returns_rows = false;
   }

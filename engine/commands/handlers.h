@@ -65,8 +65,9 @@ CommandPtr Start(const ast::CreateSequence& create, CommandContext& context);
 CommandPtr Start(const ast::LockTable& lock, CommandContext& context);
 // upkeep_commands.cc
 CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context);
-CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context);
-std::vector<ResultColumn> ColumnsOf(const ast::ShowSpaceUsed& show);
+CommandPtr Start(const ast::Dbcc& dbcc, CommandContext& context);
+std::vector<ResultColumn> ColumnsOf(const ast::Dbcc& dbcc);
+CommandPtr Start(const ast::Kill& kill, CommandContext& context);
 // session_commands.cc
 CommandPtr Start(const ast::Set& set, CommandContext& context);
 CommandPtr Start(const ast::Show& show, CommandContext& context);

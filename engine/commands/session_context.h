@@ -21,6 +21,7 @@
 
 namespace threescore {
 
+class SessionMonitor;
 struct PreparedStatement;
 
 class SessionContext {
@@ -94,6 +95,8 @@ class SessionContext {
     std::map<Oid, int64_t> values;
     Oid latest = 0;
   } drawn;
+
+  std::shared_ptr<SessionMonitor> monitor;
 
   KeyChecks key_checks;  // Of this transaction.
 

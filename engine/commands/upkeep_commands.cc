@@ -1,10 +1,8 @@
-// VACUUM, ANALYZE and DBCC PDW_SHOWSPACEUSED.
+// VACUUM and ANALYZE.
 #include <algorithm>
-#include <array>
 
 #include "engine/catalog/compaction.h"
 #include "engine/commands/handlers.h"
-#include "engine/vector/distribution_hash.h"
 
 namespace threescore::commands {
 namespace {
@@ -60,41 +58,6 @@ CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context) {
   if (!vacuum.is_vacuum) return Done("ANALYZE");
   for (const Oid table : tables) Vacuum(table, context);
   return Done("VACUUM");
-}
-
-std::vector<ResultColumn> ColumnsOf(const ast::ShowSpaceUsed&) {
-  using enum TypeId;
-  return {{"rows", kInt8},           {"reserved_space", kInt8}, {"data_space", kInt8},
-          {"index_space", kInt8},    {"unused_space", kInt8},   {"pdw_node_id", kInt4},
-          {"distribution_id", kInt4}};
-}
-
-CommandPtr Start(const ast::ShowSpaceUsed& show, CommandContext& context) {
-  const Relation& relation = context.GetRelation(show.table);
-  if (relation.table == nullptr) RequireUserTable(relation);
-  // Distributions share files, so each is given the share of its rows, deleted ones too.
-  std::array<int64_t, kDistributions> counts{}, bytes{};
-  for (const auto& file : relation.table->files) {
-    const RowSet* deleted = relation.table->DeletedIn(*file);
-    uint32_t first = 0;
-    for (size_t i = 0; i < kDistributions; ++i) {
-      const uint32_t count = file->distribution_rows[i];
-      counts[i] += count;
-      if (deleted != nullptr) counts[i] -= static_cast<int64_t>(deleted->CountIn(first, count));
-      first += count;
-      if (count > 0) bytes[i] += static_cast<int64_t>(Int128{file->bytes} * count / file->rows);
-    }
-  }
-  const bool replicated = relation.table->shape.distribution == DistributionKind::kReplicate;
-  std::vector<std::vector<Value>> rows;
-  for (size_t i = 0; i < kDistributions; ++i) {
-    const Value kilobytes((bytes[i] + 1023) / 1024), none(int64_t{0});
-    const int64_t node = NodeOfDistribution(i, context.session.cluster.nodes()) + 1;
-    const int64_t distribution = replicated ? -1 : static_cast<int64_t>(i) + 1;
-    rows.push_back(
-        {Value(counts[i]), kilobytes, kilobytes, none, none, Value(node), Value(distribution)});
-  }
-  return DoneWithRows("DBCC", ColumnsOf(show), rows);
 }
 
 }  // namespace threescore::commands

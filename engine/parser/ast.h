@@ -376,9 +376,13 @@ struct Discard {
   Kind kind = Kind::kAll;
 };
 
-// DBCC PDW_SHOWSPACEUSED
-struct ShowSpaceUsed {
-  QualifiedName table;
+struct Dbcc {
+  std::string command;
+  std::optional<QualifiedName> table;
+};
+
+struct Kill {
+  std::string target;  // Such as SID42 or QID97.
 };
 
 // One of the statements of ast_objects.h.
@@ -404,7 +408,7 @@ struct Statement {
                             AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
                             CreateView, CreateSequence, Drop, Alter, Comment, Truncate, LockTable,
                             Set, Show, Transaction, Explain, Vacuum, Prepare, Execute, Deallocate,
-                            Discard, CallProcedure, ShowSpaceUsed, CreateIndex, Reindex,
+                            Discard, CallProcedure, Dbcc, Kill, CreateIndex, Reindex,
                             SetConstraints, ObjectStatement, AccessStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.

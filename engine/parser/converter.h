@@ -186,7 +186,7 @@ class Converter {
   ast::Execute Convert(const ExecuteStmt& execute);
   ast::Deallocate Convert(const DeallocateStmt& deallocate) const;
   ast::Discard Convert(const DiscardStmt& discard) const;
-  ast::ShowSpaceUsed Convert(const CallStmt& call) const;
+  ast::Statement::Node Convert(const CallStmt& call) const;
   ast::Statement::Node Call(const Node* node);  // Of a procedure, or of DBCC.
   template <typename RawNode>
   ast::Statement::Node StatementOf(const Node* node);

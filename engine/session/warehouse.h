@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,6 +13,14 @@ namespace threescore {
 
 class ComputePool;
 class FileStore;
+
+// A statement that has ended. Its text may hold secrets.
+struct FinishedRequest {
+  int32_t session = 0;
+  std::string_view user, database, text;
+  std::chrono::microseconds elapsed{};
+  std::string_view sql_state;  // Empty if it succeeded.
+};
 
 struct WarehouseOptions {
   std::string data_directory;
@@ -29,6 +39,8 @@ struct WarehouseOptions {
   std::shared_ptr<FileStore> file_store;
   // If this is set, a thread merges files in the background and passes its errors here.
   std::function<void(std::string_view)> log_upkeep_error;
+  // If set, it is called on the thread of each statement's session.
+  std::function<void(const FinishedRequest&)> on_request_end;
 };
 
 inline constexpr std::string_view kPasswordFileName = "password";

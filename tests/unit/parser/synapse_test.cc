@@ -103,10 +103,10 @@ TEST(Synapse, PositionsAreThoseOfTheTypedText) {
 TEST(Synapse, ShowSpaceUsed) {
   for (const std::string argument :
        {"'dbo.FactRide'", "\"dbo.FactRide\"", "'[dbo].[FactRide]'", "[dbo].FactRide"}) {
-    const auto table = ParseOne<ShowSpaceUsed>("DBCC PDW_SHOWSPACEUSED (" + argument + ");").table;
+    const auto table = *ParseOne<Dbcc>("DBCC PDW_SHOWSPACEUSED (" + argument + ");").table;
     EXPECT_EQ(table.schema + '.' + table.name, "dbo.factride") << argument;
   }
-  EXPECT_EQ(StateOf("DBCC PDW_SHOWSPACEUSED"), "0A000");
+  EXPECT_FALSE(ParseOne<Dbcc>("DBCC PDW_SHOWSPACEUSED").table);
   EXPECT_THAT(ErrorOf("dbcc checkdb ('d')").message(), HasSubstr("DBCC CHECKDB"));
   EXPECT_EQ(StateOf("DBCC PDW_SHOWSPACEUSED ('a', 'b')"), "42601");
   EXPECT_EQ(StateOf("DBCC PDW_SHOWSPACEUSED ('a b')"), "42602");

@@ -1,0 +1,1 @@
+threescore_folder(USES planner monitoring)

@@ -1,0 +1,1 @@
+threescore_folder(USES execution parser)
