@@ -92,3 +92,4 @@ INSERT INTO kinds (id) VALUES (2);
 
 CREATE MATERIALIZED VIEW best_seller AS
 SELECT product_id, sum(quantity) AS sold FROM order_line GROUP BY product_id;
+GRANT SELECT ON product TO PUBLIC;
