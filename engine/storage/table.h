@@ -18,6 +18,9 @@ using FieldId = uint32_t;
 // A bigint that a scan can read like a field: the row's place among all rows of the table's files,
 // deleted or not. So it names a row only within one version of the table.
 inline constexpr FieldId kRowIdField = UINT32_MAX;
+// The column ctid, which every file can be asked for. Its value is the row's until the row is
+// updated or the table is rewritten: a merge stores it in the new file.
+inline constexpr FieldId kTupleIdField = UINT32_MAX - 1;
 
 struct Field {
   FieldId id = 0;
@@ -56,7 +59,7 @@ struct TableShape {
   std::vector<FieldId> hash_keys;
   std::vector<KeyColumns> indexes;
 
-  // Requires the id of a field, or kRowIdField.
+  // Requires the id of a field, kRowIdField or kTupleIdField.
   const Field& FieldById(FieldId id) const;
   static auto Fields(auto& self) {
     return std::tie(self.oid, self.name, self.fields, self.distribution, self.hash_keys,
@@ -72,10 +75,12 @@ struct DataFile {
   uint64_t staged_bytes = 0;                // What its rows took in memory while it was built.
   // The bytes of an inline file: a tiny one that is kept here, and not in the file store.
   std::string contents;
+  // Unless it stores kTupleIdField, its rows count up from this. 0 until the catalog adopts it.
+  int64_t first_tuple_id = 0;
 
   static auto Fields(auto& self) {
     return std::tie(self.name, self.rows, self.bytes, self.distribution_rows, self.staged_bytes,
-                    self.contents);
+                    self.contents, self.first_tuple_id);
   }
 };
 using FileList = std::vector<std::shared_ptr<const DataFile>>;
