@@ -30,6 +30,7 @@ struct BindContext {
   std::function<bool(const Relation&, const ast::RowLocking&)> lock_rows;
   bool reads_rows = false;  // The query will run, so its materialized views must be populated.
   bool checks_privileges = true;  // On the relations and functions that it uses.
+  Oid identity_insert = 0;        // The table of SET IDENTITY_INSERT ... ON.
 };
 
 // Such as "FOR UPDATE".

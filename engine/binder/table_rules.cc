@@ -364,6 +364,16 @@ ExprPtr BindConversion(const ast::Expr& syntax, bool has_using, const Relation& 
                    field.type.ToString());
 }
 
+ExprPtr BindConstant(const ast::Expr& syntax, const Field& field, const BindContext& context) {
+  constexpr Clause kConstantClause{.name = "partition bound", .allows_subqueries = false};
+  const Relation no_table;
+  RowBinder binder(no_table, kConstantClause, context);
+  if (ExprPtr value = binder.Assign(binder.Bind(syntax), field)) return value;
+  throw SqlError(SqlState::kDatatypeMismatch,
+                 "specified value cannot be cast to type {} for column \"{}\"",
+                 TypeLabel(field.type), field.name);
+}
+
 BoundStatement BindRework(const Relation& before, const Relation& after, const TableRework& rework,
                           const BindContext& context) {
   Binding binding(context);

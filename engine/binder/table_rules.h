@@ -54,6 +54,9 @@ BoundIndex BindConflictTarget(const ast::OnConflict& clause, const std::string& 
 ExprPtr BindConversion(const ast::Expr& syntax, bool has_using, const Relation& before,
                        const Field& field, const BindContext& context);
 
+// An expression that reads no column, as it would be assigned to `field`.
+ExprPtr BindConstant(const ast::Expr& syntax, const Field& field, const BindContext& context);
+
 // What an ALTER TABLE must do to the rows that exist.
 struct TableRework {
   bool rewrites() const { return reindexes || !values.empty() || !generated.empty(); }

@@ -3,10 +3,12 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <exception>
+#include <unordered_set>
 
 #include "engine/base/serial.h"
 #include "engine/catalog/catalog_store.h"
 #include "engine/storage/file_fate.h"
+#include "engine/storage/table_design.h"
 
 namespace threescore {
 namespace {
@@ -17,22 +19,29 @@ std::string BytesOf(const TableShape& shape) {
   return writer.Finish();
 }
 
-FileList::value_type Build(CatalogStore& store, const TableVersion& version, const FileList& files,
-                           MemoryAccount& memory, const Cancellation& cancellation) {
+struct Merged {
+  FileList::value_type file;
+  std::vector<uint32_t> places;
+};
+
+Merged Build(CatalogStore& store, const TableVersion& version, const FileList& files,
+             MemoryAccount& memory, const Cancellation& cancellation) {
   FileTracker::Writing writing(store.files());
-  auto merged = store.files().Adopt(store.storage().Merge(version, files, memory, cancellation));
+  auto [file, places] = store.storage().Merge(version, files, memory, cancellation);
+  Merged merged{store.files().Adopt(std::move(file)), std::move(places)};
   writing.Complete();
   return merged;
 }
 
 bool Replace(CatalogStore& store, Oid database, const TableVersion& then, const FileList& files,
-             const FileList::value_type& merged) {
-  std::vector<FileFate::Move> moves = MovesOfMerge(then, files, FileTracker::FateOf(merged));
+             Merged merged) {
+  std::vector<FileFate::Move> moves =
+      MovesOfMerge(then, files, FileTracker::FateOf(merged.file), std::move(merged.places));
   for (size_t i = 0; i < files.size(); ++i) {
     FileTracker::FateOf(files[i])->SetMove(std::move(moves[i]));
   }
   const TableShape& shape = then.shape;
-  const Change change = change::ReplaceFiles{database, shape.oid, shape.name, files, merged};
+  const Change change = change::ReplaceFiles{database, shape.oid, shape.name, files, merged.file};
   try {
     store.Commit({&change, 1}, [&](const Catalog& latest) {
       const TableVersion* now = latest.FindTable(database, shape.oid);
@@ -66,8 +75,8 @@ bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effo
   std::exception_ptr error;
   for (const FileList& files : ChooseMerges(*version, effort, memory, none)) {
     try {
-      const FileList::value_type merged = Build(store, *version, files, memory, cancellation);
-      if (!Replace(store, database, *version, files, merged)) return false;
+      Merged merged = Build(store, *version, files, memory, cancellation);
+      if (!Replace(store, database, *version, files, std::move(merged))) return false;
     } catch (const SqlError&) {
       cancellation.Check();
       error = std::current_exception();
@@ -83,9 +92,9 @@ FileList MergeInlineFiles(CatalogStore& store, const TableShape& shape, const Fi
   const auto is_stored = [](const DataFile& file) { return file.contents.empty(); };
   FileList result = files;
   for (const FileList& run : ChooseMerges(version, MergeEffort::kBusy, memory, is_stored)) {
-    const auto first = std::ranges::find(result, run.front());
-    *first = Build(store, version, run, memory, cancellation);
-    result.erase(first + 1, first + std::ssize(run));
+    *std::ranges::find(result, run.front()) = Build(store, version, run, memory, cancellation).file;
+    const std::unordered_set<FileList::value_type> gone(run.begin(), run.end());
+    std::erase_if(result, [&](const auto& file) { return gone.contains(file); });
   }
   return result;
 }

@@ -9,6 +9,7 @@
 #include "engine/catalog/object_uses.h"
 #include "engine/catalog/row_policy.h"
 #include "engine/catalog/sealed_rows.h"
+#include "engine/storage/table_design.h"
 
 namespace threescore {
 namespace {
@@ -51,6 +52,7 @@ struct StoredRelation {
   Relation relation;
   DistributionKind distribution = DistributionKind::kRoundRobin;
   std::vector<FieldId> hash_keys;
+  std::shared_ptr<const TableDesign> design;
   std::optional<SequenceDefinition> sequence;
 
   static auto Fields(auto& self) {
@@ -58,7 +60,7 @@ struct StoredRelation {
     return std::tie(r.oid, r.schema, r.name, r.kind, r.owner, r.columns, r.definition,
                     r.dependencies, r.used_columns, r.used_objects, r.populated, r.last_field,
                     r.rules, r.view_options, r.policies, r.row_security, r.forces_row_security,
-                    self.distribution, self.hash_keys, self.sequence);
+                    self.distribution, self.hash_keys, self.design, self.sequence);
   }
 };
 
@@ -88,6 +90,7 @@ void PutRelation(Oid database, const Relation& relation, Sqlite& sqlite) {
   if (relation.table != nullptr) {
     stored.distribution = relation.table->shape.distribution;
     stored.hash_keys = relation.table->shape.hash_keys;
+    stored.design = relation.table->shape.design;
   }
   if (relation.sequence != nullptr) stored.sequence = relation.sequence->definition();
   PutRow(sqlite,
@@ -382,11 +385,11 @@ std::vector<Change> Metastore::Load(const Database& blank,
   std::vector<Change> later;
   sqlite_.Run("SELECT * FROM relation", {}, [&](const Row& row) {
     const Oid database = row.Integer(0);
-    auto [relation, distribution, hash_keys, sequence] = BodyOf<StoredRelation>(row);
+    auto [relation, distribution, hash_keys, design, sequence] = BodyOf<StoredRelation>(row);
     if (relation.kind == RelationKind::kTable || relation.kind == RelationKind::kMaterializedView) {
-      relation.table = std::make_shared<TableVersion>(
-          TableVersion{{relation.oid, relation.name, relation.columns, distribution,
-                        std::move(hash_keys), IndexedColumns(relation.rules.indexes)}});
+      relation.table = std::make_shared<TableVersion>(TableVersion{
+          {relation.oid, relation.name, relation.columns, distribution, std::move(hash_keys),
+           IndexedColumns(relation.rules.indexes), std::move(design)}});
       later.emplace_back(change::AddFiles{database, relation.oid, relation.name,
                                           std::move(files[{database, relation.oid}])});
       later.emplace_back(change::DeleteRows{database, relation.oid, relation.name,

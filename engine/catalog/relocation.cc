@@ -4,7 +4,6 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <map>
-#include <numeric>
 
 #include "engine/catalog/file_tracker.h"
 #include "engine/storage/file_fate.h"
@@ -12,21 +11,13 @@
 namespace threescore {
 namespace {
 
-RowSet AllRows(const DataFile& file) {
-  std::vector<uint32_t> rows(file.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  RowSet::Builder builder;
-  builder.Add(rows);
-  return std::move(builder).Finish();
-}
-
 RowSet DeletedDuring(const change::ReplaceFiles& merge, const TableVersion& table) {
   const absl::flat_hash_set<FileList::value_type> kept(table.files.begin(), table.files.end());
   RowSet::Builder moved;
   for (const auto& file : merge.files) {
     const RowSet* deleted = table.DeletedIn(*file);
     if (deleted == nullptr && kept.contains(file)) continue;
-    const RowSet gone = deleted != nullptr ? *deleted : AllRows(*file);
+    const RowSet gone = deleted != nullptr ? *deleted : RowSet::First(file->rows);
     const auto move = FileTracker::FateOf(file)->move();
     moved.Add(move->Apply(move->left_out ? gone.Without(*move->left_out) : gone).value().List());
   }

@@ -19,10 +19,12 @@ struct SequenceDefinition {
   int64_t start = 1, increment = 1, min = 1, max = INT64_MAX;
   bool cycle = false;
   TypeId type = TypeId::kInt8;
+  int64_t cache =
+      1;  // Sessions share one lease, so it only matters to ast::kUnorderedIdentityCache.
 
   static auto Fields(auto& self) {
     return std::tie(self.counter, self.start, self.increment, self.min, self.max, self.cycle,
-                    self.type);
+                    self.type, self.cache);
   }
 };
 

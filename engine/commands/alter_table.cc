@@ -9,6 +9,7 @@
 #include "engine/commands/run_query.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
+#include "engine/commands/table_options.h"
 #include "engine/expression/evaluator.h"
 #include "engine/storage/key_index.h"
 
@@ -235,6 +236,7 @@ class Alteration {
     ExprPtr value = BindConversion(action.value != nullptr ? *action.value : itself,
                                    action.value != nullptr, before_, column, context_.binding());
     RequireRetypable(column);
+    RefusePartitionField(before_.table->shape, column.id, "alter");
     BindColumnRule(table_, column, context_.binding());  // The default must still fit.
     keys_.CheckNewType(column.id);
     if (const ColumnRule* rule = table_.rules.For(column.id); rule && rule->is_identity()) {

@@ -7,6 +7,7 @@
 #include "engine/commands/run_query.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
+#include "engine/commands/table_options.h"
 #include "engine/commands/temporary.h"
 
 namespace threescore::commands {
@@ -63,35 +64,6 @@ void SetOnCommit(const Relation& table, ast::OnCommit action, SessionContext& se
                    "ON COMMIT can only be used on temporary tables");
   }
   if (action != ast::OnCommit::kPreserveRows) session.temporary.on_commit[table.oid] = action;
-}
-
-std::vector<FieldId> HashKeys(const ast::Distribution& distribution,
-                              const std::vector<Field>& columns) {
-  std::vector<FieldId> keys;
-  for (const std::string& name : distribution.columns) {
-    const auto column = std::ranges::find(columns, name, &Field::name);
-    if (column == columns.end()) {
-      throw SqlError(SqlState::kUndefinedColumn,
-                     "column \"{}\" named in DISTRIBUTION does not exist", name)
-          .At(distribution.offset);
-    }
-    if (std::ranges::count(keys, column->id) > 0) {
-      throw SqlError(SqlState::kDuplicateColumn, "column \"{}\" appears twice in DISTRIBUTION",
-                     name)
-          .At(distribution.offset);
-    }
-    keys.push_back(column->id);
-  }
-  return keys;
-}
-
-void Distribute(Relation& table, const ast::Distribution& distribution) {
-  using enum ast::Distribution::Kind;
-  const DistributionKind kind = distribution.kind == kHash        ? DistributionKind::kHash
-                                : distribution.kind == kReplicate ? DistributionKind::kReplicate
-                                                                  : DistributionKind::kRoundRobin;
-  table.table = std::make_shared<TableVersion>(TableVersion{
-      {table.oid, table.name, table.columns, kind, HashKeys(distribution, table.columns)}});
 }
 
 // A LIKE clause, and where its columns and indexes start in the new table.
@@ -211,7 +183,7 @@ std::shared_ptr<const TableVersion> DefineTableAs(const ast::CreateTableAs& crea
     throw SqlError(SqlState::kSyntaxError, "too many column names were specified");
   }
   AddColumns(table, columns, create.columns);
-  Distribute(table, create.distribution);
+  ApplyOptions(*create.options, table, context);
   SetOnCommit(table, create.on_commit, session);
   if (create.materialized) Materialize(table, create, context);
   RefuseTemporaryUses(table, context);
@@ -286,7 +258,7 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
     }
   }
   AddKeys(create, likes, table, context);
-  Distribute(table, create.distribution);
+  ApplyOptions(*create.options, table, context);
   for (const Relation& sequence : editor.Finish()) Create(sequence, session);
   Create(table, session);
   AnnounceForeignKeys(nullptr, table, session);

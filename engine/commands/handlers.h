@@ -51,6 +51,8 @@ CommandPtr Start(const ast::Truncate& truncate, CommandContext& context);
 CommandPtr Start(const ast::ObjectStatement& statement, CommandContext& context);
 // access/statements.cc
 CommandPtr Start(const ast::AccessStatement& statement, CommandContext& context);
+// design_commands.cc
+CommandPtr Start(const ast::DesignStatement& statement, CommandContext& context);
 // alter.cc
 CommandPtr Start(const ast::Alter& alter, CommandContext& context);
 // index_commands.cc

@@ -62,9 +62,9 @@ SequenceDefinition Define(const std::vector<ast::Option>& options, TypeId type,
   }
   result.start = Number(options, "start", start, ascends ? result.min : result.max);
   RequireWithin("START", result.start, result);
-  // CACHE only permits gaps. Sessions share one lease, so it has no use here.
-  if (const int64_t cache = Number(options, "cache", std::nullopt, 1); cache < 1) {
-    throw Invalid(fmt::format("CACHE ({}) must be greater than zero", cache));
+  result.cache = Number(options, "cache", result.cache, 1);
+  if (result.cache < 1) {
+    throw Invalid(fmt::format("CACHE ({}) must be greater than zero", result.cache));
   }
   if (const ast::Option* cycle = Find(options, "cycle")) result.cycle = cycle->value == "true";
   return result;

@@ -97,6 +97,7 @@ class SessionContext {
   } drawn;
 
   std::shared_ptr<SessionMonitor> monitor;
+  Oid identity_insert = 0;  // The table of SET IDENTITY_INSERT ... ON.
 
   KeyChecks key_checks;  // Of this transaction.
 

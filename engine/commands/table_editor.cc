@@ -4,6 +4,7 @@
 
 #include "engine/binder/table_rules.h"
 #include "engine/commands/sequences.h"
+#include "engine/commands/table_options.h"
 #include "engine/commands/temporary.h"
 #include "engine/types/type_definition.h"
 
@@ -94,6 +95,7 @@ void Reshape(Relation& table) {
     shape.distribution = DistributionKind::kRoundRobin;
     shape.hash_keys.clear();
   }
+  if (table.table != nullptr) ForgetDroppedFields(shape, table.table->shape);
   table.table = std::move(version);
   if (table.kind != RelationKind::kTable) return;
   table.dependencies = table.rules.Dependencies();

@@ -22,7 +22,8 @@ class LocalChunkLoader final : public ChunkLoader {
       : context_(context),
         plan_(plan),
         format_(MakeRecordFormat(plan)),
-        writer_(context.storage.NewWriter(plan.table, context.memory, &context.pool)),
+        writer_(context.storage.NewWriter(plan.table, context.memory, &context.pool,
+                                          &context.cancellation)),
         queue_limit_bytes_(std::min((2 * context.pool.threads() + 2) * kChunkBytes,
                                     context.memory.limit_bytes() / kMemoryLimitPerQueuedByte)),
         jobs_(context.pool) {}

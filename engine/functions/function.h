@@ -17,6 +17,7 @@
 namespace threescore {
 
 class Groups;
+class IdentitySource;
 class SessionServices;
 struct WindowRows;
 
@@ -28,6 +29,7 @@ struct Environment {
   const Cancellation* cancellation = nullptr;        // This node's.
   // The plan has a Barrier, so what can fail must see no value but those of the rows given to it.
   bool hides_rows = false;
+  IdentitySource* identities = nullptr;              // Only on a compute process.
 
   // For a function that may take long over one batch.
   void CheckCancelled() const {

@@ -129,12 +129,7 @@ struct CreateSchema {
   std::optional<RoleName> owner;
 };
 
-struct Distribution {
-  enum class Kind : uint8_t { kRoundRobin, kHash, kReplicate };
-  Kind kind = Kind::kRoundRobin;
-  std::vector<std::string> columns;  // For kHash: one or more, not yet checked against the table.
-  int offset = -1;                   // -1 if the statement names no distribution.
-};
+struct TableOptions;  // ast_design.h
 
 struct Check {
   std::string name;  // Or "".
@@ -186,7 +181,7 @@ struct CreateTable {
   std::vector<
       std::variant<ColumnDefinition, Check, TableLike, IndexDefinition, ForeignKeyDefinition>>
       elements;
-  Distribution distribution;
+  std::shared_ptr<const TableOptions> options;
 };
 
 struct Execute {
@@ -200,7 +195,7 @@ struct CreateTableAs {
   bool if_not_exists = false, temporary = false;
   OnCommit on_commit = OnCommit::kUnstated;
   std::vector<std::string> columns;  // New names for the query's first columns.
-  Distribution distribution;
+  std::shared_ptr<const TableOptions> options;
   QueryPtr query;
   bool with_data = true;
   std::optional<Execute> execute;  // In place of `query`.
@@ -397,6 +392,12 @@ struct AccessStatement {
   std::shared_ptr<const AccessCommand> command;
 };
 
+// One of the statements of ast_design.h.
+struct DesignCommand;
+struct DesignStatement {
+  std::shared_ptr<const DesignCommand> command;
+};
+
 // Grammatical, but unsupported (0A000), too deep (54001) or otherwise invalid. Whoever prepares
 // the statement throws `error`, so the statements before it in the same text still run.
 struct Rejected {
@@ -406,10 +407,10 @@ struct Rejected {
 struct Statement {
   using Node = std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase,
                             AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
-                            CreateView, CreateSequence, Drop, Alter, Comment, Truncate, LockTable,
-                            Set, Show, Transaction, Explain, Vacuum, Prepare, Execute, Deallocate,
-                            Discard, CallProcedure, Dbcc, Kill, CreateIndex, Reindex,
-                            SetConstraints, ObjectStatement, AccessStatement, Rejected>;
+                            CreateView, CreateSequence, DesignStatement, Drop, Alter, Comment,
+                            Truncate, LockTable, Set, Show, Transaction, Explain, Vacuum, Prepare,
+                            Execute, Deallocate, Discard, CallProcedure, Dbcc, Kill, CreateIndex,
+                            Reindex, SetConstraints, ObjectStatement, AccessStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

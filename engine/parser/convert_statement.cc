@@ -88,6 +88,7 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_CallStmt, &Converter::Call},
   };
   if (std::optional<ast::ObjectStatement> statement = ObjectStatement(node)) return *statement;
+  if (std::optional<ast::DesignStatement> statement = DesignStatement(node)) return *statement;
   for (const auto& [tag, convert] : kConverters) {
     if (tag == nodeTag(node)) return (this->*convert)(node);
   }

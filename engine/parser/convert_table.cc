@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "engine/parser/converter.h"
-#include "engine/parser/lexer.h"
-#include "engine/parser/synapse.h"
+#include "engine/parser/table_options.h"
 
 namespace threescore {
 namespace {
@@ -12,37 +11,8 @@ constexpr char kPermanent = 'p', kTemporary = 't';  // RangeVar::relpersistence
 
 // The beginnings of the options that PostgreSQL or Synapse has.
 constexpr std::string_view kUnsupportedOptions[] = {
-    "autovacuum_",        "clustered ", "fillfactor",       "heap",      "location",
-    "log_autovacuum_",    "oids",       "parallel_workers", "partition", "toast_tuple_target",
-    "user_catalog_table", "vacuum_"};
-
-// A distribution's words: {"hash", "a", "b"} or {"replicate"}. Empty if malformed.
-using Words = std::vector<std::string>;
-
-Words WordsOfString(std::string_view text) {
-  const std::vector<Token> tokens = Tokenize(text);
-  if (tokens.size() > 1 && (tokens.size() < 4 || tokens.size() % 2 == 1)) return {};
-  Words words;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (i % 2 == 0) {
-      if (!tokens[i].IsName()) return {};
-      words.push_back(tokens[i].Name());
-    } else if (!tokens[i].Is(i == 1 ? '(' : i + 1 == tokens.size() ? ')' : ',')) {
-      return {};
-    }
-  }
-  return words;
-}
-
-Words WordsOfType(const TypeName& type) {
-  if (list_length(type.names) != 1 || type.arrayBounds != nullptr || type.setof) return {};
-  Words words = {NodeAs<String>(linitial(type.names)).sval};
-  for (const ColumnRef* column : Items<ColumnRef>(type.typmods)) {
-    if (!IsA(column, ColumnRef) || list_length(column->fields) != 1) return {};
-    words.emplace_back(NodeAs<String>(linitial(column->fields)).sval);
-  }
-  return words;
-}
+    "autovacuum_",      "fillfactor",         "log_autovacuum_",    "oids",
+    "parallel_workers", "toast_tuple_target", "user_catalog_table", "vacuum_"};
 
 }  // namespace
 
@@ -56,7 +26,7 @@ ast::CreateTable Converter::Convert(const CreateStmt& create) {
                           .if_not_exists = create.if_not_exists,
                           .temporary = IsTemporary(*create.relation),
                           .on_commit = static_cast<ast::OnCommit>(create.oncommit),
-                          .distribution = TableOptions(create.options)};
+                          .options = TableOptions(create.options)};
   for (const Node* element : Items(create.tableElts)) {
     if (IsA(element, TableLikeClause)) {
       result.elements.emplace_back(Convert(NodeAs<TableLikeClause>(element)));
@@ -117,7 +87,7 @@ ast::CreateTableAs Converter::CreateTableAs(const IntoClause& into, const Node* 
           .temporary = IsTemporary(*into.rel),
           .on_commit = static_cast<ast::OnCommit>(into.onCommit),
           .columns = Strings(into.colNames),
-          .distribution = TableOptions(into.options),
+          .options = TableOptions(into.options),
           .query = IsA(query, ExecuteStmt) ? nullptr : Subquery(query),
           .with_data = !into.skipData};
 }
@@ -170,48 +140,19 @@ ast::ColumnDefinition Converter::Column(const ColumnDef& column, std::string_vie
   return result;
 }
 
-// Every table is a columnstore, so saying so changes nothing.
-ast::Distribution Converter::TableOptions(const List* options) const {
-  ast::Distribution distribution;
-  std::vector<std::string_view> seen;
+// Synapse itself ignores LOCATION = USER_DB.
+std::shared_ptr<const ast::TableOptions> Converter::TableOptions(const List* options) const {
   for (const DefElem* option : Items<DefElem>(options)) {
     const std::string_view name = option->defname;
     Refuse(option->defnamespace != nullptr, "a qualified table option", option->location);
-    if (std::ranges::find(seen, name) != seen.end()) {
-      throw SqlError(SqlState::kInvalidParameterValue, "parameter \"{}\" specified more than once",
-                     name);
+    if (IsTableOption(name)) continue;
+    if (name == "location" && option->arg != nullptr && IsA(option->arg, TypeName)) continue;
+    for (const std::string_view prefix : kUnsupportedOptions) {
+      Refuse(name.starts_with(prefix), fmt::format("table option \"{}\"", name), option->location);
     }
-    seen.push_back(name);
-    if (name == "distribution") {
-      distribution = Distribution(*option);
-    } else if (name != kColumnstoreOption || option->arg != nullptr) {
-      for (const std::string_view prefix : kUnsupportedOptions) {
-        Refuse(name.starts_with(prefix), fmt::format("table option \"{}\"", name),
-               option->location);
-      }
-      throw SqlError(SqlState::kInvalidParameterValue, "unrecognized parameter \"{}\"", name);
-    }
+    throw SqlError(SqlState::kInvalidParameterValue, "unrecognized parameter \"{}\"", name);
   }
-  return distribution;
-}
-
-ast::Distribution Converter::Distribution(const DefElem& option) const {
-  using enum ast::Distribution::Kind;
-  Words words;
-  if (option.arg != nullptr && IsA(option.arg, String)) {
-    words = WordsOfString(NodeAs<String>(option.arg).sval);
-  } else if (option.arg != nullptr && IsA(option.arg, TypeName)) {
-    words = WordsOfType(NodeAs<TypeName>(option.arg));
-  }
-  const int offset = At(option.location);
-  if (words == Words{"round_robin"}) return {kRoundRobin, {}, offset};
-  if (words == Words{"replicate"}) return {kReplicate, {}, offset};
-  if (words.size() > 1 && words[0] == "hash") {
-    return {kHash, Words(words.begin() + 1, words.end()), offset};
-  }
-  throw SqlError(SqlState::kInvalidParameterValue, "invalid value for parameter \"distribution\"")
-      .Hint("Write HASH (column, ...), ROUND_ROBIN or REPLICATE.")
-      .At(offset);
+  return DesignOptions(options);
 }
 
 }  // namespace threescore

@@ -126,8 +126,13 @@ class Converter {
   ast::Check Check(const Constraint& constraint);
   // Adds it to the checks, keys or foreign keys.
   void AddTableConstraint(const Constraint& constraint, ast::ColumnDefinition& holder);
-  ast::Distribution TableOptions(const List* options) const;
-  ast::Distribution Distribution(const DefElem& option) const;
+  std::shared_ptr<const ast::TableOptions> TableOptions(const List* options) const;
+
+  // convert_design.cc
+  // Passes over the options that table_options.h does not know.
+  std::shared_ptr<const ast::TableOptions> DesignOptions(const List* options) const;
+  // Nullopt for a statement of another kind.
+  std::optional<ast::DesignStatement> DesignStatement(const Node* node) const;
 
   // convert_keys.cc
   static Deferral DeferralOf(const Constraint& constraint);

@@ -106,8 +106,12 @@ std::vector<ast::Statement> ParseOneByOne(std::string text) {
     }
     SourceText source(text, begin, count == rest.size() ? text.size() : rest[count - 1].end());
     std::optional<SqlError> error = TryParse(source, statements);
-    if (error) RewriteSynapse(rest.first(count), source);
-    if (source.rewritten()) error = TryParse(source, statements);
+    if (std::optional<ast::Statement> own = error ? ReadSynapse(source) : std::nullopt) {
+      statements.push_back(*std::move(own));
+      error.reset();
+    } else if (source.rewritten()) {
+      error = TryParse(source, statements);
+    }
     if (error) throw std::move(*error);
     begin = source.end();
     rest = rest.subspan(count);

@@ -1,27 +1,40 @@
-// The Synapse front end: rewrites one statement's tokens into text that PostgreSQL's grammar reads.
-//
-//   [Dbo].[Order]                                   "dbo"."order"
-//   CREATE TABLE ... WITH (CLUSTERED COLUMNSTORE INDEX)   ... WITH ("clustered columnstore index")
-//   PRIMARY KEY NONCLUSTERED (a) NOT ENFORCED       PRIMARY KEY (a), marked in the SourceText
-//   DBCC PDW_SHOWSPACEUSED ('t')                    CALL "DBCC".PDW_SHOWSPACEUSED ('t')
-//   ALTER DATABASE d MODIFY (NODES = 3, MAXSIZE = 1 GB)   ... d NODES = 3 MAXSIZE = "1 GB"
-//   ALTER DATABASE d PAUSE                          ... d PAUSE = true
-//
-// DISTRIBUTION = HASH (a, b) needs no help: the grammar reads it as a type with modifiers.
+// The Synapse front end, for a statement that PostgreSQL's grammar refuses. Each rewrite in turn
+// edits the text that the one before it left. The result goes to the readers, and if it is none of
+// their statements, to the grammar. Both are listed in synapse.cc.
 #pragma once
 
-#include <span>
+#include <optional>
 #include <string_view>
 
-#include "engine/parser/lexer.h"
+#include "engine/parser/ast.h"
 #include "engine/parser/source.h"
 
 namespace threescore {
 
-inline constexpr std::string_view kColumnstoreOption = "clustered columnstore index";
+class TokenEditor;
+class TokenReader;
+
+// Rewrites `source`, which holds one statement. Gives it if a reader knows it. Throws 42601.
+std::optional<ast::Statement> ReadSynapse(SourceText& source);
+
 inline constexpr std::string_view kDbccSchema = "DBCC";
 
-// `tokens` are those of `source`, which has no replacements yet.
-void RewriteSynapse(std::span<const Token> tokens, SourceText& source);
+// The rewrites.
+
+// synapse_database.cc
+void RewriteDatabase(TokenEditor& tokens);
+void RewriteDbcc(TokenEditor& tokens);
+
+// synapse_table.cc
+void RewriteKeys(TokenEditor& tokens);
+void RewriteIdentity(TokenEditor& tokens);
+void RewriteDistributedBy(TokenEditor& tokens);
+void RewriteTableOptions(TokenEditor& tokens);
+
+// The readers. Each gives nullopt for a statement that is not its own. Otherwise it must read all
+// tokens.
+
+// read_design.cc
+std::optional<ast::Statement::Node> ReadDesignStatement(TokenReader& reader);
 
 }  // namespace threescore

@@ -1,5 +1,6 @@
 #include "engine/base/serial.h"
 #include "engine/plan/plan.h"
+#include "engine/storage/table_design.h"
 
 namespace threescore {
 

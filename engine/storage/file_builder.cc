@@ -10,6 +10,8 @@
 #include "engine/storage/file_format.h"
 #include "engine/storage/index_builder.h"
 #include "engine/storage/key_index.h"
+#include "engine/storage/partitioning.h"
+#include "engine/vector/row_order.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -26,16 +28,21 @@ constexpr size_t kSharedDictionaryEntries = 16384;
 constexpr size_t kSharedDictionaryBytes = size_t{1} << 20;
 // Codes of one byte are worth having even if no string repeats: joins repeat them.
 constexpr size_t kByteCodeEntries = 128;
+// A hashed file holds its whole range of sorted keys in each distribution, so only zones that are
+// a small part of one let a scan skip much.
+constexpr size_t kSortedHashZoneRows = 1024;
 
 using Blocks = std::vector<std::vector<StoredZone>>;
 
 // Cuts each distribution into zones of even size, and groups those in blocks.
-Blocks PlanBlocks(std::span<const uint32_t> distribution_rows) {
+Blocks PlanBlocks(const TableShape& shape, std::span<const uint32_t> distribution_rows) {
+  const bool hashed = shape.distribution == DistributionKind::kHash;
+  const size_t most = hashed && !DesignOf(shape).order.empty() ? kSortedHashZoneRows : kBatchRows;
   Blocks blocks;
   size_t block_rows = kMaxBlockRows;
   for (size_t distribution = 0; distribution < distribution_rows.size(); ++distribution) {
     const size_t rows = distribution_rows[distribution];
-    const size_t zones = (rows + kBatchRows - 1) / kBatchRows;
+    const size_t zones = (rows + most - 1) / most;
     for (size_t zone = 0; zone < zones; ++zone) {
       const size_t zone_rows = rows * (zone + 1) / zones - rows * zone / zones;
       const bool ends_at_border =
@@ -52,8 +59,9 @@ Blocks PlanBlocks(std::span<const uint32_t> distribution_rows) {
 }
 
 // The row numbers, stably sorted by distribution.
-std::shared_ptr<uint32_t> SortRows(std::span<const StagedRows> parts,
-                                   std::span<const uint32_t> distribution_rows, size_t rows) {
+std::shared_ptr<uint32_t> SortByDistribution(std::span<const StagedRows> parts,
+                                             std::span<const uint32_t> distribution_rows,
+                                             size_t rows) {
   std::vector<uint32_t> next(distribution_rows.size());
   std::exclusive_scan(distribution_rows.begin(), distribution_rows.end(), next.begin(), 0U);
   auto order = AllocateArray<uint32_t>(rows);
@@ -85,10 +93,12 @@ Vector ShareDictionary(const Type& type, const Vector& strings) {
 class FileBuilder {
  public:
   FileBuilder(const TableShape& shape, std::vector<StagedRows> parts,
-              std::span<const uint32_t> distribution_rows)
+              std::span<const uint32_t> distribution_rows, Compression compression)
       : shape_(shape),
+        compression_(compression),
+        distribution_rows_(distribution_rows),
         parts_(std::move(parts)),
-        blocks_(PlanBlocks(distribution_rows)),
+        blocks_(PlanBlocks(shape, distribution_rows)),
         columns_(shape.fields.size()) {
     for (const auto& block : blocks_) {
       starts_.push_back({rows_, zones_});
@@ -100,16 +110,29 @@ class FileBuilder {
     for (const StagedRows& part : parts_) bytes += part.bytes;
     small_ = rows_ <= kSmallFileRows && bytes <= kSmallFileBytes;
     if (shape.distribution == DistributionKind::kHash) {
-      order_ = SortRows(parts_, distribution_rows, rows_);
+      order_ = SortByDistribution(parts_, distribution_rows, rows_);
     }
   }
 
-  std::vector<std::string> Build(WorkerPool* pool) {
+  BuiltFile Build(WorkerPool* pool) {
     const auto for_each = [&](size_t count, const std::function<void(size_t)>& body) {
       if (pool != nullptr && !small_) return ParallelFor(*pool, count, body);
       for (size_t index = 0; index < count; ++index) body(index);
     };
     for_each(columns_.size(), [&](size_t column) { GatherColumn(column); });
+    if (!DesignOf(shape_).order.empty()) {
+      const bool hashed = order_ != nullptr;
+      if (!hashed) {
+        order_ = AllocateArray<uint32_t>(rows_);
+        std::iota(order_.get(), order_.get() + rows_, 0);
+      }
+      places_.resize(rows_);
+      for_each(hashed ? distribution_rows_.size() : 1, [&](size_t index) {
+        const auto before = distribution_rows_.first(index);
+        SortRun(std::reduce(before.begin(), before.end()),
+                hashed ? distribution_rows_[index] : rows_);
+      });
+    }
     // Column by column, so that the one being gathered from stays in the processor's cache.
     // The indexes take longest, and so start first.
     indexes_.resize(DerivesIndexes(rows_) ? 0 : shape_.indexes.size());
@@ -122,7 +145,7 @@ class FileBuilder {
       const Selection sample = DrawSample(rows_, std::min(rows_, kSampleRows));
       for_each(columns_.size(), [&](size_t column) { EncodeDigests(column, sample); });
     }
-    return Assemble();
+    return {Assemble(), std::move(places_)};
   }
 
  private:
@@ -150,20 +173,37 @@ class FileBuilder {
   void GatherColumn(size_t index) {
     const Type& type = shape_.fields[index].type;
     Column& column = columns_[index];
-    std::vector<Vector> pieces;
-    pieces.reserve(parts_.size());
-    for (StagedRows& part : parts_) pieces.push_back(std::move(part.columns[index]));
-    column.rows = Concatenate(type, pieces);
-    if (type.representation() == Representation::kString) {
+    column.rows = TakeColumn(shape_, parts_, index);
+    if (type.representation() == Representation::kString &&
+        (compression_ != Compression::kLight || column.rows.dictionary != nullptr)) {
       column.rows = ShareDictionary(type, column.rows);
     }
     if (column.rows.dictionary != nullptr) {
       ByteWriter writer;
-      EncodeDictionary(*column.rows.dictionary, writer);
+      EncodeDictionary(*column.rows.dictionary, writer, compression_);
       column.dictionary = Piece(writer);
     }
     column.blocks.resize(blocks_.size());
     if (!small_) column.bounds.resize(zones_);
+  }
+
+  // Brings that part of `order_` into the table's order.
+  void SortRun(size_t first, size_t count) {
+    const Selection run({order_, order_.get() + first}, count);
+    Batch keys(count);
+    std::vector<OrderKey> order;
+    for (const auto& [id, descending] : DesignOf(shape_).order) {
+      const Field& field = shape_.FieldById(id);
+      order.push_back({keys.width(), field.type, descending, !descending});
+      keys.AddColumn(Take(columns_[&field - shape_.fields.data()].rows, run));
+    }
+    const Selection sorted = SortRows(keys, order, SIZE_MAX, [] {});
+    const std::vector<uint32_t> before(run.rows(), run.rows() + count);
+    const uint32_t* rows = sorted.rows();
+    for (size_t i = 0; i < count; ++i) {
+      order_.get()[first + i] = before[rows[i]];
+      places_[first + rows[i]] = first + i;
+    }
   }
 
   void EncodeBlock(size_t index, size_t block) {
@@ -174,7 +214,7 @@ class FileBuilder {
                             ? Slice(column.rows, first, count)
                             : Take(column.rows, {{order_, order_.get() + first}, count});
     ByteWriter writer;
-    EncodeVector(type, rows, column.rows.dictionary, writer);
+    EncodeVector(type, rows, column.rows.dictionary, writer, compression_);
     column.blocks[block] = Piece(writer);
     if (small_) return;
 
@@ -236,21 +276,37 @@ class FileBuilder {
   }
 
   const TableShape& shape_;
+  const Compression compression_;
+  const std::span<const uint32_t> distribution_rows_;
   std::vector<StagedRows> parts_;
   Blocks blocks_;
   std::vector<BlockStart> starts_;  // One more than there are blocks.
   size_t rows_ = 0, zones_ = 0;
   bool small_ = false;
   std::shared_ptr<uint32_t> order_;  // Unset if the rows keep theirs.
+  std::vector<uint32_t> places_;
   std::vector<Column> columns_;
   std::vector<std::optional<BuiltIndex>> indexes_;
 };
 
 }  // namespace
 
-std::vector<std::string> BuildFile(const TableShape& shape, std::vector<StagedRows> parts,
-                                   std::span<const uint32_t> distribution_rows, WorkerPool* pool) {
-  return FileBuilder(shape, std::move(parts), distribution_rows).Build(pool);
+BuiltFile BuildFile(const TableShape& shape, std::vector<StagedRows> parts, DataFile& file,
+                    WorkerPool* pool) {
+  const TableDesign& design = DesignOf(shape);
+  for (const StagedRows& part : parts) {
+    file.rows += part.rows;
+    file.staged_bytes += part.bytes;
+    if (design.partition_field == 0 || part.rows == 0) continue;
+    const size_t column = PartitionColumn(shape);
+    Widen(file.partition_keys, shape.fields[column].type, part.columns[column]);
+  }
+  CHECK(LiesInOnePartition(shape, file.partition_keys));
+  const Compression compression = design.CompressionOf(PartitionOf(shape, file));
+  BuiltFile built =
+      FileBuilder(shape, std::move(parts), file.distribution_rows, compression).Build(pool);
+  for (const std::string& piece : built.pieces) file.bytes += piece.size();
+  return built;
 }
 
 }  // namespace threescore

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -10,10 +9,17 @@
 
 namespace threescore {
 
-// Sorts rows by distribution, encodes them, and returns the pieces of their column file.
-// `distribution_rows` says how many go to each; unless the table is hashed, they go in their order.
+struct BuiltFile {
+  std::vector<std::string> pieces;
+  // If the table has an order: where each row went, from the place that it would have without one.
+  std::vector<uint32_t> places;
+};
+
+// Sorts the rows of one partition by distribution and by the table's order, and encodes them.
+// `file.distribution_rows` says how many go to each; unless the table is hashed, they go in their
+// order. Fills in the file's sizes and partition keys.
 // With a pool the columns and blocks are encoded in parallel, so it is then not for use in a job.
-std::vector<std::string> BuildFile(const TableShape& shape, std::vector<StagedRows> parts,
-                                   std::span<const uint32_t> distribution_rows, WorkerPool* pool);
+BuiltFile BuildFile(const TableShape& shape, std::vector<StagedRows> parts, DataFile& file,
+                    WorkerPool* pool);
 
 }  // namespace threescore

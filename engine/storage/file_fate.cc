@@ -19,6 +19,9 @@ std::optional<RowSet> FileFate::Move::Apply(const RowSet& rows) const {
     place += row - from - (left_out ? left_out->CountIn(from, row - from) : 0);
     from = std::exchange(row, place);
   }
+  if (sorted != nullptr) {
+    for (uint32_t& row : places) row = (*sorted)[row];
+  }
   RowSet::Builder builder;
   builder.Add(places);
   return std::move(builder).Finish();
@@ -41,8 +44,11 @@ void FileFate::SetMove(Move move) {
 }
 
 std::vector<FileFate::Move> MovesOfMerge(const TableVersion& table, const FileList& files,
-                                         const std::shared_ptr<FileFate>& merged) {
-  std::vector<FileFate::Move> moves(files.size(), {merged});
+                                         const std::shared_ptr<FileFate>& merged,
+                                         std::vector<uint32_t> places) {
+  FileFate::Move move{merged};
+  if (!places.empty()) move.sorted = std::make_shared<std::vector<uint32_t>>(std::move(places));
+  std::vector<FileFate::Move> moves(files.size(), move);
   for (size_t i = 0; i < files.size(); ++i) {
     if (const RowSet* deleted = table.DeletedIn(*files[i])) moves[i].left_out = *deleted;
   }
@@ -53,7 +59,7 @@ std::vector<FileFate::Move> MovesOfMerge(const TableVersion& table, const FileLi
     for (size_t i = 0; i < files.size(); ++i) {
       const uint32_t rows = hashed ? files[i]->distribution_rows[distribution] : files[i]->rows;
       if (rows == 0) continue;
-      auto& [to, runs, left_out] = moves[i];
+      auto& [to, runs, left_out, sorted] = moves[i];
       const uint32_t first = runs.empty() ? 0 : runs.back().end;
       runs.push_back({first + rows, place});
       place += rows - (left_out ? left_out->CountIn(first, rows) : 0);

@@ -27,6 +27,8 @@ class FileFate {
     std::shared_ptr<FileFate> to;
     std::vector<Run> runs;           // Of rows that have stayed together.
     std::optional<RowSet> left_out;  // Those that were deleted already.
+    // If the merge sorted the rows: the final place for each place that `runs` gives.
+    std::shared_ptr<const std::vector<uint32_t>> sorted;
   };
 
   explicit FileFate(std::string file) : file_(std::move(file)) {}
@@ -43,8 +45,9 @@ class FileFate {
   std::shared_ptr<const Move> move_;
 };
 
-// One for each of `files`, if MergeFiles() makes the file of `merged` from them.
+// One for each of `files`, if MergeFiles() makes the file of `merged` from them, with `places`.
 std::vector<FileFate::Move> MovesOfMerge(const TableVersion& table, const FileList& files,
-                                         const std::shared_ptr<FileFate>& merged);
+                                         const std::shared_ptr<FileFate>& merged,
+                                         std::vector<uint32_t> places);
 
 }  // namespace threescore

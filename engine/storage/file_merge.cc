@@ -91,9 +91,9 @@ std::vector<uint32_t> CountLiveRows(const TableVersion& table, const FileList& f
 
 }  // namespace
 
-DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
-                    FileStore& store, size_t inline_bytes, MemoryAccount& memory,
-                    const Cancellation& cancellation) {
+MergedFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
+                      FileStore& store, size_t inline_bytes, MemoryAccount& memory,
+                      const Cancellation& cancellation) {
   MemoryReservation reservation(memory);
   // Rows can take more than when they were loaded, since hashing has scattered their repeats.
   const size_t most_bytes = 3 * kChargePerStagedByte * FileStagedBytes(memory);
@@ -103,23 +103,20 @@ DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& s
                   .distribution_rows = CountLiveRows(table, files)};
   std::vector<uint32_t> hashed(kDistributions);
   for (const StagedRows& part : staged) {
-    merged.rows += part.rows;
-    merged.staged_bytes += part.bytes;
     std::ranges::transform(part.distribution_rows, hashed, hashed.begin(), std::plus());
   }
   CHECK(table.shape.distribution != DistributionKind::kHash || hashed == merged.distribution_rows);
-  const std::vector<std::string> pieces =
-      BuildFile(table.shape, std::move(staged), merged.distribution_rows, nullptr);
-  for (const std::string& piece : pieces) merged.bytes += piece.size();
+  auto [pieces, places] = BuildFile(table.shape, std::move(staged), merged, nullptr);
   cancellation.Check();
-  if (HoldInline(pieces, table, inline_bytes, merged)) return merged;
+  size_t inline_room = InlineRoom(table);
+  if (HoldInline(pieces, inline_bytes, inline_room, merged)) return {merged, std::move(places)};
   try {
     store.Write(merged.name, pieces);
   } catch (const SqlError&) {
     store.Remove(merged.name);
     throw;
   }
-  return merged;
+  return {merged, std::move(places)};
 }
 
 }  // namespace threescore

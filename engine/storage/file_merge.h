@@ -1,5 +1,6 @@
 // Copies the live rows of some files of a table into one. The rows of a hashed table keep their
-// order within each distribution, and those of any other table keep it altogether.
+// order within each distribution, and those of any other table keep it altogether, unless
+// the table has an order of its own.
 #pragma once
 
 #include "engine/base/cancellation.h"
@@ -10,8 +11,8 @@ namespace threescore {
 class FileStore;
 
 // What Storage::Merge does.
-DataFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
-                    FileStore& store, size_t inline_bytes, MemoryAccount& memory,
-                    const Cancellation& cancellation);
+MergedFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
+                      FileStore& store, size_t inline_bytes, MemoryAccount& memory,
+                      const Cancellation& cancellation);
 
 }  // namespace threescore

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/storage/new_file.h"
+#include "engine/storage/partitioning.h"
 
 namespace threescore {
 namespace {
@@ -46,18 +47,15 @@ struct Run {
   uint64_t rows = 0, live = 0, largest = 0, bytes = 0, staged_bytes = 0;
 };
 
-}  // namespace
-
-std::vector<FileList> ChooseMerges(const TableVersion& table, MergeEffort effort,
-                                   const MemoryAccount& memory,
-                                   const std::function<bool(const DataFile&)>& must_stay) {
+void AddMerges(const TableVersion& table, const FileList& files, MergeEffort effort,
+               const MemoryAccount& memory, const std::function<bool(const DataFile&)>& must_stay,
+               std::vector<FileList>& merges) {
   const Thresholds& thresholds = kThresholds[static_cast<size_t>(effort)];
   const size_t most_staged_bytes = FileStagedBytes(memory);
-  std::vector<FileList> merges;
-  for (auto first = table.files.begin(); first != table.files.end();) {
+  for (auto first = files.begin(); first != files.end();) {
     Run run;
     auto end = first;  // Of the longest run from `first` that is worth it.
-    for (auto next = first; next != table.files.end() && !must_stay(**next); ++next) {
+    for (auto next = first; next != files.end() && !must_stay(**next); ++next) {
       run.Add(**next, table.DeletedIn(**next));
       const bool fits = run.files <= kMostFilesPerMerge && run.live <= kFileRows &&
                         run.staged_bytes <= most_staged_bytes;
@@ -66,6 +64,17 @@ std::vector<FileList> ChooseMerges(const TableVersion& table, MergeEffort effort
     }
     if (end != first) merges.emplace_back(first, end);
     first = std::max(end, first + 1);
+  }
+}
+
+}  // namespace
+
+std::vector<FileList> ChooseMerges(const TableVersion& table, MergeEffort effort,
+                                   const MemoryAccount& memory,
+                                   const std::function<bool(const DataFile&)>& must_stay) {
+  std::vector<FileList> merges;
+  for (const FileList& files : FilesByPartition(table)) {
+    AddMerges(table, files, effort, memory, must_stay, merges);
   }
   return merges;
 }

@@ -1,6 +1,6 @@
-// Chooses the files of a table that are worth merging: runs of neighbours, so that rows keep their
-// order. Short of kFull, a row is only rewritten into a file that is larger by some factor, or
-// along with dead rows that pay for it, or if the whole run is tiny.
+// Chooses the files of a table that are worth merging: runs of neighbours within a partition, so
+// that rows keep their order. Short of kFull, a row is only rewritten into a file that is larger by
+// some factor, or along with dead rows that pay for it, or if the whole run is tiny.
 #pragma once
 
 #include <cstdint>

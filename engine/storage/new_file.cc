@@ -22,14 +22,18 @@ std::string NewFileName(Oid table) {
   return fmt::format("{}-{:016x}-{}.col", table, process, ++count);
 }
 
-bool HoldInline(std::span<const std::string> pieces, const TableVersion& table, size_t most_bytes,
-                DataFile& file) {
-  if (file.bytes > most_bytes) return false;
-  size_t held_bytes = file.bytes;
-  for (const auto& other : table.files) {
-    if (!other->contents.empty()) held_bytes += other->bytes + kBytesPerDataFile;
+size_t InlineRoom(const TableVersion& table) {
+  size_t held_bytes = 0;
+  for (const auto& file : table.files) {
+    if (!file->contents.empty()) held_bytes += file->bytes + kBytesPerDataFile;
   }
-  if (held_bytes > kInlineTableBytes) return false;
+  return kInlineTableBytes - std::min(held_bytes, kInlineTableBytes);
+}
+
+bool HoldInline(std::span<const std::string> pieces, size_t most_bytes, size_t& room,
+                DataFile& file) {
+  if (file.bytes > std::min(most_bytes, room)) return false;
+  room -= std::min<size_t>(room, file.bytes + kBytesPerDataFile);
   file.contents.reserve(file.bytes);
   for (const std::string& piece : pieces) file.contents += piece;
   file.name.replace(file.name.rfind('.'), std::string::npos, kInlineExtension);

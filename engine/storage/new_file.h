@@ -24,9 +24,11 @@ inline size_t FileStagedBytes(const MemoryAccount& memory) {
 // Unique without asking anyone: a random number for the process, and a count.
 std::string NewFileName(Oid table);
 
-// If the pieces take at most `most_bytes` and the table has room, copies them into `file`, changes
-// the extension of its name, and returns true.
-bool HoldInline(std::span<const std::string> pieces, const TableVersion& table, size_t most_bytes,
+// What further inline files of the table may take.
+size_t InlineRoom(const TableVersion& table);
+// If the pieces take at most `most_bytes` and there is room, copies them into `file`, changes the
+// extension of its name, takes from `room` and returns true.
+bool HoldInline(std::span<const std::string> pieces, size_t most_bytes, size_t& room,
                 DataFile& file);
 bool IsInlineName(std::string_view name);
 

@@ -48,6 +48,10 @@ RowSet::RowSet(std::shared_ptr<roaring_bitmap_t> bitmap)
   bitmap_ = std::move(bitmap);
 }
 
+RowSet RowSet::First(uint64_t count) {
+  return count == 0 ? RowSet() : RowSet(Own(roaring_bitmap_from_range(0, count, 1)));
+}
+
 bool RowSet::Intersects(const RowSet& other) const {
   return roaring_bitmap_and_cardinality(bitmap_.get(), other.bitmap_.get()) > 0;
 }

@@ -28,6 +28,8 @@ class RowSet {
   };
 
   RowSet() : RowSet(Builder().Finish()) {}
+  // The rows from 0 to `count` - 1.
+  static RowSet First(uint64_t count);
 
   uint64_t size() const { return size_; }
   bool Intersects(const RowSet& other) const;

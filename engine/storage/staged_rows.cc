@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/storage/encoding/dictionary.h"
+#include "engine/storage/partitioning.h"
 #include "engine/vector/access.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/row_text.h"
@@ -84,7 +85,20 @@ StagedRows StageRows(const TableShape& shape, const Batch& batch, size_t* failed
     if (column.dictionary != nullptr) staged.bytes += column.dictionary->MemoryBytes();
     staged.columns.push_back(std::move(column));
   }
+  const TableDesign& design = DesignOf(shape);
+  if (design.partitions() > 1) {
+    staged.partitions = PartitionsOfKeys(shape, staged.columns[PartitionColumn(shape)]);
+    staged.bytes += staged.rows * (sizeof(uint16_t) + sizeof(uint32_t));
+  }
+  if (!design.order.empty()) staged.bytes += staged.rows * sizeof(uint64_t);
   return staged;
+}
+
+Vector TakeColumn(const TableShape& shape, std::span<StagedRows> parts, size_t column) {
+  std::vector<Vector> pieces;
+  pieces.reserve(parts.size());
+  for (StagedRows& part : parts) pieces.push_back(std::move(part.columns[column]));
+  return Concatenate(shape.fields[column].type, pieces);
 }
 
 std::string NotNullMessage(std::string_view column, std::string_view table) {

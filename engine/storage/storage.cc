@@ -91,13 +91,14 @@ std::shared_ptr<const TableStatistics> Storage::Statistics(
 }
 
 std::unique_ptr<TableWriter> Storage::NewWriter(std::shared_ptr<const TableVersion> table,
-                                                MemoryAccount& memory, WorkerPool* pool) {
+                                                MemoryAccount& memory, WorkerPool* pool,
+                                                const Cancellation* cancellation) {
   return MakeTableWriter(*state_->context->store, state_->dealer, std::move(table),
-                         state_->inline_bytes, memory, pool);
+                         state_->inline_bytes, memory, pool, cancellation);
 }
 
-DataFile Storage::Merge(const TableVersion& table, const FileList& files, MemoryAccount& memory,
-                        const Cancellation& cancellation) {
+MergedFile Storage::Merge(const TableVersion& table, const FileList& files, MemoryAccount& memory,
+                          const Cancellation& cancellation) {
   for (const auto& file : files) state_->dealer.Settle(file->name);
   return MergeFiles(table, files, *this, *state_->context->store, state_->inline_bytes, memory,
                     cancellation);

@@ -33,6 +33,11 @@ class TableWriter {
   virtual FileList Finish() = 0;
 };
 
+struct MergedFile {
+  DataFile file;
+  std::vector<uint32_t> places;  // As in BuiltFile.
+};
+
 // A node's way to the column files: the file store, behind the column cache. Thread safe.
 class Storage {
  public:
@@ -48,11 +53,12 @@ class Storage {
 
   // Given a pool, the writer shares the encoding and writing with it, and is not for use in a job.
   std::unique_ptr<TableWriter> NewWriter(std::shared_ptr<const TableVersion> table,
-                                         MemoryAccount& memory, WorkerPool* pool = nullptr);
+                                         MemoryAccount& memory, WorkerPool* pool = nullptr,
+                                         const Cancellation* cancellation = nullptr);
 
-  // Writes one file with the live rows of some committed files of the table (see file_merge.h).
-  DataFile Merge(const TableVersion& table, const FileList& files, MemoryAccount& memory,
-                 const Cancellation& cancellation);
+  // Writes one file with the live rows of some committed files of one partition (see file_merge.h).
+  MergedFile Merge(const TableVersion& table, const FileList& files, MemoryAccount& memory,
+                   const Cancellation& cancellation);
 
   // Requires that nothing refers to the file any more.
   void Remove(const std::string& name);

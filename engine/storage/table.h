@@ -51,6 +51,8 @@ struct KeyColumns {
   }
 };
 
+struct TableDesign;
+
 struct TableShape {
   Oid oid = 0;
   std::string name;
@@ -58,13 +60,22 @@ struct TableShape {
   DistributionKind distribution = DistributionKind::kRoundRobin;
   std::vector<FieldId> hash_keys;
   std::vector<KeyColumns> indexes;
+  std::shared_ptr<const TableDesign> design;  // Read it through DesignOf(), in table_design.h.
 
   // Requires the id of a field, kRowIdField or kTupleIdField.
   const Field& FieldById(FieldId id) const;
   static auto Fields(auto& self) {
     return std::tie(self.oid, self.name, self.fields, self.distribution, self.hash_keys,
-                    self.indexes);
+                    self.indexes, self.design);
   }
+};
+
+// The exact bounds of some values, in SQL's order. They are NULL if all the values are.
+struct KeyRange {
+  Value least, greatest;
+  bool has_nulls = false;
+
+  static auto Fields(auto& self) { return std::tie(self.least, self.greatest, self.has_nulls); }
 };
 
 // An immutable column file, its rows sorted by distribution. A replicated table's are all in 0.
@@ -77,10 +88,11 @@ struct DataFile {
   std::string contents;
   // Unless it stores kTupleIdField, its rows count up from this. 0 until the catalog adopts it.
   int64_t first_tuple_id = 0;
+  KeyRange partition_keys;  // Of the partition field, if its table has one (partitioning.h).
 
   static auto Fields(auto& self) {
     return std::tie(self.name, self.rows, self.bytes, self.distribution_rows, self.staged_bytes,
-                    self.contents, self.first_tuple_id);
+                    self.contents, self.first_tuple_id, self.partition_keys);
   }
 };
 using FileList = std::vector<std::shared_ptr<const DataFile>>;

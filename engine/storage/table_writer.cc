@@ -5,8 +5,10 @@
 #include <optional>
 #include <utility>
 
+#include "engine/base/cancellation.h"
 #include "engine/storage/file_builder.h"
 #include "engine/storage/new_file.h"
+#include "engine/storage/partitioning.h"
 
 namespace threescore {
 namespace {
@@ -14,13 +16,16 @@ namespace {
 class FileWriter final : public TableWriter {
  public:
   FileWriter(FileStore& store, RoundRobinDealer& dealer, std::shared_ptr<const TableVersion> table,
-             size_t inline_bytes, MemoryAccount& memory, WorkerPool* pool)
+             size_t inline_bytes, MemoryAccount& memory, WorkerPool* pool,
+             const Cancellation* cancellation)
       : store_(store),
         dealer_(dealer),
         table_(std::move(table)),
         pool_(pool),
+        cancellation_(cancellation),
         file_bytes_(FileStagedBytes(memory)),
         inline_bytes_(inline_bytes),
+        staged_rows_(DesignOf(table_->shape).partitions()),
         staged_memory_(memory),
         storing_memory_(memory) {}
 
@@ -47,10 +52,12 @@ class FileWriter final : public TableWriter {
       AwaitStored();
       staged_memory_.Grow(kChargePerStagedByte * rows.bytes);
     }
-    staged_rows_ += rows.rows;
+    bool fills_file = rows.partitions.empty() && (staged_rows_[0] += rows.rows) >= kFileRows;
+    for (const uint16_t partition : rows.partitions) {
+      fills_file |= ++staged_rows_[partition] >= kFileRows;
+    }
     staged_.push_back(std::move(rows));
-    if (staged_rows_ >= kFileRows || staged_memory_.bytes() >= kChargePerStagedByte * file_bytes_)
-      Flush();
+    if (fills_file || staged_memory_.bytes() >= kChargePerStagedByte * file_bytes_) Flush();
   }
 
   void Absorb(TableWriter& other_writer) override {
@@ -58,7 +65,7 @@ class FileWriter final : public TableWriter {
     other.AwaitStored();
     files_.insert(files_.end(), other.files_.begin(), other.files_.end());
     other.files_.clear();
-    other.staged_rows_ = 0;
+    std::ranges::fill(other.staged_rows_, 0);
     other.staged_memory_.Resize(0);
     for (StagedRows& rows : std::exchange(other.staged_, {})) Append(std::move(rows));
   }
@@ -70,33 +77,46 @@ class FileWriter final : public TableWriter {
   }
 
  private:
-  std::vector<uint32_t> CountDistributions(const std::string& file) const {
-    const DistributionKind kind = table_->shape.distribution;
-    if (kind == DistributionKind::kRoundRobin) return dealer_.Deal(*table_, file, staged_rows_);
+  std::vector<uint32_t> CountDistributions(const std::string& file,
+                                           std::span<const StagedRows> parts) const {
+    size_t rows = 0;
     std::vector<uint32_t> counts(kDistributions);
-    if (kind == DistributionKind::kReplicate) counts[0] = staged_rows_;
-    for (const StagedRows& part : staged_) {
+    for (const StagedRows& part : parts) {
+      rows += part.rows;
       std::ranges::transform(part.distribution_rows, counts, counts.begin(), std::plus());
     }
+    const DistributionKind kind = table_->shape.distribution;
+    if (kind == DistributionKind::kRoundRobin) return dealer_.Deal(*table_, file, rows);
+    if (kind == DistributionKind::kReplicate) counts[0] = rows;
     return counts;
   }
 
   void Flush() {
     if (staged_.empty()) return;
+    size_t inline_room = files_.empty() ? InlineRoom(*table_) : 0;
+    std::ranges::fill(staged_rows_, 0);
+    const auto write = [&](std::vector<StagedRows> parts) { Write(std::move(parts), inline_room); };
+    if (staged_rows_.size() == 1) {
+      write(std::exchange(staged_, {}));
+    } else {
+      SplitByPartition(table_->shape, std::exchange(staged_, {}), write);
+    }
+    staged_memory_.Resize(0);
+  }
+
+  void Write(std::vector<StagedRows> parts, size_t& inline_room) {
+    if (cancellation_ != nullptr) cancellation_->Check();
     const auto file = std::make_shared<DataFile>();
     file->name = NewFileName(table_->shape.oid);
     files_.push_back(file);
-    file->rows = staged_rows_;
-    file->staged_bytes = staged_memory_.bytes() / kChargePerStagedByte;
-    file->distribution_rows = CountDistributions(file->name);
-    auto pieces =
-        BuildFile(table_->shape, std::exchange(staged_, {}), file->distribution_rows, pool_);
-    for (const std::string& piece : pieces) file->bytes += piece.size();
-    staged_rows_ = 0;
-    const bool is_inline = files_.size() == 1 && HoldInline(pieces, *table_, inline_bytes_, *file);
-    if (!is_inline && pool_ == nullptr) store_.Write(file->name, pieces);
-    staged_memory_.Resize(0);
-    if (!is_inline && pool_ != nullptr) StoreInBackground(*file, std::move(pieces));
+    file->distribution_rows = CountDistributions(file->name, parts);
+    std::vector<std::string> pieces =
+        BuildFile(table_->shape, std::move(parts), *file, pool_).pieces;
+    if (HoldInline(pieces, inline_bytes_, inline_room, *file)) return;
+    if (pool_ == nullptr) return store_.Write(file->name, pieces);
+    // The file takes the place of its rows.
+    staged_memory_.Resize(staged_memory_.bytes() - std::min(staged_memory_.bytes(), file->bytes));
+    StoreInBackground(*file, std::move(pieces));
   }
 
   // So that the load goes on while the disk syncs.
@@ -122,10 +142,11 @@ class FileWriter final : public TableWriter {
   RoundRobinDealer& dealer_;
   const std::shared_ptr<const TableVersion> table_;
   WorkerPool* const pool_;
+  const Cancellation* const cancellation_;
   const size_t file_bytes_, inline_bytes_;
 
   std::vector<StagedRows> staged_;
-  size_t staged_rows_ = 0;
+  std::vector<uint32_t> staged_rows_;  // By partition.
   MemoryReservation staged_memory_;
 
   FileList files_;  // Written, or begun.
@@ -139,8 +160,9 @@ class FileWriter final : public TableWriter {
 std::unique_ptr<TableWriter> MakeTableWriter(FileStore& store, RoundRobinDealer& dealer,
                                              std::shared_ptr<const TableVersion> table,
                                              size_t inline_bytes, MemoryAccount& memory,
-                                             WorkerPool* pool) {
-  return std::make_unique<FileWriter>(store, dealer, std::move(table), inline_bytes, memory, pool);
+                                             WorkerPool* pool, const Cancellation* cancellation) {
+  return std::make_unique<FileWriter>(store, dealer, std::move(table), inline_bytes, memory, pool,
+                                      cancellation);
 }
 
 }  // namespace threescore

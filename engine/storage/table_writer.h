@@ -13,6 +13,6 @@ namespace threescore {
 std::unique_ptr<TableWriter> MakeTableWriter(FileStore& store, RoundRobinDealer& dealer,
                                              std::shared_ptr<const TableVersion> table,
                                              size_t inline_bytes, MemoryAccount& memory,
-                                             WorkerPool* pool);
+                                             WorkerPool* pool, const Cancellation* cancellation);
 
 }  // namespace threescore

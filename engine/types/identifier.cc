@@ -42,4 +42,10 @@ std::string QuoteIdentifier(std::string_view name) {
   return quoted + '"';
 }
 
+std::string SingleQuoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted.append(c == '\'' ? 2 : 1, c);
+  return quoted + '\'';
+}
+
 }  // namespace threescore

@@ -1,1 +1,1 @@
-threescore_folder(USES types LIBRARIES hwy)
+threescore_folder(USES types LIBRARIES hwy hwy_contrib)

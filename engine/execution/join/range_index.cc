@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "engine/execution/keys/row_order.h"
+#include "engine/vector/row_order.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "engine/execution/keys/key_table.h"
-#include "engine/execution/keys/row_order.h"
 #include "engine/execution/node_context.h"
 #include "engine/execution/stream.h"
 #include "engine/functions/groups.h"
+#include "engine/vector/row_order.h"
 
 namespace threescore {
 

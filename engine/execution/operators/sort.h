@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/execution/keys/row_order.h"
 #include "engine/execution/node_context.h"
 #include "engine/execution/stream.h"
+#include "engine/vector/row_order.h"
 
 namespace threescore {
 

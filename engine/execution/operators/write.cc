@@ -73,7 +73,8 @@ class WriteSink final : public Sink {
       batch = batch.Select(Selection::WhereTrue(batch.column(inserted_position_)));
     if (batch.rows() == 0) return;
     if (!writers_[driver])
-      writers_[driver] = context_.cluster.storage.NewWriter(write_.table, context_.memory);
+      writers_[driver] = context_.cluster.storage.NewWriter(write_.table, context_.memory, nullptr,
+                                                            &context_.statement.cancellation);
     writers_[driver]->Append(batch.Project(sources_));
     rows_ += batch.rows();
   }

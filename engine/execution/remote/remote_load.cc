@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "engine/execution/remote/dispatcher.h"
+#include "engine/storage/table_design.h"
 
 namespace threescore {
 namespace {

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "engine/base/frame_shape.h"
-#include "engine/execution/keys/row_order.h"
 #include "engine/functions/windows/window_rows.h"
+#include "engine/vector/row_order.h"
 
 namespace threescore {
 

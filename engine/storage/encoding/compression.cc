@@ -12,6 +12,7 @@ namespace {
 
 // On text this is a tenth slower than level 1, and a twentieth smaller.
 constexpr int kLevel = 3;
+constexpr int kArchiveLevel = 17;
 constexpr size_t kLeastBytesToTry = 128;
 // A smaller saving is not worth decompressing on every cold read.
 constexpr size_t kMostPercentKept = 88;
@@ -27,13 +28,15 @@ auto* ThreadContext() {
 
 }  // namespace
 
-void CompressBytes(std::string_view bytes, ByteWriter& writer) {
+void CompressBytes(std::string_view bytes, Compression compression, ByteWriter& writer) {
   std::unique_ptr<char[]> frame;
-  if (bytes.size() >= kLeastBytesToTry) {
-    const size_t room = bytes.size() * kMostPercentKept / 100;
+  if (bytes.size() >= kLeastBytesToTry && compression != Compression::kLight) {
+    const bool archives = compression == Compression::kArchive;
+    const size_t room = archives ? bytes.size() - 1 : bytes.size() * kMostPercentKept / 100;
     frame = std::make_unique_for_overwrite<char[]>(room);
-    const size_t size = ZSTD_compressCCtx(ThreadContext<ZSTD_createCCtx, ZSTD_freeCCtx>(),
-                                          frame.get(), room, bytes.data(), bytes.size(), kLevel);
+    const size_t size =
+        ZSTD_compressCCtx(ThreadContext<ZSTD_createCCtx, ZSTD_freeCCtx>(), frame.get(), room,
+                          bytes.data(), bytes.size(), archives ? kArchiveLevel : kLevel);
     if (ZSTD_isError(size) == 0) bytes = {frame.get(), size};
   }
   writer.Write(bytes);

@@ -4,6 +4,7 @@
 //   frame.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -11,7 +12,14 @@
 
 namespace threescore {
 
-void CompressBytes(std::string_view bytes, ByteWriter& writer);
+// How hard the encoders work. A reader need not know.
+enum class Compression : uint8_t {
+  kLight,    // Only bit packing.
+  kUsual,    // What clearly pays, on disk and in the time to read it.
+  kArchive,  // All that saves a byte.
+};
+
+void CompressBytes(std::string_view bytes, Compression compression, ByteWriter& writer);
 void DecompressBytes(ByteReader& reader, std::span<char> out);
 
 }  // namespace threescore

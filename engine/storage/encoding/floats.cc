@@ -43,7 +43,7 @@ struct DecimalForm {
 
 }  // namespace
 
-void EncodeFloats(std::span<const int64_t> bits, ByteWriter& writer) {
+void EncodeFloats(std::span<const int64_t> bits, ByteWriter& writer, Compression compression) {
   constexpr size_t kProbed = 32;
   const IntegerBuffer integers(bits.size());
   for (size_t decimals = 0; decimals < kPowersOfTen.size(); ++decimals) {
@@ -55,11 +55,11 @@ void EncodeFloats(std::span<const int64_t> bits, ByteWriter& writer) {
       }
       writer.Write(scheme);
       writer.Write(decimals);
-      return EncodeIntegers(integers, writer);
+      return EncodeIntegers(integers, writer, compression);
     }
   }
   writer.Write(FloatScheme::kBits);
-  EncodeIntegers(bits, writer);
+  EncodeIntegers(bits, writer, compression);
 }
 
 IntegerBuffer DecodeFloats(ByteReader& reader, size_t count) {

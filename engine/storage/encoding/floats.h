@@ -12,7 +12,7 @@
 namespace threescore {
 
 // Both take the doubles as their bits.
-void EncodeFloats(std::span<const int64_t> bits, ByteWriter& writer);
+void EncodeFloats(std::span<const int64_t> bits, ByteWriter& writer, Compression compression);
 IntegerBuffer DecodeFloats(ByteReader& reader, size_t count);
 
 }  // namespace threescore

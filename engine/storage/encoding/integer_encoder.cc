@@ -25,6 +25,16 @@ constexpr size_t kSampleSize = 256;
 // The share of the best size so far that a scheme must promise, and the share that it must reach.
 constexpr double kPromisedShare = 0.75;
 constexpr double kRequiredShare = 0.875;
+constexpr double kArchivePromisedShare = 1.05;
+
+// Where in the nesting of schemes a sequence stands.
+struct Effort {
+  Effort Nested() const { return {compression, depth + 1}; }
+  Effort Innermost() const { return {compression, kMaxSchemeDepth}; }
+
+  Compression compression;
+  int depth = 0;
+};
 
 // Values in their frame of reference.
 struct Framed {
@@ -33,14 +43,15 @@ struct Framed {
   size_t runs = 0;
   IntegerBuffer offsets;  // (value - base) / step
   size_t best_bytes = 0;
+  double promised_share = kPromisedShare;
 
   const uint64_t* stored() const { return reinterpret_cast<const uint64_t*>(offsets.data()); }
   bool Promising(double bits_per_value) const {
-    return bits_per_value * values.size() < kPromisedShare * 8 * best_bytes;
+    return bits_per_value * values.size() < promised_share * 8 * best_bytes;
   }
 };
 
-void Encode(Values values, int depth, ByteWriter& writer);
+void Encode(Values values, Effort effort, ByteWriter& writer);
 
 // Calls visit(index) for at most kSampleSize indexes from 1 to size - 1, and returns how many.
 template <typename Visit>
@@ -120,7 +131,7 @@ Framed FindFrame(Values values) {
   return framed;
 }
 
-bool TryRuns(const Framed& framed, int depth, ByteWriter& writer) {
+bool TryRuns(const Framed& framed, Effort effort, ByteWriter& writer) {
   constexpr double kBitsPerLength = 3;
   const Values values = framed.values;
   const double bits = static_cast<double>(framed.runs) * (framed.frame.bits + kBitsPerLength);
@@ -137,12 +148,12 @@ bool TryRuns(const Framed& framed, int depth, ByteWriter& writer) {
   std::adjacent_difference(lengths.begin(), lengths.end(), lengths.begin());
   writer.Write(IntegerScheme::kRuns);
   writer.Write(framed.runs);
-  Encode(heads, depth + 1, writer);
-  Encode(lengths, depth + 1, writer);
+  Encode(heads, effort.Nested(), writer);
+  Encode(lengths, effort.Nested(), writer);
   return true;
 }
 
-bool TryDeltas(const Framed& framed, int depth, ByteWriter& writer) {
+bool TryDeltas(const Framed& framed, Effort effort, ByteWriter& writer) {
   const Values values = framed.values;
   const uint64_t* stored = framed.stored();
   // A delta costs its own bits, and those that say how many it has.
@@ -161,13 +172,13 @@ bool TryDeltas(const Framed& framed, int depth, ByteWriter& writer) {
   });
   writer.Write(IntegerScheme::kDeltas);
   writer.Write(values.front());
-  Encode(deltas, depth + 1, writer);
+  Encode(deltas, effort.Nested(), writer);
   return true;
 }
 
 // Takes out the few values that lie far from the rest, such as a marker for "unknown", or the step
 // back to the start of the next distribution.
-bool TryPatched(const Framed& framed, int depth, ByteWriter& writer) {
+bool TryPatched(const Framed& framed, Effort effort, ByteWriter& writer) {
   constexpr size_t kValuesPerOutlier = 32;
   const Values values = framed.values;
   std::array<uint64_t, kSampleSize> sample;
@@ -196,9 +207,9 @@ bool TryPatched(const Framed& framed, int depth, ByteWriter& writer) {
   if (rows.empty()) return false;
   writer.Write(IntegerScheme::kPatched);
   writer.Write(rows.size());
-  Encode(rows, kMaxSchemeDepth, writer);
-  Encode(outliers, kMaxSchemeDepth, writer);
-  Encode(rest, depth + 1, writer);
+  Encode(rows, effort.Innermost(), writer);
+  Encode(outliers, effort.Innermost(), writer);
+  Encode(rest, effort.Nested(), writer);
   return true;
 }
 
@@ -224,7 +235,7 @@ class IntegerCodes {
   std::vector<int64_t> entries_;
 };
 
-bool TryDictionary(const Framed& framed, int depth, ByteWriter& writer) {
+bool TryDictionary(const Framed& framed, Effort effort, ByteWriter& writer) {
   constexpr size_t kMostEntries = 2048;
   const Values values = framed.values;
   if (!framed.Promising(2)) return false;
@@ -242,12 +253,12 @@ bool TryDictionary(const Framed& framed, int depth, ByteWriter& writer) {
   }
   writer.Write(IntegerScheme::kDictionary);
   writer.Write(table.entries().size());
-  Encode(table.entries(), kMaxSchemeDepth, writer);
-  Encode(codes, depth + 1, writer);
+  Encode(table.entries(), effort.Innermost(), writer);
+  Encode(codes, effort.Nested(), writer);
   return true;
 }
 
-bool TryPlanes(const Framed& framed, int /*depth*/, ByteWriter& writer) {
+bool TryPlanes(const Framed& framed, Effort effort, ByteWriter& writer) {
   double bits = 0;
   for (uint64_t plane = 0; plane < framed.frame.planes(); ++plane) {
     bits += SampledEntropy(framed.values.size(),
@@ -261,7 +272,7 @@ bool TryPlanes(const Framed& framed, int /*depth*/, ByteWriter& writer) {
     ForEachRow(bytes.size(), [in = framed.stored(), out = bytes.data(), plane](size_t i) {
       out[i] = static_cast<char>(in[i] >> 8 * plane);
     });
-    CompressBytes(bytes, writer);
+    CompressBytes(bytes, effort.compression, writer);
   }
   return true;
 }
@@ -275,7 +286,7 @@ void WriteListed(Values values, ByteWriter& writer) {
   }
 }
 
-void Encode(Values values, int depth, ByteWriter& writer) {
+void Encode(Values values, Effort effort, ByteWriter& writer) {
   if (values.empty()) return;
   Framed framed = FindFrame(values);
   if (framed.runs == 1) {
@@ -288,12 +299,15 @@ void Encode(Values values, int depth, ByteWriter& writer) {
   const int bits = static_cast<int>(framed.frame.bits);
   const size_t packed_bytes = PackedBytes(values.size(), bits);
   framed.best_bytes = packed_bytes;
+  const bool archives = effort.compression == Compression::kArchive;
+  if (archives) framed.promised_share = kArchivePromisedShare;
   std::string best;
   for (const auto attempt : {TryRuns, TryPatched, TryDeltas, TryDictionary, TryPlanes}) {
-    if (depth >= kMaxSchemeDepth && attempt != TryPlanes) continue;
+    if (effort.compression == Compression::kLight) break;
+    if (effort.depth >= kMaxSchemeDepth && attempt != TryPlanes) continue;
     ByteWriter trial;
-    if (attempt(framed, depth, trial) &&
-        trial.bytes().size() < kRequiredShare * framed.best_bytes) {
+    if (attempt(framed, effort, trial) &&
+        trial.bytes().size() < (archives ? 1 : kRequiredShare) * framed.best_bytes) {
       best = trial.Finish();
       framed.best_bytes = best.size();
     }
@@ -308,8 +322,8 @@ void Encode(Values values, int depth, ByteWriter& writer) {
 
 }  // namespace
 
-void EncodeIntegers(std::span<const int64_t> values, ByteWriter& writer) {
-  Encode(values, 0, writer);
+void EncodeIntegers(std::span<const int64_t> values, ByteWriter& writer, Compression compression) {
+  Encode(values, {compression}, writer);
 }
 
 }  // namespace threescore

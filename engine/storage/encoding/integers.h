@@ -21,6 +21,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/serial.h"
+#include "engine/storage/encoding/compression.h"
 
 namespace threescore {
 
@@ -41,7 +42,8 @@ class IntegerBuffer {
   size_t size_;
 };
 
-void EncodeIntegers(std::span<const int64_t> values, ByteWriter& writer);
+void EncodeIntegers(std::span<const int64_t> values, ByteWriter& writer,
+                    Compression compression = Compression::kUsual);
 IntegerBuffer DecodeIntegers(ByteReader& reader, size_t count);
 
 }  // namespace threescore

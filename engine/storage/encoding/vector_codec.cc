@@ -33,6 +33,7 @@ struct Encoding {
   const Type& type;
   const SharedDictionary& shared;
   ByteWriter& writer;
+  Compression compression;
 };
 
 struct Decoding {
@@ -58,10 +59,10 @@ IntegerBuffer Slots(const Vector& vector, Slot slot) {
   return slots;
 }
 
-void WriteIntegers(const Vector& vector, ByteWriter& writer) {
+void WriteIntegers(const Vector& vector, ByteWriter& writer, Compression compression) {
   VisitInteger(vector.layout, [&]<typename T>(T) {
-    EncodeIntegers(Slots(vector, [in = vector.values<T>()](size_t row) { return in[row]; }),
-                   writer);
+    EncodeIntegers(Slots(vector, [in = vector.values<T>()](size_t row) { return in[row]; }), writer,
+                   compression);
   });
 }
 
@@ -74,11 +75,12 @@ Vector ReadIntegers(ByteReader& reader, size_t rows, IntRange allowed = {}) {
 }
 
 // A byte for each row, if there are any: NULLs or display scales.
-void WriteOptionalBytes(const Vector& bytes, uint8_t usual, ByteWriter& writer) {
+void WriteOptionalBytes(const Vector& bytes, uint8_t usual, ByteWriter& writer,
+                        Compression compression) {
   const bool present =
       bytes.data != nullptr && CountEqual(bytes.values<uint8_t>(), bytes.size, usual) < bytes.size;
   writer.Write(present);
-  if (present) WriteIntegers(bytes, writer);
+  if (present) WriteIntegers(bytes, writer, compression);
 }
 
 std::shared_ptr<uint8_t> ReadOptionalBytes(ByteReader& reader, size_t rows, uint8_t most) {
@@ -97,13 +99,13 @@ std::pair<IntegerBuffer, size_t> ReadLengths(ByteReader& reader, size_t rows, ui
   return {std::move(lengths), total};
 }
 
-void WritePlain(const Vector& strings, ByteWriter& writer) {
+void WritePlain(const Vector& strings, ByteWriter& writer, Compression compression) {
   const auto* in = strings.values<std::string_view>();
   const IntegerBuffer lengths(strings.size);
   for (size_t row = 0; row < strings.size; ++row) {
     lengths[row] = strings.IsNull(row) ? 0 : std::ssize(in[row]);
   }
-  EncodeIntegers(lengths, writer);
+  EncodeIntegers(lengths, writer, compression);
   const size_t total = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
   const auto bytes = AllocateArray<char>(total);
   char* out = bytes.get();
@@ -115,7 +117,7 @@ void WritePlain(const Vector& strings, ByteWriter& writer) {
       length += lengths[row];
     out = std::copy_n(start, length, out);
   }
-  CompressBytes({bytes.get(), total}, writer);
+  CompressBytes({bytes.get(), total}, compression, writer);
 }
 
 Vector ReadPlain(ByteReader& reader, size_t rows) {
@@ -138,7 +140,7 @@ Vector ReadPlain(ByteReader& reader, size_t rows) {
 }
 
 void EncodeIntegerType(const Encoding& to, const Vector& vector) {
-  WriteIntegers(vector, to.writer);
+  WriteIntegers(vector, to.writer, to.compression);
 }
 
 Vector DecodeIntegerType(const Decoding& from) {
@@ -153,7 +155,7 @@ void EncodeFloatType(const Encoding& to, const Vector& vector) {
   const auto bits = [in = vector.values<double>()](size_t row) {
     return std::bit_cast<int64_t>(in[row]);
   };
-  EncodeFloats(Slots(vector, bits), to.writer);
+  EncodeFloats(Slots(vector, bits), to.writer, to.compression);
 }
 
 Vector DecodeFloatType(const Decoding& from) {
@@ -165,7 +167,7 @@ Vector DecodeFloatType(const Decoding& from) {
 void EncodeNumericType(const Encoding& to, const Vector& vector) {
   if (IsEncoded(vector)) {
     to.writer.Write(NumericScheme::kEncoded);
-    return WritePlain(vector, to.writer);
+    return WritePlain(vector, to.writer, to.compression);
   }
   const Vector numerics = vector.layout == Layout::kInt128 ? Narrow(vector) : vector;
   const bool wide = numerics.layout == Layout::kInt128;
@@ -173,11 +175,11 @@ void EncodeNumericType(const Encoding& to, const Vector& vector) {
   to.writer.Write(numerics.scale);
   WriteOptionalBytes(
       {.size = numerics.size, .data = numerics.display_scales, .nulls = numerics.nulls},
-      numerics.scale, to.writer);
-  if (!wide) return WriteIntegers(numerics, to.writer);
+      numerics.scale, to.writer, to.compression);
+  if (!wide) return WriteIntegers(numerics, to.writer, to.compression);
   for (const int shift : {0, 64}) {
     const auto half = [in = numerics.values<Int128>(), shift](size_t i) { return in[i] >> shift; };
-    EncodeIntegers(Slots(numerics, half), to.writer);
+    EncodeIntegers(Slots(numerics, half), to.writer, to.compression);
   }
 }
 
@@ -208,14 +210,15 @@ Vector DecodeNumericType(const Decoding& from) {
 void EncodeStringType(const Encoding& to, const Vector& vector) {
   if (to.shared != nullptr && vector.dictionary == to.shared) {
     to.writer.Write(StringScheme::kSharedDictionary);
-    return WriteIntegers(vector, to.writer);
+    return WriteIntegers(vector, to.writer, to.compression);
   }
   const Vector strings = Flatten(vector);
-  const auto codes = strings.size > 1 ? TryDictionary(strings, strings.size / 2) : std::nullopt;
+  const bool tries = strings.size > 1 && to.compression != Compression::kLight;
+  const auto codes = tries ? TryDictionary(strings, strings.size / 2) : std::nullopt;
   to.writer.Write(codes ? StringScheme::kOwnDictionary : StringScheme::kPlain);
-  if (!codes) return WritePlain(strings, to.writer);
-  EncodeDictionary(*codes->dictionary, to.writer);
-  WriteIntegers(*codes, to.writer);
+  if (!codes) return WritePlain(strings, to.writer, to.compression);
+  EncodeDictionary(*codes->dictionary, to.writer, to.compression);
+  WriteIntegers(*codes, to.writer, to.compression);
 }
 
 Vector DecodeStringType(const Decoding& from) {
@@ -234,9 +237,12 @@ Vector DecodeStringType(const Decoding& from) {
 
 void EncodeIntervalType(const Encoding& to, const Vector& vector) {
   const auto* in = vector.values<Interval>();
-  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].microseconds; }), to.writer);
-  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].days; }), to.writer);
-  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].months; }), to.writer);
+  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].microseconds; }), to.writer,
+                 to.compression);
+  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].days; }), to.writer,
+                 to.compression);
+  EncodeIntegers(Slots(vector, [in](size_t row) { return in[row].months; }), to.writer,
+                 to.compression);
 }
 
 Vector DecodeIntervalType(const Decoding& from) {
@@ -257,13 +263,13 @@ void EncodeArrayType(const Encoding& to, const Vector& vector) {
   const Vector arrays = PackElements(vector);
   const IntegerBuffer lengths(arrays.size);
   for (size_t row = 0; row < arrays.size; ++row) lengths[row] = EntryAt(arrays, row).length;
-  EncodeIntegers(lengths, to.writer);
-  EncodeVector(to.type.element(), FlatElements(arrays), nullptr, to.writer);
+  EncodeIntegers(lengths, to.writer, to.compression);
+  EncodeVector(to.type.element(), FlatElements(arrays), nullptr, to.writer, to.compression);
   to.writer.Write(HasShapes(arrays));
   if (!HasShapes(arrays)) return;
   StringBuilder shapes(arrays.size);
   for (size_t row = 0; row < arrays.size; ++row) shapes.AddRow(EncodedShapeAt(arrays, row));
-  WritePlain(shapes.Finish(), to.writer);
+  WritePlain(shapes.Finish(), to.writer, to.compression);
 }
 
 Vector DecodeArrayType(const Decoding& from) {
@@ -293,7 +299,7 @@ Vector DecodeArrayType(const Decoding& from) {
 void EncodeRecordType(const Encoding& to, const Vector& vector) {
   for (size_t i = 0; i < to.type.children->size(); ++i) {
     EncodeVector((*to.type.children)[i], WithNulls((*vector.children)[i], vector.nulls), nullptr,
-                 to.writer);
+                 to.writer, to.compression);
   }
 }
 
@@ -327,13 +333,13 @@ const Codec& CodecOf(const Type& type) {
 }  // namespace
 
 void EncodeVector(const Type& type, const Vector& vector, const SharedDictionary& shared,
-                  ByteWriter& writer) {
+                  ByteWriter& writer, Compression compression) {
   if (vector.constant) {
     const Vector rows = vector.size > 0 ? Expand(vector) : Vector::FromValues(type, {});
-    return EncodeVector(type, rows, shared, writer);
+    return EncodeVector(type, rows, shared, writer, compression);
   }
-  WriteOptionalBytes({.size = vector.size, .data = vector.nulls}, 0, writer);
-  CodecOf(type).encode({type, shared, writer}, vector);
+  WriteOptionalBytes({.size = vector.size, .data = vector.nulls}, 0, writer, compression);
+  CodecOf(type).encode({type, shared, writer, compression}, vector);
 }
 
 Vector DecodeVector(const Type& type, size_t rows, const SharedDictionary& shared,
@@ -344,9 +350,9 @@ Vector DecodeVector(const Type& type, size_t rows, const SharedDictionary& share
   return result;
 }
 
-void EncodeDictionary(const Vector& entries, ByteWriter& writer) {
+void EncodeDictionary(const Vector& entries, ByteWriter& writer, Compression compression) {
   writer.Write(entries.size);
-  WritePlain(entries, writer);
+  WritePlain(entries, writer, compression);
 }
 
 SharedDictionary DecodeDictionary(size_t most_entries, ByteReader& reader) {

@@ -23,6 +23,7 @@
 #include <memory>
 
 #include "engine/base/serial.h"
+#include "engine/storage/encoding/compression.h"
 #include "engine/vector/vector.h"
 
 namespace threescore {
@@ -32,13 +33,13 @@ using SharedDictionary = std::shared_ptr<const Vector>;
 
 // Takes a vector of any form. Only codes into `shared` are stored as they are.
 void EncodeVector(const Type& type, const Vector& vector, const SharedDictionary& shared,
-                  ByteWriter& writer);
+                  ByteWriter& writer, Compression compression = Compression::kUsual);
 // Gives narrow integers with exact bounds, codes, or contiguous strings. Throws XX001.
 Vector DecodeVector(const Type& type, size_t rows, const SharedDictionary& shared,
                     ByteReader& reader);
 
 // size:varint plain(size)
-void EncodeDictionary(const Vector& entries, ByteWriter& writer);
+void EncodeDictionary(const Vector& entries, ByteWriter& writer, Compression compression);
 SharedDictionary DecodeDictionary(size_t most_entries, ByteReader& reader);
 
 }  // namespace threescore

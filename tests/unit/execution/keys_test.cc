@@ -3,7 +3,7 @@
 
 #include "engine/execution/join/join_filter.h"
 #include "engine/execution/keys/key_table.h"
-#include "engine/execution/keys/row_order.h"
+#include "engine/vector/row_order.h"
 #include "tests/unit/vector/random_vectors.h"
 
 namespace threescore {

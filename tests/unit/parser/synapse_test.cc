@@ -1,5 +1,6 @@
 #include <rapidcheck.h>
 
+#include "engine/parser/ast_design.h"
 #include "tests/unit/parser/parsing.h"
 
 namespace threescore {
@@ -9,8 +10,12 @@ using namespace ast;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+TableOptions OptionsOf(const std::string& options) {
+  return *ParseOne<CreateTable>("CREATE TABLE t (a int) WITH (" + options + ")").options;
+}
+
 Distribution DistributionOf(const std::string& options) {
-  return ParseOne<CreateTable>("CREATE TABLE t (a int) WITH (" + options + ")").distribution;
+  return OptionsOf(options).distribution.value();
 }
 
 TEST(Synapse, CreateTableAsTyped) {
@@ -19,8 +24,8 @@ TEST(Synapse, CreateTableAsTyped) {
       " (7,2)) WITH (CLUSTERED COLUMNSTORE INDEX, DISTRIBUTION = HASH (RideID))");
   EXPECT_EQ(table.name.schema + '.' + table.name.name, "dbo.factride");
   EXPECT_EQ(table.elements.size(), 3);
-  EXPECT_EQ(table.distribution.kind, Distribution::Kind::kHash);
-  EXPECT_THAT(table.distribution.columns, ElementsAre("rideid"));
+  EXPECT_EQ(table.options->distribution->kind, Distribution::Kind::kHash);
+  EXPECT_THAT(table.options->distribution->columns, ElementsAre("rideid"));
 }
 
 TEST(Synapse, EverySpellingOfADistributionIsTheSame) {
@@ -34,11 +39,11 @@ TEST(Synapse, EverySpellingOfADistributionIsTheSame) {
   EXPECT_EQ(DistributionOf("DISTRIBUTION = REPLICATE").kind, Distribution::Kind::kReplicate);
   EXPECT_EQ(DistributionOf("distribution = 'Replicate'").kind, Distribution::Kind::kReplicate);
   EXPECT_EQ(DistributionOf("DISTRIBUTION = ROUND_ROBIN").kind, Distribution::Kind::kRoundRobin);
-  EXPECT_EQ(DistributionOf("CLUSTERED COLUMNSTORE INDEX").offset, -1);
+  EXPECT_FALSE(OptionsOf("CLUSTERED COLUMNSTORE INDEX").distribution);
   const auto table = ParseOne<CreateTableAs>(
       "CREATE TABLE t WITH (CLUSTERED COLUMNSTORE INDEX, DISTRIBUTION = REPLICATE) AS"
       " WITH w AS (SELECT 1) SELECT * FROM [w]");
-  EXPECT_EQ(table.distribution.kind, Distribution::Kind::kReplicate);
+  EXPECT_EQ(table.options->distribution->kind, Distribution::Kind::kReplicate);
 }
 
 TEST(Synapse, RefusesBadTableOptions) {
@@ -49,13 +54,10 @@ TEST(Synapse, RefusesBadTableOptions) {
        {"distribution", "distribution = hash", "distribution = hash(a + 1)", "distribution = 5",
         "distribution = hash(t.a)", "distribution = 'hash(a'", "distribution = 'hash(a,)'",
         "distribution = ''", "distribution = replicate(a)", "colour = red",
-        "distribution = replicate, distribution = replicate"}) {
+        "distribution = replicate, distribution = replicate", "HEAP, CLUSTERED INDEX (a)",
+        "heap = 1", "CLUSTERED INDEX ()", "PARTITION (a RANGE UP FOR VALUES (1))",
+        "data_compression = page"}) {
     EXPECT_EQ(state(options), "22023") << options;
-  }
-  for (const char* options :
-       {"HEAP", "CLUSTERED INDEX (a DESC)", "CLUSTERED COLUMNSTORE INDEX ORDER (a)",
-        "DISTRIBUTION = REPLICATE, PARTITION (a RANGE RIGHT FOR VALUES (1, 2))"}) {
-    EXPECT_EQ(state(options), "0A000") << options;
   }
   EXPECT_EQ(state("CLUSTERED COLUMNSTORE"), "42601");
 }

@@ -89,7 +89,7 @@ TEST(Statistics, DoNotGoBackToTheLargeFilesAfterAMerge) {
   test.storage->Statistics(table);
   const FileList& files = table->files;
   const auto merged = std::make_shared<DataFile>(
-      test.storage->Merge(*table, {files[1], files[2]}, test.memory, Cancellation()));
+      test.storage->Merge(*table, {files[1], files[2]}, test.memory, Cancellation()).file);
   test.storage->Remove(files[0]->name);
   const auto after = std::make_shared<TableVersion>(TableVersion{table->shape, {files[0], merged}});
   EXPECT_EQ(test.storage->Statistics(after)->rows, 20'002);

@@ -1,7 +1,7 @@
 // Every key becomes one or more levels of unsigned digits that sort as its values do. The rows are
 // sorted by the first level with Highway's vectorised quicksort, and only runs that tie look at the
 // next, so that a key which merely breaks ties costs little.
-#include "engine/execution/keys/row_order.h"
+#include "engine/vector/row_order.h"
 
 #include <hwy/contrib/sort/vqsort.h>
 
