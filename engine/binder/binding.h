@@ -64,6 +64,7 @@ struct PlannedWrite {
 
 struct OpenCall;
 struct StoredText;
+struct SyntaxNotes;
 
 class Binding {
  public:
@@ -130,6 +131,10 @@ class Binding {
   // The last call of a user's function that was bound.
   std::pair<const ast::Expr*, const SqlFunction*> last_inlined = {};
   std::map<Oid, ValueCheck> domain_checks;
+  SyntaxNotes* notes = nullptr;  // Set for the deparser, while the text that it prints is bound.
+  // Cleared if the plan will not run. Bodies are then left alone, as they may name what is yet to
+  // be created, or what only their callers' search path finds.
+  bool inlines_calls = true;
 
  private:
   ColumnId next_column_ = 0;

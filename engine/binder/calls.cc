@@ -12,6 +12,7 @@
 #include "engine/binder/relations.h"
 #include "engine/binder/sql_functions.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/syntax_notes.h"
 #include "engine/functions/registry.h"
 #include "engine/functions/seeded_random.h"
 
@@ -156,6 +157,10 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
                            : TryCallAsCast(binding, node, operands);
     if (value == nullptr) throw NoFunction(binding, node, given).At(syntax.offset);
     RefuseAggregateSyntax(node, syntax.offset);
+    if (ExpressionNote* note = NoteOn(binding, &syntax)) {
+      note->function = chosen ? chosen->user : nullptr;
+      note->is_cast = !chosen;
+    }
     return value;
   }
 

@@ -7,6 +7,7 @@
 #include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/syntax_notes.h"
 #include "engine/types/collation.h"
 #include "engine/types/type_definition.h"
 
@@ -101,6 +102,8 @@ ExprPtr TryCoerce(Binding& binding, const Operand& operand, const Type& to, Cast
   if (operand.is_unknown()) {
     const bool is_parameter = operand.expr->kind == ExprKind::kParameter;
     const ExprPtr typed = (is_parameter ? TypeParameter : TypeLiteral)(binding, operand, to);
+    ExpressionNote* const note = NoteOn(binding, operand.syntax);
+    if (note != nullptr && operand.syntax->As<ast::Literal>()) note->constants.push_back(typed);
     return CheckDomains(binding, MakeCast(typed, to, context), operand.type());
   }
   ExprPtr value = operand.expr;
@@ -116,10 +119,12 @@ ExprPtr TryCoerce(Binding& binding, const Operand& operand, const Type& to, Cast
 ExprPtr CoerceImplicitly(Binding& binding, const Operand& operand, const Type& to) {
   ExprPtr coerced = TryCoerce(binding, operand, to, CastContext::kImplicit);
   CHECK(coerced != nullptr);
+  if (ExpressionNote* note = NoteOn(binding, operand.syntax)) note->wanted = to;
   return coerced;
 }
 
 ExprPtr CoerceArgument(Binding& binding, const Operand& operand, const Type& to) {
+  if (ExpressionNote* note = NoteOn(binding, operand.syntax)) note->wanted = to;
   const bool is_text = operand.type().id == TypeId::kVarchar && to.id == TypeId::kText;
   if (is_text || SameBaseType(operand.type(), to)) return Collated(operand.expr, to);
   return CoerceImplicitly(binding, operand, to.Unconstrained());

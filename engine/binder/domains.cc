@@ -29,8 +29,7 @@ ExprPtr BindCheck(Binding& binding, Oid domain, const CheckConstraint& check, co
   Scope scope(binding, nullptr);
   scope.entries.push_back(
       {&scope.tables.emplace_back(ScopeTable{.columns = {{"value", value.Ref()}}})});
-  const ExprPtr condition =
-      BindCondition(scope, kDomainRule, ast::ExpressionFromBytes(check.condition.tree));
+  const ExprPtr condition = BindCondition(scope, kDomainRule, check.condition.syntax.tree());
   binding.references.resize(mark);
   return WithoutDeferred(binding, condition, kDomainRule.name);
 }
@@ -113,7 +112,7 @@ ExprPtr BindStoredDefault(Binding& binding, Oid owner, const StoredExpression& s
   const OpenText open(binding, owner, text);
   Scope scope(binding, nullptr);
   scope.clause = &kDomainRule;
-  const ast::ExprPtr syntax = ast::ExpressionFromBytes(stored.tree);
+  const ast::ExprPtr& syntax = stored.syntax.tree();
   const Operand value = BindExpr(scope, *syntax);
   return IsPolymorphic(type) ? value.expr : CoerceToField(binding, value, {.type = type});
 }

@@ -12,6 +12,7 @@
 #include "engine/binder/operators.h"
 #include "engine/binder/sql_functions.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/syntax_notes.h"
 #include "engine/types/collation.h"
 
 namespace threescore::binder {
@@ -247,8 +248,14 @@ bool NamesRecord(Binding& binding, const ast::TypeName& name) {
 
 Operand BindOpenExpr(Scope& scope, const ast::Expr& syntax) {
   const Binding::Nesting nesting(scope.binding);
-  return {std::visit([&](const auto& node) { return BindNode(scope, node, syntax); }, syntax.node),
-          &syntax};
+  const size_t volatile_calls = scope.binding.volatile_calls;
+  ExprPtr value =
+      std::visit([&](const auto& node) { return BindNode(scope, node, syntax); }, syntax.node);
+  if (ExpressionNote* note = NoteOn(scope.binding, &syntax)) {
+    note->value = value;
+    note->is_volatile = scope.binding.volatile_calls != volatile_calls;
+  }
+  return {std::move(value), &syntax};
 }
 
 Operand BindExpr(Scope& scope, const ast::Expr& syntax) {

@@ -9,6 +9,7 @@
 #include "engine/binder/query.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/syntax_notes.h"
 #include "engine/binder/table_sample.h"
 
 namespace threescore::binder {
@@ -24,14 +25,23 @@ struct BoundItem {
 BoundItem BindItem(Scope& scope, const ast::FromItem& item);
 
 // Gives the table its alias, if it has one, and makes it known.
-BoundItem Enter(Scope& scope, PlanPtr plan, ScopeTable table, const ast::Alias& alias) {
+BoundItem Enter(Scope& scope, PlanPtr plan, ScopeTable table, const ast::FromItem& item) {
+  const ast::Alias& alias = item.alias;
   table.has_alias = !alias.name.empty();
+  table.item = &item;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    ColumnOrigin& origin = table.columns[i].origin;
+    if (!table.is_join || table.has_alias || origin.item == nullptr) origin = {&item, i};
+  }
+  if (SyntaxNotes* notes = scope.binding.notes) {
+    notes->sources[&item] = {table.name, table.columns, table.relation};
+  }
   if (table.has_alias) table.name = alias.name;
   ApplyColumnAliases(alias, table.is_join ? "join expression" : "table", table.columns);
   return {std::move(plan), {{&scope.tables.emplace_back(std::move(table))}}};
 }
 
-BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::Alias& alias) {
+BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::FromItem& item) {
   Binding& binding = scope.binding;
   const std::string& name = node.name.name;
   for (const Scope* outer = &scope; outer != nullptr; outer = outer->parent) {
@@ -47,7 +57,7 @@ BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::Alias& 
                    {.name = name,
                     .columns = std::move(source.columns),
                     .is_work_table = common->recursion.has_value()},
-                   alias);
+                   item);
     }
   }
   const Relation& relation = GetRelation(binding, node.name);
@@ -58,19 +68,19 @@ BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::Alias& 
                 .columns = std::move(source.columns),
                 .relation = &relation,
                 .later_columns = std::move(source.later_columns)},
-               alias);
+               item);
 }
 
-BoundItem BindSource(Scope& scope, const ast::DerivedTable& node, const ast::Alias& alias) {
+BoundItem BindSource(Scope& scope, const ast::DerivedTable& node, const ast::FromItem& item) {
   scope.clause = &kFromSubquery;
   scope.hidden = !node.lateral;
   const BoundQuery query = BindTypedQuery(scope.binding, &scope, *node.query);
-  return Enter(scope, query.plan, {.columns = ScopeColumnsOf(query)}, alias);
+  return Enter(scope, query.plan, {.columns = ScopeColumnsOf(query)}, item);
 }
 
-BoundItem BindSource(Scope& scope, const ast::FunctionTable& node, const ast::Alias& alias) {
-  FunctionRows rows = BindFunctionTable(scope, node, alias.name);
-  return Enter(scope, rows.plan, std::move(rows.table), alias);
+BoundItem BindSource(Scope& scope, const ast::FunctionTable& node, const ast::FromItem& item) {
+  FunctionRows rows = BindFunctionTable(scope, node, item.alias.name);
+  return Enter(scope, rows.plan, std::move(rows.table), item);
 }
 
 std::vector<std::string> CommonNames(const ScopeTable& left, const ScopeTable& right) {
@@ -112,7 +122,8 @@ ScopeColumn Merge(Binding& binding, ast::Join::Kind kind, ScopeColumn left, Scop
 
 // Lists the join's columns, those that USING or NATURAL merges first, and returns their equality.
 ExprPtr MergeColumns(Binding& binding, const ast::Join& join, const ScopeTable& left,
-                     const ScopeTable& right, std::vector<ScopeColumn>& columns) {
+                     const ScopeTable& right, std::vector<ScopeColumn>& columns,
+                     std::vector<std::pair<size_t, size_t>>& places) {
   std::set<std::string> merged;
   std::vector<ExprPtr> terms;
   for (const std::string& name : join.natural ? CommonNames(left, right) : join.using_columns) {
@@ -124,6 +135,7 @@ ExprPtr MergeColumns(Binding& binding, const ast::Join& join, const ScopeTable& 
     const ScopeColumn& b = UsingColumn(right, name, "right");
     NoteUse(binding, a);
     NoteUse(binding, b);
+    places.emplace_back(&a - left.columns.data(), &b - right.columns.data());
     columns.push_back(Merge(binding, join.kind, a, b));
     terms.push_back(BindOperator(binding, ImpliedOperator("=", -1), {a.value}, {b.value}));
   }
@@ -168,6 +180,7 @@ struct JoinParts {
   PlanPtr left, right;
   std::vector<ScopeEntry> entries;  // Of both inputs.
   ScopeTable table{.is_join = true};
+  std::vector<std::pair<size_t, size_t>> merged;  // As in SourceNote.
 };
 
 JoinParts BindJoinParts(Scope& scope, const ast::Join& node) {
@@ -193,7 +206,8 @@ JoinParts BindJoinParts(Scope& scope, const ast::Join& node) {
   JoinParts parts{std::move(join), left.plan, right.plan, left.entries};
   parts.entries.insert(parts.entries.end(), right.entries.begin(), right.entries.end());
   ExprPtr& condition = parts.join.condition;
-  condition = MergeColumns(binding, node, left.table(), right.table(), parts.table.columns);
+  condition =
+      MergeColumns(binding, node, left.table(), right.table(), parts.table.columns, parts.merged);
   if (node.condition != nullptr) {
     scope.hidden = false;
     scope.entries.swap(parts.entries);
@@ -266,7 +280,7 @@ PlanPtr PlanJoin(Scope& scope, const ast::Join& node, JoinParts& parts, bool is_
   return JoinFullyRowByRow(scope, parts, BindJoinParts(scope, node));
 }
 
-BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alias) {
+BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::FromItem& item) {
   const size_t volatile_calls = scope.binding.volatile_calls;
   JoinParts parts = BindJoinParts(scope, node);
   PlanPtr plan = PlanJoin(scope, node, parts, scope.binding.volatile_calls != volatile_calls);
@@ -280,8 +294,9 @@ BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alia
     CheckDistinctNames(parts.entries, {&entry, 1});
     parts.entries.push_back(entry);
   }
-  BoundItem joined = Enter(scope, std::move(plan), std::move(parts.table), alias);
-  if (alias.name.empty()) {
+  BoundItem joined = Enter(scope, std::move(plan), std::move(parts.table), item);
+  if (scope.binding.notes != nullptr) scope.binding.notes->sources[&item].merged = parts.merged;
+  if (item.alias.name.empty()) {
     for (ScopeEntry& entry : parts.entries) entry.offers_columns = false;
     joined.entries.insert(joined.entries.begin(), parts.entries.begin(), parts.entries.end());
   }
@@ -290,8 +305,7 @@ BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::Alias& alia
 
 BoundItem BindItem(Scope& scope, const ast::FromItem& item) {
   const Binding::Nesting nesting(scope.binding);
-  return std::visit([&](const auto& node) { return BindSource(scope, node, item.alias); },
-                    item.node);
+  return std::visit([&](const auto& node) { return BindSource(scope, node, item); }, item.node);
 }
 
 }  // namespace

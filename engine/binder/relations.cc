@@ -103,8 +103,9 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
                    "materialized view \"{}\" has not been populated", relation.name)
         .Hint("Use the REFRESH MATERIALIZED VIEW command.");
   }
-  const BoundQuery query = relation.kind == RelationKind::kView ? ExpandView(binding, relation)
-                                                                : ScanTable(binding, relation);
+  // The deparser needs only a view's columns.
+  const bool expands = relation.kind == RelationKind::kView && binding.notes == nullptr;
+  const BoundQuery query = expands ? ExpandView(binding, relation) : ScanTable(binding, relation);
   Source source{query.plan};
   size_t position = 0;
   for (const FrozenColumn& column :

@@ -7,6 +7,7 @@
 #include "engine/binder/relations.h"
 #include "engine/binder/spelling.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/syntax_notes.h"
 #include "engine/catalog/user_types.h"
 
 namespace threescore::binder {
@@ -174,9 +175,7 @@ ScopeColumn Use(const Scope& scope, ScopeColumn column, int offset) {
   return column;
 }
 
-}  // namespace
-
-std::optional<ScopeColumn> ResolveColumn(Scope& scope, const ast::ColumnRef& ref, int offset) {
+std::optional<ScopeColumn> FindColumn(Scope& scope, const ast::ColumnRef& ref, int offset) {
   const std::string& name = ref.names.back();
   if (ref.names.size() > 1) {
     const FoundTable found = GetTable(scope, ref, ref.names.size() - 1, offset);
@@ -196,6 +195,14 @@ std::optional<ScopeColumn> ResolveColumn(Scope& scope, const ast::ColumnRef& ref
   return std::nullopt;
 }
 
+}  // namespace
+
+std::optional<ScopeColumn> ResolveColumn(Scope& scope, const ast::ColumnRef& ref, int offset) {
+  std::optional<ScopeColumn> column = FindColumn(scope, ref, offset);
+  if (scope.binding.notes != nullptr && column) scope.binding.notes->references[&ref] = {{*column}};
+  return column;
+}
+
 std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int offset) {
   std::vector<ScopeColumn> columns;
   const auto expand = [&](const FoundTable& found) {
@@ -213,11 +220,16 @@ std::vector<ScopeColumn> ExpandStar(Scope& scope, const ast::ColumnRef& ref, int
       if (entry.offers_columns) expand({&scope, entry.table});
     }
   }
+  if (scope.binding.notes != nullptr) scope.binding.notes->references[&ref] = {columns};
   return columns;
 }
 
 ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
   const auto [owner, table] = GetTable(scope, ref, ref.names.size(), offset);
+  if (SyntaxNotes* notes = scope.binding.notes) {
+    notes->references[&ref] = table->is_scalar ? ReferenceNote{{table->columns[0]}}
+                                               : ReferenceNote{{}, true, table->item};
+  }
   if (table->is_scalar) return Use(*owner, table->columns[0], offset).value;
   std::vector<ExprPtr> fields;
   std::vector<Type> types;

@@ -32,12 +32,19 @@ inline constexpr Clause kOffset{"OFFSET"};
 inline constexpr Clause kValuesRows{"VALUES"};
 inline constexpr Clause kInsertedRow{"VALUES", false, true};
 
+// Which column of what in FROM, or with no `item` which parameter of a function.
+struct ColumnOrigin {
+  const ast::FromItem* item = nullptr;
+  size_t index = SIZE_MAX;  // That, for a system column.
+};
+
 struct ScopeColumn {
   std::string name;
   ExprPtr value;  // A plain column, unless USING has merged two.
   Oid table = 0;  // With `field`, the stored column that it is.
   FieldId field = 0;
   bool in_star = true;
+  ColumnOrigin origin;
 };
 
 // Something in FROM.
@@ -53,6 +60,7 @@ struct ScopeTable {
   ExprPtr presence;
   std::optional<Type> row_type;            // Of a function that returns a named composite type.
   std::vector<ScopeColumn> later_columns;  // As in Source.
+  const ast::FromItem* item = nullptr;
 };
 
 struct ScopeEntry {

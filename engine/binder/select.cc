@@ -12,6 +12,7 @@
 #include "engine/binder/recursion.h"
 #include "engine/binder/row_locking.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/syntax_notes.h"
 #include "engine/binder/windows.h"
 
 namespace threescore::binder {
@@ -216,7 +217,10 @@ class SelectBinder {
 
   size_t BindKey(const Clause& clause, const ast::Expr& syntax) {
     scope_.clause = &clause;
-    return AsKey(FindOrAddTarget(syntax), StartOffset(syntax));
+    const size_t target = FindOrAddTarget(syntax);
+    ExpressionNote* const note = NoteOn(binding_, &syntax);
+    if (note != nullptr && target < shown_) note->output = target;
+    return AsKey(target, StartOffset(syntax));
   }
 
   void BindOrderBy() {

@@ -11,6 +11,8 @@
 #include "engine/binder/object_names.h"
 #include "engine/binder/query.h"
 #include "engine/binder/stored_text.h"
+#include "engine/binder/syntax_notes.h"
+#include "engine/functions/registry.h"
 #include "engine/parser/ast_objects.h"
 #include "engine/parser/parser.h"
 
@@ -29,18 +31,21 @@ class Parameters {
         outer_call_(std::exchange(binding.call, &call_)),
         mark_(binding.references.size()) {
     scope_.holds_parameters = true;
-    ScopeTable &named = Offer(function.name), &numbered = Offer("");
+    const bool is_frozen = binding.text != nullptr && !binding.text->function_name.empty();
+    const std::string& function_name = is_frozen ? binding.text->function_name : function.name;
+    ScopeTable &named = Offer(function_name), &numbered = Offer("");
     for (size_t i = 0; i < values.size(); ++i) {
       numbered.columns.push_back({fmt::format("${}", i + 1), values[i]});
       const std::string& name = function.As<SqlFunction>()->inputs[i].name;
       if (name.empty()) continue;
-      named.columns.push_back({name, values[i]});
+      named.columns.push_back({.name = name, .value = values[i], .origin = {.index = i}});
       const Type& type = values[i]->type;
-      if (type.id != TypeId::kRecord || name == function.name) continue;
+      if (type.id != TypeId::kRecord || name == function_name) continue;
       ScopeTable& fields = Offer(name, /*offers_columns=*/false);
       for (const NamedField& field : FieldsOf(binding, type)) {
         fields.columns.push_back(
             {field.name, SelectField(values[i], field.position), field.relation, field.id});
+        fields.columns.back().origin.index = i;
       }
     }
   }
@@ -356,6 +361,20 @@ class Inliner {
   StoredText* text_ = nullptr;
 };
 
+// For a plan that will not run: it has the call's type, and equals only the same call.
+ExprPtr StandIn(Binding& binding, const UserObject& object, std::vector<ExprPtr> arguments,
+                const Type& result) {
+  const SqlFunction& function = *object.As<SqlFunction>();
+  if (function.volatility == 'v') ++binding.volatile_calls;
+  arguments.push_back(MakeConstant(Value(int64_t{object.oid}), TypeId::kOid));
+  ExprPtr value = AfterArguments({}, arguments, MakeConstant(Value(), result));
+  if (!function.returns_set) return value;
+  return Defer(binding, {.kind = Deferred::Kind::kSetCall,
+                         .column = binding.NewColumn(result, function.result_name),
+                         .arguments = {std::move(value)},
+                         .function = FunctionRegistry::Get().TableFunctions("one_row")[0]->id});
+}
+
 }  // namespace
 
 ExprPtr InlineFunction(Scope& scope, const ChosenFunction& function,
@@ -380,7 +399,9 @@ ExprPtr InlineFunction(Scope& scope, const ChosenFunction& function,
   }
   if (object.As<SqlFunction>()->returns_set) NoteSetCall(scope, syntax);
   try {
-    ExprPtr value = Inliner(scope, object, std::move(arguments), types.result).Run();
+    ExprPtr value = binding.inlines_calls || IsAnyRecord(types.result)
+                        ? Inliner(scope, object, std::move(arguments), types.result).Run()
+                        : StandIn(binding, object, std::move(arguments), types.result);
     binding.last_inlined = {&syntax, object.As<SqlFunction>()};
     return value;
   } catch (const SqlError& error) {

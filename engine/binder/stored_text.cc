@@ -39,6 +39,11 @@ StoredText StoredText::Of(std::string_view definition) {
   const std::vector<ast::Statement> statements = Parse(reader.Read<std::string_view>());
   if (statements.size() != 1) ByteReader::ThrowMalformed();
   StoredText text{QueryOf(statements[0])};
+  if (const auto* object = statements[0].As<ast::ObjectStatement>()) {
+    const auto& function = std::get<ast::CreateFunction>(object->command->node);
+    text.function_name = function.name.name;
+    text.is_return = function.is_return;
+  }
   reader.ReadInto(text.format);
   reader.ReadInto(text.relations);
   reader.ReadInto(text.objects);
@@ -46,7 +51,10 @@ StoredText StoredText::Of(std::string_view definition) {
 }
 
 OpenText::OpenText(Binding& binding, Oid owner, const StoredText& text)
-    : binding_(binding), outer_text_(binding.text), outer_format_(binding.literal_format) {
+    : binding_(binding),
+      outer_text_(binding.text),
+      outer_format_(binding.literal_format),
+      outer_notes_(std::exchange(binding.notes, nullptr)) {
   binding.open_texts.push_back(owner);
   binding.text = &text;
   binding.literal_format = &text.format;
@@ -56,6 +64,7 @@ OpenText::~OpenText() {
   binding_.open_texts.pop_back();
   binding_.text = outer_text_;
   binding_.literal_format = outer_format_;
+  binding_.notes = outer_notes_;
 }
 
 bool OpenText::IsOpen(const Binding& binding, Oid owner) {

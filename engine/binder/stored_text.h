@@ -42,6 +42,8 @@ struct StoredText {
   // Set instead of those for a function's body that is a string, whose names are looked up anew.
   std::optional<CatalogView> catalog;
   // For a function's body.
+  std::string function_name;  // By which the body knows it, or "" for today's.
+  bool is_return = false;
   bool needs_plan = false;  // It is known not to be a plain expression.
   ast::Expr identity;       // Stands for the body where subqueries are compared by their syntax.
 };
@@ -60,6 +62,7 @@ class OpenText {
   Binding& binding_;
   const StoredText* outer_text_;
   const FormatSettings* outer_format_;
+  SyntaxNotes* outer_notes_;
 };
 
 std::vector<FrozenColumn> Freeze(const Relation& relation);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/binder/deferred.h"
+#include "engine/binder/deparse/printer.h"
 #include "engine/binder/domains.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/overload.h"
@@ -32,6 +33,12 @@ const Field& FieldOf(const Relation& table, FieldId id) {
 }
 
 ExprPtr Read(const Field& field) { return MakeColumn(field.id, field.type); }
+
+StoredSyntax SyntaxToStore(const ast::Expr& syntax) {
+  StoredSyntax stored(WrittenText(syntax));
+  if (!SameSyntax(*stored.tree(), syntax)) throw NotSupported("storing this expression");
+  return stored;
+}
 
 // Binds one expression over a table's row.
 class RowBinder {
@@ -79,7 +86,7 @@ class RowBinder {
 
   // Requires that `syntax` has been bound.
   StoredExpression Store(const ast::Expr& syntax, Type type) const {
-    StoredExpression stored{ast::ExpressionToBytes(syntax), std::move(type), format_, table_.name};
+    StoredExpression stored{SyntaxToStore(syntax), std::move(type), format_, table_.name};
     for (const Reference& reference : references()) {
       const Field& field = FieldOf(table_, reference.column->column);
       if (!stored.Reads(field.id)) stored.columns.push_back({field.name, field.id});
@@ -123,7 +130,7 @@ class RowBinder {
 
 ExprPtr BindCheck(const CheckConstraint& check, const Relation& table, const BindContext& context) {
   return RowBinder(check.condition, table, kCheckClause, context)
-      .BindCondition(*ast::ExpressionFromBytes(check.condition.tree));
+      .BindCondition(*check.condition.syntax.tree());
 }
 
 bool IsImmutable(const Expr& value) {
@@ -237,10 +244,7 @@ StoredExpression DefineCheck(const ast::Expr& syntax, const Relation& table,
 
 StoredExpression NextValueOf(Oid sequence) {
   const std::string name = "sequence";  // Any will do, as `relations` says what it means.
-  const ast::Expr call{ast::FunctionCall{
-      {.name = "nextval"},
-      {std::make_shared<ast::Expr>(ast::Literal{ast::Literal::Kind::kString, name})}}};
-  return {.tree = ast::ExpressionToBytes(call),
+  return {.syntax = StoredSyntax("nextval('" + name + "')"),
           .type = TypeId::kInt8,
           .relations = {{"", name, sequence}}};
 }
@@ -252,7 +256,7 @@ ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindCont
     return DefaultOfType(binding, field.type);
   }
   RowBinder binder(rule->value, table, kDefaultClause, context);
-  const ast::ExprPtr syntax = ast::ExpressionFromBytes(rule->value.tree);
+  const ast::ExprPtr& syntax = rule->value.syntax.tree();
   if (ExprPtr value = binder.Assign(
           binder.BindAs(*syntax, CurrentType(rule->value.type, context.catalog.database())), field))
     return value;
@@ -325,13 +329,12 @@ BoundIndex BindIndex(const Relation& table, const TableIndex& index, const BindC
       continue;
     }
     RowBinder binder(*key.expression, table, kIndexKeyClause, context);
-    bound.keys.push_back(
-        binder.BindAs(*ast::ExpressionFromBytes(key.expression->tree), TypeId::kText).expr);
+    bound.keys.push_back(binder.BindAs(*key.expression->syntax.tree(), TypeId::kText).expr);
     RequireImmutable(*bound.keys.back(), "expression");
   }
   if (index.predicate) {
     bound.predicate = RowBinder(*index.predicate, table, kIndexPredicateClause, context)
-                          .BindCondition(*ast::ExpressionFromBytes(index.predicate->tree), "WHERE");
+                          .BindCondition(*index.predicate->syntax.tree(), "WHERE");
     RequireImmutable(*bound.predicate, "predicate");
   }
   return bound;

@@ -11,6 +11,7 @@
 
 #include "engine/catalog/acl.h"
 #include "engine/catalog/persistent_map.h"
+#include "engine/catalog/recorded.h"
 #include "engine/catalog/role.h"
 #include "engine/catalog/sequence.h"
 #include "engine/catalog/table_rules.h"
@@ -96,6 +97,7 @@ struct Relation {
   // kTable. See row_policy.h.
   std::vector<std::shared_ptr<const RowPolicy>> policies;
   bool row_security = false, forces_row_security = false;
+  Recorded recorded;
   uint64_t alterations = 0;  // Since the server started; tells that a definition is out of date.
 };
 

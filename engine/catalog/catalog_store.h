@@ -10,6 +10,7 @@
 
 #include "engine/catalog/change.h"
 #include "engine/catalog/data_directory.h"
+#include "engine/catalog/exported_snapshots.h"
 #include "engine/catalog/file_tracker.h"
 #include "engine/catalog/lock_manager.h"
 #include "engine/catalog/metastore.h"
@@ -48,6 +49,7 @@ class CatalogStore {
   LockManager& locks() { return locks_; }
   // Those that have become durable since it was opened.
   uint64_t commits() const { return commits_; }
+  ExportedSnapshots& exported_snapshots() { return exported_snapshots_; }
 
  private:
   struct PendingCommit;
@@ -66,6 +68,7 @@ class CatalogStore {
   Storage storage_;
   FileTracker files_;
   LockManager locks_;
+  ExportedSnapshots exported_snapshots_;
   std::atomic<Oid> next_oid_;
   std::atomic<uint64_t> commits_ = 0;
   mutable std::mutex latest_mutex_;

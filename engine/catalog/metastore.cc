@@ -59,8 +59,9 @@ struct StoredRelation {
     auto& r = self.relation;
     return std::tie(r.oid, r.schema, r.name, r.kind, r.owner, r.columns, r.definition,
                     r.dependencies, r.used_columns, r.used_objects, r.populated, r.last_field,
-                    r.rules, r.view_options, r.policies, r.row_security, r.forces_row_security,
-                    self.distribution, self.hash_keys, self.design, self.sequence);
+                    r.rules, r.recorded, r.view_options, r.policies, r.row_security,
+                    r.forces_row_security, self.distribution, self.hash_keys, self.design,
+                    self.sequence);
   }
 };
 

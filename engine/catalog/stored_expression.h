@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -9,6 +10,28 @@
 #include "engine/types/text_form.h"
 
 namespace threescore {
+
+namespace ast {
+struct Expr;
+}
+
+// An expression as SQL text, which any later release can read. Copies share the tree, which is
+// parsed when it is first needed. Thread safe.
+class StoredSyntax {
+ public:
+  StoredSyntax() = default;
+  explicit StoredSyntax(std::string text);
+
+  // Throws if the text is no expression.
+  const std::shared_ptr<const ast::Expr>& tree() const;
+
+  void Serialize(ByteWriter& writer) const;
+  static StoredSyntax Deserialize(ByteReader& reader);
+
+ private:
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
+};
 
 // An expression's syntax, with what each name in it meant when it was written. So it follows
 // renames and ignores the search path.
@@ -31,7 +54,7 @@ struct StoredExpression {
   // Requires a name that it has.
   Oid OidOf(std::string_view schema, std::string_view name) const;
 
-  std::string tree;       // From ast::ExpressionToBytes, which has a version.
+  StoredSyntax syntax;
   Type type;              // Before any cast to a column's.
   FormatSettings format;  // In which its literals are read.
   std::string table_name;
@@ -40,7 +63,7 @@ struct StoredExpression {
   NamedObjects objects;
 
   static auto Fields(auto& self) {
-    return std::tie(self.tree, self.type, self.format, self.table_name, self.columns,
+    return std::tie(self.syntax, self.type, self.format, self.table_name, self.columns,
                     self.relations, self.objects);
   }
 };

@@ -15,9 +15,13 @@ struct IndexKey {
   FieldId field = 0;  // Or 0, with an expression.
   std::optional<StoredExpression> expression;
   bool descending = false, nulls_first = false;
+  // These two are only recorded.
+  std::string operator_class;  // Or "".
+  int32_t statistics = -1;
 
   static auto Fields(auto& self) {
-    return std::tie(self.field, self.expression, self.descending, self.nulls_first);
+    return std::tie(self.field, self.expression, self.descending, self.nulls_first,
+                    self.operator_class, self.statistics);
   }
 };
 
@@ -44,11 +48,14 @@ struct TableIndex {
   bool nulls_not_distinct = false;
   bool enforced = true;  // Otherwise it is only a record, which nothing may believe.
   Deferral deferral = Deferral::kNotDeferrable;
+  // These three are as those of recorded.h.
+  std::vector<std::string> parameters;
+  bool clustered = false, replica_identity = false;
 
   static auto Fields(auto& self) {
     return std::tie(self.oid, self.constraint_oid, self.name, self.kind, self.keys, self.included,
                     self.predicate, self.method, self.nulls_not_distinct, self.enforced,
-                    self.deferral);
+                    self.deferral, self.parameters, self.clustered, self.replica_identity);
   }
 };
 

@@ -30,11 +30,12 @@ struct ColumnRule {
 struct CheckConstraint {
   std::string name;
   StoredExpression condition;
-  bool validated = true;  // Otherwise rows from before it was added may break it.
-  Oid oid = 0;            // A domain's has none.
+  bool validated = true;    // Otherwise rows from before it was added may break it.
+  Oid oid = 0;              // A domain's has none.
+  bool no_inherit = false;  // Only recorded.
 
   static auto Fields(auto& self) {
-    return std::tie(self.name, self.condition, self.validated, self.oid);
+    return std::tie(self.name, self.condition, self.validated, self.oid, self.no_inherit);
   }
 };
 

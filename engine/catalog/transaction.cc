@@ -53,6 +53,12 @@ std::shared_ptr<const Catalog> Transaction::Snapshot() {
 
 Transaction::Overlay Transaction::OverLatest() { return Over(store_.Snapshot(), over_latest_); }
 
+std::string Transaction::Export(ExportedSnapshots::Snapshot snapshot) {
+  snapshot.catalog = frozen() ? origin_ : store_.Snapshot();
+  return store_.exported_snapshots().Add(
+      exported_.emplace_back(std::make_shared<ExportedSnapshots::Snapshot>(std::move(snapshot))));
+}
+
 uint64_t Transaction::AddedRows() const {
   uint64_t rows = 0;
   for (const Change& change : changes_) {
@@ -194,6 +200,7 @@ void Transaction::Rollback() {
   over_latest_ = over_origin_ = {};
   reads_.clear();
   savepoints_.clear();
+  exported_.clear();
   store_.files().Collect();
 }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "engine/catalog/change.h"
+#include "engine/catalog/exported_snapshots.h"
 #include "engine/catalog/lock_manager.h"
 
 namespace threescore {
@@ -43,6 +44,12 @@ class Transaction {
   Overlay OverLatest();
   // For REPEATABLE READ: from now on, what others commit stays unseen.
   void Freeze();
+  // The same at a version that another transaction has exported.
+  void FreezeAt(CatalogPtr version) { origin_ = std::move(version); }
+  // Offers the committed version that it sees, until it ends. Fills in `snapshot.catalog`, and
+  // gives the identifier.
+  std::string Export(ExportedSnapshots::Snapshot snapshot);
+  bool has_savepoints() const { return !savepoints_.empty(); }
   bool frozen() const { return origin_ != nullptr; }
   // For SERIALIZABLE. Requires frozen().
   void NoteRead(Oid database, Oid table) { reads_.emplace(database, table); }
@@ -90,6 +97,7 @@ class Transaction {
   Overlay over_latest_, over_origin_;  // Each is empty until it is needed.
   std::set<std::pair<Oid, Oid>> reads_;
   std::vector<Savepoint> savepoints_;
+  std::vector<std::shared_ptr<const ExportedSnapshots::Snapshot>> exported_;
 };
 
 }  // namespace threescore

@@ -53,11 +53,17 @@ struct SqlFunction {
   bool has_string_body = true;
   std::string body;
   std::optional<std::vector<std::string>> search_path;
+  std::string modes;  // Of all parameters, outputs too, as in proargmodes.
+  // These are only recorded. `rows` is 0 unless it returns a set.
+  double cost = 100, rows = 0;
+  char parallel = 'u';
+  bool leakproof = false;
 
   static auto Fields(auto& self) {
     return std::tie(self.inputs, self.variadic, self.result, self.result_name, self.returns_set,
                     self.strict, self.security_definer, self.volatility, self.has_string_body,
-                    self.body, self.search_path);
+                    self.body, self.search_path, self.modes, self.cost, self.rows, self.parallel,
+                    self.leakproof);
   }
 };
 

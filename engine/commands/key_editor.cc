@@ -268,7 +268,7 @@ void KeyEditor::CopyIndexes(const Relation& source, FieldId first) {
     };
     for (IndexKey& key : index.keys) {
       if (key.expression) {
-        labels.push_back(LabelOf(*ast::ExpressionFromBytes(key.expression->tree)));
+        labels.push_back(LabelOf(*key.expression->syntax.tree()));
         key.expression = Renumbered(*key.expression, source, first);
       } else {
         renumber(key.field);

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "engine/binder/deparse.h"
 #include "engine/binder/table_rules.h"
 #include "engine/commands/run_query.h"
 #include "engine/expression/evaluator.h"
 #include "engine/parser/parser.h"
 #include "engine/storage/duplicate_keys.h"
-#include "engine/system/expression_text.h"
 
 namespace threescore::commands {
 namespace {
@@ -62,9 +62,7 @@ class UniqueIndex {
     std::vector<std::string> names;
     names.reserve(index_.keys.size());
     for (const IndexKey& key : index_.keys) {
-      names.push_back(key.expression
-                          ? ExpressionText(*key.expression, table_, View())
-                          : QuoteIdentifier(table_.table->shape.FieldById(key.field).name));
+      names.push_back(KeyText(key, table_, {.catalog = View(), .pretty = true}).expression);
     }
     return DescribeKey(names, key_.types, duplicate.key, session_.settings.current()->format);
   }

@@ -134,7 +134,7 @@ struct TableOptions;  // ast_design.h
 struct Check {
   std::string name;  // Or "".
   ExprPtr condition;
-  bool not_valid = false;
+  bool not_valid = false, no_inherit = false;
 };
 
 // What a sequence or an identity column can be told. The options are increment, minvalue, maxvalue,
@@ -163,13 +163,20 @@ struct ColumnDefinition {
   std::vector<Check> checks;
   std::vector<IndexDefinition> keys;
   std::vector<ForeignKeyDefinition> foreign_keys;
+  std::string compression;  // Or "".
 };
 
 // LIKE table. What it can include besides these flags does not exist.
 struct TableLike {
   QualifiedName table;
   bool comments = false, constraints = false, defaults = false, generated = false, identity = false;
-  bool indexes = false;
+  bool indexes = false, storage = false, compression = false;
+};
+
+// What PostgreSQL can be told of a new relation's storage, which is only recorded.
+struct Recorded {
+  bool unlogged = false;
+  std::vector<std::string> parameters;  // Such as "fillfactor=70".
 };
 
 enum class OnCommit : uint8_t { kUnstated, kPreserveRows, kDeleteRows, kDrop };
@@ -182,6 +189,7 @@ struct CreateTable {
       std::variant<ColumnDefinition, Check, TableLike, IndexDefinition, ForeignKeyDefinition>>
       elements;
   std::shared_ptr<const TableOptions> options;
+  Recorded recorded;
 };
 
 struct Execute {
@@ -200,6 +208,7 @@ struct CreateTableAs {
   bool with_data = true;
   std::optional<Execute> execute;  // In place of `query`.
   bool materialized = false;       // CREATE MATERIALIZED VIEW
+  Recorded recorded;
 };
 
 struct CreateView {
@@ -215,6 +224,7 @@ struct CreateSequence {
   QualifiedName name;
   bool if_not_exists = false, temporary = false;
   SequenceOptions options;
+  bool unlogged = false;
 };
 
 enum class ObjectKind : uint8_t {
@@ -259,6 +269,16 @@ struct Alter {
       kDropIdentity,      // name, lenient
       kDropExpression,    // name, lenient
       kSetOptions,        // column.identity: ALTER SEQUENCE
+      // These are only recorded. `name` is a column, or "" for the whole.
+      kSetParameters,    // name, words
+      kResetParameters,  // name, words
+      kSetStatistics,    // name (for an index, a key's number), words (one)
+      kSetStorage,       // name, words (one)
+      kSetCompression,   // name, words (one)
+      kSetLogged,
+      kSetUnlogged,
+      kReplicaIdentity,  // words (pg_class's letter), new_name (an index, or "")
+      kClusterOn,        // new_name (an index, or "" for none)
     };
     Kind kind = Kind::kRename;
     std::string name, new_name;
@@ -267,6 +287,7 @@ struct Alter {
     bool lenient = false;  // IF EXISTS or IF NOT EXISTS.
     bool cascade = false;
     Deferral deferral = Deferral::kNotDeferrable;
+    std::vector<std::string> words;
   };
   ObjectKind kind = ObjectKind::kTable;
   QualifiedName name;  // A schema's is in `name`.
@@ -326,6 +347,7 @@ struct Transaction {
     kRollbackTo,
     kSetTransaction,
     kSetSessionCharacteristics,
+    kSetSnapshot,  // Its identifier is the value of the one option.
   };
   Kind kind = Kind::kBegin;
   // transaction_isolation ("read committed", ...), transaction_read_only and

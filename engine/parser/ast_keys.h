@@ -10,6 +10,7 @@ struct IndexElement {
   std::string column;  // Or "", with an expression.
   ExprPtr expression;
   bool descending = false, nulls_first = false;
+  std::string operator_class;  // Or "".
 };
 
 // Also PRIMARY KEY and UNIQUE.
@@ -24,6 +25,7 @@ struct IndexDefinition {
   bool nulls_not_distinct = false, enforced = true;
   Deferral deferral = Deferral::kNotDeferrable;
   int offset = -1;
+  std::vector<std::string> parameters;  // Such as "fillfactor=70".
 };
 
 struct ForeignKeyDefinition {

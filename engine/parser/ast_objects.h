@@ -46,13 +46,16 @@ struct CreateCollation {
   std::vector<Option> options;
 };
 
-// What both CREATE FUNCTION and ALTER FUNCTION can say. Hints to the planner are not kept.
+// What both CREATE FUNCTION and ALTER FUNCTION can say.
 struct FunctionOptions {
   enum class Path : uint8_t { kUnstated, kGiven, kCurrent, kReset };
   std::optional<bool> strict, security_definer;
   std::optional<char> volatility;  // 'i', 's' or 'v'.
   Path path = Path::kUnstated;     // SET search_path
   std::vector<std::string> search_path;
+  std::optional<double> cost, rows;
+  std::optional<char> parallel;  // 's', 'r' or 'u'.
+  std::optional<bool> leakproof;
 };
 
 struct CreateFunction {
@@ -71,6 +74,7 @@ struct CreateFunction {
   FunctionOptions options;
   std::string text;  // AS 'text'
   QueryPtr query;    // Instead, for RETURN and BEGIN ATOMIC.
+  bool is_return = false;
 };
 
 enum class UserObjectKind : uint8_t { kType, kDomain, kFunction, kRoutine, kCollation };
@@ -100,6 +104,7 @@ struct CommentOnObject {
 struct CommentOnConstraint {
   QualifiedName table;
   std::string constraint, text;
+  bool on_domain = false;  // `table` is one.
 };
 
 struct CommentOnDatabase {

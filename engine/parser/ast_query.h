@@ -190,9 +190,4 @@ struct Query {
   }
 };
 
-// The bytes follow the fields and alternatives above, so changing those needs a new version.
-std::string ExpressionToBytes(const Expr& expr);
-// Throws XX001 if the bytes are malformed, or of another version.
-ExprPtr ExpressionFromBytes(std::string_view bytes);
-
 }  // namespace threescore::ast

@@ -271,6 +271,7 @@ class ObjectConverter {
     }
     if (text == nullptr) {
       result.query = StandardBody(create.sql_body);
+      result.is_return = IsA(create.sql_body, ReturnStmt);
       return;
     }
     const std::vector<std::string> items = Converter::Strings(&NodeAs<List>(text->arg));

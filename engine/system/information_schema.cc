@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "engine/binder/deparse.h"
 #include "engine/system/definition.h"
-#include "engine/system/expression_text.h"
 #include "engine/types/collation.h"
 #include "engine/types/interval_typmod.h"
 #include "engine/types/type_definition.h"
@@ -75,8 +75,10 @@ struct RuleFacts {
 RuleFacts FactsOf(const ColumnRule* rule, const Relation& table, const CatalogView& catalog) {
   using enum ColumnRule::Kind;
   if (rule == nullptr) return {};
-  if (rule->kind == kDefault) return {.default_value = ExpressionText(rule->value, table, catalog)};
-  if (rule->kind == kGenerated) return {.generation = ExpressionText(rule->value, table, catalog)};
+  if (rule->kind == kDefault)
+    return {.default_value = ExpressionText(rule->value, table, {catalog})};
+  if (rule->kind == kGenerated)
+    return {.generation = ExpressionText(rule->value, table, {catalog})};
   const SequenceDefinition& sequence =
       catalog.FindRelation(rule->value.relations[0].oid)->sequence->definition();
   return {.identity = rule->kind == kIdentityAlways ? "ALWAYS" : "BY DEFAULT",

@@ -1,10 +1,10 @@
 // The tables of pg_catalog.
 #include <algorithm>
 
+#include "engine/binder/deparse.h"
 #include "engine/catalog/user_types.h"
 #include "engine/parser/parser.h"
 #include "engine/system/definition.h"
-#include "engine/system/expression_text.h"
 
 namespace threescore {
 namespace {
@@ -83,7 +83,7 @@ void AddUserType(const Type& type, const auto& definer, const DomainType* domain
               {"typtypmod", rules != nullptr ? TypmodOf(rules->base) : -1},
               {"typcollation", layout.collation},
               {"typdefault",
-               has_default ? ExpressionText(*rules->default_value, {}, catalog) : Cell()}});
+               has_default ? ExpressionText(*rules->default_value, *rules, {catalog}) : Cell()}});
   }
 }
 

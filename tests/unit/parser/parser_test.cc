@@ -322,14 +322,6 @@ TEST(Parser, LeavesPthreadKeysForOthers) {
   pthread_key_delete(key);
 }
 
-TEST(Parser, ExpressionsSurviveSerialisation) {
-  const std::string bytes =
-      ExpressionToBytes(*ParseExpression("CASE WHEN a IN (1, 2) THEN f(b::char(2)) END"));
-  EXPECT_EQ(ExpressionFromBytes(bytes)->As<Case>()->whens.size(), 1);
-  EXPECT_EQ(ExpressionToBytes(*ExpressionFromBytes(bytes)), bytes);
-  EXPECT_THROW(ExpressionFromBytes(bytes.substr(0, bytes.size() / 2)), SqlError);
-}
-
 TEST(Names, QuoteOnlyWhereNeeded) {
   EXPECT_EQ(QuoteIdentifier("name_1"), "name_1");
   for (const std::string name : {"order", "time", "Sale", "1a", "a b", "é", ""}) {
