@@ -21,7 +21,7 @@ namespace threescore::protocol {
 using NamedValues = std::vector<std::pair<std::string, std::string>>;
 
 struct Column {
-  std::string_view name;
+  std::string name;
   uint32_t table = 0;
   int16_t table_column = 0;
   uint32_t type = 0;
@@ -68,6 +68,11 @@ class Result {
   virtual std::string Finish() = 0;
 };
 
+struct Notification {
+  int32_t sender = 0;
+  std::string channel, payload;
+};
+
 // What a CancelRequest must quote.
 struct CancelKey {
   int32_t id = 0;
@@ -106,6 +111,9 @@ class Session {
   // How long the client may now stay silent before it is disconnected; 0 for ever.
   virtual std::chrono::milliseconds idle_limit() const = 0;
   virtual NamedValues TakeChangedSettings() = 0;
+  // Whether notifications may arrive while it waits for the client, and those that have.
+  virtual bool listens() const = 0;
+  virtual std::vector<Notification> TakeNotifications() = 0;
   virtual CancelKey cancel_key() const = 0;
 };
 

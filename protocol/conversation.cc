@@ -14,6 +14,9 @@ constexpr size_t kSmallMessageBytes = 10'000;
 constexpr size_t kLargeMessageBytes = (1 << 30) - 1;
 constexpr size_t kAllRows = SIZE_MAX;
 
+// How often a session that listens looks for notifications.
+constexpr std::chrono::milliseconds kNotificationInterval(10);
+
 constexpr char kSync = 'S';
 constexpr char kFlush = 'H';
 constexpr char kTerminate = 'X';
@@ -116,6 +119,7 @@ class Conversation {
     const bool succeeded = Attempt([&] { (this->*request.handle)(in_.Body(request.max_bytes)); });
     if (request.ends_cycle) {
       Attempt([&] { session_.Sync(); });
+      SendNotifications();
       ReportSettings();
       SayReady();
     } else if (!succeeded) {
@@ -149,11 +153,28 @@ class Conversation {
     }
   }
 
+  void SendNotifications() {
+    for (const Notification& notification : session_.TakeNotifications()) {
+      out_.NotificationResponse(notification);
+    }
+  }
+
+  // False if the client stays silent for `limit`, unless that is 0.
+  bool AwaitClient(std::chrono::milliseconds limit) {
+    if (!session_.listens()) return limit.count() == 0 || in_.Await(limit);
+    const auto start = std::chrono::steady_clock::now();
+    while (!in_.Await(kNotificationInterval)) {
+      if (limit.count() != 0 && std::chrono::steady_clock::now() - start >= limit) return false;
+      SendNotifications();
+      out_.Flush();
+    }
+    return true;
+  }
+
   void SayReady() {
     out_.ReadyForQuery(session_.transaction_status());
     out_.Flush();
-    const std::chrono::milliseconds limit = session_.idle_limit();
-    if (limit.count() == 0 || in_.Await(limit)) return;
+    if (AwaitClient(session_.idle_limit())) return;
     throw session_.transaction_status() == 'I'
         ? Error::Fatal(kIdleSessionTimeout, "terminating connection due to idle-session timeout")
         : Error::Fatal(kIdleInTransactionTimeout,

@@ -35,6 +35,8 @@ struct Error : std::exception {
 
   std::string severity = "ERROR";
   std::string code, message, detail, hint, context;
+  std::string schema, table, column, data_type, constraint;
+  std::string routine;
   size_t position = 0;  // In characters, from 1.
 };
 

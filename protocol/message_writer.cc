@@ -77,6 +77,11 @@ void MessageWriter::ParameterStatus(std::string_view name, std::string_view valu
   Message('S', Body().String(name).String(value).bytes());
 }
 
+void MessageWriter::NotificationResponse(const Notification& notification) {
+  const auto& [sender, channel, payload] = notification;
+  Message('A', Body().Int32(sender).String(channel).String(payload).bytes());
+}
+
 void MessageWriter::ReadyForQuery(char transaction_status) { *Frame('Z', 1) = transaction_status; }
 
 void MessageWriter::Send(Signal signal) { Frame(static_cast<char>(signal), 0); }
@@ -86,6 +91,7 @@ void MessageWriter::Report(char type, const Error& error) {
   const std::pair<char, std::string_view> fields[] = {
       {'S', error.severity}, {'V', error.severity}, {'C', error.code}, {'M', error.message},
       {'D', error.detail},   {'H', error.hint},     {'P', position},   {'W', error.context},
+{'s', error.schema}, {'t', error.table}, {'c', error.column}, {'d', error.data_type}, {'n', error.constraint}, {'R', error.routine},
   };
   Body body;
   for (const auto& [code, text] : fields) {

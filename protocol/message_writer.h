@@ -39,6 +39,7 @@ class MessageWriter {
   void Authenticate(Authentication step, std::string_view data = {});
   void BackendKeyData(CancelKey key);
   void ParameterStatus(std::string_view name, std::string_view value);
+  void NotificationResponse(const Notification& notification);
   void ReadyForQuery(char transaction_status);
 
   void Send(Signal signal);

@@ -1,17 +1,18 @@
 #include "server/engine_result.h"
 
+#include "engine/vector/recoding.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/wire_form.h"
 
 namespace threescore::server {
 
-std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns) {
+std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns, const CharacterEncoding& encoding) {
   std::vector<protocol::Column> described;
   described.reserve(columns.size());
   for (const ResultColumn& column : columns) {
     const bool is_array = column.type.id == TypeId::kArray;
     described.push_back({
-        .name = column.name,
+        .name = encoding.FromUtf8(column.name),
         .table = column.table,
         .table_column = column.table_column,
         .type = column.type.WithoutDomain().oid(),
@@ -45,7 +46,7 @@ const protocol::Rows* EngineResult::Next(size_t max_rows) {
   if (!batch) return nullptr;
   rows_.count = batch->rows();
   for (size_t index = 0; index < batch->width(); ++index) {
-    const Vector& form = forms_.emplace_back(Flatten(WireForm(*batch, index)));
+    const Vector& form = forms_.emplace_back(WireForm(*batch, index));
     rows_.columns.push_back({form.values<std::string_view>(), form.nulls.get()});
   }
   return &rows_;
@@ -53,10 +54,13 @@ const protocol::Rows* EngineResult::Next(size_t max_rows) {
 
 Vector EngineResult::WireForm(const Batch& batch, size_t index) const {
   const Vector& values = batch.column(index);
-  if (result_.kind() == ResultKind::kCopyOut) return values;
+  if (result_.kind() == ResultKind::kCopyOut) return Flatten(values);
   const ResultColumn& column = result_.columns()[index];
-  return column.binary ? ToBinary(column.type, values)
-                       : ToText(column.type, values, session_.format_settings());
+  const Vector forms = Flatten(column.binary ? ToBinary(column.type, values)
+                       : ToText(column.type, values, session_.format_settings()));
+  const CharacterEncoding& encoding = session_.client_encoding();
+  if (!encoding.converts()) return forms;
+  return column.binary ? BinaryFromUtf8(column.type, forms, encoding) : TextFromUtf8(forms, encoding);
 }
 
 }  // namespace threescore::server

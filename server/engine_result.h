@@ -8,8 +8,7 @@
 
 namespace threescore::server {
 
-// The names point into `columns`.
-std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns);
+std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns, const CharacterEncoding& encoding);
 
 // An engine's result as the protocol sends it: each batch goes to text or binary a whole column at
 // a time.
@@ -20,7 +19,7 @@ class EngineResult final : public protocol::Result {
 
   protocol::ResultKind kind() const override;
   std::vector<protocol::Column> columns() const override {
-    return DescribeColumns(result_.columns());
+    return DescribeColumns(result_.columns(), session_.client_encoding());
   }
   const protocol::Rows* Next(size_t max_rows) override;
   void Write(std::string_view chunk) override { result_.Write(chunk); }

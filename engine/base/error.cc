@@ -23,6 +23,21 @@ SqlError&& SqlError::At(int offset) {
   return std::move(*this);
 }
 
+SqlError&& SqlError::Unplaced() {
+  offset_ = -1;
+  return std::move(*this);
+}
+
+SqlError&& SqlError::About(ErrorSubject subject) {
+  subject_ = std::make_shared<const ErrorSubject>(std::move(subject));
+  return std::move(*this);
+}
+
+const ErrorSubject& SqlError::subject() const {
+  static const ErrorSubject kNone;
+  return subject_ != nullptr ? *subject_ : kNone;
+}
+
 SqlError NotSupported(std::string_view feature) {
   return {SqlState::kFeatureNotSupported, "{} is not supported", feature};
 }

@@ -3,13 +3,24 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "engine/base/sql_state.h"
 
 namespace threescore {
+
+// What an error is about, for clients that act on it. Those that do not apply are empty.
+struct ErrorSubject {
+  std::string schema, table, column, data_type, constraint;
+
+  static auto Fields(auto& self) {
+    return std::tie(self.schema, self.table, self.column, self.data_type, self.constraint);
+  }
+};
 
 // Every failure that a user sees. The message is a lower-case phrase; detail and hint are
 // sentences.
@@ -33,6 +44,9 @@ class SqlError : public std::exception {
   SqlError&& Context(std::string_view line);
   // The byte offset in the statement's text, from 0. The first one given stays; -1 is "unknown".
   SqlError&& At(int offset);
+  // Forgets it, as for an error in another text than the client has sent.
+  SqlError&& Unplaced();
+  SqlError&& About(ErrorSubject subject);
 
   const char* what() const noexcept override { return message_.c_str(); }
   SqlState state() const { return state_; }
@@ -41,11 +55,13 @@ class SqlError : public std::exception {
   const std::string& hint() const { return hint_; }
   const std::string& context() const { return context_; }
   int offset() const { return offset_; }
+  const ErrorSubject& subject() const;
 
  private:
   SqlState state_;
   std::string message_, detail_, hint_, context_;
   int offset_ = -1;
+  std::shared_ptr<const ErrorSubject> subject_;
 };
 
 // 0A000: "<feature> is not supported".

@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <string_view>
 #include <unordered_set>
+#include <utility>
 
 namespace threescore {
 namespace {
@@ -43,20 +44,35 @@ uint64_t NameLockKey(Oid database, Oid scope, std::string_view name) {
 
 struct LockManager::Waiter {
   LockRequest request;
+  bool lasting;
+  std::chrono::steady_clock::time_point since;
   std::condition_variable granted;
 };
 
+LockManager::Owner::~Owner() {
+  KeepFirst(0);
+  ReleaseAllLasting();
+}
+
 LockManager::Outcome LockManager::Owner::Acquire(LockRequest request,
                                                  std::optional<std::chrono::milliseconds> patience,
-                                                 const Cancellation& cancellation) {
-  using Clock = std::chrono::steady_clock;
+                                                 const Cancellation& cancellation, bool lasting) {
+  const std::lock_guard one_wait_at_a_time(acquiring_);
   std::unique_lock lock(manager_.mutex_);
-  Table& table = manager_.tables_[request.table];
+  const Outcome outcome = Await(lock, request, patience, cancellation, lasting);
+  if (lasting && outcome <= Outcome::kGranted) ++lasting_[request];
+  if (!lasting && outcome == Outcome::kGranted) held_.push_back(request);
+  return outcome;
+}
+
+LockManager::Outcome LockManager::Owner::Await(std::unique_lock<std::mutex>& lock, LockRequest request, std::optional<std::chrono::milliseconds> patience, const Cancellation& cancellation, bool lasting) {
+  using Clock = std::chrono::steady_clock;
+  Table& table = manager_.tables_[KeyOf(request)];
   for (const Claim& claim : table.granted) {
-    if (claim.owner == this && claim.mode == request.mode) return Outcome::kAlreadyHeld;
+    if (claim.owner == this && claim.mode == request.mode && claim.lasting == lasting) return Outcome::kAlreadyHeld;
   }
-  Waiter waiter{request};
-  table.queue.push_back({this, request.mode});
+  Waiter waiter{request, lasting, Clock::now()};
+  table.queue.push_back({this, request.mode, lasting});
   manager_.waiting_.push_back(this);
   waiting_ = &waiter;
   manager_.GrantWhatIsFree();
@@ -75,28 +91,67 @@ LockManager::Outcome LockManager::Owner::Acquire(LockRequest request,
     }
     waiter.granted.wait_until(lock, std::min(deadline, now + kPollInterval));
   }
-  held_.push_back(request);
   return Outcome::kGranted;
 }
 
 void LockManager::Owner::KeepFirst(size_t count) {
   if (held_.size() <= count) return;
   const std::lock_guard lock(manager_.mutex_);
-  for (; held_.size() > count; held_.pop_back()) {
-    const auto found = manager_.tables_.find(held_.back().table);
-    Table& table = found->second;
-    std::erase_if(table.granted, [&](const Claim& claim) {
-      return claim.owner == this && claim.mode == held_.back().mode;
-    });
-    if (table.granted.empty() && table.queue.empty()) manager_.tables_.erase(found);
-  }
+  for (; held_.size() > count; held_.pop_back()) manager_.Revoke(*this, held_.back(), /*lasting=*/false);
   manager_.GrantWhatIsFree();
+}
+
+bool LockManager::Owner::ReleaseLasting(LockRequest request) {
+  const std::lock_guard lock(manager_.mutex_);
+  const auto found = lasting_.find(request);
+  if (found == lasting_.end()) return false;
+  if (--found->second > 0) return true;
+  lasting_.erase(found);
+  manager_.Revoke(*this, request, /*lasting=*/true);
+  manager_.GrantWhatIsFree();
+  return true;
+}
+
+void LockManager::Owner::ReleaseAllLasting() {
+  const std::lock_guard lock(manager_.mutex_);
+  if (lasting_.empty()) return;
+  for (const auto& entry : std::exchange(lasting_, {})) manager_.Revoke(*this, entry.first, /*lasting=*/true);
+  manager_.GrantWhatIsFree();
+}
+
+std::vector<LockStatus> LockManager::List() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<LockStatus> locks;
+  for (const auto& [key, table] : tables_) {
+    for (const Claim& claim : table.granted) {
+      const LockRequest request{key.second, claim.mode, key.first};
+      // One that is held in both ways counts once.
+      if (!claim.lasting && claim.owner->lasting_.contains(request)) continue;
+      locks.push_back({request, claim.owner->session_});
+    }
+  }
+  for (const Owner* owner : waiting_) {
+    locks.push_back({owner->waiting_->request, owner->session_, owner->waiting_->since});
+    for (const Owner* blocker : BlockersOf(*owner, Edges::kHoldersAndQueue)) {
+      locks.back().blockers.push_back(blocker->session_);
+    }
+  }
+  return locks;
+}
+
+void LockManager::Revoke(const Owner& owner, const LockRequest& request, bool lasting) {
+  const auto found = tables_.find(KeyOf(request));
+  Table& table = found->second;
+  std::erase_if(table.granted, [&](const Claim& claim) {
+    return claim.owner == &owner && claim.mode == request.mode && claim.lasting == lasting;
+  });
+  if (table.granted.empty() && table.queue.empty()) tables_.erase(found);
 }
 
 std::vector<const LockManager::Owner*> LockManager::BlockersOf(const Owner& waiting,
                                                                Edges edges) const {
   const LockRequest& request = waiting.waiting_->request;
-  const Table& table = tables_.at(request.table);
+  const Table& table = tables_.at(KeyOf(request));
   std::vector<const Owner*> blockers;
   for (const Claim& claim : table.granted) {
     if (claim.owner != &waiting && Conflict(claim.mode, request.mode)) {
@@ -141,14 +196,14 @@ void LockManager::GrantWhatIsFree() {
       continue;
     }
     Waiter& waiter = *owner.waiting_;
-    tables_.at(waiter.request.table).granted.push_back({&owner, waiter.request.mode});
+    tables_.at(KeyOf(waiter.request)).granted.push_back({&owner, waiter.request.mode, waiter.lasting});
     Withdraw(owner);
     waiter.granted.notify_one();
   }
 }
 
 void LockManager::Withdraw(Owner& waiting) {
-  const auto found = tables_.find(waiting.waiting_->request.table);
+  const auto found = tables_.find(KeyOf(waiting.waiting_->request));
   Table& table = found->second;
   std::erase_if(table.queue, [&](const Claim& claim) { return claim.owner == &waiting; });
   if (table.granted.empty() && table.queue.empty()) tables_.erase(found);

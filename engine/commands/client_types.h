@@ -36,6 +36,13 @@ struct Statement {
   std::vector<ResultColumn> columns;
 };
 
+inline constexpr std::string_view kResultChangedMessage = "cached plan must not change result type";
+
+struct Notification {
+  int32_t sender = 0;  // A pid.
+  std::string channel, payload;
+};
+
 enum class TransactionStatus : char { kIdle = 'I', kInBlock = 'T', kFailed = 'E' };
 
 using NamedValues = std::vector<std::pair<std::string, std::string>>;

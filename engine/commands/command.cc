@@ -2,6 +2,7 @@
 
 #include "engine/commands/handlers.h"
 #include "engine/commands/procedures.h"
+#include "engine/parser/ast_session.h"
 
 namespace threescore {
 namespace commands {
@@ -24,6 +25,9 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, const Comman
   if (const auto* explain = statement.As<ast::Explain>()) return Bind(*explain->statement, context);
   if (const auto* call = statement.As<ast::CallProcedure>()) {
     return BindQuery(ArgumentsQuery(*call), context.binding());
+  }
+  if (const auto* declare = ast::SessionCommandAs<ast::DeclareCursor>(statement)) {
+    return BindQuery(*declare->query, context.binding());
   }
   if (IsWrite(statement)) return BindWrite(statement, context.binding());
   const auto* create = statement.As<ast::CreateTableAs>();
@@ -119,6 +123,8 @@ Statement DescribeCommand(CommandContext& context) {
   } else if (const auto* execute = statement.As<ast::Execute>()) {
     description = commands::Describe(*execute, context);
     description.parameter_types.clear();
+  } else if (const auto* on_cursor = statement.As<ast::SessionStatement>()) {
+    description = commands::Describe(*on_cursor, context.session);
   } else if (const auto* show = statement.As<ast::Show>()) {
     description.columns = commands::ColumnsOf(*show, context.session.settings);
   } else if (const auto* dbcc = statement.As<ast::Dbcc>()) {

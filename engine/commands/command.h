@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ class Command {
   // Never no rows; nullopt at the end.
   virtual std::optional<Batch> Next() { return std::nullopt; }
   virtual void Write(std::string_view chunk);
+  // Whether reading its rows may change something, as nextval() does.
+  virtual bool HasEffects() const { return false; }
   // Gives the command tag. The client has fetched `rows` since it last resumed the statement.
   virtual std::string Finish(uint64_t /*rows*/) { return tag_; }
 
@@ -44,7 +47,7 @@ Statement DescribeCommand(CommandContext& context);
 
 // A text and its statements.
 struct Script {
-  explicit Script(std::string_view sql) : text(sql) {}
+  explicit Script(std::string sql) : text(std::move(sql)) {}
 
   std::string text;
   std::vector<ast::Statement> statements;
@@ -54,6 +57,14 @@ struct PreparedStatement {
   std::shared_ptr<const Script> script;  // Of at most one statement.
   std::vector<Type> parameter_types;
   Statement description;
+  int64_t created = 0;
+  bool from_sql = false;
+  std::shared_ptr<KeptPlan> kept_plan;
 };
+
+// Completes `prepared`, given its script and declared types, and keeps it. Throws 42P05.
+void AddPrepared(const std::string& name, PreparedStatement prepared, SessionContext& session);
+// Throws 0A000 unless they have the same names and types.
+void RequireSameColumns(std::span<const ResultColumn> now, std::span<const ResultColumn> promised);
 
 }  // namespace threescore

@@ -94,20 +94,8 @@ void CommandContext::RequireWritable(const Relation& relation, std::string_view 
 
 LockManager::Outcome CommandContext::Acquire(LockRequest request, std::string_view name,
                                              bool no_wait) const {
-  using enum LockManager::Outcome;
-  std::optional patience = session.settings.current()->lock_timeout;
-  if (patience->count() == 0) patience.reset();
-  if (no_wait) patience.emplace(0);
-  const auto outcome = session.transaction.locks().Acquire(request, patience, cancellation());
-  if (outcome == kTimedOut && !no_wait) {
-    throw SqlError(SqlState::kLockNotAvailable, "canceling statement due to lock timeout");
-  }
-  if (outcome == kDeadlock) {
-    throw SqlError(SqlState::kDeadlockDetected, "deadlock detected")
-        .Detail("\"{}\" is locked by a transaction that waits for this one.", name)
-        .Hint("The transaction might succeed if retried.");
-  }
-  CHECK(outcome != kGranted || session.transaction.additions() == additions_before_);
+  const auto outcome = session.AcquireLock(request, name, no_wait);
+  CHECK(outcome != LockManager::Outcome::kGranted || session.transaction.additions() == additions_before_);
   return outcome;
 }
 

@@ -13,6 +13,8 @@
 
 namespace threescore {
 
+class KeptPlan;
+
 // What one statement runs with. It must outlive the statement's Command.
 class CommandContext final : public SessionServices {
  public:
@@ -77,6 +79,7 @@ class CommandContext final : public SessionServices {
   Environment environment;
   std::optional<std::vector<Type>> parameter_types;  // As in BindContext.
   std::vector<Value> parameters;
+  std::shared_ptr<KeptPlan> kept_plan;  // Set if the statement was prepared.
   bool describes = false;     // The statement will not run, and so needs no privileges.
   bool runs_queries = false;  // Those that it binds, whose FOR UPDATE then locks.
 

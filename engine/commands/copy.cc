@@ -12,6 +12,7 @@
 #include "engine/execution/remote/remote_load.h"
 #include "engine/formats/copy_encoder.h"
 #include "engine/formats/copy_loader.h"
+#include "engine/types/character_encoding.h"
 #include "engine/vector/string_builder.h"
 
 namespace threescore::commands {
@@ -111,8 +112,12 @@ class CopyOut final : public Command {
   uint64_t rows_ = 0;
 };
 
+std::string_view ClientEncoding(const CommandContext& context) {
+  return context.session.settings.current()->client_encoding->name();
+}
+
 // Generated columns are never copied.
-CopyOptions OptionsFor(const ast::Copy& copy, const Relation& relation) {
+CopyOptions OptionsFor(const ast::Copy& copy, const Relation& relation, const CommandContext& context) {
   std::vector<std::string> names = copy.columns;
   for (const Field& field : relation.columns) {
     if (!relation.rules.IsGenerated(field.id)) {
@@ -124,7 +129,7 @@ CopyOptions OptionsFor(const ast::Copy& copy, const Relation& relation) {
     }
   }
   CopyOptions options = ResolveCopyOptions(copy.is_from ? CopyDirection::kFrom : CopyDirection::kTo,
-                                           copy.options, names, relation.name, relation.columns);
+                                           copy.options, names, relation.name, relation.columns, ClientEncoding(context));
   if (names.empty()) options.columns.clear();
   return options;
 }
@@ -158,7 +163,7 @@ CommandPtr StartCopyIn(const ast::Copy& copy, CommandContext& context) {
   context.RequireWritable(relation, "COPY FROM");
   const BoundTarget target{relation.table, "INSERT"};
   LockTargets({&target, 1}, context);
-  const CopyOptions options = OptionsFor(copy, relation);
+  const CopyOptions options = OptionsFor(copy, relation, context);
   return std::make_unique<CopyIn>(relation.table, options, RulesFor(relation, options, context),
                                   context);
 }
@@ -170,7 +175,7 @@ CommandPtr StartCopyOfQuery(const ast::Copy& copy, CommandContext& context) {
   std::vector<Field> fields;
   for (const ResultColumn& column : query->columns())
     fields.push_back({0, column.name, column.type});
-  const CopyOptions options = ResolveCopyOptions(CopyDirection::kTo, copy.options, {}, "", fields);
+  const CopyOptions options = ResolveCopyOptions(CopyDirection::kTo, copy.options, {}, "", fields, ClientEncoding(context));
   return std::make_unique<CopyOut>(std::move(query), options, context.environment.format);
 }
 
@@ -181,7 +186,7 @@ CommandPtr StartCopyOfTable(const ast::Copy& copy, CommandContext& context) {
                    relation.name)
         .Hint("Try the COPY (SELECT ...) TO variant.");
   }
-  const CopyOptions options = OptionsFor(copy, relation);
+  const CopyOptions options = OptionsFor(copy, relation, context);
   ast::Select select;
   select.from.push_back(std::make_shared<ast::FromItem>(ast::FromItem{ast::TableRef{copy.table}}));
   for (const CopyColumn& column : options.columns) {

@@ -26,6 +26,11 @@ const ast::Execute* FindExecute(const ast::Statement& statement);
 // `execute` is what FindExecute() gives for the context's statement.
 CommandPtr Start(const ast::Execute& execute, CommandContext& context);
 Statement Describe(const ast::Execute& execute, const CommandContext& context);
+// A script of one statement that is part of the context's, and keeps its text and offsets.
+std::shared_ptr<const Script> ScriptOfPart(ast::Statement::Node part, const CommandContext& context);
+// cursor_commands.cc
+CommandPtr Start(const ast::SessionStatement& statement, CommandContext& context);
+Statement Describe(const ast::SessionStatement& statement, const SessionContext& session);
 // procedures.cc
 CommandPtr Start(const ast::CallProcedure& call, CommandContext& context);
 // copy.cc

@@ -54,31 +54,23 @@ ast::Statement Substitute(const ast::Statement& outer, const ast::Statement& pre
   return result;
 }
 
-bool SameColumn(const ResultColumn& a, const ResultColumn& b) {
-  return a.name == b.name && a.type == b.type;
-}
-
 }  // namespace
 
-CommandPtr Start(const ast::Prepare& prepare, CommandContext& context) {
+std::shared_ptr<const Script> ScriptOfPart(ast::Statement::Node part, const CommandContext& context) {
   // The offsets in the statement count from the start of all that was sent with it.
-  const ast::Statement& typed = context.statement;
+  const ast::Statement& whole = context.statement;
   const auto script =
-      std::make_shared<Script>(std::string(typed.offset, ' ').append(context.statement_text));
-  script->statements.push_back({prepare.statement->node, typed.offset, typed.length});
+      std::make_shared<Script>(std::string(whole.offset, ' ').append(context.statement_text));
+  script->statements.emplace_back(whole).node = std::move(part);
+  return script;
+}
 
-  CommandContext inner(context.session, script->statements[0], script->text);
-  inner.parameter_types.emplace();
+CommandPtr Start(const ast::Prepare& prepare, CommandContext& context) {
+  PreparedStatement prepared{.script = ScriptOfPart(prepare.statement->node, context), .from_sql = true};
   for (const ast::TypeName& type : prepare.types) {
-    inner.parameter_types->push_back(BindTypeName(type, inner.catalog()).Unconstrained());
+    prepared.parameter_types.push_back(BindTypeName(type, context.catalog()).Unconstrained());
   }
-  Statement description = DescribeCommand(inner);
-  auto prepared = std::make_shared<PreparedStatement>(
-      PreparedStatement{script, *inner.parameter_types, std::move(description)});
-  if (!context.session.prepared.emplace(prepare.name, std::move(prepared)).second) {
-    throw SqlError(SqlState::kDuplicatePreparedStatement,
-                   "prepared statement \"{}\" already exists", prepare.name);
-  }
+  AddPrepared(prepare.name, std::move(prepared), context.session);
   return Done("PREPARE");
 }
 
@@ -95,7 +87,9 @@ Statement Describe(const ast::Execute& execute, const CommandContext& context) {
 
 CommandPtr Start(const ast::Execute& execute, CommandContext& context) {
   StandIn::Parts parts{GetPrepared(execute, context)};
-  const auto& [script, types, description] = *parts.prepared;
+  const std::shared_ptr<const Script>& script = parts.prepared->script;
+  const std::vector<Type>& types = parts.prepared->parameter_types;
+  const Statement& description = parts.prepared->description;
   if (script->statements.empty()) return Done("EXECUTE");
   std::vector<Value> values;
   for (const ExprPtr& argument : BindExecuteArguments(execute, types, context.binding())) {
@@ -107,19 +101,48 @@ CommandPtr Start(const ast::Execute& execute, CommandContext& context) {
   parts.context = std::make_unique<CommandContext>(context.session, *parts.statement, script->text);
   parts.context->parameter_types = types;
   parts.context->parameters = std::move(values);
+  if (context.statement.As<ast::Execute>() != nullptr) parts.context->kept_plan = parts.prepared->kept_plan;
   try {
     parts.command = StartCommand(*parts.context);
-  } catch (const SqlError& error) {
-    // Its offset is in another text than the client has just sent.
-    throw SqlError(error.state(), "{}", error.message())
-        .Detail("{}", error.detail())
-        .Hint("{}", error.hint());
+  } catch (SqlError& error) {
+    error.Unplaced();
+    throw;
   }
-  if (context.statement.As<ast::Execute>() != nullptr && description.returns_rows &&
-      !std::ranges::equal(parts.command->columns(), description.columns, SameColumn)) {
-    throw SqlError(SqlState::kFeatureNotSupported, "cached plan must not change result type");
+  if (context.statement.As<ast::Execute>() != nullptr && description.returns_rows) {
+    RequireSameColumns(parts.command->columns(), description.columns);
   }
   return std::make_unique<StandIn>(std::move(parts));
 }
 
 }  // namespace threescore::commands
+
+namespace threescore {
+
+void AddPrepared(const std::string& name, PreparedStatement prepared, SessionContext& session) {
+  const Script& script = *prepared.script;
+  if (script.statements.empty()) {
+    for (const Type& type : prepared.parameter_types) {
+      prepared.description.parameter_types.push_back(type.id == TypeId::kUnknown ? 0 : type.oid());
+    }
+  } else {
+    CommandContext context(session, script.statements.front(), script.text);
+    context.parameter_types = std::move(prepared.parameter_types);
+    prepared.description = DescribeCommand(context);
+    prepared.parameter_types = std::move(*context.parameter_types);
+  }
+  prepared.created = session.statement_time();
+  if (!session.prepared.emplace(name, std::make_shared<PreparedStatement>(std::move(prepared))).second) {
+    throw SqlError(SqlState::kDuplicatePreparedStatement,
+                   "prepared statement \"{}\" already exists", name);
+  }
+}
+
+void RequireSameColumns(std::span<const ResultColumn> now, std::span<const ResultColumn> promised) {
+  const auto same = [](const ResultColumn& a, const ResultColumn& b) {
+    return a.name == b.name && a.type == b.type;
+  };
+  if (std::ranges::equal(now, promised, same)) return;
+  throw SqlError(SqlState::kFeatureNotSupported, "{}", kResultChangedMessage);
+}
+
+}  // namespace threescore

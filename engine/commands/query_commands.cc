@@ -1,6 +1,7 @@
 // SELECT.
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
+#include "engine/planner/draft/steps.h"
 
 namespace threescore::commands {
 namespace {
@@ -10,7 +11,9 @@ class Select final : public Command {
   Select(const BoundStatement& bound, const CommandContext& context)
       : Command(ResultKind::kRows, ResultColumns(bound)),
         context_(context),
-        unstarted_(MakePhysicalPlan(bound, context)) {}
+        unstarted_(MakePhysicalPlan(bound, context)) {
+    ForEachNode(*unstarted_, [&](const Plan& plan) { is_volatile_ |= planner::CallsVolatile(plan.step); });
+  }
 
   std::optional<Batch> Next() override {
     if (unstarted_) execution_ = StartExecution(*std::exchange(unstarted_, {}), context_);
@@ -20,11 +23,13 @@ class Select final : public Command {
     return batch;
   }
 
+  bool HasEffects() const override { return is_volatile_; }
   std::string Finish(uint64_t rows) override { return fmt::format("SELECT {}", rows); }
 
  private:
   const CommandContext& context_;
   std::optional<Query> unstarted_;
+  bool is_volatile_ = false;
   std::unique_ptr<Execution> execution_;
 };
 

@@ -1,6 +1,8 @@
 // The statements that change or show only the session: SET, SHOW, transaction control, DEALLOCATE
 // and DISCARD.
 #include "engine/commands/handlers.h"
+#include "engine/commands/notifications.h"
+#include "engine/commands/portal.h"
 #include "engine/commands/temporary.h"
 #include "engine/parser/parser.h"
 
@@ -109,6 +111,7 @@ CommandPtr Start(const ast::Show& show, CommandContext& context) {
   std::vector<std::vector<Value>> rows;
   if (show.name == "all") {
     for (const SettingDefinition& setting : AllSettings()) {
+      if (setting.Has(SettingDefinition::kUnlisted)) continue;
       rows.push_back({Value(std::string(setting.name)), Value(settings.Get(setting.name)),
                       Value(std::string(setting.description))});
     }
@@ -157,6 +160,9 @@ CommandPtr Start(const ast::Discard& discard, CommandContext& context) {
   if (discard.kind == kSequences) return Done("DISCARD SEQUENCES");
   DiscardTemporary(session);
   if (discard.kind == kTemporary) return Done("DISCARD TEMP");
+  session.portals->CloseAll();
+  session.mailbox->Unlisten(std::nullopt, session.epoch());
+  session.transaction.locks().ReleaseAllLasting();
   Start(ast::Deallocate{}, context);
   session.settings.Set("session_authorization", std::nullopt, /*local=*/false);
   session.settings.ResetAll();

@@ -2,6 +2,8 @@
 
 #include "engine/commands/access/session_roles.h"
 #include "engine/commands/enforce_keys.h"
+#include "engine/commands/notifications.h"
+#include "engine/commands/portal.h"
 #include "engine/commands/temporary.h"
 #include "engine/commands/unique_keys.h"
 #include "engine/types/time_zone.h"
@@ -10,21 +12,28 @@ namespace threescore {
 
 SessionContext::SessionContext(CatalogStore& store, const Cluster& cluster,
                                SessionDirectory& directory, const Role& user, Oid database,
-                               const NamedValues& startup_settings, NoticeHandler on_notice)
+                               const NamedValues& startup_settings, NoticeHandler on_notice, ClientLink link)
     : store(store),
       cluster(cluster),
       directory(directory),
       login{user.oid, user.name, user.superuser},
       database(database),
       transaction(store),
-      member(directory, database),
-      settings(login, std::bind_front(commands::GuardSetting, std::ref(*this)), startup_settings),
-      on_notice_(std::move(on_notice)) {}
+      settings(login, std::bind_front(commands::GuardSetting, std::ref(*this)), startup_settings, link.server_settings),
+      member(directory, login.oid, database, settings, std::move(link)),
+      mailbox(std::make_unique<Mailbox>(directory.notifications(), database, member.id())),
+      portals(std::make_unique<Portals>()),
+      on_notice_(std::move(on_notice)) {
+  transaction.locks().set_session(member.id());
+}
 
 SessionContext::~SessionContext() {
+  portals->CloseAll();
+  // Whoever sees the session leave the directory must find its locks free.
+  transaction.Rollback();
+  transaction.locks().ReleaseAllLasting();
   if (temporary.schema == 0) return;
   try {
-    transaction.Rollback();
     commands::RemoveTemporarySchema(store, database, temporary.schema);
   } catch (...) {  // NOLINT(bugprone-empty-catch): the next start removes it.
   }
@@ -41,15 +50,14 @@ void SessionContext::Warn(const SqlError& warning) const {
 
 void SessionContext::StartStatement() {
   statement_time_ = CurrentInstant();
-  if (transaction_time_ == 0) transaction_time_ = statement_time_;
+  if (transaction_time_ != 0) return;
+  transaction_time_ = statement_time_;
+  member.StartTransaction(transaction_time_);
 }
 
 CatalogView SessionContext::Snapshot() {
   settings.NoteQuery();
-  const std::string isolation = settings.Get("transaction_isolation");
-  if (isolation == "repeatable read" || isolation == "serializable") {
-    transaction.Freeze();
-  }
+  if (settings.modes().repeatable) transaction.Freeze();
   return Peek();
 }
 
@@ -63,7 +71,7 @@ CatalogView SessionContext::Peek() {
 }
 
 void SessionContext::NoteReads(const Query& plan) {
-  if (!transaction.frozen() || settings.Get("transaction_isolation") != "serializable") return;
+  if (!transaction.frozen() || !settings.modes().serializable) return;
   ForEachNode(plan, [&](const Plan& node) {
     if (const auto* scan = std::get_if<Scan>(&node.step)) {
       transaction.NoteRead(database, scan->table->shape.oid);
@@ -71,8 +79,30 @@ void SessionContext::NoteReads(const Query& plan) {
   });
 }
 
+LockManager::Outcome SessionContext::AcquireLock(LockRequest request, std::string_view name, bool no_wait, bool lasting) {
+  using enum LockManager::Outcome;
+  const auto acquire = [&](std::optional<std::chrono::milliseconds> patience) {
+    return transaction.locks().Acquire(request, patience, member.cancellation(), lasting);
+  };
+  LockManager::Outcome outcome = acquire(std::chrono::milliseconds(0));
+  if (outcome != kTimedOut || no_wait) return outcome;
+  const SessionDirectory::Waiting waiting(member, {"Lock", request.advisory_space != 0 ? "advisory" : "relation"});
+  const std::chrono::milliseconds limit = settings.current()->lock_timeout;
+  outcome = acquire(limit.count() != 0 ? std::optional(limit) : std::nullopt);
+  if (outcome == kTimedOut) {
+    throw SqlError(SqlState::kLockNotAvailable, "canceling statement due to lock timeout");
+  }
+  if (outcome != kDeadlock) return outcome;
+  member.Count(&DatabaseActivity::deadlocks);
+  throw SqlError(SqlState::kDeadlockDetected, "deadlock detected")
+      .Detail("\"{}\" is locked by a transaction that waits for this one.", name)
+      .Hint("The transaction might succeed if retried.");
+}
+
 void SessionContext::Commit() {
   try {
+    portals->PrepareCommit();
+    mailbox->PrepareCommit();
     commands::CheckDeferredKeys(*this);
     End();
     commands::RunOnCommit(*this);
@@ -83,9 +113,15 @@ void SessionContext::Commit() {
   }
   key_checks = {};
   settings.Commit();
+  portals->Commit();
+  mailbox->Commit();
+  member.EndTransaction(/*committed=*/true);
 }
 
 void SessionContext::Rollback() {
+  portals->Undo(0);
+  mailbox->Undo(0);
+  member.EndTransaction(/*committed=*/false);
   End();
   key_checks = {};
   transaction.Rollback();
@@ -138,7 +174,8 @@ size_t SessionContext::FindSavepoint(std::string_view name) const {
 
 void SessionContext::ReturnTo(size_t savepoint) {
   savepoints_.resize(savepoint + 1);
-  if (close_portals) close_portals(savepoints_.back().epoch);
+  portals->Undo(savepoints_.back().epoch);
+  mailbox->Undo(savepoints_.back().epoch);
   transaction.RollbackTo(savepoint);
   settings.RollbackTo(savepoint);
   key_checks.saved_modes.resize(savepoint + 1);
@@ -146,7 +183,6 @@ void SessionContext::ReturnTo(size_t savepoint) {
 }
 
 void SessionContext::End() {
-  if (close_portals) close_portals(0);
   savepoints_.clear();
   status_ = TransactionStatus::kIdle;
   transaction_time_ = 0;
@@ -165,7 +201,7 @@ void SessionContext::RequireOwnTransaction(std::string_view command) const {
 }
 
 void SessionContext::RequireWritable(std::string_view command) const {
-  if (settings.Get("transaction_read_only") == "off") return;
+  if (!settings.modes().read_only) return;
   throw SqlError(SqlState::kReadOnlySqlTransaction, "cannot execute {} in a read-only transaction",
                  command);
 }

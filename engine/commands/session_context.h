@@ -21,6 +21,8 @@
 
 namespace threescore {
 
+class Mailbox;
+class Portals;
 class SessionMonitor;
 struct PreparedStatement;
 
@@ -28,7 +30,7 @@ class SessionContext {
  public:
   SessionContext(CatalogStore& store, const Cluster& cluster, SessionDirectory& directory,
                  const Role& user, Oid database, const NamedValues& startup_settings,
-                 NoticeHandler on_notice);
+                 NoticeHandler on_notice, ClientLink link = {});
   ~SessionContext();
 
   // Both heed client_min_messages.
@@ -43,6 +45,9 @@ class SessionContext {
   CatalogView Peek();
   // Tells SERIALIZABLE which tables a logical plan reads.
   void NoteReads(const Query& plan);
+
+  // Gives kTimedOut only for `no_wait`. Throws 55P03 after lock_timeout, or 40P01 with the `name`.
+  LockManager::Outcome AcquireLock(LockRequest request, std::string_view name, bool no_wait, bool lasting = false);
 
   // What BEGIN does: the statements of the implicit transaction become part of the block.
   void EnterBlock() { status_ = TransactionStatus::kInBlock; }
@@ -59,7 +64,7 @@ class SessionContext {
   void Save(std::string name);
   void RollbackTo(std::string_view name);
   void Release(std::string_view name);
-  // Rises with each savepoint, and so dates a portal.
+  // Rises with each savepoint, and so dates a portal or a notification.
   uint64_t epoch() const { return epoch_; }
 
   // Whether other statements share the transaction: in a block, or a query of several.
@@ -79,8 +84,8 @@ class SessionContext {
   const SessionRole login;  // Who connected. The settings say who the session is now.
   Oid database;
   Transaction transaction;
-  SessionDirectory::Member member;
   Settings settings;
+  SessionDirectory::Member member;
   SeededRandom seeded_random;
   std::map<std::string, std::shared_ptr<const PreparedStatement>> prepared;
 
@@ -103,8 +108,8 @@ class SessionContext {
 
   bool query_has_several = false;
   size_t finished_statements = 0;  // In this transaction.
-  // Stops the portals of this epoch and later ones, before their work is ended or undone.
-  std::function<void(uint64_t epoch)> close_portals;
+  const std::unique_ptr<Mailbox> mailbox;
+  const std::unique_ptr<Portals> portals;
 
  private:
   struct Savepoint {

@@ -1,20 +1,27 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "engine/base/cancellation.h"
 #include "engine/catalog/catalog.h"
+#include "engine/commands/activity.h"
 
 namespace threescore {
 
-// The open sessions of a warehouse, and the ways to interrupt them. Thread safe.
+class NotificationHub;
+class Settings;
+
+// The open sessions of a warehouse, what they are doing, and the ways to interrupt them. Thread safe.
 class SessionDirectory {
   using Clock = std::chrono::steady_clock;
 
@@ -22,16 +29,27 @@ class SessionDirectory {
   // A session's entry, for as long as it lives.
   class Member {
    public:
-    Member(SessionDirectory& directory, Oid database);
+    Member(SessionDirectory& directory, Oid role, Oid database, const Settings& settings, ClientLink link);
     Member(const Member&) = delete;
     Member& operator=(const Member&) = delete;
     ~Member();
 
     int32_t id() const { return id_; }
     const Cancellation& cancellation() const { return cancellation_; }
+    const ClientLink& link() const { return link_; }
+    SessionActivity activity() const;
 
-    // Cancel() has effect only while the session is busy, and ends with that.
-    void SetBusy(bool busy);
+    // Cancel() has effect only while the session is active, and ends with that.
+    void SetState(SessionActivity::State state);
+    void SetQuery(std::shared_ptr<const std::string> text);
+    void SetWait(WaitEvent wait);
+    void StartTransaction(int64_t time);
+    // Does nothing if none has started.
+    void EndTransaction(bool committed);
+    // 0 if the transaction has none yet and is not to `assign` one. They rise, also across restarts.
+    uint64_t TransactionId(bool assign);
+    void Count(uint64_t DatabaseActivity::* counter, uint64_t amount = 1);
+
     void Cancel();
     // Cancels the session unless StopTimer() comes within `limit`. Does nothing if that is 0 or the
     // timer runs already.
@@ -44,16 +62,52 @@ class SessionDirectory {
     friend class SessionDirectory;
     void Terminate();
     void TimeOut();
+    DatabaseActivity Totals() const;
 
     SessionDirectory& directory_;
-    const Oid database_;
+    const Oid role_, database_;
+    const Settings& settings_;
+    const ClientLink link_;
+    const int64_t started_;
     int32_t id_ = 0;
     bool timing_ = false;                                    // Only for the session's own thread.
     Clock::time_point deadline_ = Clock::time_point::max();  // Guarded by the directory's mutex.
     mutable std::mutex mutex_;
-    bool busy_ = false, timed_out_ = false;
+    bool timed_out_ = false;
+    SessionActivity::State state_ = SessionActivity::State::kIdle;
+    WaitEvent wait_;
+    std::shared_ptr<const std::string> query_;
+    int64_t transaction_start_ = 0, query_start_ = 0, state_change_;
+    uint64_t query_count_ = 0, transaction_id_ = 0;
+    DatabaseActivity counters_{.sessions = 1};
     Cancellation cancellation_;
   };
+
+  // Shows a wait for as long as it lives.
+  class Waiting {
+   public:
+    Waiting(Member& member, WaitEvent wait) : member_(member) { member.SetWait(wait); }
+    Waiting(const Waiting&) = delete;
+    Waiting& operator=(const Waiting&) = delete;
+    ~Waiting() { member_.SetWait({}); }
+
+   private:
+    Member& member_;
+  };
+
+  SessionDirectory();
+  ~SessionDirectory();
+
+  // These two ask for no privilege and hide nothing: session_access.h is for users.
+  std::vector<SessionActivity> Sessions() const;
+  // False if there is no such session. `permit` sees its role first, and may throw.
+  bool Interrupt(int32_t pid, Interruption how, const std::function<void(Oid)>& permit);
+  // False if the session is still there after `limit`.
+  bool AwaitExit(int32_t pid, std::chrono::milliseconds limit, const Cancellation& cancellation);
+  // Those that have had a session.
+  std::map<Oid, DatabaseActivity> Databases() const;
+  int64_t start_time() const { return start_time_; }
+  NotificationHub& notifications() { return *notifications_; }
 
   // Calls `drop` while no session uses the database or can connect. With `force` its sessions are
   // terminated; otherwise they get a few seconds to close, and then this throws 55006.
@@ -66,7 +120,11 @@ class SessionDirectory {
  private:
   void WatchDeadlines(const std::stop_token& stop);
 
-  std::mutex mutex_;
+  const int64_t start_time_;
+  std::atomic<uint64_t> last_transaction_id_;
+  const std::unique_ptr<NotificationHub> notifications_;
+  mutable std::mutex mutex_;
+  std::map<Oid, DatabaseActivity> of_closed_sessions_;
   std::condition_variable left_;
   std::map<int32_t, Member*> members_;
   int32_t last_id_ = 0;

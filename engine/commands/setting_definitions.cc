@@ -1,400 +1,176 @@
-// The table of settings, and the checks of their values.
 #include "engine/commands/setting_definitions.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <cfloat>
+#include <unordered_map>
 
-#include "engine/base/error.h"
-#include "engine/types/datetime_text.h"
+#include "engine/commands/setting_types.h"
 
 namespace threescore {
 namespace {
 
-using Setting = SettingDefinition;
-using Words = std::initializer_list<std::string_view>;
+using namespace setting_types;
+using enum SettingDefinition::Flags;
 
-bool IsAmong(std::string_view word, Words words) { return std::ranges::count(words, word) > 0; }
+constexpr SettingType kDuration = Integer(0, INT32_MAX, "ms");
+constexpr SettingType kSeconds = Integer(0, INT32_MAX, "s");
+constexpr SettingType kIsolation = OneOf("serializable,repeatable read,read committed,read uncommitted");
+constexpr SettingType kCost = Real(0, DBL_MAX);
 
-std::string_view SkipSpaces(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t\n\r\f"), text.size()));
-}
+// PostgreSQL's categories.
+constexpr std::string_view kBehavior = "Client Connection Defaults / Statement Behavior";
+constexpr std::string_view kFormatting = "Client Connection Defaults / Locale and Formatting";
+constexpr std::string_view kCompatibility = "Version and Platform Compatibility / Previous PostgreSQL Versions";
+constexpr std::string_view kConnections = "Connections and Authentication / Connection Settings";
+constexpr std::string_view kLogging = "Reporting and Logging / What to Log";
+constexpr std::string_view kMemory = "Resource Usage / Memory";
+constexpr std::string_view kWorkers = "Resource Usage / Asynchronous Behavior";
+constexpr std::string_view kMethods = "Query Tuning / Planner Method Configuration";
+constexpr std::string_view kCosts = "Query Tuning / Planner Cost Constants";
+constexpr std::string_view kPlanning = "Query Tuning / Other Planner Options";
+constexpr std::string_view kPresets = "Preset Options";
+constexpr std::string_view kWal = "Write-Ahead Log / Settings";
 
-SqlError Invalid(const Setting& setting, std::string_view value) {
-  return {SqlState::kInvalidParameterValue, "invalid value for parameter \"{}\": \"{}\"",
-          setting.name, value};
-}
+constexpr std::string_view kOwnPlanner = "No effect: it steers PostgreSQL's planner.";
+constexpr std::string_view kOwnMemory = "No effect: the server has one memory limit.";
+constexpr std::string_view kOwnWorkers = "No effect: all queries share the server's threads.";
+constexpr std::string_view kOwnSockets = "No effect: the server sets up its sockets.";
 
-SqlError CannotHonour(const Setting& setting, std::string_view value) {
-  return NotSupported(fmt::format("the value \"{}\" for parameter \"{}\"", value, setting.name));
-}
-
-std::string OneOf(const Setting& setting, std::string_view value, Words honoured,
-                  Words refused = {}) {
-  std::string word = Lowercase(value);
-  if (IsAmong(word, honoured)) return word;
-  throw IsAmong(word, refused) ? CannotHonour(setting, value) : Invalid(setting, value);
-}
-
-// Refuses all but the initial value.
-template <auto Normalize>
-std::string Fixed(const Setting& setting, std::string_view value) {
-  std::string normalized = Normalize(setting, value);
-  if (normalized != setting.initial) throw CannotHonour(setting, value);
-  return normalized;
-}
-
-std::string Text(const Setting&, std::string_view value) { return std::string(value); }
-
-std::string Switch(const Setting& setting, std::string_view value) {
-  const std::optional<bool> on = ParseSwitch(value);
-  if (!on) {
-    throw SqlError(SqlState::kInvalidParameterValue, "parameter \"{}\" requires a Boolean value",
-                   setting.name);
-  }
-  return *on ? "on" : "off";
-}
-
-struct Unit {
-  std::string_view name;
-  int64_t size;
+// In the order of their names, ignoring case.
+constexpr SettingDefinition kSettings[] = {
+    {"application_name", "", {ApplicationName}, kLogging, "The client's name for itself.", kReported},
+    {"array_nulls", "on", kSwitch, kCompatibility, "NULL in an array's text is a null.", kFixed},
+    {"backslash_quote", "safe_encoding", OneOf("safe_encoding,on,off"), kCompatibility, "Whether E'...' may escape a quote with a backslash.", kFixed},
+    {"block_size", "8192", Integer(8192, 8192), kPresets, "The unit of pg_class.relpages.", kPreset},
+    {"bytea_output", "hex", OneOf("escape,hex"), kBehavior, "How bytea is printed."},
+    {"check_function_bodies", "on", kSwitch, kBehavior, "Whether CREATE FUNCTION checks a body that is a string."},
+    {"client_connection_check_interval", "0", kDuration, kConnections, kOwnSockets},
+    {"client_encoding", "UTF8", {ClientEncoding}, kFormatting, "The client's character set.", kReported},
+    {"client_min_messages", "notice", OneOf("debug5,debug4,debug3,debug2,debug1,log,notice,warning,error", MessageLevel), kBehavior, "The least level of message that is sent."},
+    {"constraint_exclusion", "partition", OneOf("partition,on,off"), kPlanning, kOwnPlanner},
+    {"cpu_index_tuple_cost", "0.005", kCost, kCosts, kOwnPlanner},
+    {"cpu_operator_cost", "0.0025", kCost, kCosts, kOwnPlanner},
+    {"cpu_tuple_cost", "0.01", kCost, kCosts, kOwnPlanner},
+    {"cursor_tuple_fraction", "0.1", Real(0, 1), kPlanning, kOwnPlanner},
+    {"data_checksums", "on", kSwitch, kPresets, "Every stored block has a checksum.", kPreset},
+    {"DateStyle", "ISO, MDY", {NameList}, kFormatting, "How dates are printed and read.", kReported | kList},
+    {"deadlock_timeout", "1s", Integer(1, INT32_MAX, "ms"), "Lock Management", "No effect: a deadlock is found at once."},
+    {"default_statistics_target", "100", Integer(1, 10000), kPlanning, kOwnPlanner},
+    {"default_table_access_method", "heap", kText, kBehavior, "No effect: tables are column stores.", kFixed},
+    {"default_tablespace", "", kText, kBehavior, "No effect: there are no tablespaces.", kFixed},
+    {"default_text_search_config", "pg_catalog.simple", kText, kFormatting, "No effect: there is no text search."},
+    {"default_toast_compression", "pglz", OneOf("pglz,lz4"), kBehavior, "No effect: each block gets the encoding that suits it."},
+    {"default_transaction_deferrable", "off", kSwitch, kBehavior, "transaction_deferrable at the start."},
+    {"default_transaction_isolation", "read committed", kIsolation, kBehavior, "transaction_isolation at the start."},
+    {"default_transaction_read_only", "off", kSwitch, kBehavior, "transaction_read_only at the start.", kReported},
+    {"default_with_oids", "off", kSwitch, kCompatibility, "Tables have no oid column.", kFixed | kUnlisted},
+    {"effective_cache_size", "4GB", Integer(1, INT32_MAX, "8kB"), kCosts, kOwnPlanner},
+    {"effective_io_concurrency", "1", Integer(0, 1000), kWorkers, kOwnWorkers},
+    {"enable_async_append", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_bitmapscan", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_gathermerge", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_hashagg", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_hashjoin", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_incremental_sort", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_indexonlyscan", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_indexscan", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_material", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_memoize", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_mergejoin", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_nestloop", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_parallel_append", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_parallel_hash", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_partition_pruning", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_partitionwise_aggregate", "off", kSwitch, kMethods, kOwnPlanner},
+    {"enable_partitionwise_join", "off", kSwitch, kMethods, kOwnPlanner},
+    {"enable_seqscan", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_sort", "on", kSwitch, kMethods, kOwnPlanner},
+    {"enable_tidscan", "on", kSwitch, kMethods, kOwnPlanner},
+    {"escape_string_warning", "on", kSwitch, kCompatibility, "No effect: strings conform to the standard."},
+    {"extra_float_digits", "1", Integer(-15, 3), kFormatting, "Above 0, floats are printed exactly."},
+    {"from_collapse_limit", "8", Integer(1), kPlanning, kOwnPlanner},
+    {"geqo", "on", kSwitch, "Query Tuning / Genetic Query Optimizer", kOwnPlanner},
+    {"hash_mem_multiplier", "2", Real(1, 1000), kMemory, kOwnMemory},
+    {"idle_in_transaction_session_timeout", "0", kDuration, kBehavior, "How long a transaction may wait for its client."},
+    {"idle_session_timeout", "0", kDuration, kBehavior, "How long a session may be idle between transactions."},
+    {"in_hot_standby", "off", kSwitch, kPresets, "Whether this server is a standby.", kReported | kPreset},
+    {"integer_datetimes", "on", kSwitch, kPresets, "Times are counts of microseconds.", kReported | kPreset},
+    {"IntervalStyle", "postgres", OneOf("postgres,postgres_verbose,sql_standard,iso_8601"), kFormatting, "How intervals are printed.", kReported},
+    {"is_superuser", "on", kSwitch, kPresets, "Whether the user is a superuser.", kReported | kPreset | kUnlisted},
+    {"jit", "off", kSwitch, kPlanning, "No effect: queries are not compiled."},
+    {"join_collapse_limit", "8", Integer(1), kPlanning, kOwnPlanner},
+    {"lc_collate", "C.UTF-8", kText, kPresets, "The locale that orders text.", kPreset},
+    {"lc_ctype", "C.UTF-8", kText, kPresets, "The locale that classifies characters.", kPreset},
+    {"lc_messages", "C.UTF-8", {Locale}, kFormatting, "The locale of messages."},
+    {"lc_monetary", "C.UTF-8", {Locale}, kFormatting, "The locale of money."},
+    {"lc_numeric", "C.UTF-8", {Locale}, kFormatting, "The locale of numbers."},
+    {"lc_time", "C.UTF-8", {Locale}, kFormatting, "The locale of dates and times."},
+    {"lock_timeout", "0", kDuration, kBehavior, "How long a statement may wait for one lock."},
+    {"maintenance_work_mem", "64MB", Integer(1024, INT32_MAX, "kB"), kMemory, kOwnMemory},
+    {"max_connections", "100", Integer(1, 262143), kConnections, "The most sessions at a time.", kOfServer},
+    {"max_function_args", "100", Integer(100, 100), kPresets, "The most arguments of a function, for drivers that ask.", kPreset},
+    {"max_identifier_length", "63", Integer(63, 63), kPresets, "The most bytes in a name.", kPreset},
+    {"max_index_keys", "32", Integer(32, 32), kPresets, "The most columns in an index, for drivers that ask.", kPreset},
+    {"max_parallel_maintenance_workers", "2", Integer(0, 1024), kWorkers, kOwnWorkers},
+    {"max_parallel_workers", "8", Integer(0, 1024), kWorkers, kOwnWorkers},
+    {"max_parallel_workers_per_gather", "2", Integer(0, 1024), kWorkers, kOwnWorkers},
+    {"max_prepared_transactions", "0", Integer(0, 262143), kMemory, "There are no prepared transactions.", kOfServer},
+    {"parallel_setup_cost", "1000", kCost, kCosts, kOwnPlanner},
+    {"parallel_tuple_cost", "0.1", kCost, kCosts, kOwnPlanner},
+    {"password_encryption", "scram-sha-256", OneOf("md5,scram-sha-256"), "Connections and Authentication / Authentication", "How passwords are kept.", kFixed},
+    {"plan_cache_mode", "auto", OneOf("auto,force_generic_plan,force_custom_plan"), kPlanning, "With force_custom_plan, a prepared statement is planned each time."},
+    {"port", "5460", Integer(1, 65535), kConnections, "The port on which the server listens.", kOfServer},
+    {"quote_all_identifiers", "off", kSwitch, kCompatibility, "Whether printed SQL quotes every name.", kFixed},
+    {"random_page_cost", "4", kCost, kCosts, kOwnPlanner},
+    {"role", "none", kText, kBehavior, "The role taken in place of the user.", kUnlisted},
+    {"row_security", "on", kSwitch, kBehavior, "If off, a query that a row policy would filter fails."},
+    {"search_path", "\"$user\", public", {NameList}, kBehavior, "The schemas in which names are looked up.", kList | kQuoted},
+    {"seq_page_cost", "1", kCost, kCosts, kOwnPlanner},
+    {"server_encoding", "UTF8", kText, kPresets, "The character set of stored text.", kReported | kPreset},
+    {"server_version", "15.1 (Threescore)", kText, kPresets, "The PostgreSQL release whose SQL is spoken.", kReported | kPreset},
+    {"server_version_num", "150001", Integer(150001, 150001), kPresets, "server_version as a number.", kPreset},
+    {"session_authorization", "postgres", kText, kBehavior, "The session's user.", kReported | kUnlisted},
+    {"session_replication_role", "origin", OneOf("origin,replica,local"), kBehavior, "Foreign keys are always enforced.", kFixed},
+    {"ssl", "off", kSwitch, "Connections and Authentication / SSL", "Whether the server offers TLS.", kOfServer},
+    {"standard_conforming_strings", "on", kSwitch, kCompatibility, "A backslash in '...' is no escape.", kReported | kFixed},
+    {"statement_timeout", "0", kDuration, kBehavior, "How long a statement may take."},
+    {"synchronize_seqscans", "on", kSwitch, kCompatibility, "No effect: scans are independent."},
+    {"synchronous_commit", "on", OneOf("local,remote_write,remote_apply,on,off"), kWal, "No effect: every commit is durable."},
+    {"tcp_keepalives_count", "0", Integer(0), kConnections, kOwnSockets},
+    {"tcp_keepalives_idle", "0", kSeconds, kConnections, kOwnSockets},
+    {"tcp_keepalives_interval", "0", kSeconds, kConnections, kOwnSockets},
+    {"tcp_user_timeout", "0", kDuration, kConnections, kOwnSockets},
+    {"temp_buffers", "8MB", Integer(100, 1073741823, "8kB"), kMemory, kOwnMemory},
+    {"temp_tablespaces", "", kText, kBehavior, "No effect: there are no tablespaces.", kFixed},
+    {"TimeZone", "UTC", {Zone}, kFormatting, "The zone in which times are printed and read.", kReported},
+    {"timezone_abbreviations", "Default", kText, kFormatting, "The set of abbreviations of time zones.", kFixed},
+    {"transaction_deferrable", "off", kSwitch, kBehavior, "No effect: readers neither wait nor fail.", kPerTransaction},
+    {"transaction_isolation", "read committed", kIsolation, kBehavior, "This transaction's isolation level.", kPerTransaction},
+    {"transaction_read_only", "off", kSwitch, kBehavior, "Whether this transaction refuses to write.", kPerTransaction},
+    {"transform_null_equals", "off", kSwitch, "Version and Platform Compatibility / Other Platforms and Clients", "Whether = NULL means IS NULL.", kFixed},
+    {"wal_level", "minimal", OneOf("minimal,replica,logical"), kWal, "There is no log to replicate from.", kOfServer},
+    {"work_mem", "4MB", Integer(64, INT32_MAX, "kB"), kMemory, kOwnMemory},
+    {"xmlbinary", "base64", OneOf("base64,hex"), kBehavior, "No effect: there is no xml type."},
+    {"xmloption", "content", OneOf("content,document"), kBehavior, "No effect: there is no xml type."},
 };
-
-// Each from the largest down.
-constexpr Unit kTimeUnits[] = {
-    {"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000}, {"s", 1000}, {"ms", 1}};
-constexpr Unit kSizeUnits[] = {{"TB", 1 << 30}, {"GB", 1 << 20}, {"MB", 1 << 10}, {"kB", 1}};
-
-std::string Quantity(const Setting& setting, std::string_view value, int64_t min, int64_t max,
-                     std::span<const Unit> units) {
-  const std::string_view text = SkipSpaces(value);
-  double count = 0;
-  const auto [end, failure] = std::from_chars(text.begin(), text.end(), count);
-  const std::string_view suffix = SkipSpaces({end, text.end()});
-  const auto given = std::ranges::find(units, suffix, &Unit::name);
-  if (failure != std::errc() || (!suffix.empty() && given == units.end())) {
-    throw Invalid(setting, value);
-  }
-  const double rounded = std::rint(count * (suffix.empty() ? 1 : given->size));
-  if (!(std::abs(rounded) <= INT32_MAX)) throw Invalid(setting, value);
-  const auto amount = static_cast<int64_t>(rounded);
-  if (amount < min || amount > max) {
-    throw SqlError(SqlState::kInvalidParameterValue,
-                   "{} is outside the valid range for parameter \"{}\" ({} .. {})", amount,
-                   setting.name, min, max);
-  }
-  for (const Unit& unit : units) {
-    if (amount == 0 || amount % unit.size != 0) continue;
-    return fmt::format("{}{}", amount / unit.size, unit.name);
-  }
-  return std::to_string(amount);
-}
-
-std::string Duration(const Setting& setting, std::string_view value) {
-  return Quantity(setting, value, 0, INT32_MAX, kTimeUnits);
-}
-
-std::string Kilobytes(const Setting& setting, std::string_view value) {
-  return Quantity(setting, value, 64, INT32_MAX, kSizeUnits);
-}
-
-std::string CommitLevel(const Setting& setting, std::string_view value) {
-  if (ParseSwitch(value)) return Switch(setting, value);
-  return OneOf(setting, value, {"local", "remote_write", "remote_apply"});
-}
-
-std::string FloatDigits(const Setting& setting, std::string_view value) {
-  return Quantity(setting, value, -15, 3, {});
-}
-
-std::string ApplicationName(const Setting&, std::string_view value) {
-  std::string name(value.substr(0, 63));
-  std::ranges::replace_if(name, [](char c) { return !absl::ascii_isprint(c); }, '?');
-  return name;
-}
-
-// Encodings' names are compared by their letters and digits.
-std::string EncodingKey(std::string_view encoding) {
-  std::string key = Lowercase(encoding);
-  std::erase_if(key, [](char c) { return !absl::ascii_isalnum(c); });
-  return key;
-}
-
-std::string ClientEncoding(const Setting& setting, std::string_view value) {
-  if (NamesUtf8(value)) return "UTF8";
-  const std::string key = EncodingKey(value);
-  if (key == "sqlascii") return "SQL_ASCII";  // Asks for no conversion.
-  const Words families = {"latin",    "win",  "iso", "euc", "koi8",  "sjis",
-                          "shiftjis", "big5", "gb",  "uhc", "johab", "mule"};
-  const bool exists = std::ranges::any_of(families, [&](auto f) { return key.starts_with(f); });
-  throw exists ? CannotHonour(setting, value) : Invalid(setting, value);
-}
-
-std::vector<std::string> RequireNames(const Setting& setting, std::string_view value) {
-  std::optional<std::vector<std::string>> names = SplitNames(value);
-  if (!names) throw Invalid(setting, value).Detail("List syntax is invalid.");
-  return std::move(*names);
-}
-
-std::string NameList(const Setting& setting, std::string_view value) {
-  RequireNames(setting, value);
-  return std::string(value);
-}
-
-// Each in the order of its enumeration.
-constexpr std::string_view kDateOutputs[] = {"ISO", "SQL", "Postgres", "German"};
-constexpr std::string_view kDateOrders[] = {"MDY", "DMY", "YMD"};
-constexpr std::string_view kIntervalOutputs[] = {"postgres", "postgres_verbose", "sql_standard",
-                                                 "iso_8601"};
-
-template <typename Enum>
-std::optional<Enum> FindWord(std::span<const std::string_view> words, std::string_view word) {
-  const auto found = std::ranges::find(words, Lowercase(word), Lowercase);
-  return found == words.end() ? std::nullopt
-                              : std::optional(static_cast<Enum>(found - words.begin()));
-}
-
-struct DateStyleParts {
-  std::optional<DateOutput> output;
-  std::optional<DateOrder> order;
-};
-
-DateStyleParts ReadDateStyle(std::string_view value) {
-  const Setting& setting = *FindSettingDefinition("DateStyle");
-  DateStyleParts parts;
-  const auto set = [&](auto& part, auto choice) {
-    if (part && part != choice) {
-      throw Invalid(setting, value).Detail("Conflicting \"datestyle\" specifications.");
-    }
-    part = choice;
-  };
-  bool defaults = false;
-  for (const std::string& given : RequireNames(setting, value)) {
-    std::string word = Lowercase(given);
-    if (word.starts_with("euro")) word = "dmy";
-    if (word.starts_with("noneuro") || word == "us") word = "mdy";
-    if (word.starts_with("postgres")) word = "postgres";
-    if (const auto output = FindWord<DateOutput>(kDateOutputs, word)) {
-      set(parts.output, output);
-    } else if (const auto order = FindWord<DateOrder>(kDateOrders, word)) {
-      set(parts.order, order);
-    } else if (word == "default") {
-      defaults = true;
-    } else {
-      throw Invalid(setting, value).Detail("Unrecognized key word: \"{}\".", given);
-    }
-  }
-  if (defaults)
-    return {parts.output.value_or(DateOutput::kIso), parts.order.value_or(DateOrder::kMdy)};
-  if (parts.output == DateOutput::kGerman && !parts.order) parts.order = DateOrder::kDmy;
-  return parts;
-}
-
-std::string IntervalStyle(const Setting& setting, std::string_view value) {
-  if (!FindWord<IntervalOutput>(kIntervalOutputs, value)) throw Invalid(setting, value);
-  return Lowercase(value);
-}
-
-std::string ByteaOutput(const Setting& setting, std::string_view value) {
-  return OneOf(setting, value, {"hex", "escape"});
-}
-
-std::string Isolation(const Setting& setting, std::string_view value) {
-  return OneOf(setting, value,
-               {"read uncommitted", "read committed", "repeatable read", "serializable"});
-}
-
-std::string MessageLevel(const Setting& setting, std::string_view value) {
-  const std::string level = OneOf(setting, value,
-                                  {"debug", "debug1", "debug2", "debug3", "debug4", "debug5", "log",
-                                   "info", "notice", "warning", "error"});
-  return level == "debug" ? "debug2" : level;
-}
-
-std::string XmlOption(const Setting& setting, std::string_view value) {
-  return OneOf(setting, value, {"content", "document"});
-}
-
-std::string Locale(const Setting& setting, std::string_view value) {
-  if (!IsAmong(value, {"C", "POSIX", "C.UTF-8", "C.utf8"})) throw CannotHonour(setting, value);
-  return std::string(value);
-}
-
-// Of "-8" or "INTERVAL '-08:00'". NaN for anything else.
-double HoursIn(const Setting& setting, std::string_view value) {
-  constexpr std::string_view kOpening = "interval '";
-  if (double hours = 0; absl::SimpleAtod(std::string(value), &hours)) return hours;
-  if (!Lowercase(value).starts_with(kOpening) || !value.ends_with('\'')) return NAN;
-  const Interval offset =
-      ParseInterval(value.substr(kOpening.size(), value.size() - kOpening.size() - 1), -1,
-                    IntervalOutput::kPostgres);
-  if (offset.months != 0 || offset.days != 0) throw Invalid(setting, value);
-  return static_cast<double>(offset.microseconds) / kMicrosPerHour;
-}
-
-std::string Zone(const Setting& setting, std::string_view value) {
-  std::string name(value);
-  // A bare number or an interval counts east of Greenwich, where POSIX counts west.
-  if (const double hours = HoursIn(setting, value); std::abs(hours) < 168) {
-    const int seconds = static_cast<int>(std::abs(hours) * 3600 + 1e-6);
-    std::string offset = fmt::format("{:02}", seconds / 3600);
-    if (seconds % 3600 != 0) offset += fmt::format(":{:02}", seconds / 60 % 60);
-    if (seconds % 60 != 0) offset += fmt::format(":{:02}", seconds % 60);
-    name = hours < 0 ? fmt::format("<-{0}>+{0}", offset) : fmt::format("<+{0}>-{0}", offset);
-  }
-  if (!TimeZone::Find(name)) throw Invalid(setting, value);
-  return TimeZone::Spelling(name);
-}
-
-using enum Setting::Flags;
-
-constexpr Setting kSettings[] = {
-    {"application_name", "", ApplicationName, "The client's name for itself.", kReported},
-    {"array_nulls", "on", Fixed<Switch>, "NULL in an array's text is a null."},
-    {"bytea_output", "hex", ByteaOutput, "How bytea is printed."},
-    {"check_function_bodies", "on", Switch,
-     "Whether CREATE FUNCTION checks a body that is a string."},
-    {"client_encoding", "UTF8", ClientEncoding, "The client's character set.", kReported},
-    {"client_min_messages", "notice", MessageLevel, "The least level of message that is sent."},
-    {"DateStyle", "ISO, MDY", NameList, "How dates are printed and read.", kReported | kList},
-    {"default_table_access_method", "heap", Fixed<Text>, "No effect: tables are column stores."},
-    {"default_tablespace", "", Fixed<Text>, "No effect: there are no tablespaces."},
-    {"default_transaction_deferrable", "off", Switch, "transaction_deferrable at the start."},
-    {"default_transaction_isolation", "read committed", Isolation,
-     "transaction_isolation at the start."},
-    {"default_transaction_read_only", "off", Switch, "transaction_read_only at the start.",
-     kReported},
-    {"escape_string_warning", "on", Switch, "No effect: strings conform to the standard."},
-    {"extra_float_digits", "1", FloatDigits, "Above 0, floats are printed exactly."},
-    {"idle_in_transaction_session_timeout", "0", Duration,
-     "How long a transaction may wait for its client."},
-    {"idle_session_timeout", "0", Duration, "How long a session may be idle between transactions."},
-    {"in_hot_standby", "off", nullptr, "Whether this server is a standby.", kReported},
-    {"integer_datetimes", "on", nullptr, "Times are counts of microseconds.", kReported},
-    {"IntervalStyle", "postgres", IntervalStyle, "How intervals are printed.", kReported},
-    {"is_superuser", "on", nullptr, "Whether the user is a superuser.", kReported},
-    {"jit", "off", Switch, "No effect: queries are not compiled."},
-    {"lc_collate", "C.UTF-8", nullptr, "The locale that orders text."},
-    {"lc_ctype", "C.UTF-8", nullptr, "The locale that classifies characters."},
-    {"lc_messages", "C.UTF-8", Locale, "The locale of messages."},
-    {"lc_monetary", "C.UTF-8", Locale, "The locale of money."},
-    {"lc_numeric", "C.UTF-8", Locale, "The locale of numbers."},
-    {"lc_time", "C.UTF-8", Locale, "The locale of dates and times."},
-    {"lock_timeout", "0", Duration, "How long a statement may wait for one lock."},
-    {"maintenance_work_mem", "64MB", Kilobytes, "No effect: the server has one memory limit."},
-    {"max_identifier_length", "63", nullptr, "The most bytes in a name."},
-    {"max_index_keys", "32", nullptr, "The most columns in an index, for drivers that ask."},
-    {"role", "none", Text, "The role taken in place of the user."},
-    {"row_security", "on", Switch, "If off, a query that a row policy would filter fails."},
-    {"search_path", "\"$user\", public", NameList, "The schemas in which names are looked up.",
-     kList | kQuoted},
-    {"server_encoding", "UTF8", nullptr, "The character set of stored text.", kReported},
-    {"server_version", "15.1 (Threescore)", nullptr, "The PostgreSQL release whose SQL is spoken.",
-     kReported},
-    {"server_version_num", "150001", nullptr, "server_version as a number."},
-    {"session_authorization", "postgres", Text, "The session's user.", kReported},
-    {"standard_conforming_strings", "on", Fixed<Switch>, "A backslash in '...' is no escape.",
-     kReported},
-    {"statement_timeout", "0", Duration, "How long a statement may take."},
-    {"synchronize_seqscans", "on", Switch, "No effect: scans are independent."},
-    {"synchronous_commit", "on", CommitLevel, "No effect: every commit is durable."},
-    {"TimeZone", "UTC", Zone, "The zone in which times are printed and read.", kReported},
-    {"transaction_deferrable", "off", Switch, "No effect: readers neither wait nor fail.",
-     kPerTransaction},
-    {"transaction_isolation", "read committed", Isolation, "This transaction's isolation level.",
-     kPerTransaction},
-    {"transaction_read_only", "off", Switch, "Whether this transaction refuses to write.",
-     kPerTransaction},
-    {"work_mem", "4MB", Kilobytes, "No effect: the server has one memory limit."},
-    {"xmloption", "content", XmlOption, "No effect: there is no xml type."},
-};
-
-// Takes one name from the front of `rest`.
-std::optional<std::string> TakeName(std::string_view& rest) {
-  if (!rest.starts_with('"')) {
-    const std::string_view word = rest.substr(0, rest.find_first_of(", \t\n\r\f"));
-    rest.remove_prefix(word.size());
-    return word.empty() ? std::nullopt : std::optional(Lowercase(word));
-  }
-  std::string name;
-  while (true) {
-    const size_t close = rest.find('"', 1);
-    if (close == std::string_view::npos) return std::nullopt;
-    name += rest.substr(1, close - 1);
-    rest.remove_prefix(close + 1);
-    if (!rest.starts_with('"')) return name;
-    name += '"';
-  }
-}
 
 }  // namespace
 
 std::span<const SettingDefinition> AllSettings() { return kSettings; }
 
 const SettingDefinition* FindSettingDefinition(std::string_view name) {
-  const Setting* found = std::ranges::find_if(kSettings, [&](const Setting& setting) {
-    return setting.name.size() == name.size() &&
-           (setting.name == name ||
-            std::ranges::equal(setting.name, name, {}, absl::ascii_tolower, absl::ascii_tolower));
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, const SettingDefinition*> by_name;
+    for (const SettingDefinition& setting : kSettings) by_name.emplace(setting.name, &setting);
+    return by_name;
+  }();
+  if (const auto found = kByName.find(name); found != kByName.end()) return found->second;
+  const SettingDefinition* found = std::ranges::find_if(kSettings, [&](const auto& setting) {
+    return std::ranges::equal(setting.name, name, {}, absl::ascii_tolower, absl::ascii_tolower);
   });
   return found != std::end(kSettings) ? found : nullptr;
-}
-
-std::string CompleteDateStyle(std::string_view value, const FormatSettings& current) {
-  const DateStyleParts parts = ReadDateStyle(value);
-  return fmt::format("{}, {}",
-                     kDateOutputs[static_cast<int>(parts.output.value_or(current.date_style))],
-                     kDateOrders[static_cast<int>(parts.order.value_or(current.date_order))]);
-}
-
-void ReadStyles(std::string_view date_style, std::string_view interval_style,
-                FormatSettings& format) {
-  const DateStyleParts parts = ReadDateStyle(date_style);
-  format.date_style = *parts.output;
-  format.date_order = *parts.order;
-  format.interval_style = *FindWord<IntervalOutput>(kIntervalOutputs, interval_style);
-}
-
-std::optional<bool> ParseSwitch(std::string_view text) {
-  const std::string word = Lowercase(text);
-  const auto begins = [&](std::string_view whole) {
-    return !word.empty() && whole.starts_with(word);
-  };
-  if (begins("true") || begins("yes") || IsAmong(word, {"on", "1"})) return true;
-  if (begins("false") || begins("no") || IsAmong(word, {"of", "off", "0"})) return false;
-  return std::nullopt;
-}
-
-std::chrono::milliseconds ReadDuration(std::string_view text) {
-  int64_t count = 0;
-  const std::string_view suffix(std::from_chars(text.begin(), text.end(), count).ptr, text.end());
-  if (!suffix.empty()) count *= std::ranges::find(kTimeUnits, suffix, &Unit::name)->size;
-  return std::chrono::milliseconds(count);
-}
-
-bool NamesUtf8(std::string_view encoding) {
-  return IsAmong(EncodingKey(encoding), {"utf8", "unicode"});
-}
-
-std::optional<std::vector<std::string>> SplitNames(std::string_view list) {
-  std::vector<std::string> names;
-  for (list = SkipSpaces(list); !list.empty(); list = SkipSpaces(list)) {
-    if (!names.empty()) {
-      if (!list.starts_with(',')) return std::nullopt;
-      list = SkipSpaces(list.substr(1));
-    }
-    std::optional<std::string> name = TakeName(list);
-    if (!name) return std::nullopt;
-    names.push_back(std::move(*name));
-  }
-  return names;
-}
-
-std::string Lowercase(std::string_view text) {
-  return absl::AsciiStrToLower({text.data(), text.size()});
 }
 
 }  // namespace threescore

@@ -1,6 +1,6 @@
+// The table of settings, and the checks of their values.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -11,6 +11,20 @@
 namespace threescore {
 
 struct FormatSettings;
+struct SettingDefinition;
+
+// The values that a setting takes.
+struct SettingType {
+  // Gives the value as SHOW prints it. Throws 22023 for a bad one, and 0A000 for one of
+  // PostgreSQL's that we cannot honour.
+  using Normalize = std::string (*)(const SettingDefinition& setting, std::string_view value);
+
+  Normalize normalize;
+  std::string_view name = "string";  // As in pg_settings.
+  double min = 0, max = 0;           // Of a number, in its unit.
+  std::string_view unit = {};
+  std::string_view choices = {};  // Of an enum, between commas.
+};
 
 struct SettingDefinition {
   enum Flags : uint8_t {
@@ -18,13 +32,18 @@ struct SettingDefinition {
     kList = 2,            // SET takes several values.
     kQuoted = 4,          // They are names, which SET quotes.
     kPerTransaction = 8,  // Each transaction starts with the value of "default_" and its name.
+    kPreset = 16,         // Nobody can change it.
+    kOfServer = 32,       // No session can.
+    kFixed = 64,          // We honour only its initial value.
+    kUnlisted = 128,      // By SHOW ALL and pg_settings.
   };
+
+  bool Has(int any_of) const { return (flags & any_of) != 0; }
 
   std::string_view name;
   std::string_view initial;
-  // Gives the value as SHOW prints it. Throws 22023 for a bad one, and 0A000 for one of
-  // PostgreSQL's that we cannot honour. Null if the setting cannot be changed.
-  std::string (*normalize)(const SettingDefinition& setting, std::string_view value);
+  SettingType type;
+  std::string_view category;
   std::string_view description;
   int flags = 0;
 };
@@ -33,10 +52,13 @@ struct SettingDefinition {
 std::span<const SettingDefinition> AllSettings();
 const SettingDefinition* FindSettingDefinition(std::string_view name);
 
+// The value as SHOW prints it. Throws what SettingType::normalize does.
+std::string NormalizeSetting(const SettingDefinition& setting, std::string_view value);
+// A value that SHOW prints, as a number of the setting's unit. Requires an integer setting.
+int64_t ReadQuantity(const SettingDefinition& setting, std::string_view shown);
+
 // The spellings that settings and options accept: on, off, true, f, yes, 0 and so on.
 std::optional<bool> ParseSwitch(std::string_view text);
-// Requires a duration as SHOW prints it.
-std::chrono::milliseconds ReadDuration(std::string_view text);
 bool NamesUtf8(std::string_view encoding);
 // The names in `a, "B c"`. Nullopt if it is malformed.
 std::optional<std::vector<std::string>> SplitNames(std::string_view list);

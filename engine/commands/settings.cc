@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/types/character_encoding.h"
+
 namespace threescore {
 namespace {
 
@@ -28,9 +30,9 @@ void SettingValues::TakeSessionUser(const SessionRole& role) {
   TakeRole(role);
 }
 
-Settings::Settings(const SessionRole& login, Guard guard, const NamedValues& startup)
+Settings::Settings(const SessionRole& login, Guard guard, const NamedValues& startup, const NamedValues& of_server)
     : guard_(std::move(guard)) {
-  SettingValues first;
+  SettingValues first{.changed = {of_server.begin(), of_server.end()}};
   first.TakeSessionUser(login);
   startup_ = committed_ = lasting_ = current_ = Derive(std::move(first));
   for (const auto& [name, value] : startup) Set(name, value, /*local=*/false);
@@ -41,6 +43,21 @@ Settings::Settings(const SessionRole& login, Guard guard, const NamedValues& sta
 std::shared_ptr<const SettingValues> Settings::current() const {
   const std::lock_guard lock(mutex_);
   return current_;
+}
+
+std::shared_ptr<const SettingValues> Settings::at_startup() const {
+  const std::lock_guard lock(mutex_);
+  return startup_;
+}
+
+TransactionTraits Settings::modes() const {
+  const std::lock_guard lock(mutex_);
+  if (modes_of_.first == current_ && modes_of_.second == committed_) return modes_;
+  const std::string level = ValueOf(*FindSettingDefinition("transaction_isolation"), *current_);
+  modes_ = {level == "repeatable read" || level == "serializable", level == "serializable",
+            ValueOf(*FindSettingDefinition("transaction_read_only"), *current_) == "on"};
+  modes_of_ = {current_, committed_};
+  return modes_;
 }
 
 std::optional<std::string> Settings::Find(std::string_view name) const {
@@ -61,14 +78,15 @@ std::string Settings::Get(std::string_view name) const {
 void Settings::Set(std::string_view name, std::optional<std::string_view> value, bool local) {
   const SettingDefinition* setting = FindSettingDefinition(name);
   if (setting == nullptr && name.find('.') == std::string_view::npos) throw Unrecognized(name);
-  if (setting != nullptr && setting->normalize == nullptr) {
-    throw SqlError(SqlState::kCantChangeRuntimeParam, "parameter \"{}\" cannot be changed", name);
+  if (setting != nullptr && setting->Has(SettingDefinition::kPreset | SettingDefinition::kOfServer)) {
+    throw SqlError(SqlState::kCantChangeRuntimeParam, "parameter \"{}\" cannot be changed{}", name,
+                   setting->Has(SettingDefinition::kOfServer) ? " without restarting the server" : "");
   }
   const std::lock_guard lock(mutex_);
   const std::string key = setting != nullptr ? std::string(setting->name) : Lowercase(name);
   std::string text;
   if (value) {
-    text = setting != nullptr ? setting->normalize(*setting, *value) : *value;
+    text = setting != nullptr ? NormalizeSetting(*setting, *value) : *value;
     if (key == "DateStyle") text = CompleteDateStyle(text, current_->format);
   } else if (setting != nullptr) {
     text = ValueOf(*setting, *startup_);
@@ -208,9 +226,13 @@ Settings::ValuesPtr Settings::Derive(SettingValues values) const {
   ReadStyles(get("DateStyle"), get("IntervalStyle"), values.format);
   values.format.bytea_escape = get("bytea_output") == "escape";
   values.format.extra_float_digits = std::stoi(get("extra_float_digits"));
+  values.client_encoding = CharacterEncoding::Find(get("client_encoding"));
+  values.keeps_plans = get("plan_cache_mode") != "force_custom_plan";
   values.search_path = *SplitNames(get("search_path"));
   std::ranges::replace(values.search_path, std::string("$user"), values.user.name);
-  const auto duration = [&](std::string_view name) { return ReadDuration(get(name)); };
+  const auto duration = [&](std::string_view name) {
+    return std::chrono::milliseconds(ReadQuantity(*FindSettingDefinition(name), get(name)));
+  };
   values.statement_timeout = duration("statement_timeout");
   values.lock_timeout = duration("lock_timeout");
   values.idle_session_timeout = duration("idle_session_timeout");

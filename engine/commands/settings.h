@@ -16,6 +16,14 @@
 
 namespace threescore {
 
+class CharacterEncoding;
+
+// What transaction_isolation and transaction_read_only say.
+struct TransactionTraits {
+  bool repeatable = false, serializable = false;  // The second implies the first.
+  bool read_only = false;
+};
+
 // A role as it was when the session took it.
 struct SessionRole {
   Oid oid = 0;
@@ -34,6 +42,8 @@ struct SettingValues {
   std::map<std::string, std::string, std::less<>> changed;
   // What every statement needs, ready for use.
   FormatSettings format;
+  const CharacterEncoding* client_encoding = nullptr;
+  bool keeps_plans = true;
   std::vector<std::string> search_path;                           // With "$user" replaced.
   std::chrono::milliseconds statement_timeout{}, lock_timeout{};  // 0 for none, as are the next.
   std::chrono::milliseconds idle_session_timeout{}, idle_in_transaction_timeout{};
@@ -46,10 +56,13 @@ class Settings {
   // Sees the values that a change of `setting` is about to leave. May complete them, or throw.
   using Guard = std::function<void(const SettingDefinition& setting, SettingValues& next)>;
 
-  // RESET returns to the values in `startup`.
-  Settings(const SessionRole& login, Guard guard, const NamedValues& startup);
+  // RESET returns to the values in `startup`. `of_server` is taken unchecked.
+  Settings(const SessionRole& login, Guard guard, const NamedValues& startup, const NamedValues& of_server = {});
 
   std::shared_ptr<const SettingValues> current() const;
+  // What RESET returns to.
+  std::shared_ptr<const SettingValues> at_startup() const;
+  TransactionTraits modes() const;
   std::optional<std::string> Find(std::string_view name) const;
   // Throws 42704.
   std::string Get(std::string_view name) const;
@@ -92,6 +105,9 @@ class Settings {
   ValuesPtr reported_;
   std::vector<Savepoint> savepoints_;
   bool queried_ = false;
+  // What modes() last gave, and for which current_ and committed_.
+  mutable TransactionTraits modes_;
+  mutable std::pair<ValuesPtr, ValuesPtr> modes_of_;
 };
 
 }  // namespace threescore

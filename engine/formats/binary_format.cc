@@ -1,8 +1,12 @@
 #include "engine/formats/binary_format.h"
 
+#include <utility>
 #include <vector>
 
-#include "engine/types/text_form.h"
+#include "engine/types/big_endian.h"
+#include "engine/vector/recoding.h"
+#include "engine/vector/string_builder.h"
+#include "engine/vector/wire_form.h"
 
 namespace threescore {
 namespace {
@@ -65,10 +69,7 @@ class TupleWalker {
   template <typename T>
   std::optional<T> Take() {
     if (!Has(sizeof(T))) return std::nullopt;
-    uint32_t value = 0;
-    for (size_t i = 0; i < sizeof(T); ++i)
-      value = value << 8 | static_cast<uint8_t>(bytes_[next_++]);
-    return static_cast<T>(value);
+    return LoadBigEndian<T>(&bytes_[std::exchange(next_, next_ + sizeof(T))]);
   }
 
   Step Malformed(std::string message) {
@@ -88,15 +89,18 @@ class TupleWalker {
 
 using Step = TupleWalker::Step;
 
+constexpr size_t kUsualFieldBytes = 8;  // With its length.
+
 class BinaryRecords final : public Records {
  public:
   BinaryRecords(const CopyOptions& options, InputChunk chunk)
-      : columns_(options.columns), chunk_(std::move(chunk)) {
+      : columns_(options.columns), encoding_(*CharacterEncoding::Find(options.encoding)), chunk_(std::move(chunk)) {
     TupleWalker walker({chunk_.bytes.get(), chunk_.size}, 0);
     if (chunk_.first && walker.SkipHeader() != Step::kDone) {
       fault = {walker.error()};
       return;
     }
+    fields_.reserve(chunk_.size / kUsualFieldBytes);
     const auto keep = [&](std::string_view field) { fields_.push_back(field); };
     Step step;
     while ((step = walker.ReadTuple(columns_.size(), keep)) == Step::kDone) lines = ++rows;
@@ -106,13 +110,25 @@ class BinaryRecords final : public Records {
 
   Vector ReadColumn(size_t column, size_t first, size_t count, size_t* failed_row) const override {
     const Type& type = columns_[column].type;
-    std::vector<Value> values(count);
+    Vector forms = Vector::Allocate(Layout::kString, count);
+    const std::span out(forms.mutable_values<std::string_view>(), count);
+    const auto nulls = AllocateArray<uint8_t>(count);
+    bool any_null = false;
     for (size_t row = 0; row < count; ++row) {
-      const std::string_view bytes = fields_[(first + row) * columns_.size() + column];
-      *failed_row = row;
-      if (bytes.data() != nullptr) values[row] = ParseBinary(type, bytes);
+      const std::string_view form = fields_[(first + row) * columns_.size() + column];
+      any_null |= nulls.get()[row] = form.data() == nullptr;
+      out[row] = form.data() != nullptr ? form : std::string_view(chunk_.bytes.get(), 0);
     }
-    return Vector::FromValues(type, values);
+    forms.heap = chunk_.bytes;
+    if (encoding_.converts() && HoldsText(type)) {
+      StringBuilder recoded(count);
+      for (size_t& row = *failed_row = 0; row < count; ++row) {
+        recoded.AddRow(BinaryToUtf8(type, out[row], encoding_));
+      }
+      forms = recoded.Finish();
+    }
+    if (any_null) forms.nulls = nulls;
+    return FromBinary(type, forms, failed_row);
   }
 
   Place Locate(size_t row, std::optional<size_t> column, SqlError& /*error*/) const override {
@@ -125,6 +141,7 @@ class BinaryRecords final : public Records {
   }
 
   const std::vector<CopyColumn>& columns_;
+  const CharacterEncoding& encoding_;
   const InputChunk chunk_;
   std::vector<std::string_view> fields_;  // Row after row.
 };

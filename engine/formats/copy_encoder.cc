@@ -5,6 +5,7 @@
 #include "engine/formats/binary_format.h"
 #include "engine/formats/field_text.h"
 #include "engine/types/big_endian.h"
+#include "engine/vector/recoding.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/wire_form.h"
 
@@ -38,7 +39,7 @@ Vector MakeLines(const CopyOptions& options, const std::vector<Vector>& texts, s
                  bool may_force_quotes) {
   const FieldWriter writer(options);
   const size_t most_bytes = 2 * BytesWith(texts, options.null_text.size() + 2) + rows;
-  return MakeMessages(rows, most_bytes, [&](size_t row, char* out) {
+  const Vector lines = MakeMessages(rows, most_bytes, [&](size_t row, char* out) {
     for (size_t i = 0; i < texts.size(); ++i) {
       if (i > 0) *out++ = options.delimiter;
       out = texts[i].IsNull(row)
@@ -49,6 +50,8 @@ Vector MakeLines(const CopyOptions& options, const std::vector<Vector>& texts, s
     *out++ = '\n';
     return out;
   });
+  const CharacterEncoding& encoding = *CharacterEncoding::Find(options.encoding);
+  return encoding.converts() ? TextFromUtf8(lines, encoding) : lines;
 }
 
 Vector MakeTuples(const std::vector<Vector>& values, size_t rows) {
@@ -86,11 +89,13 @@ std::optional<std::string> CopyEncoder::Trailer() const {
 
 Vector CopyEncoder::Encode(const Batch& rows) const {
   const bool binary = options_.format == CopyFormat::kBinary;
+  const CharacterEncoding& encoding = *CharacterEncoding::Find(options_.encoding);
   std::vector<Vector> columns;
   for (size_t i = 0; i < options_.columns.size(); ++i) {
     const Type& type = options_.columns[i].type;
     columns.push_back(
         Expand(binary ? ToBinary(type, rows.column(i)) : ToText(type, rows.column(i), settings_)));
+    if (binary && encoding.converts()) columns.back() = BinaryFromUtf8(type, columns.back(), encoding);
   }
   return binary ? MakeTuples(columns, rows.rows())
                 : MakeLines(options_, columns, rows.rows(), true);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/types/character_encoding.h"
+
 namespace threescore {
 namespace {
 
@@ -16,6 +18,7 @@ class CopyLoader::State {
   State(const LoadContext& context, LoadPlan plan, const MakeLoader& make_loader)
       : cancellation_(context.cancellation),
         plan_(std::move(plan)),
+        encoding_(plan_.options.format == CopyFormat::kBinary ? CharacterEncoding::Utf8() : *CharacterEncoding::Find(plan_.options.encoding)),
         format_(MakeRecordFormat(plan_)),
         loader_(make_loader(context, plan_)),
         long_record_memory_(context.memory) {
@@ -24,6 +27,13 @@ class CopyLoader::State {
   }
 
   void Write(std::string_view bytes) try {
+    std::string converted;
+    if (encoding_.converts() && !loader_->progress().ended) {
+      unconverted_ += bytes;
+      const size_t whole = encoding_.WholeCharacterBytes(unconverted_);
+      bytes = converted = encoding_.ToUtf8(std::string_view(unconverted_).substr(0, whole));
+      unconverted_.erase(0, whole);
+    }
     while (!bytes.empty() && !loader_->progress().ended) {
       cancellation_.Check();
       const size_t copied =
@@ -38,6 +48,7 @@ class CopyLoader::State {
 
   LoadResult Finish() try {
     if (!loader_->progress().ended) {
+      encoding_.Validate(unconverted_);
       format_->Cut(gathered(), true);
       gathered_.line_end = format_->line_end();
       loader_->Add(std::move(gathered_));
@@ -95,9 +106,11 @@ class CopyLoader::State {
 
   const Cancellation& cancellation_;
   const LoadPlan plan_;
+  const CharacterEncoding& encoding_;  // Of the stream as a whole.
   const std::unique_ptr<RecordFormat> format_;
   const std::unique_ptr<ChunkLoader> loader_;
 
+  std::string unconverted_;  // The start of a character.
   InputChunk gathered_;
   size_t cut_at_ = 0, capacity_ = 0;
   MemoryReservation long_record_memory_;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "engine/parser/ast.h"
+#include "engine/types/character_encoding.h"
 
 namespace threescore {
 namespace {
@@ -49,13 +50,13 @@ class OptionReader {
     }
   }
 
-  CopyOptions Read(std::span<const std::string> column_list) {
+  CopyOptions Read(std::span<const std::string> column_list, std::string_view client_encoding) {
     for (const size_t field : FindFields(column_list)) {
       result_.columns.push_back({fields_[field].name, fields_[field].type, field});
     }
     ReadFormat();
     ReadHeader();
-    CheckEncoding();
+    ReadEncoding(client_encoding);
     // Files are written once and never vacuumed, so their rows are as good as frozen.
     const ast::Option* freeze = Find("freeze");
     Refuse(freeze != nullptr && !ReadBoolean(*freeze), "freeze requires a Boolean value",
@@ -133,14 +134,15 @@ class OptionReader {
     result_.header = CopyHeader::kMatch;
   }
 
-  void CheckEncoding() const {
-    const std::string given = Text("encoding").value_or("UTF8");
-    std::string name = LowerCase(given);
-    std::erase_if(name, [](uint8_t c) { return std::isalnum(c) == 0; });
-    if (name == "utf8" || name == "unicode") return;
-    throw NotSupported(fmt::format("COPY with encoding \"{}\"", given))
-        .Hint("Use UTF-8; iconv converts a file to and from it.")
-        .At(Find("encoding")->offset);
+  void ReadEncoding(std::string_view of_client) {
+    const std::optional<std::string> given = Text("encoding");
+    const CharacterEncoding* encoding = CharacterEncoding::Find(given ? *given : of_client);
+    if (encoding == nullptr) {
+      throw SqlError(SqlState::kInvalidParameterValue,
+                     "argument to option \"encoding\" must be a valid encoding name")
+          .At(Find("encoding")->offset);
+    }
+    result_.encoding = result_.format == CopyFormat::kBinary ? of_client : encoding->name();
   }
 
   char ReadCsvCharacter(std::string_view name, char otherwise) const {
@@ -211,8 +213,8 @@ class OptionReader {
 
 CopyOptions ResolveCopyOptions(CopyDirection direction, std::span<const ast::Option> options,
                                std::span<const std::string> column_list,
-                               const std::string& table_name, std::span<const Field> fields) {
-  return OptionReader(direction, options, table_name, fields).Read(column_list);
+                               const std::string& table_name, std::span<const Field> fields, std::string_view client_encoding) {
+  return OptionReader(direction, options, table_name, fields).Read(column_list, client_encoding);
 }
 
 }  // namespace threescore

@@ -21,11 +21,11 @@ OpenMessage::OpenMessage(NodeMessage message)
 
 SentError SentError::Of(const SqlError& error) {
   return {error.state(), error.message(), error.detail(),
-          error.hint(),  error.context(), error.offset()};
+          error.hint(),  error.context(), error.offset(), error.subject()};
 }
 
 SqlError SentError::ToError() const {
-  SqlError error = SqlError(state, "{}", message).Detail("{}", detail).Hint("{}", hint).At(offset);
+  SqlError error = SqlError(state, "{}", message).Detail("{}", detail).Hint("{}", hint).At(offset).About(subject);
   return context.empty() ? error : error.Context(context);
 }
 

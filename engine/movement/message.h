@@ -72,9 +72,10 @@ struct SentError {
   SqlState state{};
   std::string message, detail, hint, context;
   int offset = -1;
+  ErrorSubject subject;
 
   static auto Fields(auto& self) {
-    return std::tie(self.state, self.message, self.detail, self.hint, self.context, self.offset);
+    return std::tie(self.state, self.message, self.detail, self.hint, self.context, self.offset, self.subject);
   }
 };
 

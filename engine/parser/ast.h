@@ -420,6 +420,12 @@ struct DesignStatement {
   std::shared_ptr<const DesignCommand> command;
 };
 
+// One of the statements of ast_session.h.
+struct SessionCommand;
+struct SessionStatement {
+  std::shared_ptr<const SessionCommand> command;
+};
+
 // Grammatical, but unsupported (0A000), too deep (54001) or otherwise invalid. Whoever prepares
 // the statement throws `error`, so the statements before it in the same text still run.
 struct Rejected {
@@ -432,7 +438,7 @@ struct Statement {
                             CreateView, CreateSequence, DesignStatement, Drop, Alter, Comment,
                             Truncate, LockTable, Set, Show, Transaction, Explain, Vacuum, Prepare,
                             Execute, Deallocate, Discard, CallProcedure, Dbcc, Kill, CreateIndex,
-                            Reindex, SetConstraints, ObjectStatement, AccessStatement, Rejected>;
+                            Reindex, SetConstraints, ObjectStatement, AccessStatement, SessionStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
 

@@ -89,6 +89,7 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
   };
   if (std::optional<ast::ObjectStatement> statement = ObjectStatement(node)) return *statement;
   if (std::optional<ast::DesignStatement> statement = DesignStatement(node)) return *statement;
+  if (std::optional<ast::SessionStatement> statement = SessionStatement(node)) return *statement;
   for (const auto& [tag, convert] : kConverters) {
     if (tag == nodeTag(node)) return (this->*convert)(node);
   }
@@ -263,7 +264,10 @@ ast::LockTable Converter::Convert(const LockStmt& lock) const {
 }
 
 ast::Explain Converter::Convert(const ExplainStmt& explain) {
-  return {Options(explain.options), std::make_shared<ast::Statement>(StatementNode(explain.query))};
+  const Node* planned = explain.query;
+  Refuse(IsA(planned, RefreshMatViewStmt), "EXPLAIN of REFRESH MATERIALIZED VIEW");
+  if (IsA(planned, DeclareCursorStmt)) planned = NodeAs<DeclareCursorStmt>(planned).query;
+  return {Options(explain.options), std::make_shared<ast::Statement>(StatementNode(planned))};
 }
 
 ast::Vacuum Converter::Convert(const VacuumStmt& vacuum) const {

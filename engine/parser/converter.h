@@ -168,6 +168,9 @@ class Converter {
   static ast::RoleName RoleName(const RoleSpec& role);
   std::vector<ast::Option> ViewOptions(const ViewStmt& view);
 
+  // convert_session.cc. Nullopt for a statement of another kind.
+  std::optional<ast::SessionStatement> SessionStatement(const Node* node);
+
   // convert_statement.cc
   ast::Statement::Node StatementNode(const Node* node);
   std::vector<ast::Option> Options(const List* options) const;

@@ -1,13 +1,16 @@
 #include "engine/session/session.h"
 
-#include <map>
+#include <absl/cleanup/cleanup.h>
 
 #include "engine/catalog/user_types.h"
+#include "engine/commands/handlers.h"
+#include "engine/commands/notifications.h"
 #include "engine/parser/parser.h"
-#include "engine/session/portal.h"
+#include "engine/commands/portal.h"
 #include "engine/session/startup.h"
 #include "engine/session/warehouse_state.h"
 #include "engine/types/time_zone.h"
+#include "engine/vector/recoding.h"
 
 namespace threescore {
 namespace {
@@ -39,14 +42,15 @@ std::vector<Type> DeclaredTypes(std::span<const Oid> oids, SessionContext& conte
 
 std::vector<Value> ReadParameters(std::span<const Parameter> parameters,
                                   const std::vector<Type>& types, const FormatSettings& format,
-                                  const std::string& portal) {
+                                  const CharacterEncoding& encoding, const std::string& portal) {
   std::vector<Value> values(parameters.size());
   for (size_t i = 0; i < parameters.size(); ++i) {
     const auto& [bytes, binary] = parameters[i];
     if (!bytes) continue;
     try {
-      if (!binary) ValidateUtf8(*bytes);
-      values[i] = binary ? ParseBinary(types[i], *bytes) : ParseText(types[i], *bytes, format);
+      values[i] = !binary               ? ParseText(types[i], encoding.ToUtf8(*bytes), format)
+                  : encoding.converts() ? ParseBinary(types[i], BinaryToUtf8(types[i], *bytes, encoding))
+                                        : ParseBinary(types[i], *bytes);
     } catch (SqlError& error) {
       error.Context(portal.empty() ? fmt::format("unnamed portal parameter ${}", i + 1)
                                    : fmt::format("portal \"{}\" parameter ${}", portal, i + 1));
@@ -69,37 +73,45 @@ Statement WithFormats(Statement description, const std::vector<bool>& binary) {
   return description;
 }
 
+SessionActivity::State IdleState(TransactionStatus status) {
+  using enum SessionActivity::State;
+  return status == TransactionStatus::kIdle      ? kIdle
+         : status == TransactionStatus::kInBlock ? kIdleInBlock
+                                                 : kIdleInFailedBlock;
+}
+
 }  // namespace
 
 class Session::State {
  public:
   State(Warehouse::State& warehouse, const Catalog& catalog, const Startup& startup,
-        NoticeHandler on_notice)
+        NoticeHandler on_notice, ClientLink link)
       : context(warehouse.store, warehouse.cluster, warehouse.sessions,
                 GetUser(catalog, startup.user), catalog.GetDatabase(startup.database).oid,
-                startup.settings, std::move(on_notice)) {
+                startup.settings, std::move(on_notice), std::move(link)) {
     warehouse.store.Snapshot()->GetDatabase(startup.database);  // It may have just been dropped.
-    context.close_portals = [this](uint64_t epoch) {
-      for (const auto& [name, portal] : portals) {
-        if (portal->epoch() >= epoch) portal->Close();
-      }
-      std::erase_if(portals, [&](const auto& entry) { return entry.second->epoch() >= epoch; });
-    };
   }
 
   // Every call that can fail goes through here.
   template <typename Call>
   decltype(auto) Serve(const Call& call) {
     running.reset();
-    context.member.SetBusy(true);
+    context.member.SetState(SessionActivity::State::kActive);
     context.member.StartTimer(context.settings.current()->statement_timeout);
     return AbortOnError(context, call);
   }
 
-  std::shared_ptr<const Script> ParseScript(std::string_view sql) {
-    const auto script = std::make_shared<Script>(sql);
+  const CharacterEncoding& encoding() const { return *context.settings.current()->client_encoding; }
+
+  // Errors point into this text from now on, and monitoring shows it.
+  void TurnTo(const std::shared_ptr<const Script>& script) {
     error_script = script;
-    ValidateUtf8(sql);
+    context.member.SetQuery({script, &script->text});
+  }
+
+  std::shared_ptr<const Script> ParseScript(std::string_view sql) {
+    const auto script = std::make_shared<Script>(encoding().ToUtf8(sql));
+    TurnTo(script);
     script->statements = Parse(script->text);
     return script;
   }
@@ -113,22 +125,27 @@ class Session::State {
                    name);
   }
 
-  const std::shared_ptr<Portal>& GetPortal(const std::string& name) const {
-    const auto found = portals.find(name);
-    if (found != portals.end()) return found->second;
+  // The cursor that a FETCH names may have been declared since the FETCH was prepared.
+  Statement CurrentDescription(const PreparedStatement& prepared) const {
+    const std::vector<ast::Statement>& statements = prepared.script->statements;
+    const auto* on_cursor = statements.empty() ? nullptr : statements[0].As<ast::SessionStatement>();
+    return on_cursor != nullptr ? commands::Describe(*on_cursor, context) : prepared.description;
+  }
+
+  std::shared_ptr<Portal> GetPortal(const std::string& name) const {
+    if (std::shared_ptr<Portal> portal = context.portals->Find(name)) return portal;
     if (context.status() == TransactionStatus::kFailed) throw InFailedBlock();
     throw SqlError(SqlState::kInvalidCursorName, "portal \"{}\" does not exist", name);
   }
 
   Portal& Run(const std::string& name) {
     running = GetPortal(name);
-    error_script = running->script();
+    TurnTo(running->script());
     running->Run(name);
     return *running;
   }
 
   SessionContext context;
-  std::map<std::string, std::shared_ptr<Portal>> portals;  // They end with the transaction.
   std::shared_ptr<Portal> running;                         // The caller's Result.
   std::shared_ptr<const Script> query;                     // The simple query, until its end.
   size_t next_statement = 0;
@@ -136,9 +153,9 @@ class Session::State {
   FormatSettings format;
 };
 
-Session::Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice)
+Session::Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice, ClientLink link)
     : state_(std::make_unique<State>(*warehouse.state_, *warehouse.state_->store.Snapshot(),
-                                     Startup(startup), std::move(on_notice))) {}
+                                     Startup(startup), std::move(on_notice), std::move(link))) {}
 
 Session::~Session() = default;
 
@@ -156,7 +173,7 @@ void Session::StartQuery(std::string_view sql) {
 Result* Session::NextResult() {
   State& state = *state_;
   return state.Serve([&]() -> Result* {
-    state.portals.erase("");
+    state.context.portals->Close("");
     const std::shared_ptr<const Script> script = state.query;
     if (script == nullptr) return nullptr;
     const std::vector<ast::Statement>& statements = script->statements;
@@ -166,7 +183,7 @@ Result* Session::NextResult() {
       portal->CommitAtFinish();
       state.query.reset();
     }
-    state.portals[""] = portal;
+    state.context.portals->Add("", portal);
     return &state.Run("");
   });
 }
@@ -175,27 +192,14 @@ void Session::Prepare(const std::string& name, std::string_view sql,
                       std::span<const Oid> parameter_types) {
   State& state = *state_;
   state.Serve([&] {
-    auto& all = state.context.prepared;
-    if (name.empty()) all.erase(name);
+    if (name.empty()) state.context.prepared.erase(name);
     PreparedStatement prepared{state.ParseScript(sql)};
-    const Script& script = *prepared.script;
-    if (script.statements.size() > 1) {
+    if (prepared.script->statements.size() > 1) {
       throw SqlError(SqlState::kSyntaxError,
                      "cannot insert multiple commands into a prepared statement");
     }
     prepared.parameter_types = DeclaredTypes(parameter_types, state.context);
-    if (script.statements.empty()) {
-      prepared.description.parameter_types.assign(parameter_types.begin(), parameter_types.end());
-    } else {
-      CommandContext context(state.context, script.statements.front(), script.text);
-      context.parameter_types = std::move(prepared.parameter_types);
-      prepared.description = DescribeCommand(context);
-      prepared.parameter_types = std::move(*context.parameter_types);
-    }
-    if (!all.emplace(name, std::make_shared<PreparedStatement>(std::move(prepared))).second) {
-      throw SqlError(SqlState::kDuplicatePreparedStatement,
-                     "prepared statement \"{}\" already exists", name);
-    }
+    AddPrepared(name, std::move(prepared), state.context);
   });
 }
 
@@ -203,27 +207,26 @@ void Session::Bind(const std::string& portal, const std::string& statement,
                    std::span<const Parameter> parameters, const std::vector<bool>& binary_results) {
   State& state = *state_;
   state.Serve([&] {
-    const auto& [script, prepared_types, description] = state.GetStatement(statement);
-    std::vector<Type> types = prepared_types;
+    const PreparedStatement& prepared = state.GetStatement(statement);
+    const std::shared_ptr<const Script>& script = prepared.script;
+    std::vector<Type> types = prepared.parameter_types;
     for (Type& type : types) {  // An enum may have gained labels.
       if (type.oid() >= kFirstUserOid) type = CurrentType(type, state.context.Peek().database());
     }
-    state.error_script = script;
+    state.TurnTo(script);
     if (parameters.size() != types.size()) {
       throw SqlError(
           SqlState::kProtocolViolation,
           "bind message supplies {} parameters, but prepared statement \"{}\" requires {}",
           parameters.size(), statement, types.size());
     }
-    if (portal.empty()) state.portals.erase(portal);
-    if (state.portals.contains(portal)) {
-      throw SqlError(SqlState::kDuplicateCursor, "cursor \"{}\" already exists", portal);
-    }
+    if (portal.empty()) state.context.portals->Close(portal);
+    state.context.portals->RequireFree(portal);
     const auto bound = std::make_shared<Portal>(
         state.context, script, script->statements.empty() ? nullptr : &script->statements.front(),
-        Portal::Arguments{types, ReadParameters(parameters, types, format_settings(), portal)});
-    bound->Promise(WithFormats(description, binary_results));
-    state.portals[portal] = bound;
+        Portal::Arguments{types, ReadParameters(parameters, types, format_settings(), state.encoding(), portal), prepared.kept_plan});
+    bound->Promise(WithFormats(state.CurrentDescription(prepared), binary_results));
+    state.context.portals->Add(portal, bound);
   });
 }
 
@@ -243,7 +246,7 @@ void Session::CloseStatement(const std::string& name) { state_->context.prepared
 
 void Session::ClosePortal(const std::string& name) {
   state_->running.reset();
-  state_->portals.erase(name);
+  state_->context.portals->Close(name);
 }
 
 void Session::Sync() {
@@ -252,7 +255,7 @@ void Session::Sync() {
   state_->query.reset();
   context.query_has_several = false;
   context.member.StopTimer();
-  context.member.SetBusy(false);
+  const absl::Cleanup rest = [&] { context.member.SetState(IdleState(context.status())); };
   if (context.status() != TransactionStatus::kIdle) return;
   AbortOnError(context, [&] { context.Commit(); });
 }
@@ -270,6 +273,15 @@ std::chrono::milliseconds Session::idle_limit() const {
 }
 
 NamedValues Session::TakeChangedSettings() { return state_->context.settings.TakeChanged(); }
+
+const CharacterEncoding& Session::client_encoding() const { return state_->encoding(); }
+
+bool Session::listens() const { return !state_->context.mailbox->channels().empty(); }
+
+std::vector<Notification> Session::TakeNotifications() {
+  if (transaction_status() != TransactionStatus::kIdle) return {};
+  return state_->context.mailbox->Take();
+}
 
 const FormatSettings& Session::format_settings() const {
   const int64_t started = state_->context.transaction_time();

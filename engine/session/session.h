@@ -17,11 +17,14 @@
 #include <vector>
 
 #include "engine/base/error.h"
-#include "engine/session/result.h"
+#include "engine/commands/activity.h"
+#include "engine/commands/result.h"
 #include "engine/session/warehouse.h"
 #include "engine/types/text_form.h"
 
 namespace threescore {
+
+class CharacterEncoding;
 
 struct Parameter {
   std::optional<std::string_view> bytes;  // Nullopt for NULL.
@@ -32,7 +35,7 @@ class Session {
  public:
   // `startup` holds the startup message's parameters: user, database, options and any settings.
   // The user is taken as authenticated. Throws 28000, 3D000, or what SET would.
-  Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice = {});
+  Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice = {}, ClientLink link = {});
   // Rolls back what is not committed.
   ~Session();
 
@@ -66,7 +69,12 @@ class Session {
   std::chrono::milliseconds idle_limit() const;
   // The reported settings whose values the client has not yet been given: at first, all.
   NamedValues TakeChangedSettings();
+  // Whether notifications may arrive, and those that have. None is given within a transaction.
+  bool listens() const;
+  std::vector<Notification> TakeNotifications();
   const FormatSettings& format_settings() const;
+  // SQL, parameters and COPY's data are taken and given in it. All else is in UTF-8.
+  const CharacterEncoding& client_encoding() const;
   // The text that the offset of the latest error points into.
   std::string_view error_text() const;
   // As pg_backend_pid() gives it. No two open sessions share one.

@@ -59,6 +59,10 @@ bool Warehouse::CreateSampleDatabase() {
   return true;
 }
 
+std::vector<SessionActivity> Warehouse::Sessions() const { return state_->sessions.Sessions(); }
+
+std::map<Oid, DatabaseActivity> Warehouse::Databases() const { return state_->sessions.Databases(); }
+
 void Warehouse::Resize(size_t threads, size_t memory_limit_bytes) {
   state_->pool.Resize(threads);
   state_->memory.SetLimit(memory_limit_bytes);

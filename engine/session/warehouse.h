@@ -4,15 +4,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace threescore {
 
 class ComputePool;
 class FileStore;
+struct DatabaseActivity;
+struct SessionActivity;
 
 // A statement that has ended. Its text may hold secrets.
 struct FinishedRequest {
@@ -59,6 +63,10 @@ class Warehouse {
 
   // Creates the database `sample`, wholly or not at all. Returns false if that name is taken.
   bool CreateSampleDatabase();
+
+  // For the server's metrics: nothing is hidden. The structs are in commands/activity.h.
+  std::vector<SessionActivity> Sessions() const;
+  std::map<uint32_t, DatabaseActivity> Databases() const;
 
   // What the control node may use for the work that starts from now on.
   void Resize(size_t threads, size_t memory_limit_bytes);

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
+#include <type_traits>
 
 namespace threescore {
 
@@ -17,6 +19,16 @@ template <typename T>
 void AppendBigEndian(T integer, std::string& out) {
   char bytes[sizeof(T)];
   out.append(bytes, WriteBigEndian(integer, sizeof(T), bytes));
+}
+
+template <typename T>
+T LoadBigEndian(const char* bytes) {
+  std::make_unsigned_t<T> word;
+  std::memcpy(&word, bytes, sizeof word);
+  if constexpr (sizeof word == 2) word = __builtin_bswap16(word);
+  if constexpr (sizeof word == 4) word = __builtin_bswap32(word);
+  if constexpr (sizeof word == 8) word = __builtin_bswap64(word);
+  return static_cast<T>(word);
 }
 
 }  // namespace threescore

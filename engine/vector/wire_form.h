@@ -14,5 +14,7 @@ Vector ToBinary(const Type& type, const Vector& vector);
 // throws, it stores the row at fault in `*failed_row`, if given.
 Vector FromText(const Type& type, const Vector& texts, const FormatSettings& settings,
                 size_t* failed_row = nullptr);
+// The same for binary forms. The result may point into them.
+Vector FromBinary(const Type& type, const Vector& forms, size_t* failed_row);
 
 }  // namespace threescore

@@ -94,6 +94,8 @@ class FakeSession final : public Session {
   char transaction_status() const override { return 'I'; }
   std::chrono::milliseconds idle_limit() const override { return {}; }
   NamedValues TakeChangedSettings() override { return std::exchange(settings_, {}); }
+  bool listens() const override { return false; }
+  std::vector<Notification> TakeNotifications() override { return {}; }
   CancelKey cancel_key() const override { return {7, 9}; }
 
  private:

@@ -1,0 +1,48 @@
+#include "engine/commands/session_access.h"
+
+#include "engine/catalog/rights.h"
+#include "engine/commands/session_context.h"
+#include "engine/parser/secrets.h"
+
+namespace threescore {
+namespace {
+
+// Any of a statement's threads may ask, so this keeps clear of the session's transaction.
+CatalogView LatestView(const SessionContext& session) {
+  return {session.store.Snapshot(), session.database, {}, 0, {session.settings.current()->user.oid}};
+}
+
+}  // namespace
+
+std::vector<SessionActivity> VisibleSessions(const SessionContext& viewer) {
+  const CatalogView catalog = LatestView(viewer);
+  const Rights rights(catalog);
+  std::vector<SessionActivity> sessions = viewer.directory.Sessions();
+  for (SessionActivity& session : sessions) {
+    if (rights.HasPrivilegesOf(kReadAllStatsRole) || rights.HasPrivilegesOf(session.role)) {
+      session.query = HideSecrets(session.query);
+    } else {
+      session = {session.pid, session.role, session.database, session.application, /*hidden=*/true};
+    }
+  }
+  return sessions;
+}
+
+bool InterruptSession(const SessionContext& actor, int32_t pid, Interruption how) {
+  const CatalogView catalog = LatestView(actor);
+  const Rights rights(catalog);
+  const bool cancels = how == Interruption::kCancel;
+  return actor.directory.Interrupt(pid, how, [&](Oid role) {
+    if (Rights(catalog, role).superuser()) {
+      if (rights.superuser()) return;
+      throw SqlError(SqlState::kInsufficientPrivilege, "must be a superuser to {}",
+                     cancels ? "cancel superuser query" : "terminate superuser process");
+    }
+    if (rights.HasPrivilegesOf(role) || rights.HasPrivilegesOf(kSignalBackendRole)) return;
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   "must be a member of the role whose {} or member of pg_signal_backend",
+                   cancels ? "query is being canceled" : "process is being terminated");
+  });
+}
+
+}  // namespace threescore

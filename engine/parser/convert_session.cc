@@ -1,0 +1,71 @@
+// Converter: the statements of ast_session.h.
+#include <algorithm>
+#include <array>
+
+#include "engine/parser/ast_session.h"
+#include "engine/parser/converter.h"
+
+namespace threescore {
+namespace {
+
+ast::SessionStatement Wrap(auto command) {
+  return {std::make_shared<ast::SessionCommand>(ast::SessionCommand{std::move(command)})};
+}
+
+std::optional<std::string> Optional(const char* text) {
+  return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
+}
+
+ast::DeclareCursor CursorOf(const DeclareCursorStmt& declare, ast::QueryPtr query) {
+  const auto has = [&](int option) { return (declare.options & option) != 0; };
+  const auto refuse_both = [&](int first, int second, std::string_view names) {
+    if (!has(first) || !has(second)) return;
+    throw SqlError(SqlState::kInvalidCursorDefinition, "cannot specify both {}", names);
+  };
+  refuse_both(CURSOR_OPT_SCROLL, CURSOR_OPT_NO_SCROLL, "SCROLL and NO SCROLL");
+  refuse_both(CURSOR_OPT_ASENSITIVE, CURSOR_OPT_INSENSITIVE, "ASENSITIVE and INSENSITIVE");
+  if (std::ranges::any_of(query->with, [](const auto& table) { return table.write != nullptr; })) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "DECLARE CURSOR must not contain data-modifying statements in WITH");
+  }
+  ast::DeclareCursor cursor{declare.portalname, std::move(query), has(CURSOR_OPT_BINARY),
+                            has(CURSOR_OPT_HOLD)};
+  if (has(CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) cursor.scroll = has(CURSOR_OPT_SCROLL);
+  if (cursor.query->locking.empty()) return cursor;
+  if (cursor.hold) throw NotSupported("DECLARE CURSOR WITH HOLD ... FOR UPDATE or FOR SHARE");
+  if (has(CURSOR_OPT_SCROLL)) throw NotSupported("DECLARE SCROLL CURSOR ... FOR UPDATE or FOR SHARE");
+  if (has(CURSOR_OPT_INSENSITIVE)) {
+    throw SqlError(SqlState::kInvalidCursorDefinition,
+                   "DECLARE INSENSITIVE CURSOR ... FOR UPDATE or FOR SHARE is not valid");
+  }
+  cursor.scroll = false;
+  return cursor;
+}
+
+ast::Fetch FetchOf(const FetchStmt& fetch) {
+  using enum ast::Fetch::Direction;
+  constexpr std::array kDirections = {kForward, kBackward, kAbsolute, kRelative};
+  return {fetch.portalname, kDirections.at(fetch.direction), fetch.howMany, fetch.ismove};
+}
+
+}  // namespace
+
+std::optional<ast::SessionStatement> Converter::SessionStatement(const Node* node) {
+  if (IsA(node, DeclareCursorStmt)) {
+    const auto& declare = NodeAs<DeclareCursorStmt>(node);
+    return Wrap(CursorOf(declare, Subquery(declare.query)));
+  }
+  if (IsA(node, FetchStmt)) return Wrap(FetchOf(NodeAs<FetchStmt>(node)));
+  if (IsA(node, ClosePortalStmt)) {
+    return Wrap(ast::CloseCursor{Optional(NodeAs<ClosePortalStmt>(node).portalname)});
+  }
+  if (IsA(node, ListenStmt)) return Wrap(ast::Listen{NodeAs<ListenStmt>(node).conditionname});
+  if (IsA(node, UnlistenStmt)) {
+    return Wrap(ast::Unlisten{Optional(NodeAs<UnlistenStmt>(node).conditionname)});
+  }
+  if (!IsA(node, NotifyStmt)) return std::nullopt;
+  const auto& notify = NodeAs<NotifyStmt>(node);
+  return Wrap(ast::Notify{notify.conditionname, Optional(notify.payload).value_or("")});
+}
+
+}  // namespace threescore
