@@ -115,6 +115,8 @@ class Binding {
   const std::vector<ast::CommonTable>* writable_with = nullptr;  // The one WITH that may write.
   size_t volatile_calls = 0;
   SubqueryNames subquery_names;
+  ast::ExprList
+      implied_syntax;  // Nodes that stand for T-SQL's forms, kept for what points at them.
 
   // The relations that the statement's own text names, by schema and name as written.
   std::map<std::pair<std::string, std::string>, const Relation*> named_relations;

@@ -154,6 +154,7 @@ class ObjectMap {
   PersistentMap<NameKey, Oid> by_name_;
 };
 
+struct RestorePoint;
 struct UserObject;
 
 struct ConnectionRule {
@@ -170,6 +171,7 @@ struct Database {
   Oid oid = 0;
   std::string name;
   Oid owner = kFirstRoleOid;
+  std::shared_ptr<const Collation> collation;  // Its default. Null: by bytes.
   ConnectionRule connections;
   uint64_t alterations = 0;       // Of the members above, since the server started.
   ObjectMap<Schema> schemas;      // The system schemas too.
@@ -196,6 +198,7 @@ struct Catalog {
   PersistentMap<std::pair<Oid, Oid>, RoleSettings> role_settings;  // By database and role.
   ObjectMap<Database> databases;
   PersistentMap<std::string, std::shared_ptr<const FirewallRule>> firewall_rules;  // By name.
+  PersistentMap<std::string, std::shared_ptr<const RestorePoint>> restore_points;  // By name.
 };
 
 // A relation's name as written. The first two parts may be empty.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/catalog/relocation.h"
+#include "engine/catalog/restore_point.h"
 
 namespace threescore {
 namespace {
@@ -24,6 +25,8 @@ void MarkAddedFiles(std::span<const Change> changes) {
       FileTracker::SetCommitted(added->files, true);
     } else if (const auto* replaced = std::get_if<change::ReplaceFiles>(&change)) {
       FileTracker::SetCommitted({replaced->merged}, true);
+    } else if (const auto* created = std::get_if<change::CreateRestorePoint>(&change)) {
+      FileTracker::SetCommitted(created->point->files, true);
     }
   }
 }
@@ -45,8 +48,7 @@ CatalogStore::CatalogStore(const std::string& directory, const std::vector<Relat
                memory, inline_bytes),
       files_(storage_),
       next_oid_(metastore_.next_oid()) {
-  const std::vector<Change> changes = metastore_.Load(
-      blank_database_, [&](DataFile file) { return files_.Adopt(std::move(file)); });
+  const std::vector<Change> changes = Load(metastore_);
   MarkAddedFiles(changes);
   auto catalog = std::make_shared<Catalog>();
   FileList retired;
@@ -91,6 +93,16 @@ void CatalogStore::MakeMetastore(const std::string& path, std::string password_v
 std::shared_ptr<const Catalog> CatalogStore::Snapshot() const {
   const std::lock_guard lock(latest_mutex_);
   return latest_;
+}
+
+std::pair<std::shared_ptr<const Catalog>, std::unique_ptr<Metastore>> CatalogStore::Capture(
+    std::optional<Oid> database) {
+  const std::lock_guard lock(commit_mutex_);
+  return {Snapshot(), metastore_.Copy(database)};
+}
+
+std::vector<Change> CatalogStore::Load(Metastore& copy) {
+  return copy.Load(blank_database_, [&](DataFile file) { return files_.Adopt(std::move(file)); });
 }
 
 Oid CatalogStore::NewOid() {
@@ -172,6 +184,7 @@ void CatalogStore::CommitTogether(std::span<PendingCommit* const> group) {
     retired.insert(retired.end(), files.begin(), files.end());
   }
   if (accepted.empty()) return;
+  const std::lock_guard committing(commit_mutex_);
   try {
     metastore_.Commit(accepted, next_oid_.load());
   } catch (const SqlError& error) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +18,13 @@
 #include "engine/catalog/metastore.h"
 
 namespace threescore {
+
+// For the restore points that nobody asks for.
+struct alignas(8) RestorePolicy {
+  using Seconds = std::chrono::duration<int32_t>;
+  Seconds interval{0};   // 0: there are none.
+  Seconds retention{0};  // 0: they stay.
+};
 
 // The committed state of a data directory: the latest catalog version, its durable copy, and the
 // column files. Readers never wait for a commit. Thread safe.
@@ -43,6 +52,14 @@ class CatalogStore {
   // What makes the positions of `sequence` durable. Both must outlive it.
   Sequence::Save SaverOf(Oid database, const Relation& sequence);
 
+  // The latest version, and a copy of the metastore that holds just that: all, or one database.
+  std::pair<std::shared_ptr<const Catalog>, std::unique_ptr<Metastore>> Capture(
+      std::optional<Oid> database);
+  // The changes that build what a copy holds. Its files must still be in use.
+  std::vector<Change> Load(Metastore& copy);
+  Metastore& metastore() { return metastore_; }
+  std::atomic<RestorePolicy> restore_policy;
+
   const DataDirectory& directory() const { return directory_; }
   Storage& storage() { return storage_; }
   FileTracker& files() { return files_; }
@@ -64,7 +81,8 @@ class CatalogStore {
   std::mutex queue_mutex_;
   std::vector<PendingCommit*> queue_;
   bool has_leader_ = false;
-  Metastore metastore_;  // Only the leader commits to it.
+  std::mutex commit_mutex_;  // Held while the metastore and `latest_` may differ.
+  Metastore metastore_;      // Only the leader commits to it.
   Storage storage_;
   FileTracker files_;
   LockManager locks_;

@@ -8,6 +8,7 @@
 #include "engine/catalog/object_changes.h"
 #include "engine/catalog/references.h"
 #include "engine/catalog/relocation.h"
+#include "engine/catalog/restore_point.h"
 #include "engine/catalog/user_object.h"
 #include "engine/catalog/user_types.h"
 
@@ -133,6 +134,21 @@ void Apply(const change::SetFirewallRule& change, Catalog& catalog, FileList&) {
   catalog.firewall_rules.Set(change.name, change.rule);
 }
 
+void Apply(const change::CreateRestorePoint& change, Catalog& catalog, FileList&) {
+  const std::string& name = change.point->name;
+  if (catalog.restore_points.Find(name) != nullptr) {
+    throw SqlError(SqlState::kDuplicateObject, "restore point \"{}\" already exists", name);
+  }
+  catalog.restore_points.Set(name, change.point);
+}
+
+void Apply(const change::DropRestorePoint& change, Catalog& catalog, FileList& retired) {
+  const auto* found = catalog.restore_points.Find(change.point->name);
+  if (found == nullptr || *found != change.point) return;
+  retired.insert(retired.end(), change.point->files.begin(), change.point->files.end());
+  catalog.restore_points.Erase(change.point->name);
+}
+
 void Apply(const change::CreateSchema& change, Database& database, FileList&) {
   RequireFreeSchemaName(change.schema.name, database);
   database.schemas.Put(change.schema);
@@ -161,6 +177,11 @@ void Apply(const change::DropSchema& change, Database& database, FileList&) {
 
 void Apply(const change::CreateRelation& change, Database& database, FileList&) {
   Relation relation = change.relation;
+  if (relation.table != nullptr) {
+    auto table = std::make_shared<TableVersion>(*relation.table);
+    table->shape.database = database.oid;
+    relation.table = std::move(table);
+  }
   RequirePlace(relation, database);
   AdmitRelation(relation, nullptr, database);
   RequireDependencies(relation, database);
@@ -180,6 +201,7 @@ void Apply(const change::AlterRelation& change, Database& database, FileList&) {
     }
     auto table = std::make_shared<TableVersion>(*old.table);
     table->shape = relation.table->shape;
+    table->shape.database = database.oid;
     relation.table = std::move(table);
     relation.history = old.history;
   }

@@ -73,6 +73,15 @@ struct SetFirewallRule {
   std::shared_ptr<const FirewallRule> rule;  // Null deletes it.
 };
 
+struct CreateRestorePoint {
+  std::shared_ptr<const RestorePoint> point;
+  std::shared_ptr<const std::string> image;  // From Metastore::Image(). Only a commit needs it.
+};
+
+struct DropRestorePoint {
+  std::shared_ptr<const RestorePoint> point;
+};
+
 struct CreateSchema {
   Oid database = 0;
   Schema schema;
@@ -181,7 +190,7 @@ using Change =
                  change::AlterRelation, change::RenameSchema, change::SetComment,
                  change::DropRelations, change::PutObject, change::DropObjects, change::CheckUses,
                  change::AddFiles, change::DeleteRows, change::Truncate, change::ReplaceFiles,
-                 change::SetFirewallRule>;
+                 change::SetFirewallRule, change::CreateRestorePoint, change::DropRestorePoint>;
 
 // Adds the files that `catalog` no longer holds to `retired`. Throws, changing nothing, if a name
 // is taken (42P04, 42P06, 42P07) or if it conflicts with what another transaction did (40001).

@@ -7,6 +7,7 @@
 #include "engine/catalog/access_rows.h"
 #include "engine/catalog/firewall.h"
 #include "engine/catalog/object_uses.h"
+#include "engine/catalog/restore_point.h"
 #include "engine/catalog/row_policy.h"
 #include "engine/catalog/sealed_rows.h"
 #include "engine/storage/table_design.h"
@@ -46,6 +47,10 @@ constexpr std::string_view kTables = R"(
   CREATE TABLE sequence_position (  -- Written at once, so its relation may never be committed.
     database INTEGER NOT NULL, relation INTEGER NOT NULL, counter INTEGER NOT NULL,
     body BLOB NOT NULL, PRIMARY KEY (database, relation, counter));
+  CREATE TABLE restore_point (oid INTEGER PRIMARY KEY, body BLOB NOT NULL);
+  CREATE TABLE restore_image (
+    oid INTEGER PRIMARY KEY REFERENCES restore_point ON DELETE CASCADE, body BLOB NOT NULL);
+  CREATE TABLE warehouse (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
 )";
 
 struct StoredRelation {
@@ -76,8 +81,9 @@ struct StoredDatabase {
   std::string name;
   Oid owner = 0;
   ConnectionRule connections;
+  std::shared_ptr<const Collation> collation;
 
-  static auto Fields(auto& self) { return std::tie(self.name, self.owner, self.connections); }
+  static auto Fields(auto& self) { return std::tie(self.name, self.owner, self.connections, self.collation); }
 };
 
 struct StoredPosition {
@@ -102,13 +108,17 @@ void PutRelation(Oid database, const Relation& relation, Sqlite& sqlite) {
 void Store(const change::CreateDatabase& change, Sqlite& sqlite) {
   const Database& database = change.database;
   PutRow(sqlite, "INSERT INTO database VALUES (?, ?)", {database.oid},
-         StoredDatabase{database.name, database.owner, database.connections});
+         StoredDatabase{database.name, database.owner, database.connections, database.collation});
 }
 
 void Store(const change::AlterDatabase& change, Sqlite& sqlite) {
+  StoredDatabase stored{change.name, change.owner, change.connections};
+  sqlite.Run("SELECT * FROM database WHERE oid = ?", {change.database}, [&](const Sqlite::Row& row) {
+    stored.collation = BodyOf<StoredDatabase>(row).collation;
+  });
   PutRow(sqlite,
          "INSERT INTO database VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
-         {change.database}, StoredDatabase{change.name, change.owner, change.connections});
+         {change.database}, stored);
 }
 
 void Store(const change::DropDatabase& change, Sqlite& sqlite) {
@@ -265,6 +275,15 @@ void Store(const change::ReplaceFiles& change, Sqlite& sqlite) {
   PutDeletedRows(change.database, change.table, change.merged->name, change.deleted, sqlite);
 }
 
+void Store(const change::CreateRestorePoint& change, Sqlite& sqlite) {
+  PutRow(sqlite, "INSERT INTO restore_point VALUES (?, ?)", {change.point->oid}, *change.point);
+  PutSealed(sqlite, "INSERT INTO restore_image VALUES (?, ?)", {change.point->oid}, *change.image);
+}
+
+void Store(const change::DropRestorePoint& change, Sqlite& sqlite) {
+  sqlite.Run("DELETE FROM restore_point WHERE oid = ?", {change.point->oid});
+}
+
 void PutCounters(const Counters& counters, Sqlite& sqlite) {
   PutRow(sqlite, "REPLACE INTO counter VALUES (?, ?)", {0}, counters);
 }
@@ -288,10 +307,15 @@ void Metastore::Create(const std::string& path) {
     sqlite.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {} {}",
                                  kApplicationId, kFormatVersion, kTables, kAccessTables));
     PutCounters({}, sqlite);
+    PutRow(sqlite, "INSERT INTO warehouse VALUES (?, ?)", {0},
+           fmt::format("{:016x}{:016x}", NewGeneration(), NewGeneration()));
   });
 }
 
-Metastore::Metastore(const std::string& path) : sqlite_(path), log_(path + "-commits") {
+Metastore::Metastore(const std::string& path) : Metastore(Sqlite(path), path, path + "-commits") {}
+
+Metastore::Metastore(Sqlite sqlite, const std::string& path, std::string log_path)
+    : sqlite_(std::move(sqlite)), log_(std::move(log_path)) {
   // No other process uses it, so no commit need take locks on the file.
   sqlite_.RunScript("PRAGMA locking_mode = EXCLUSIVE");
   if (sqlite_.ReadInteger("PRAGMA application_id") != kApplicationId) {
@@ -347,6 +371,7 @@ std::vector<Change> Metastore::Load(const Database& blank,
     database.name = stored.name;
     database.owner = stored.owner;
     database.connections = stored.connections;
+    database.collation = stored.collation;
     changes.emplace_back(change::CreateDatabase{std::move(database)});
   });
   sqlite_.Run("SELECT * FROM firewall_rule", {}, [&](const Row& row) {
@@ -414,6 +439,11 @@ std::vector<Change> Metastore::Load(const Database& blank,
         change::SetComment{static_cast<Oid>(row.Integer(0)),
                            {static_cast<Oid>(row.Integer(1)), static_cast<FieldId>(row.Integer(2)),
                             BodyOf<std::string>(row)}});
+  });
+  sqlite_.Run("SELECT * FROM restore_point", {}, [&](const Row& row) {
+    auto point = std::make_shared<RestorePoint>(BodyOf<RestorePoint>(row, "a restore point"));
+    for (auto& file : point->files) file = adopt(*file);
+    changes.emplace_back(change::CreateRestorePoint{std::move(point)});
   });
   sqlite_.Run(
       "DELETE FROM sequence_position WHERE (database, relation) NOT IN "

@@ -5,7 +5,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,7 +18,7 @@
 
 namespace threescore {
 
-// Commit() and SavePosition() are thread safe.
+// All but Load() is thread safe.
 class Metastore {
  public:
   static constexpr int kFormatVersion = 1;
@@ -38,6 +40,17 @@ class Metastore {
   void SavePosition(Oid database, const Relation& sequence, SequencePosition position,
                     Oid next_oid);
 
+  // metastore_image.cc. A copy is a metastore in memory: of all, or of one database and nothing
+  // else. It has no log, so no commit may add files to it.
+  std::unique_ptr<Metastore> Copy(std::optional<Oid> database);
+  // A copy's contents, compressed; and from that the file of a metastore.
+  std::string Image();
+  static std::string FileOfImage(std::string_view image);
+  // The copy whose image a restore point has. Null if it has been dropped.
+  std::unique_ptr<Metastore> OpenRestorePoint(Oid point);
+  // Random. A warehouse that is restored from a backup has that of the original.
+  std::string WarehouseId();
+
  private:
   struct LoggedFile {
     Oid database = 0, table = 0;
@@ -45,6 +58,8 @@ class Metastore {
 
     static auto Fields(auto& self) { return std::tie(self.database, self.table, self.file); }
   };
+
+  Metastore(Sqlite sqlite, const std::string& path, std::string log_path);
 
   bool TryToLog(std::span<const Change> changes);
   // One SQLite transaction: the logged files, the changes, and then what `more` runs.

@@ -3,6 +3,9 @@
 #include <absl/cleanup/cleanup.h>
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <new>
+
 #include "engine/base/error.h"
 
 namespace threescore {
@@ -63,6 +66,11 @@ void Sqlite::RunWith(std::string_view sql, std::span<const Argument> arguments,
   if (code != SQLITE_DONE) Check(code);
 }
 
+void Sqlite::RunOnce(const std::string& sql, const std::function<void(const Row&)>& visit) {
+  const absl::Cleanup forget = [&] { statements_.erase(sql); };
+  Run(sql, {}, visit);
+}
+
 int64_t Sqlite::ReadInteger(std::string_view sql) {
   int64_t integer = 0;
   Run(sql, {}, [&](const Row& row) { integer = row.Integer(0); });
@@ -79,6 +87,22 @@ void Sqlite::Atomically(const std::function<void()>& body) {
     if (sqlite3_get_autocommit(connection_.get()) == 0) Run("ROLLBACK");
     throw;
   }
+}
+
+std::string Sqlite::Serialize() {
+  sqlite3_int64 size = 0;
+  const std::unique_ptr<unsigned char, decltype(&sqlite3_free)> bytes(
+      sqlite3_serialize(connection_.get(), "main", &size, 0), sqlite3_free);
+  if (bytes == nullptr) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(bytes.get()), static_cast<size_t>(size)};
+}
+
+void Sqlite::Deserialize(std::string_view file) {
+  auto* bytes = static_cast<unsigned char*>(sqlite3_malloc64(file.size()));
+  if (bytes == nullptr) throw std::bad_alloc();
+  std::ranges::copy(file, bytes);
+  Check(sqlite3_deserialize(connection_.get(), "main", bytes, file.size(), file.size(),
+                            SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE));
 }
 
 void Sqlite::Check(int code) const {

@@ -43,9 +43,16 @@ class Sqlite {
   }
   void RunWith(std::string_view sql, std::span<const Argument> arguments,
                const std::function<void(const Row&)>& visit = {});
+  // For a statement that is not worth keeping prepared.
+  void RunOnce(const std::string& sql, const std::function<void(const Row&)>& visit);
   int64_t ReadInteger(std::string_view sql);
   // Commits what `body` runs, or, if anything throws, none of it.
   void Atomically(const std::function<void()>& body);
+
+  // The bytes that its file has, or would have.
+  std::string Serialize();
+  // Makes it a database in memory, with those contents.
+  void Deserialize(std::string_view file);
 
  private:
   struct Release {

@@ -38,6 +38,12 @@ CommandPtr Start(const ast::Copy& copy, CommandContext& context);
 // database_commands.cc
 CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context);
 CommandPtr Start(const ast::DropDatabase& drop, CommandContext& context);
+// backup_commands.cc
+CommandPtr Start(const ast::RestorePointStatement& statement, CommandContext& context);
+CommandPtr Start(const ast::Backup& backup, CommandContext& context);
+std::vector<ResultColumn> ColumnsOf(const ast::Backup& backup);
+// conditional.cc
+CommandPtr Start(const ast::Conditional& conditional, CommandContext& context);
 // pool_commands.cc
 CommandPtr Start(const ast::AlterDatabase& alter, CommandContext& context);
 // create.cc

@@ -24,6 +24,7 @@ namespace threescore {
 class Mailbox;
 class Portals;
 class SessionMonitor;
+struct BackupSource;
 struct PreparedStatement;
 
 class SessionContext {
@@ -105,6 +106,7 @@ class SessionContext {
   Oid identity_insert = 0;  // The table of SET IDENTITY_INSERT ... ON.
 
   KeyChecks key_checks;  // Of this transaction.
+  std::shared_ptr<const BackupSource> backup;  // From BACKUP START to BACKUP STOP.
 
   bool query_has_several = false;
   size_t finished_statements = 0;  // In this transaction.

@@ -95,14 +95,19 @@ void DiscardTemporary(SessionContext& session) {
     session.transaction.Add(std::move(change));
 }
 
+std::vector<Change> TemporarySchemaRemoval(const Database& database, Oid schema) {
+  std::vector<Change> changes = DropContents(database, schema);
+  changes.emplace_back(change::DropSchema{database.oid, schema});
+  return changes;
+}
+
 void RemoveTemporarySchema(CatalogStore& store, Oid database, Oid schema) {
   std::vector<Change> changes;
   {
     const std::shared_ptr<const Catalog> catalog = store.Snapshot();
     const Database* found = catalog->databases.Find(database);
     if (found == nullptr || found->schemas.Find(schema) == nullptr) return;
-    changes = DropContents(*found, schema);
-    changes.emplace_back(change::DropSchema{database, schema});
+    changes = TemporarySchemaRemoval(*found, schema);
   }
   store.Commit(changes);
   store.files().Collect();

@@ -21,6 +21,8 @@ void RunOnCommit(SessionContext& session);
 // DISCARD TEMP.
 void DiscardTemporary(SessionContext& session);
 
+// The changes that drop a temporary schema with all that is in it.
+std::vector<Change> TemporarySchemaRemoval(const Database& database, Oid schema);
 // Commits their removal: that of one session's, and that of all.
 void RemoveTemporarySchema(CatalogStore& store, Oid database, Oid schema);
 void RemoveTemporarySchemas(CatalogStore& store);

@@ -9,6 +9,7 @@
 #include "engine/vector/booleans.h"
 #include "engine/vector/compared_form.h"
 #include "engine/vector/float_order.h"
+#include "engine/vector/folded_strings.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
@@ -106,17 +107,17 @@ Vector CompareStrings(Reduction how, const Vector& left, const Vector& right) {
 }
 
 Vector CompareAsValues(Reduction how, const Type& type, const Vector& left, const Vector& right) {
-  if (type.children != nullptr || type.id == TypeId::kJsonb) {
+  if (type.children != nullptr || type.id == TypeId::kJsonb || (how.equality && FoldingOf(type))) {
     const auto keys = how.equality ? EqualityKeys : SortKeys;
     return CompareStrings<false>(how, keys(type, left), keys(type, right));
   }
   const auto text = [&](const Vector& strings, size_t i) {
     return type.id == TypeId::kBpchar ? WithoutPadding(StringAt(strings, i)) : StringAt(strings, i);
   };
-  const bool by_icu = type.collation != nullptr && type.collation->is_icu;
+  const bool collated = type.collation != nullptr && !type.collation->is_bytewise();
   return TestRows(left.size, [&](size_t i) {
-    const int order = by_icu ? type.collation->Compare(text(left, i), text(right, i))
-                             : CompareValues(type, left.ValueAt(type, i), right.ValueAt(type, i));
+    const int order = collated ? type.collation->Compare(text(left, i), text(right, i))
+                               : CompareValues(type, left.ValueAt(type, i), right.ValueAt(type, i));
     return (how.equality ? order == 0 : order < 0) != how.negate;
   });
 }

@@ -7,10 +7,12 @@
 #include <cstring>
 
 #include "engine/expression/compare.h"
+#include "engine/types/folding.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/float_order.h"
+#include "engine/vector/folded_strings.h"
 #include "engine/vector/integer_bitmap.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -119,8 +121,17 @@ class InList::StringSet {
 
 InList::InList(Type type, std::vector<Value> items)
     : type_(std::move(type)),
+      folding_(FoldingOf(type_)),
       items_(std::move(items)),
       has_null_(std::erase_if(items_, std::mem_fn(&Value::is_null)) > 0) {
+  if (folding_) {
+    type_ = TypeId::kBpchar;
+    for (Value& item : items_) {
+      std::string folded;
+      AppendFolded(*folding_, item.string(), folded);
+      item = Value(std::move(folded));
+    }
+  }
   if (type_.representation() != Representation::kString || !EqualsAsHeld(type_)) return;
   const auto is_short = [](const Value& item) { return item.string().size() <= kMaxPackedBytes; };
   if (!std::ranges::all_of(items_, is_short)) return;
@@ -181,7 +192,7 @@ Vector InList::ContainsSlots(const Vector& vector) {
 
 Vector InList::Contains(const Vector& vector) {
   if (items_.empty() && !has_null_) return ConstantBool(false, vector.size);
-  Vector found = ContainsSlots(Flatten(vector));
+  Vector found = ContainsSlots(Flatten(folding_ ? FoldStrings(*folding_, vector) : vector));
   if (has_null_) found = WithNulls(found, RowsThatAre(false, found));
   return WithNulls(std::move(found), NullRows(vector));
 }

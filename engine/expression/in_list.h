@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "engine/types/collation.h"
 #include "engine/vector/vector.h"
 
 namespace threescore {
@@ -24,7 +26,8 @@ class InList {
   IntegerSet& IntegersAt(int scale);
 
   Type type_;
-  std::vector<Value> items_;  // Without NULLs.
+  std::optional<Folding> folding_;  // If set, the items are folded, and held as char(n).
+  std::vector<Value> items_;        // Without NULLs.
   bool has_null_;
   std::unique_ptr<IntegerSet> integers_;  // Also for floats, and for strings that are all short.
   std::unique_ptr<StringSet> strings_;    // For other types than strings, their sort keys.

@@ -5,6 +5,7 @@
 #include "engine/types/collation.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/booleans.h"
+#include "engine/vector/folded_strings.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -33,10 +34,7 @@ Vector Lower(const Call& call, Vector texts) {
   return lowered;
 }
 
-template <bool kFoldsCase, bool kNegated>
-Vector Like(const Call& call) {
-  const Vector texts = Expand(kFoldsCase ? Lower(call, call.arguments[0]) : call.arguments[0]);
-  const Vector patterns = kFoldsCase ? Lower(call, call.arguments[1]) : call.arguments[1];
+Mask Matches(const Call& call, const Vector& texts, const Vector& patterns) {
   Mask matches = AllocateArray<uint8_t>(call.rows);
   if (patterns.constant) {
     Compiled(call, StringAt(patterns, 0)).MatchAll(texts, call.nulls, matches.get());
@@ -45,6 +43,30 @@ Vector Like(const Call& call) {
       matches.get()[i] = (call.nulls == nullptr || call.nulls[i] == 0) &&
                          Compiled(call, StringAt(patterns, i)).Matches(StringAt(texts, i));
     }
+  }
+  return matches;
+}
+
+// As in SQL Server, the text's trailing blanks need not be matched.
+Mask FoldedMatches(const Call& call, Folding folding) {
+  const Vector texts = Expand(FoldStrings(folding, call.arguments[0]));
+  const Vector patterns = FoldStrings(folding, call.arguments[1]);
+  Mask matches = Matches(call, texts, patterns);
+  const Vector trimmed = WithoutPadding(texts);
+  if (trimmed.data == texts.data) return matches;
+  return OrMasks(matches, Matches(call, trimmed, patterns), call.rows);
+}
+
+template <bool kFoldsCase, bool kNegated>
+Vector Like(const Call& call) {
+  const Vector &texts = call.arguments[0], &patterns = call.arguments[1];
+  Mask matches;
+  if (const std::optional<Folding> folding = FoldingOf(call.argument_types[0])) {
+    matches = FoldedMatches(call, {kFoldsCase || folding->ignores_case, folding->ignores_accents});
+  } else if (kFoldsCase) {
+    matches = Matches(call, Expand(Lower(call, texts)), Lower(call, patterns));
+  } else {
+    matches = Matches(call, Expand(texts), patterns);
   }
   return BoolsFromMask(kNegated ? NotMask(matches.get(), call.rows) : matches, call.rows);
 }

@@ -402,6 +402,28 @@ struct Kill {
   std::string target;  // Such as SID42 or QID97.
 };
 
+// CREATE RESTORE POINT and DROP RESTORE POINT.
+struct RestorePointStatement {
+  bool drops = false;
+  bool lenient = false;  // IF EXISTS or IF NOT EXISTS.
+  std::string name;
+  std::string database;  // Or "" for the current one.
+};
+
+// What `threescore backup` sends.
+struct Backup {
+  enum class Kind : uint8_t { kStart, kRead, kStop };
+  Kind kind = Kind::kStart;
+  std::string file;  // For kRead, like `position`.
+  uint64_t position = 0;
+};
+
+// T-SQL's IF. The query gives a row if the condition holds.
+struct Conditional {
+  QueryPtr test;
+  std::vector<std::shared_ptr<const Statement>> then, otherwise;
+};
+
 // One of the statements of ast_objects.h.
 struct ObjectCommand;
 struct ObjectStatement {
@@ -434,13 +456,14 @@ struct Rejected {
 
 struct Statement {
   using Node = std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase,
-                            AlterDatabase, DropDatabase, CreateSchema, CreateTable, CreateTableAs,
+                            AlterDatabase, DropDatabase, RestorePointStatement, Backup, Conditional, CreateSchema, CreateTable, CreateTableAs,
                             CreateView, CreateSequence, DesignStatement, Drop, Alter, Comment,
                             Truncate, LockTable, Set, Show, Transaction, Explain, Vacuum, Prepare,
                             Execute, Deallocate, Discard, CallProcedure, Dbcc, Kill, CreateIndex,
                             Reindex, SetConstraints, ObjectStatement, AccessStatement, SessionStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
+  std::string label;           // OPTION (LABEL = '...'), or "".
 
   template <typename T>
   const T* As() const {

@@ -1,6 +1,7 @@
 #include "engine/session/warehouse.h"
 
 #include "engine/commands/command.h"
+#include "engine/commands/restore_points.h"
 #include "engine/commands/temporary.h"
 #include "engine/parser/parser.h"
 #include "engine/session/in_process_pool.h"
@@ -26,7 +27,9 @@ Warehouse::State::State(const WarehouseOptions& options)
       dispatcher(*compute, store.storage()),
       cluster{pool, store.storage(), memory, compute.get(), &dispatcher, options.buffer_bytes} {
   commands::RemoveTemporarySchemas(store);
-  if (options.log_upkeep_error) compactor.emplace(store, memory, options.log_upkeep_error);
+  if (!options.log_upkeep_error) return;
+  compactor.emplace(store, memory, options.log_upkeep_error);
+  restore_schedule = commands::StartRestoreSchedule(store, options.log_upkeep_error);
 }
 
 Warehouse::Warehouse(const WarehouseOptions& options) : state_(std::make_unique<State>(options)) {}
@@ -62,6 +65,11 @@ bool Warehouse::CreateSampleDatabase() {
 std::vector<SessionActivity> Warehouse::Sessions() const { return state_->sessions.Sessions(); }
 
 std::map<Oid, DatabaseActivity> Warehouse::Databases() const { return state_->sessions.Databases(); }
+
+void Warehouse::ScheduleRestorePoints(std::chrono::seconds interval,
+                                      std::chrono::seconds retention) {
+  state_->store.restore_policy = RestorePolicy{interval, retention};
+}
 
 void Warehouse::Resize(size_t threads, size_t memory_limit_bytes) {
   state_->pool.Resize(threads);

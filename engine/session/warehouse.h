@@ -68,6 +68,10 @@ class Warehouse {
   std::vector<SessionActivity> Sessions() const;
   std::map<uint32_t, DatabaseActivity> Databases() const;
 
+  // How often each database gets a restore point, or 0 for never, as at first; and how long those
+  // are kept. It has effect only with `log_upkeep_error`.
+  void ScheduleRestorePoints(std::chrono::seconds interval, std::chrono::seconds retention);
+
   // What the control node may use for the work that starts from now on.
   void Resize(size_t threads, size_t memory_limit_bytes);
   // Empties the control node's column cache.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <thread>
 
 #include "engine/catalog/catalog_store.h"
 #include "engine/catalog/compactor.h"
@@ -23,6 +24,7 @@ struct Warehouse::State {
   Cluster cluster;
   SessionDirectory sessions;
   std::optional<Compactor> compactor;
+  std::jthread restore_schedule;
 };
 
 }  // namespace threescore

@@ -16,7 +16,7 @@ std::string Stem(const std::string& file) { return file.substr(0, file.rfind('.'
 std::vector<uint32_t> RoundRobinDealer::Deal(const TableVersion& table, const std::string& file,
                                              size_t rows) {
   const std::lock_guard lock(mutex_);
-  const auto [entry, first_write] = levels_.try_emplace(table.shape.oid);
+  const auto [entry, first_write] = levels_.try_emplace(table.shape.UniqueId());
   auto& levels = entry->second;
   if (first_write) {
     for (const auto& existing : table.files) {
@@ -29,7 +29,7 @@ std::vector<uint32_t> RoundRobinDealer::Deal(const TableVersion& table, const st
   std::ranges::partial_sort(emptiest, emptiest.begin() + rows % kDistributions, {},
                             [&](uint8_t index) { return std::pair(levels[index], index); });
   std::vector<uint32_t> dealt(kDistributions, rows / kDistributions);
-  OddRows odd{table.shape.oid};
+  OddRows odd{table.shape.UniqueId()};
   for (const uint8_t distribution : std::span(emptiest).first(rows % kDistributions)) {
     ++dealt[distribution];
     ++levels[distribution];

@@ -28,13 +28,13 @@ class RoundRobinDealer {
 
  private:
   struct OddRows {
-    Oid table;
+    uint64_t table;
     std::bitset<kDistributions> distributions;
   };
 
   std::mutex mutex_;
   // Only the differences within a table matter. Taken from its files on its first write.
-  std::unordered_map<Oid, std::array<int64_t, kDistributions>> levels_;
+  std::unordered_map<uint64_t, std::array<int64_t, kDistributions>> levels_;
   std::unordered_map<std::string, OddRows> recent_;
   std::deque<std::string> recent_order_;
 };

@@ -58,7 +58,7 @@ struct Storage::State {
 
   std::shared_ptr<ReadContext> context;
   SlotIndex<std::string> files;
-  SlotIndex<Oid> statistics;
+  SlotIndex<uint64_t> statistics;
   RoundRobinDealer dealer;
   size_t inline_bytes = 0;
   std::function<void(const std::string&)> removal_listener;
@@ -80,7 +80,7 @@ std::shared_ptr<const ColumnFile> Storage::Open(const DataFile& file) { return s
 std::shared_ptr<const TableStatistics> Storage::Statistics(
     const std::shared_ptr<const TableVersion>& table) {
   Cache& cache = state_->context->cache;
-  const auto slot = state_->statistics.FindOrAdd(table->shape.oid);
+  const auto slot = state_->statistics.FindOrAdd(table->shape.UniqueId());
   auto history = cache.Get<StatisticsHistory>(*slot);
   if (history == nullptr || !history->IsOf(table)) {
     history = std::make_shared<StatisticsHistory>(

@@ -61,12 +61,14 @@ struct TableShape {
   std::vector<FieldId> hash_keys;
   std::vector<KeyColumns> indexes;
   std::shared_ptr<const TableDesign> design;  // Read it through DesignOf(), in table_design.h.
+  Oid database = 0;  // The catalog sets it. Its copies have tables with the same oids.
 
+  uint64_t UniqueId() const { return uint64_t{database} << 32 | oid; }
   // Requires the id of a field, kRowIdField or kTupleIdField.
   const Field& FieldById(FieldId id) const;
   static auto Fields(auto& self) {
     return std::tie(self.oid, self.name, self.fields, self.distribution, self.hash_keys,
-                    self.indexes, self.design);
+                    self.indexes, self.design, self.database);
   }
 };
 

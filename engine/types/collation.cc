@@ -8,6 +8,8 @@
 #include <map>
 
 #include "engine/base/error.h"
+#include "engine/types/folding.h"
+#include "engine/types/scan.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
@@ -16,6 +18,11 @@ namespace {
 // The oids from here on are numbered by ICU's list of locales, which may change.
 constexpr Oid kFirstListedOid = 15000, kFirstCreatedOid = 16384;
 constexpr size_t kMaxOpenCollators = 64;
+
+// The languages whose rules folding.h follows. Their oids go by this order.
+constexpr Oid kFirstSqlServerOid = 12400;
+constexpr std::string_view kSqlServerFamilies[] = {"sql_latin1_general_cp1", "latin1_general",
+                                                   "latin1_general_100"};
 
 void Require(UErrorCode status, const std::string& locale) {
   if (U_SUCCESS(status) != 0) return;
@@ -47,12 +54,44 @@ std::string ChangeAsciiCase(Collation::Case wanted, std::string_view text) {
   return changed;
 }
 
+std::vector<std::shared_ptr<const Collation>> ListSqlServerCollations() {
+  std::vector<std::shared_ptr<const Collation>> all;
+  const auto add = [&](const std::string& name, std::optional<Folding> folding) {
+    const auto oid = static_cast<Oid>(kFirstSqlServerOid + all.size());
+    all.push_back(
+        std::make_shared<Collation>(Collation{oid, name, false, name, !folding, folding}));
+  };
+  for (const std::string_view family : kSqlServerFamilies) {
+    const bool is_newest = family.ends_with("_100");
+    for (const std::string_view ending : {"", "_sc", "_sc_utf8"}) {
+      if (!ending.empty() && !is_newest) break;
+      for (const int bits : {0, 1, 2, 3}) {
+        const Folding folding{bits < 2, bits % 2 == 1};
+        add(fmt::format("{}_{}_{}{}", family, folding.ignores_case ? "ci" : "cs",
+                        folding.ignores_accents ? "ai" : "as", ending),
+            folding);
+      }
+    }
+    if (family.starts_with("sql_")) continue;
+    for (const std::string_view ending : {"_bin", "_bin2", "_bin2_utf8"}) {
+      if (is_newest || !ending.ends_with("utf8")) add(fmt::format("{}{}", family, ending), {});
+    }
+  }
+  return all;
+}
+
+const std::vector<std::shared_ptr<const Collation>>& SqlServerCollations() {
+  static const auto kAll = ListSqlServerCollations();
+  return kAll;
+}
+
 std::vector<std::shared_ptr<const Collation>> ListCollations() {
   std::vector<std::shared_ptr<const Collation>> all = {
       std::make_shared<Collation>(Collation{950, "C", false, "C"}),
       std::make_shared<Collation>(Collation{951, "POSIX", false, "POSIX"}),
       std::make_shared<Collation>(Collation{12340, "ucs_basic", false, "C"}),
       std::make_shared<Collation>(Collation{12341, "C.utf8", false, "C.utf8"})};
+  all.insert(all.end(), SqlServerCollations().begin(), SqlServerCollations().end());
   for (int32_t i = -1; i < uloc_countAvailable(); ++i) {
     UErrorCode status = U_ZERO_ERROR;
     const std::string tag =
@@ -70,6 +109,7 @@ bool Collation::operator==(const Collation& other) const {
 }
 
 int Collation::Compare(std::string_view a, std::string_view b) const {
+  if (folding) return CompareFolded(*folding, a, b);
   UErrorCode status = U_ZERO_ERROR;
   const int order = CollatorFor(locale).compareUTF8(a, b, status);
   Require(status, locale);
@@ -78,6 +118,11 @@ int Collation::Compare(std::string_view a, std::string_view b) const {
 
 // ICU's key ends with its only zero byte.
 std::string Collation::SortKey(std::string_view text) const {
+  if (folding) {
+    std::string key;
+    AppendFoldedSortKey(*folding, text, key);
+    return key;
+  }
   const icu::Collator& collator = CollatorFor(locale);
   const icu::UnicodeString wide = icu::UnicodeString::fromUTF8(text);
   const auto write = [&](std::string& key) -> size_t {
@@ -116,6 +161,11 @@ std::string Collation::ChangeCase(Case wanted, std::string_view text) const {
 const std::vector<std::shared_ptr<const Collation>>& BuiltInCollations() {
   static const auto kAll = ListCollations();
   return kAll;
+}
+
+std::shared_ptr<const Collation> FindSqlServerCollation(std::string_view name) {
+  const auto found = std::ranges::find(SqlServerCollations(), LowerAscii(name), &Collation::name);
+  return found != SqlServerCollations().end() ? *found : nullptr;
 }
 
 bool IsCollatable(const Type& type) {

@@ -1,8 +1,9 @@
-// A collation other than the database's default. It travels inside Type. ICU does the work of
-// those that are not bytewise.
+// A collation other than the plain one by bytes. It travels inside Type. Those that are not
+// bytewise are ICU's, or SQL Server's (folding.h).
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -14,14 +15,22 @@ namespace threescore {
 
 inline constexpr Oid kDefaultCollationOid = 100;
 
+// What a collation of SQL Server's ignores, besides trailing blanks.
+struct Folding {
+  bool ignores_case = false, ignores_accents = false;
+
+  static auto Fields(auto& self) { return std::tie(self.ignores_case, self.ignores_accents); }
+};
+
 struct Collation {
   bool operator==(const Collation& other) const;
 
-  // These three require `is_icu`, and any thread may call them.
+  bool is_bytewise() const { return !is_icu && !folding; }
+  // These two require that it is not, and any thread may call them.
   int Compare(std::string_view a, std::string_view b) const;
   // Bytes that are ordered as Compare() orders the strings.
   std::string SortKey(std::string_view text) const;
-  // Throws 22023 unless ICU can use the locale.
+  // Throws 22023 unless ICU can use the locale. Requires `is_icu`.
   void Validate() const;
 
   enum class Case : uint8_t { kUpper, kLower, kWordInitials };
@@ -31,17 +40,22 @@ struct Collation {
 
   Oid oid = 0;
   std::string name;
-  bool is_icu = false;  // Otherwise strings are ordered by their bytes.
+  bool is_icu = false;
   std::string locale;
-  bool deterministic = true;  // Strings that it ranks alike are then ordered by their bytes.
+  bool deterministic = true;       // Strings that it ranks alike are then ordered by their bytes.
+  std::optional<Folding> folding;  // If set, it is not deterministic.
 
   static auto Fields(auto& self) {
-    return std::tie(self.oid, self.name, self.is_icu, self.locale, self.deterministic);
+    return std::tie(self.oid, self.name, self.is_icu, self.locale, self.deterministic,
+                    self.folding);
   }
 };
 
-// Those of pg_catalog, but for "default": the bytewise ones, and one for each locale of ICU.
+// Those of pg_catalog, but for "default": the bytewise ones, SQL Server's, and one for each
+// locale of ICU.
 const std::vector<std::shared_ptr<const Collation>>& BuiltInCollations();
+// One of SQL Server's, by its name in any case; or null.
+std::shared_ptr<const Collation> FindSqlServerCollation(std::string_view name);
 
 // Whether it is a string type or an array of one.
 bool IsCollatable(const Type& type);

@@ -292,7 +292,7 @@ bool EqualsAsHeld(const Type& type) {
 }
 
 bool OrdersAsHeld(const Type& type) {
-  if (type.collation != nullptr && type.collation->is_icu) return false;
+  if (type.collation != nullptr && !type.collation->is_bytewise()) return false;
   if (type.id == kEnum) return std::ranges::is_sorted(type.definition->labels, {}, &EnumLabel::id);
   return type.id != kJsonb && AllChildren(type, OrdersAsHeld);
 }

@@ -74,7 +74,8 @@ enum class Representation : uint8_t {
 };
 
 // How an expression came by its collation. Only the binder asks, and equality of types ignores it.
-enum class CollationSource : uint8_t { kImplicit, kExplicit, kConflict };
+// kDatabase is the default of a database that has one, and gives way to any other.
+enum class CollationSource : uint8_t { kImplicit, kExplicit, kConflict, kDatabase };
 
 // What PostgreSQL adds to the typmods of numeric, varchar and char.
 inline constexpr int32_t kTypmodOffset = 4;

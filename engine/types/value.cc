@@ -25,7 +25,9 @@ std::string_view ComparedBytes(const Type& type, const Value& value) {
   return type.id == TypeId::kBpchar ? WithoutPadding(value.string()) : value.string();
 }
 
-bool UsesIcu(const Type& type) { return type.collation != nullptr && type.collation->is_icu; }
+bool IsCollated(const Type& type) {
+  return type.collation != nullptr && !type.collation->is_bytewise();
+}
 
 int64_t ComparedInteger(const Type& type, const Value& value) {
   return type.id == TypeId::kEnum ? static_cast<int64_t>(EnumRank(type, value.integer()))
@@ -127,7 +129,7 @@ int CompareValues(const Type& type, const Value& a, const Value& b) {
       return Compare(a.numeric(), b.numeric());
     case Representation::kString:
       if (type.id == TypeId::kJsonb) return CompareJsonb(Jsonb(a.string()), Jsonb(b.string()));
-      if (UsesIcu(type))
+      if (IsCollated(type))
         return type.collation->Compare(ComparedBytes(type, a), ComparedBytes(type, b));
       return ComparedBytes(type, a).compare(ComparedBytes(type, b));
     case Representation::kInterval:
@@ -159,7 +161,7 @@ void AppendSortKey(const Type& type, const Value& value, std::string& key) {
       return AppendNumericKey(value.numeric(), key);
     case Representation::kString:
       if (type.id == TypeId::kJsonb) return AppendJsonbKey(Jsonb(value.string()), key);
-      if (UsesIcu(type))
+      if (IsCollated(type))
         return AppendStringKey(type.collation->SortKey(ComparedBytes(type, value)), key);
       return AppendStringKey(ComparedBytes(type, value), key);
     case Representation::kInterval:

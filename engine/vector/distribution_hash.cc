@@ -8,8 +8,9 @@
 //   numeric        without trailing zero decimals, m / 10^s: m itself if s is 0 and m fits in 64
 //                  bits; WideWord(m) + s up to 38 digits and decimals; otherwise as its text
 //   float          its bits as a double, with one zero and one NaN
-//   string         XXH3-64 of its bytes; bpchar without its padding; of its sort key if equal
-//                  values can differ in their bytes
+//   string         XXH3-64 of its bytes; bpchar without its padding; under a collation of SQL
+//                  Server's, of its folded text without that; under another by which equal values
+//                  can differ in their bytes, of its sort key
 //   jsonb          XXH3-64 of its CanonicalBytes
 //   interval       WideWord of its span in microseconds
 //   array, record  the state that its items give as keys
@@ -22,10 +23,12 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/types/folding.h"
 #include "engine/types/json/json_writer.h"
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/arrays.h"
+#include "engine/vector/folded_strings.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -57,6 +60,11 @@ uint64_t StringWord(const Type& type, std::string_view text) {
   if (type.id == TypeId::kJsonb) {
     JsonbBuilder scratch;
     return BytesWord(type, CanonicalBytes(Jsonb(text), scratch));
+  }
+  if (const std::optional<Folding> folding = FoldingOf(type)) {
+    std::string folded;
+    AppendFolded(*folding, text, folded);
+    return BytesWord(TypeId::kBpchar, folded);
   }
   if (!EqualsAsHeld(type)) {
     std::string key;
@@ -139,6 +147,10 @@ class KeyWords {
       fill([&](size_t i) { return entry_words_[IntegerAt(chunk, i)]; });
     } else if (type_.representation() == Representation::kString && EqualsAsHeld(type_)) {
       fill([&](size_t i) { return BytesWord(type_, StringAt(chunk, i)); });
+    } else if (const std::optional<Folding> folding = FoldingOf(type_)) {
+      const Vector folded = FoldStrings(*folding, chunk);
+      const Type padded = TypeId::kBpchar;
+      fill([&](size_t i) { return BytesWord(padded, StringAt(folded, i)); });
     } else if (type_.representation() == Representation::kString) {
       fill([&](size_t i) { return StringWord(type_, StringAt(chunk, i)); });
     } else if (HasBounds(chunk) && chunk.scale == 0) {

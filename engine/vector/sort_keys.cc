@@ -4,10 +4,12 @@
 
 #include <cstring>
 
+#include "engine/types/folding.h"
 #include "engine/types/json/json_writer.h"
 #include "engine/vector/access.h"
 #include "engine/vector/arrays.h"
 #include "engine/vector/booleans.h"
+#include "engine/vector/folded_strings.h"
 #include "engine/vector/string_builder.h"
 #include "engine/vector/transform.h"
 
@@ -95,9 +97,13 @@ Vector RowKeys(const Type& type, const Vector& values) {
     });
   }
   std::string key;
+  const std::optional<Folding> folding = FoldingOf(type);
   return BuildKeys(values, [&](size_t row, StringBuilder& builder) {
     key.clear();
-    if (type.id == TypeId::kJsonb) {
+    if (folding) {
+      AppendFoldedSortKey(*folding, StringAt(values, row), key);
+      key += kEnd;
+    } else if (type.id == TypeId::kJsonb) {
       AppendJsonbKey(Jsonb(StringAt(values, row)), key);
     } else {
       AppendSortKey(type, values.ValueAt(type, row), key);
@@ -118,6 +124,7 @@ Vector SortKeys(const Type& type, const Vector& values) {
 }
 
 Vector EqualityKeys(const Type& type, const Vector& values) {
+  if (const auto folding = FoldingOf(type)) return WithoutPadding(FoldStrings(*folding, values));
   if (type.id != TypeId::kJsonb) return SortKeys(type, values);
   JsonbBuilder scratch;
   StringBuilder builder(SlotCount(values));

@@ -1,0 +1,133 @@
+// CREATE and DROP RESTORE POINT, which commit by themselves; and BACKUP, by which a client reads a
+// capture of the whole warehouse. The server writes no backup itself.
+#include <algorithm>
+
+#include "engine/catalog/rights.h"
+#include "engine/commands/captures.h"
+#include "engine/commands/handlers.h"
+#include "engine/commands/restore_points.h"
+#include "engine/storage/backup/manifest.h"
+#include "engine/storage/file_store.h"
+#include "engine/storage/hashing.h"
+#include "engine/types/time_zone.h"
+
+namespace threescore {
+
+struct BackupSource {
+  FileList files;  // Adopted, so that these alone stay while it lasts. Sorted by name.
+  std::string image;
+};
+
+namespace commands {
+namespace {
+
+// Of one BACKUP READ.
+constexpr uint64_t kMaxPieceBytes = uint64_t{4} << 20;
+
+CommandPtr CreateRestorePoint(const ast::RestorePointStatement& create, CommandContext& context) {
+  SessionContext& session = context.session;
+  const CatalogView& view = context.catalog();
+  const Database& database =
+      create.database.empty() ? view.database() : view.catalog().GetDatabase(create.database);
+  Rights(view).RequireOwner(database);
+  if (create.lenient && view.catalog().restore_points.Find(create.name) != nullptr) {
+    session.Notice(
+        {SqlState::kDuplicateObject, "restore point \"{}\" already exists, skipping", create.name});
+  } else {
+    const Change change = NewRestorePoint(session.store, database.oid, RestorePoint::Kind::kNamed,
+                                          CurrentInstant(), create.name);
+    session.store.Commit({&change, 1});
+  }
+  return Done("CREATE RESTORE POINT");
+}
+
+CommandPtr DropRestorePoint(const ast::RestorePointStatement& drop, CommandContext& context) {
+  const Catalog& catalog = context.catalog().catalog();
+  if (drop.lenient && catalog.restore_points.Find(drop.name) == nullptr) {
+    context.session.Notice({SqlState::kSuccessfulCompletion,
+                            "restore point \"{}\" does not exist, skipping", drop.name});
+    return Done("DROP RESTORE POINT");
+  }
+  const std::shared_ptr<const RestorePoint>& point = GetRestorePoint(catalog, drop.name);
+  if (!Rights(context.catalog()).HasPrivilegesOf(point->OwnerIn(catalog))) {
+    throw SqlError(SqlState::kInsufficientPrivilege, "must be owner of restore point {}",
+                   point->name);
+  }
+  const Change change = change::DropRestorePoint{point};
+  context.session.store.Commit({&change, 1});
+  return Done("DROP RESTORE POINT");
+}
+
+const std::string& NameOf(const FileList::value_type& file) { return file->name; }
+
+std::string StartBackup(SessionContext& session) {
+  CatalogStore& store = session.store;
+  const Capture capture(store, std::nullopt);
+  auto source = std::make_shared<BackupSource>(BackupSource{.image = capture.copy->Image()});
+  BackupManifest manifest{.warehouse = capture.copy->WarehouseId(),
+                          .time = CurrentInstant(),
+                          .catalog_bytes = source->image.size(),
+                          .catalog_checksum = HashBytes(source->image)};
+  capture.catalog->databases.ForEach(
+      [&](const Database& database) { manifest.databases.push_back(database.name); });
+  for (const auto& file : capture.files) {
+    manifest.files.push_back({file->name, file->bytes, file->distribution_rows});
+    source->files.push_back(store.files().Adopt(*file));
+  }
+  std::ranges::sort(source->files, {}, NameOf);
+  session.backup = std::move(source);
+  return manifest.ToBytes();
+}
+
+std::string ReadPiece(const ast::Backup& read, SessionContext& session) {
+  if (session.backup == nullptr) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState, "no backup is in progress");
+  }
+  const auto& [files, image] = *session.backup;
+  if (read.file == kBackupCatalogName) {
+    return image.substr(std::min<uint64_t>(read.position, image.size()), kMaxPieceBytes);
+  }
+  const auto file = std::ranges::lower_bound(files, read.file, {}, NameOf);
+  if (file == files.end() || (*file)->name != read.file) {
+    throw SqlError(SqlState::kUndefinedFile, "the backup has no file \"{}\"", read.file);
+  }
+  if (read.position >= (*file)->bytes) return "";
+  std::string piece(std::min((*file)->bytes - read.position, kMaxPieceBytes), '\0');
+  piece.resize(session.store.storage().file_store()->Read(read.file, read.position, piece));
+  return piece;
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::RestorePointStatement& statement, CommandContext& context) {
+  const std::string_view command = statement.drops ? "DROP RESTORE POINT" : "CREATE RESTORE POINT";
+  context.session.RequireWritable(command);
+  context.session.RequireOwnTransaction(command);
+  return statement.drops ? DropRestorePoint(statement, context)
+                         : CreateRestorePoint(statement, context);
+}
+
+std::vector<ResultColumn> ColumnsOf(const ast::Backup& backup) {
+  if (backup.kind == ast::Backup::Kind::kStop) return {};
+  return {{backup.kind == ast::Backup::Kind::kStart ? "manifest" : "bytes", TypeId::kBytea}};
+}
+
+CommandPtr Start(const ast::Backup& backup, CommandContext& context) {
+  SessionContext& session = context.session;
+  if (const Rights rights(context.catalog());
+      !rights.superuser() && !rights.Is(&Role::replicates)) {
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   "must be superuser or replication role to take a backup");
+  }
+  if (backup.kind == ast::Backup::Kind::kStop) {
+    session.backup = nullptr;
+    return Done("BACKUP");
+  }
+  std::vector<std::vector<Value>> rows(1);
+  rows[0].emplace_back(backup.kind == ast::Backup::Kind::kStart ? StartBackup(session)
+                                                                : ReadPiece(backup, session));
+  return DoneWithRows("BACKUP", ColumnsOf(backup), rows);
+}
+
+}  // namespace commands
+}  // namespace threescore
