@@ -7,13 +7,10 @@ namespace {
 
 // Each word of these lists has a blank after it.
 constexpr std::string_view kPostgresTypes =
-    "aclitem bigserial box cid circle cstring datemultirange "
-    "daterange int2vector int4multirange int4range int8multirange int8range "
-    "line lseg macaddr macaddr8 money nummultirange numrange oidvector path pg_lsn "
-    "pg_node_tree pg_snapshot point polygon refcursor regclass regcollation regconfig "
-    "regdictionary regnamespace regoper regoperator regproc regprocedure regrole serial "
-    "serial2 serial4 serial8 smallserial tid tsmultirange tsquery tsrange tstzmultirange "
-    "tstzrange tsvector txid_snapshot xid xid8 xml ";
+    "bigserial box circle cstring datemultirange daterange int4multirange int4range "
+    "int8multirange int8range line lseg macaddr macaddr8 money nummultirange numrange path "
+    "pg_snapshot point polygon refcursor serial serial2 serial4 serial8 smallserial tsmultirange "
+    "tsquery tsrange tstzmultirange tstzrange tsvector txid_snapshot xml ";
 constexpr std::string_view kPostgresFunctions =
     "acldefault aclexplode array_to_tsvector box circle current_query "
     "datemultirange daterange get_current_ts_config has_any_column_privilege has_column_privilege "
@@ -69,6 +66,10 @@ std::optional<Type> FindType(std::string_view name) {
     if (info.array_oid != 0) return Type::ArrayOf(info.id);
   }
   return std::nullopt;
+}
+
+Oid SchemaOfBuiltIn(std::string_view function) {
+  return function.starts_with("_pg_") ? kInformationSchemaOid : kPgCatalogOid;
 }
 
 bool IsPostgresType(std::string_view name) { return Lists(kPostgresTypes, name); }

@@ -22,4 +22,7 @@ bool IsPostgresType(std::string_view name);
 // Whether the name is of a function in PostgreSQL's manual that we lack.
 bool IsPostgresFunction(std::string_view name);
 
+// pg_catalog, or information_schema for its few.
+Oid SchemaOfBuiltIn(std::string_view function);
+
 }  // namespace threescore::binder

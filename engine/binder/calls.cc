@@ -9,7 +9,6 @@
 #include "engine/binder/expressions.h"
 #include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
-#include "engine/binder/relations.h"
 #include "engine/binder/sql_functions.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/syntax_notes.h"
@@ -104,13 +103,9 @@ ExprPtr CallWithArray(Binding& binding, const ScalarFunction& function,
   return CallBuiltIn("call_variadic", std::move(arguments), function.result);
 }
 
-// A first argument that is no ordinary expression: a relation's name, or the NULL::record of
-// json_populate_record and its like. Otherwise null.
+// A first argument that is no ordinary expression: the NULL::record of json_populate_record and its
+// like. Otherwise null.
 ExprPtr BindSpecialArgument(Binding& binding, const ast::FunctionCall& call) {
-  if (const ast::Literal* name = RelationArgument(call)) {
-    const int64_t oid = RelationOidOf(binding, name->text, StartOffset(*call.arguments[0]));
-    return MakeConstant(Value(oid), TypeId::kOid);
-  }
   const bool populates =
       call.name.name.starts_with("json_populate_") || call.name.name.starts_with("jsonb_populate_");
   const auto* cast =

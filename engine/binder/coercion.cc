@@ -14,15 +14,6 @@
 namespace threescore::binder {
 namespace {
 
-// Such a value is cast from text.
-bool NeedsCatalogToRead(const Type& type) {
-  return (type.id == TypeId::kArray ? type.element() : type).id == TypeId::kRegtype;
-}
-
-Type TextLike(const Type& type) {
-  return type.id == TypeId::kArray ? Type::ArrayOf(TypeId::kText) : TypeId::kText;
-}
-
 ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) {
   const uint32_t index = operand.expr->parameter;
   Type& inferred = binding.parameter_types[index];
@@ -32,7 +23,7 @@ ExprPtr TypeParameter(Binding& binding, const Operand& operand, const Type& to) 
         .Detail("{} versus {}", TypeLabel(inferred), TypeLabel(to))
         .At(operand.offset());
   }
-  inferred = NeedsCatalogToRead(to) ? TextLike(to) : WithCollation(to.Unconstrained(), nullptr);
+  inferred = WithCollation(to.Unconstrained(), nullptr);
   return MakeParameter(index, inferred);
 }
 
@@ -42,7 +33,6 @@ ExprPtr TypeLiteral(Binding& binding, const Operand& operand, const Type& to) {
   const Value& text = operand.expr->value;
   if (text.is_null()) return MakeConstant(text, to);
   Type type = to.id == TypeId::kInterval ? to : to.WithoutDomain().Unconstrained();
-  if (NeedsCatalogToRead(to)) type = TextLike(to);
   try {
     Value value = ReadLiteral(binding, type, text.string());
     return MakeConstant(std::move(value), std::move(type));

@@ -14,6 +14,8 @@ namespace {
 constexpr Clause kDomainRule{.name = "domain constraints and defaults", .allows_subqueries = false};
 
 const DomainType& DomainOf(const Type& type, const Binding& binding) {
+  static const DomainType kOfInformationSchema;
+  if (type.domain->oid < kFirstUserOid) return kOfInformationSchema;
   const UserObject* object = FindObject(binding.context.catalog.database(), type.domain->oid);
   if (object == nullptr) {
     throw SqlError(SqlState::kUndefinedObject, "type \"{}\" does not exist", type.domain->name);

@@ -67,7 +67,8 @@ BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::FromIte
                {.name = name,
                 .columns = std::move(source.columns),
                 .relation = &relation,
-                .later_columns = std::move(source.later_columns)},
+                .later_columns = std::move(source.later_columns),
+                .system_columns = std::move(source.system_columns)},
                item);
 }
 
@@ -170,6 +171,11 @@ void MarkPresence(Scope& scope, BoundItem& side) {
     if (table.presence == nullptr &&
         std::ranges::count(side.entries, &table, &ScopeEntry::table) > 0) {
       table.presence = presence.Ref();
+      for (ScopeColumn& column : table.system_columns) {
+        if (column.value->kind != ExprKind::kConstant) continue;
+        const Type& type = column.value->type;
+        column.value = MakeCase({table.presence, column.value, MakeConstant(Value(), type)}, type);
+      }
     }
   }
 }
@@ -254,11 +260,13 @@ PlanPtr JoinFullyRowByRow(Scope& scope, JoinParts& parts, const JoinParts& again
     if (table.presence != nullptr && renamed.contains(table.presence->column)) {
       table.presence = renamed[table.presence->column];
     }
-    for (ScopeColumn& column : table.columns) {
-      column.value = Transform(column.value, [&](const ExprPtr& node) {
-        const bool is_renamed = node->kind == ExprKind::kColumn && renamed.contains(node->column);
-        return is_renamed ? renamed[node->column] : node;
-      });
+    for (auto* columns : {&table.columns, &table.system_columns}) {
+      for (ScopeColumn& column : *columns) {
+        column.value = Transform(column.value, [&](const ExprPtr& node) {
+          const bool is_renamed = node->kind == ExprKind::kColumn && renamed.contains(node->column);
+          return is_renamed ? renamed[node->column] : node;
+        });
+      }
     }
   };
   std::ranges::for_each(scope.tables, rename);

@@ -8,6 +8,8 @@
 #include "engine/binder/relations.h"
 #include "engine/binder/stored_text.h"
 #include "engine/catalog/user_types.h"
+#include "engine/parser/parser.h"
+#include "engine/types/catalog_types.h"
 
 namespace threescore {
 namespace binder {
@@ -66,6 +68,27 @@ Type Placed(const ast::TypeName& name, const auto& bind) {
     throw;
   }
 }
+
+// Makes a view or default depend on the relations and types that its literals name, and follow
+// their renames.
+class LiteralNames final : public OidNames {
+ public:
+  explicit LiteralNames(Binding& binding) : binding_(binding) {}
+
+  std::string NameOf(TypeId alias, Oid oid) const override { return names().NameOf(alias, oid); }
+  Oid OidOf(TypeId alias, std::string_view name) const override {
+    if (alias == TypeId::kRegclass) return RelationOidOf(binding_, name, -1);
+    if (alias != TypeId::kRegtype) return names().OidOf(alias, name);
+    const ast::TypeName type = ParseTypeName(name);
+    return FindType(binding_, type.name) ? GetType(binding_, type).oid()
+                                         : names().OidOf(alias, name);
+  }
+
+ private:
+  const OidNames& names() const { return *binding_.context.environment.format.names; }
+
+  Binding& binding_;
+};
 
 }  // namespace
 
@@ -172,7 +195,7 @@ std::vector<const UserObject*> FindFunctions(const Binding& binding,
   }
   if (catalog.database().objects.empty() && name.schema.empty()) return {nullptr};
   for (const Oid schema : SchemasFor(name, ObjectClass::kFunction, catalog)) {
-    if (schema == kPgCatalogOid) functions.push_back(nullptr);
+    if (schema == SchemaOfBuiltIn(name.name)) functions.push_back(nullptr);
     std::ranges::copy(FindObjects(catalog.database(), ObjectClass::kFunction, schema, name.name),
                       std::back_inserter(functions));
   }
@@ -216,6 +239,11 @@ std::vector<NamedField> FieldsOf(Binding& binding, const Type& record) {
 }
 
 Value ReadLiteral(Binding& binding, const Type& type, const std::string& text) {
+  if (HoldsOidAlias(type)) {
+    FormatSettings format = *binding.literal_format;
+    format.names = std::make_shared<LiteralNames>(binding);
+    return ParseText(type, text, format);
+  }
   if (!HoldsEnum(type)) return ParseText(type, text, *binding.literal_format);
   if (const NamedObjects* frozen = FrozenNames(binding)) {
     for (const NamedLiteral& literal : frozen->literals) {

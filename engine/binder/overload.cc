@@ -167,8 +167,9 @@ bool CoercesImplicitly(const Type& from, const Type& to) {
 
 char CategoryOf(const Type& type) {
   if (IsPolymorphic(type)) return 'P';
+  if (type.id == TypeId::kArray) return 'A';
   if (NamedOid(type) != 0) return type.id == TypeId::kEnum ? 'E' : 'C';
-  return type.id == TypeId::kArray ? 'A' : InfoOf(type.id).category;
+  return InfoOf(type.id).category;
 }
 
 bool IsPreferred(const Type& type) { return type.domain == nullptr && InfoOf(type.id).preferred; }

@@ -65,6 +65,7 @@ struct Source {
   std::vector<ScopeColumn> columns;
   // Those added since the view that reads it was made. Only its whole row has them.
   std::vector<ScopeColumn> later_columns;
+  std::vector<ScopeColumn> system_columns;  // As in ScopeTable.
 };
 
 // `columns` are of Binding::shared[index].

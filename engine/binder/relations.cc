@@ -107,6 +107,10 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
   const bool expands = relation.kind == RelationKind::kView && binding.notes == nullptr;
   const BoundQuery query = expands ? ExpandView(binding, relation) : ScanTable(binding, relation);
   Source source{query.plan};
+  if (relation.kind != RelationKind::kView) {
+    source.system_columns = {
+        {"tableoid", MakeConstant(Value(int64_t{relation.oid}), TypeId::kOid)}};
+  }
   size_t position = 0;
   for (const FrozenColumn& column :
        NamesAreFrozen(binding) ? FindFrozen(binding, name)->columns : Freeze(relation)) {

@@ -50,7 +50,8 @@ const ScopeColumn* FindInTable(const ScopeTable& table, const std::string& name,
     if (found != nullptr) throw AmbiguousColumn(name, offset);
     found = &column;
   }
-  return found;
+  const auto system = std::ranges::find(table.system_columns, name, &ScopeColumn::name);
+  return found == nullptr && system != table.system_columns.end() ? &*system : found;
 }
 
 const ScopeColumn* FindInScope(const Scope& scope, const std::string& name, int offset) {

@@ -61,6 +61,8 @@ struct ScopeTable {
   std::optional<Type> row_type;            // Of a function that returns a named composite type.
   std::vector<ScopeColumn> later_columns;  // As in Source.
   const ast::FromItem* item = nullptr;
+  // Such as tableoid. Only their names find them. One that is a constant is padded by `presence`.
+  std::vector<ScopeColumn> system_columns;
 };
 
 struct ScopeEntry {

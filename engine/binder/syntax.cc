@@ -129,19 +129,4 @@ std::string_view KeywordOf(ast::Choice::Kind kind) {
   return kKeywords.at(static_cast<size_t>(kind));
 }
 
-const ast::Literal* RelationArgument(const ast::FunctionCall& call) {
-  constexpr std::string_view kTakeRegclass[] = {"nextval", "currval", "setval"};
-  constexpr std::string_view kTakeOid[] = {"obj_description", "col_description"};
-  const bool takes_regclass = std::ranges::count(kTakeRegclass, call.name.name) > 0;
-  if (call.arguments.empty() ||
-      (!takes_regclass && std::ranges::count(kTakeOid, call.name.name) == 0))
-    return nullptr;
-  const auto* cast = call.arguments[0]->As<ast::Cast>();
-  const bool is_regclass =
-      cast != nullptr && cast->type.name.name == "regclass" && !cast->type.is_array;
-  if (!is_regclass && !takes_regclass) return nullptr;
-  const auto* literal = (is_regclass ? cast->argument : call.arguments[0])->As<ast::Literal>();
-  return literal != nullptr && literal->kind == ast::Literal::Kind::kString ? literal : nullptr;
-}
-
 }  // namespace threescore::binder

@@ -23,11 +23,6 @@ bool SameSyntax(const ast::Expr& a, const ast::Expr& b);
 // Its parts with dots between them, unquoted, for messages.
 std::string Dotted(const ast::QualifiedName& name);
 
-// There is no type regclass. But where PostgreSQL would make one of a literal in a call's first
-// argument, the name is looked up now, so that views and defaults follow the relation.
-// Null for any other call.
-const ast::Literal* RelationArgument(const ast::FunctionCall& call);
-
 // "coalesce" and so on.
 std::string_view KeywordOf(ast::Choice::Kind kind);
 

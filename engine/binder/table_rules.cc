@@ -99,6 +99,7 @@ class RowBinder {
       stored.relations.push_back({name.first, name.second, relation->oid});
     }
     stored.objects = binding_.named_objects;
+    stored.format.names = nullptr;
     return stored;
   }
 

@@ -1,10 +1,17 @@
 // Looks names up as PostgreSQL does.
 #include "engine/catalog/catalog.h"
 
+#include <atomic>
+
 #include "engine/catalog/rights.h"
 #include "engine/parser/parser.h"
 
 namespace threescore {
+
+uint64_t NewDefinitionsStamp() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
 
 const Database& Catalog::GetDatabase(std::string_view name) const {
   const Database* database = databases.Find(name);

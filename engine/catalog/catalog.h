@@ -23,7 +23,7 @@ namespace threescore {
 inline constexpr Oid kFirstDatabaseOid = 5;
 inline constexpr Oid kPgCatalogOid = 11;
 inline constexpr Oid kPublicSchemaOid = 2200;
-inline constexpr Oid kInformationSchemaOid = 13000;
+inline constexpr Oid kInformationSchemaOid = 13207;
 inline constexpr Oid kSysSchemaOid = 14000;
 inline constexpr Oid kFirstUserOid = 16384;
 
@@ -119,6 +119,7 @@ class ObjectMap {
     const Oid* oid = by_name_.Find(NameKey(scope, name));
     return oid != nullptr ? Find(*oid) : nullptr;
   }
+  size_t size() const { return by_oid_.size(); }
   // Calls visit(const Object&) in the order of the oids.
   template <typename Visit>
   void ForEach(const Visit& visit) const {
@@ -186,6 +187,8 @@ struct Database {
 };
 
 struct FirewallRule;
+// One that the process has not given before.
+uint64_t NewDefinitionsStamp();
 
 struct Catalog {
   // Throws 3D000.
@@ -199,6 +202,8 @@ struct Catalog {
   ObjectMap<Database> databases;
   PersistentMap<std::string, std::shared_ptr<const FirewallRule>> firewall_rules;  // By name.
   PersistentMap<std::string, std::shared_ptr<const RestorePoint>> restore_points;  // By name.
+  // Two versions that have the same one differ only in their tables' rows.
+  uint64_t definitions_stamp = NewDefinitionsStamp();
 };
 
 // A relation's name as written. The first two parts may be empty.

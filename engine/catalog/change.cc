@@ -362,6 +362,11 @@ void Apply(const Local& change, Catalog& catalog, FileList& retired) {
 
 void ApplyChange(const Change& change, Catalog& catalog, FileList& retired) {
   std::visit([&](const auto& alternative) { Apply(alternative, catalog, retired); }, change);
+  const bool only_rows = std::holds_alternative<change::AddFiles>(change) ||
+                         std::holds_alternative<change::DeleteRows>(change) ||
+                         std::holds_alternative<change::Truncate>(change) ||
+                         std::holds_alternative<change::ReplaceFiles>(change);
+  if (!only_rows) catalog.definitions_stamp = NewDefinitionsStamp();
 }
 
 }  // namespace threescore

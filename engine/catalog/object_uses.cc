@@ -11,14 +11,16 @@ void Add(const Type& type, std::vector<Oid>& uses) {
     uses.push_back(type.collation->oid);
   }
   if (const TypeDefinition* user = UserTypeOf(type)) {
-    uses.push_back(DefinerOf(user->oid));
+    if (user->oid >= kFirstUserOid) uses.push_back(DefinerOf(user->oid));
   } else if (type.children != nullptr) {
     for (const Type& child : *type.children) Add(child, uses);
   }
 }
 
 void Add(const NamedObjects& names, std::vector<Oid>& uses) {
-  for (const NamedObject& object : names.objects) uses.push_back(DefinerOf(object.oid));
+  for (const NamedObject& object : names.objects) {
+    if (object.oid >= kFirstUserOid) uses.push_back(DefinerOf(object.oid));
+  }
   for (const NamedLiteral& literal : names.literals) uses.push_back(DefinerOf(literal.type));
 }
 

@@ -26,6 +26,7 @@ class PersistentMap {
   }
   void Erase(const Key& key) { root_ = Without(root_, key); }
   bool empty() const { return root_ == nullptr; }
+  size_t size() const { return Size(root_); }
 
   // Calls visit(mapped) in the order of the keys.
   template <typename Visit>
@@ -43,13 +44,17 @@ class PersistentMap {
     EntryPtr entry;
     NodePtr right;
     int height;
+    uint32_t size;
   };
 
   static int Height(const NodePtr& node) { return node != nullptr ? node->height : 0; }
 
+  static uint32_t Size(const NodePtr& node) { return node != nullptr ? node->size : 0; }
+
   static NodePtr Join(const NodePtr& left, const EntryPtr& entry, const NodePtr& right) {
-    return std::make_shared<const Node>(
-        Node{left, entry, right, 1 + std::max(Height(left), Height(right))});
+    return std::make_shared<const Node>(Node{left, entry, right,
+                                             1 + std::max(Height(left), Height(right)),
+                                             1 + Size(left) + Size(right)});
   }
 
   // Requires that the heights differ by at most two.

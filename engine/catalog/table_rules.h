@@ -23,15 +23,16 @@ struct ColumnRule {
   FieldId field = 0;
   Kind kind = Kind::kDefault;
   StoredExpression value;  // Only that of kGenerated reads columns. An identity's is a nextval().
+  Oid oid = 0;             // In pg_attrdef, which lists no identity.
 
-  static auto Fields(auto& self) { return std::tie(self.field, self.kind, self.value); }
+  static auto Fields(auto& self) { return std::tie(self.field, self.kind, self.value, self.oid); }
 };
 
 struct CheckConstraint {
   std::string name;
   StoredExpression condition;
-  bool validated = true;    // Otherwise rows from before it was added may break it.
-  Oid oid = 0;              // A domain's has none.
+  bool validated = true;  // Otherwise rows from before it was added may break it.
+  Oid oid = 0;
   bool no_inherit = false;  // Only recorded.
 
   static auto Fields(auto& self) {

@@ -55,10 +55,32 @@ Type TypeOf(const UserObject& object, const Database& database) {
   return type;
 }
 
+Oid RowTypeOid(Oid relation) { return relation | kRowTypeBit; }
+Oid ArrayTypeOid(Oid type) { return type | kArrayTypeBit; }
+
+const std::vector<Type>& InformationSchemaDomains() {
+  static const std::vector<Type> kDomains = [] {
+    const auto domain = [](Oid oid, const std::string& name, Type base) {
+      base.domain = std::make_shared<TypeDefinition>(TypeDefinition{oid, oid - 1, name, name});
+      return base;
+    };
+    return std::vector{domain(13221, "cardinal_number", TypeId::kInt4),
+                       domain(13224, "character_data", TypeId::kVarchar),
+                       domain(13226, "sql_identifier", TypeId::kName),
+                       domain(13232, "time_stamp", {TypeId::kTimestampTz, 2}),
+                       domain(13234, "yes_or_no", Type::Varchar(3))};
+  }();
+  return kDomains;
+}
+
 Oid DefinerOf(Oid type) { return type & ~(kRowTypeBit | kArrayTypeBit); }
 
 std::optional<Type> FindType(const Database& database, Oid oid) {
-  if (oid < kFirstUserOid) return Type::FromOid(oid);
+  if (oid < kInformationSchemaOid) return Type::FromOid(oid);
+  for (const Type& domain : InformationSchemaDomains()) {
+    if (oid == domain.domain->oid) return domain;
+    if (oid == domain.domain->array_oid) return Type::ArrayOf(domain);
+  }
   std::optional<Type> type;
   if ((oid & kRowTypeBit) != 0) {
     const Relation* relation = database.relations.Find(DefinerOf(oid));
@@ -71,6 +93,9 @@ std::optional<Type> FindType(const Database& database, Oid oid) {
 
 std::optional<Type> FindUserType(const Database& database, Oid schema, const std::string& name) {
   const auto find = [&](const std::string& exact) -> std::optional<Type> {
+    for (const Type& domain : InformationSchemaDomains()) {
+      if (schema == kInformationSchemaOid && domain.domain->name == exact) return domain;
+    }
     const auto objects = FindObjects(database, ObjectClass::kType, schema, exact);
     if (!objects.empty()) return TypeOf(*objects.front(), database);
     const Relation* relation = database.relations.Find(exact, schema);
@@ -109,7 +134,7 @@ bool HoldsType(const Type& type, Oid definer, const Database& database) {
 std::string DisplayName(const Type& type, const CatalogView& catalog) {
   const TypeDefinition* user = UserTypeOf(type);
   if (user == nullptr) {
-    const bool is_array = type.id == TypeId::kArray && type.children != nullptr;
+    const bool is_array = type.id == TypeId::kArray && type.children && !type.definition;
     return is_array ? DisplayName(type.element(), catalog) + "[]" : type.ToString();
   }
   const Database& database = catalog.database();
@@ -124,7 +149,9 @@ std::string DisplayName(const Type& type, const CatalogView& catalog) {
   }
   const Oid definer = DefinerOf(user->oid);
   const Relation* relation = database.relations.Find(definer);
-  const Oid schema = relation != nullptr ? relation->schema : FindObject(database, definer)->schema;
+  const Oid schema = definer < kFirstUserOid ? kInformationSchemaOid
+                     : relation != nullptr   ? relation->schema
+                                             : FindObject(database, definer)->schema;
   return QuoteIdentifier(database.schemas.Find(schema)->name) + '.' + user->sql_name;
 }
 

@@ -17,6 +17,13 @@ Type RowTypeOf(const Relation& relation, const Database& database);
 // Requires an enum or a domain.
 Type TypeOf(const UserObject& object, const Database& database);
 
+// Of a user's relation that has one, and of the array of a user's type.
+Oid RowTypeOid(Oid relation);
+Oid ArrayTypeOid(Oid type);
+
+// sql_identifier and its like. They have no UserObject, and check nothing.
+const std::vector<Type>& InformationSchemaDomains();
+
 // The object or relation that defines the type with this oid, or its elements.
 Oid DefinerOf(Oid type);
 

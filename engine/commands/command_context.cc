@@ -1,6 +1,7 @@
 #include "engine/commands/command_context.h"
 
 #include "engine/parser/parser.h"
+#include "engine/system/system_tables.h"
 
 namespace threescore {
 namespace {
@@ -20,13 +21,6 @@ bool NeedsSnapshot(const ast::Statement& statement) {
 bool KeepsItsName(const Relation& relation, const CatalogView& later) {
   const Relation* found = later.FindRelation(relation.oid);
   return found != nullptr && found->schema == relation.schema && found->name == relation.name;
-}
-
-uint64_t BytesOf(const Relation& relation) {
-  uint64_t bytes = 0;
-  if (relation.table == nullptr) return bytes;
-  for (const auto& file : relation.table->files) bytes += file->bytes;
-  return bytes;
 }
 
 }  // namespace
@@ -86,6 +80,7 @@ std::string CommandContext::SessionUserName() const {
 
 void CommandContext::TakeSnapshot() {
   catalog_ = statement.As<ast::LockTable>() != nullptr ? session.Peek() : session.Snapshot();
+  environment.format.names = session.names = NamesIn(catalog());
 }
 
 void CommandContext::RequireWritable(const Relation& relation, std::string_view command) const {
@@ -95,7 +90,8 @@ void CommandContext::RequireWritable(const Relation& relation, std::string_view 
 LockManager::Outcome CommandContext::Acquire(LockRequest request, std::string_view name,
                                              bool no_wait) const {
   const auto outcome = session.AcquireLock(request, name, no_wait);
-  CHECK(outcome != LockManager::Outcome::kGranted || session.transaction.additions() == additions_before_);
+  CHECK(outcome != LockManager::Outcome::kGranted ||
+        session.transaction.additions() == additions_before_);
   return outcome;
 }
 
@@ -182,35 +178,8 @@ std::string CommandContext::ChangeSetting(std::string_view name, std::optional<s
   return session.settings.Get(name);
 }
 
-std::optional<std::string> CommandContext::RoleName(Oid role) const {
-  const Role* found = catalog().catalog().roles.Find(role);
-  return found != nullptr ? std::optional(found->name) : std::nullopt;
-}
-
-std::optional<bool> CommandContext::IsRelationVisible(Oid relation) const {
-  const Relation* found = catalog().FindRelation(relation);
-  return found != nullptr ? std::optional(catalog().IsVisible(*found)) : std::nullopt;
-}
-
-std::optional<uint64_t> CommandContext::RelationBytes(Oid relation) const {
-  const Relation* found = catalog().FindRelation(relation);
-  return found != nullptr ? std::optional(BytesOf(*found)) : std::nullopt;
-}
-
-std::optional<uint64_t> CommandContext::DatabaseBytes(Oid database) const {
-  const Database* found = catalog().catalog().databases.Find(database);
-  if (found == nullptr) return std::nullopt;
-  uint64_t bytes = 0;
-  found->relations.ForEach([&](const Relation& relation) { bytes += BytesOf(relation); });
-  return bytes;
-}
-
-Oid CommandContext::DatabaseOid(std::string_view name) const {
-  return catalog().catalog().GetDatabase(name).oid;
-}
-
-Oid CommandContext::RelationOid(std::string_view name) const {
-  return GetRelation(ParseQualifiedName(name)).oid;
+SystemContext CommandContext::system_context() {
+  return {catalog(), *session.cluster.compute, session.cluster.storage, *this, session};
 }
 
 }  // namespace threescore

@@ -55,17 +55,7 @@ class CommandContext final : public SessionServices {
   std::string ChangeSetting(std::string_view name, std::optional<std::string> value,
                             bool local) override;
   SeededRandom& seeded_random() override { return session.seeded_random; }
-  std::optional<std::string> RoleName(Oid role) const override;
-  std::optional<bool> IsRelationVisible(Oid relation) const override;
-  std::optional<uint64_t> RelationBytes(Oid relation) const override;
-  std::optional<uint64_t> DatabaseBytes(Oid database) const override;
-  std::optional<std::string> TypeName(Oid type) const override;
-  std::optional<bool> IsTypeVisible(Oid type) const override;
-  Oid TypeOid(std::string_view name) const override;
-  Oid DatabaseOid(std::string_view name) const override;
-  Oid RelationOid(std::string_view name) const override;
-  std::optional<std::string> Description(std::string_view system_table, Oid object,
-                                         int64_t column) const override;
+  SystemContext system_context() override;
   void NextValues(Oid sequence, std::span<int64_t> values) override;
   void SetSequence(Oid sequence, int64_t value, bool used) override;
   int64_t CurrentValue(std::optional<Oid> sequence) const override;
@@ -80,8 +70,8 @@ class CommandContext final : public SessionServices {
   std::optional<std::vector<Type>> parameter_types;  // As in BindContext.
   std::vector<Value> parameters;
   std::shared_ptr<KeptPlan> kept_plan;  // Set if the statement was prepared.
-  bool describes = false;     // The statement will not run, and so needs no privileges.
-  bool runs_queries = false;  // Those that it binds, whose FOR UPDATE then locks.
+  bool describes = false;               // The statement will not run, and so needs no privileges.
+  bool runs_queries = false;            // Those that it binds, whose FOR UPDATE then locks.
 
  private:
   CommandContext(const CommandContext& caller, Oid user);

@@ -1,13 +1,10 @@
-// COMMENT, and the lookup behind obj_description() and its kin.
-#include "engine/catalog/user_types.h"
+// COMMENT.
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/table_editor.h"
 #include "engine/commands/user_objects.h"
-#include "engine/system/system_tables.h"
 
-namespace threescore {
-namespace commands {
+namespace threescore::commands {
 
 CommandPtr Start(const ast::Comment& comment, CommandContext& context) {
   SessionContext& session = context.session;
@@ -55,23 +52,4 @@ CommandPtr Start(const ast::CommentOnDatabase& comment, CommandContext& context)
   return Done("COMMENT");
 }
 
-}  // namespace commands
-
-std::optional<std::string> CommandContext::Description(std::string_view system_table, Oid object,
-                                                       int64_t column) const {
-  const Database& database = catalog().database();
-  const Comment* comment = nullptr;
-  if (system_table == "pg_type") object = DefinerOf(object);
-  if (const Database* described = catalog().catalog().databases.Find(object)) {
-    if (system_table == "pg_database") comment = described->comments.Find(std::pair(object, 0U));
-  } else if (system_table == "pg_constraint") {
-    database.comments.ForEach([&](const Comment& each) {
-      if (each.is_on_constraint() && each.part == object) comment = &each;
-    });
-  } else if (system_table.empty() || system_table == SystemTableOf(object, database).name) {
-    comment = database.comments.Find(std::pair<Oid, FieldId>(object, column));
-  }
-  return comment != nullptr ? std::optional(comment->text) : std::nullopt;
-}
-
-}  // namespace threescore
+}  // namespace threescore::commands

@@ -63,6 +63,7 @@ class DomainEditor {
   }
 
   void Insert(CheckConstraint check) {
+    if (check.oid == 0) check.oid = context_.session.store.NewOid();
     if (Has(check.name)) {
       throw SqlError(SqlState::kDuplicateObject,
                      R"(constraint "{}" for domain "{}" already exists)", check.name, name_);

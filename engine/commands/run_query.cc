@@ -82,22 +82,22 @@ uint64_t CountRows(const std::vector<FileRows>& files) {
 Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
   const Cluster& cluster = context.session.cluster;
   context.session.NoteReads(bound.query);
-  Query physical =
-      PlanQuery(bound.query,
-                {.nodes = cluster.nodes(),
-                 .parameters = context.parameters,
-                 .environment = context.environment,
-                 .cancellation = context.cancellation(),
-                 .statistics = [&](const auto& table) { return cluster.storage.Statistics(table); },
-                 .threads = cluster.pool.threads()});
+  Query physical = PlanQuery(
+      bound.query,
+      {.nodes = cluster.nodes(),
+       .parameters = context.parameters,
+       .environment = context.environment,
+       .cancellation = context.cancellation(),
+       .statistics = [&](const auto& table) { return cluster.storage.Statistics(table); },
+       .system_rows = [&](Oid table) { return EstimateSystemRows(table, context.catalog()); },
+       .threads = cluster.pool.threads()});
   ValidatePlan(physical);
   return physical;
 }
 
 std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& context) {
-  const auto read_system_table = [&context](Oid table) {
-    return ReadSystemTable(
-        table, {.catalog = context.catalog(), .pool = *context.session.cluster.compute});
+  const auto read_system_table = [&context](const SystemScan& scan) {
+    return ReadSystemTable(scan, context.environment.session->system_context());
   };
   return std::make_unique<Execution>(
       std::move(physical), context.pool.cluster(),

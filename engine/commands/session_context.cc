@@ -12,14 +12,16 @@ namespace threescore {
 
 SessionContext::SessionContext(CatalogStore& store, const Cluster& cluster,
                                SessionDirectory& directory, const Role& user, Oid database,
-                               const NamedValues& startup_settings, NoticeHandler on_notice, ClientLink link)
+                               const NamedValues& startup_settings, NoticeHandler on_notice,
+                               ClientLink link)
     : store(store),
       cluster(cluster),
       directory(directory),
       login{user.oid, user.name, user.superuser},
       database(database),
       transaction(store),
-      settings(login, std::bind_front(commands::GuardSetting, std::ref(*this)), startup_settings, link.server_settings),
+      settings(login, std::bind_front(commands::GuardSetting, std::ref(*this)), startup_settings,
+               link.server_settings),
       member(directory, login.oid, database, settings, std::move(link)),
       mailbox(std::make_unique<Mailbox>(directory.notifications(), database, member.id())),
       portals(std::make_unique<Portals>()),
@@ -70,6 +72,13 @@ CatalogView SessionContext::Peek() {
           {values->user.oid, transaction.frozen() ? transaction.OverLatest().changed : nullptr}};
 }
 
+FormatSettings SessionContext::Format() const {
+  FormatSettings format = settings.current()->format;
+  format.now = transaction_time_ != 0 ? transaction_time_ : CurrentInstant();
+  format.names = names;
+  return format;
+}
+
 void SessionContext::NoteReads(const Query& plan) {
   if (!transaction.frozen() || !settings.modes().serializable) return;
   ForEachNode(plan, [&](const Plan& node) {
@@ -79,14 +88,16 @@ void SessionContext::NoteReads(const Query& plan) {
   });
 }
 
-LockManager::Outcome SessionContext::AcquireLock(LockRequest request, std::string_view name, bool no_wait, bool lasting) {
+LockManager::Outcome SessionContext::AcquireLock(LockRequest request, std::string_view name,
+                                                 bool no_wait, bool lasting) {
   using enum LockManager::Outcome;
   const auto acquire = [&](std::optional<std::chrono::milliseconds> patience) {
     return transaction.locks().Acquire(request, patience, member.cancellation(), lasting);
   };
   LockManager::Outcome outcome = acquire(std::chrono::milliseconds(0));
   if (outcome != kTimedOut || no_wait) return outcome;
-  const SessionDirectory::Waiting waiting(member, {"Lock", request.advisory_space != 0 ? "advisory" : "relation"});
+  const SessionDirectory::Waiting waiting(
+      member, {"Lock", request.advisory_space != 0 ? "advisory" : "relation"});
   const std::chrono::milliseconds limit = settings.current()->lock_timeout;
   outcome = acquire(limit.count() != 0 ? std::optional(limit) : std::nullopt);
   if (outcome == kTimedOut) {
@@ -183,6 +194,7 @@ void SessionContext::ReturnTo(size_t savepoint) {
 }
 
 void SessionContext::End() {
+  names.reset();
   savepoints_.clear();
   status_ = TransactionStatus::kIdle;
   transaction_time_ = 0;

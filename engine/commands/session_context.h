@@ -44,11 +44,14 @@ class SessionContext {
   CatalogView Snapshot();
   // The same for LOCK TABLE, which does not fix the snapshot of REPEATABLE READ.
   CatalogView Peek();
+  // For the client's results and parameters.
+  FormatSettings Format() const;
   // Tells SERIALIZABLE which tables a logical plan reads.
   void NoteReads(const Query& plan);
 
   // Gives kTimedOut only for `no_wait`. Throws 55P03 after lock_timeout, or 40P01 with the `name`.
-  LockManager::Outcome AcquireLock(LockRequest request, std::string_view name, bool no_wait, bool lasting = false);
+  LockManager::Outcome AcquireLock(LockRequest request, std::string_view name, bool no_wait,
+                                   bool lasting = false);
 
   // What BEGIN does: the statements of the implicit transaction become part of the block.
   void EnterBlock() { status_ = TransactionStatus::kInBlock; }
@@ -105,8 +108,9 @@ class SessionContext {
   std::shared_ptr<SessionMonitor> monitor;
   Oid identity_insert = 0;  // The table of SET IDENTITY_INSERT ... ON.
 
-  KeyChecks key_checks;  // Of this transaction.
+  KeyChecks key_checks;                        // Of this transaction.
   std::shared_ptr<const BackupSource> backup;  // From BACKUP START to BACKUP STOP.
+  std::shared_ptr<const OidNames> names;       // In this transaction's latest snapshot.
 
   bool query_has_several = false;
   size_t finished_statements = 0;  // In this transaction.

@@ -274,6 +274,9 @@ Relation& TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind, s
 }
 
 std::vector<Relation> TableEditor::Finish() {
+  for (ColumnRule& rule : table_.rules.columns) {
+    if (rule.oid == 0 && !rule.is_identity()) rule.oid = context_.session.store.NewOid();
+  }
   Reshape(table_);
   RefuseTemporaryUses(table_, context_);
   return std::move(sequences_);

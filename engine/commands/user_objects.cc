@@ -240,21 +240,3 @@ std::string DescribeObject(const UserObject& object, const CatalogView& catalog)
 }
 
 }  // namespace threescore::commands
-
-namespace threescore {
-
-std::optional<std::string> CommandContext::TypeName(Oid type) const {
-  const std::optional<Type> found = FindType(catalog().database(), type);
-  return found ? std::optional(DisplayName(*found, catalog())) : std::nullopt;
-}
-
-std::optional<bool> CommandContext::IsTypeVisible(Oid type) const {
-  const std::optional<Type> found = FindType(catalog().database(), type);
-  return found ? std::optional(DisplayName(*found, catalog()) == found->ToString()) : std::nullopt;
-}
-
-Oid CommandContext::TypeOid(std::string_view name) const {
-  return BindSignatureType(ParseTypeName(name), binding()).oid();
-}
-
-}  // namespace threescore

@@ -37,8 +37,8 @@ struct Cluster {
 struct StatementContext {
   const Environment& environment;
   const Cancellation& cancellation;
-  // All rows and columns of a system table. Called by the thread that pulls the Execution.
-  std::function<Batch(Oid)> read_system_table;
+  // Called by the thread that pulls the Execution.
+  std::function<Batch(const SystemScan&)> read_system_table;
   // If set, it is told of each attempt at a plan that uses a table.
   std::function<void(const PlanSteps&, RunHandle)> on_run;
 };

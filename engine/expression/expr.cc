@@ -198,8 +198,11 @@ bool IsVolatile(const Expr& expr) {
 }
 
 bool NeedsSession(const Expr& expr) {
-  return AnyOf(expr, [](const Expr& node) {
-    return node.function != nullptr && node.function->needs_session;
+  return AnyOf(expr, [](const Expr& part) {
+    if (part.kind != ExprKind::kCall || KeepsVector(*part.function)) return false;
+    // Any function of a regclass might print it.
+    return part.function->needs_session || HoldsOidAlias(part.type) ||
+           std::ranges::any_of(part.arguments, HoldsOidAlias, &Expr::type);
   });
 }
 

@@ -15,7 +15,6 @@ using enum CastContext;
 using Kernel = Vector (*)(const Call&);
 
 constexpr std::string_view kCastName = "cast";
-constexpr int kReadsCatalog = kStable | kNeedsSession;
 
 // Each widens implicitly to those after it.
 constexpr TypeId kNumbers[] = {kInt2, kInt4, kInt8, kNumeric, kFloat4, kFloat8};
@@ -57,12 +56,14 @@ constexpr ListedCast kListedCasts[] = {
     {kBit, kInt8, kExplicit, casts::BitsToInteger},
     {kCidr, kInet, kImplicit, casts::Keep, kNeverFails},
     {kInet, kCidr, kAssignment, casts::InetToCidr, kNeverFails},
-    {kOid, kRegtype, kImplicit, casts::ToRegtype, kReadsCatalog},
-    {kInt4, kRegtype, kImplicit, casts::ToRegtype, kReadsCatalog},
-    {kInt8, kRegtype, kImplicit, casts::ToRegtype, kReadsCatalog},
-    {kRegtype, kOid, kImplicit, casts::RegtypeToOid, kNeverFails},
-    {kRegtype, kInt4, kAssignment, casts::RegtypeToOid},
-    {kRegtype, kInt8, kAssignment, casts::RegtypeToOid, kNeverFails},
+    {kRegproc, kRegprocedure, kImplicit, casts::Keep, kNeverFails},
+    {kRegprocedure, kRegproc, kImplicit, casts::Keep, kNeverFails},
+    {kRegoper, kRegoperator, kImplicit, casts::Keep, kNeverFails},
+    {kRegoperator, kRegoper, kImplicit, casts::Keep, kNeverFails},
+    {kText, kRegclass, kImplicit, casts::Read, kStable},
+    {kVarchar, kRegclass, kImplicit, casts::Read, kStable},
+    {kPgNodeTree, kText, kImplicit, casts::Print, kNeverFails},
+    {kXid8, kXid, kExplicit, casts::ToOid, kNeverFails},
     {kDate, kTimestamp, kImplicit, casts::DateToTimestamp},
     {kDate, kTimestampTz, kImplicit, casts::DateToTimestampTz, kStable},
     {kTime, kInterval, kImplicit, casts::TimeToInterval, kNeverFails},
@@ -79,6 +80,11 @@ constexpr ListedCast kListedCasts[] = {
 };
 
 const ListedCast* FindListed(TypeId from, TypeId to) {
+  static constexpr ListedCast kRelabel = {kOid, kOid, kImplicit, casts::Keep, kNeverFails};
+  if ((from == kOid && IsOidAlias(to)) || (IsOidAlias(from) && to == kOid)) return &kRelabel;
+  // To and from the integers, regclass and its kin are cast as oid is.
+  if (IsInteger(from) && IsOidAlias(to)) to = kOid;
+  if (IsOidAlias(from) && IsInteger(to)) from = kOid;
   for (const ListedCast& cast : kListedCasts) {
     if (cast.from == from && cast.to == to) return &cast;
   }
@@ -139,7 +145,7 @@ Method ChooseForStrings(const Type& from, const Type& to, CastContext context) {
   const bool same_padding = to.id == kBpchar ? to.typmod < 0 || from == to : from.id != kBpchar;
   if (IsText(from.id) && long_enough && same_padding) return {casts::Keep, kNeverFails};
   const bool depends_on_settings = IsTemporal(from.id) || IsFloat(from.id) || from.id == kBytea ||
-                                   from.id == kEnum || from.children;
+                                   from.id == kEnum || IsOidAlias(from.id) || from.children;
   const int traits = depends_on_settings ? kStable : 0;
   if (context == kExplicit || long_enough || to.id == kName) {
     return {casts::Print, from.children ? traits : traits | kNeverFails};
@@ -153,12 +159,12 @@ Method Choose(const Type& from, const Type& to, CastContext context) {
     if (to.typmod >= 0) return {context == kExplicit ? casts::CutBits : casts::Read};
     if (IsBitString(from.id)) return {casts::Keep, kNeverFails};
   }
-  if (IsText(from.id) && to.id == kRegtype) return {casts::ToRegtype, kReadsCatalog};
   if (IsNumber(from.id) && IsNumber(to.id)) return ChooseForNumbers(from, to);
   if (const ListedCast* cast = FindListed(from.id, to.id)) return {cast->kernel, cast->traits};
   if (IsText(to.id)) return ChooseForStrings(from, to, context);
   if (from.id != to.id)
-    return {casts::Read, IsTemporal(to.id) || to.id == kEnum || to.children ? kStable : 0};
+    return {casts::Read,
+            IsTemporal(to.id) || to.id == kEnum || IsOidAlias(to.id) || to.children ? kStable : 0};
   if (to.children == nullptr) {
     return to.typmod < 0 ? Method{casts::Keep, kNeverFails} : Method{casts::FitTypmod};
   }
@@ -176,6 +182,7 @@ std::optional<CastContext> CastContextOf(const Type& from, const Type& to) {
     return from.definition->oid == to.definition->oid ? std::optional(kImplicit) : std::nullopt;
   }
   if (from.id == kArray && to.id == kArray && from.children && to.children) {
+    if (to.definition != nullptr) return std::nullopt;
     return CastContextOf(from.element(), to.element());
   }
   if (AreRecords(from, to)) {
@@ -227,12 +234,7 @@ void RegisterCasts(FunctionRegistry& registry) {
   }
   for (const Kernel kernel : kernels) {
     for (const int traits : {0, +kNeverFails, +kStable, kNeverFails | kStable}) {
-      AddScalars(registry,
-                 {{kCastName,
-                   {kAny},
-                   kAny,
-                   kernel,
-                   traits | kInternal | (kernel == casts::ToRegtype ? kNeedsSession : 0)}});
+      AddScalars(registry, {{kCastName, {kAny}, kAny, kernel, traits | kInternal}});
     }
   }
 }

@@ -43,9 +43,6 @@ Vector BitsToInteger(const Call& call);
 Vector CutBits(const Call& call);
 Vector InetToCidr(const Call& call);
 Vector InetWithPrefix(const Call& call);  // As text.
-// From an oid or a name. Needs the session.
-Vector ToRegtype(const Call& call);
-Vector RegtypeToOid(const Call& call);
 
 Vector DateToTimestamp(const Call& call);
 Vector DateToTimestampTz(const Call& call);

@@ -29,7 +29,7 @@ struct Environment {
   const Cancellation* cancellation = nullptr;        // This node's.
   // The plan has a Barrier, so what can fail must see no value but those of the rows given to it.
   bool hides_rows = false;
-  IdentitySource* identities = nullptr;              // Only on a compute process.
+  IdentitySource* identities = nullptr;  // Only on a compute process.
 
   // For a function that may take long over one batch.
   void CheckCancelled() const {
@@ -142,6 +142,7 @@ struct TableFunction : Signature {
   bool strict = true;
   bool can_fail = true;
   std::string column_name;  // In FROM, for a result that is no record. Empty: the function's name.
+  bool needs_session = false;
 };
 
 }  // namespace threescore

@@ -105,6 +105,11 @@ class Table {
   std::unordered_map<std::string_view, std::vector<const Function*>> overloads_;
 };
 
+std::vector<void (*)(FunctionRegistry&)>& Extensions() {
+  static std::vector<void (*)(FunctionRegistry&)> extensions;
+  return extensions;
+}
+
 }  // namespace
 
 struct FunctionRegistry::Tables {
@@ -169,9 +174,12 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterSessionFunctions(*this);
   RegisterSequenceFunctions(*this);
   RegisterConflictFunctions(*this);
+  for (const auto add : Extensions()) add(*this);
 }
 
 FunctionRegistry::~FunctionRegistry() = default;
+
+void FunctionRegistry::Extend(void (*add)(FunctionRegistry&)) { Extensions().push_back(add); }
 
 const FunctionRegistry& FunctionRegistry::Get() {
   static const FunctionRegistry kRegistry;

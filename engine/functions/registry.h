@@ -14,6 +14,9 @@ class FunctionRegistry {
  public:
   static const FunctionRegistry& Get();
 
+  // Lets a higher folder add functions, after those of this one. Call it before main().
+  static void Extend(void (*add)(FunctionRegistry& registry));
+
   // The overloads of a name.
   std::span<const ScalarFunction* const> Scalars(std::string_view name) const;
   std::span<const AggregateFunction* const> Aggregates(std::string_view name) const;

@@ -1,4 +1,4 @@
-// nextval() and its like. The binder turns a sequence's name into its oid where that is a literal.
+// nextval() and its like.
 #include "engine/functions/rowwise.h"
 #include "engine/functions/session_services.h"
 
@@ -10,15 +10,9 @@ SessionServices& SessionOf(const Call& call) {
   return *call.environment.session;
 }
 
-Oid SequenceOf(const Call&, int64_t oid) { return oid; }
-Oid SequenceOf(const Call& call, std::string_view name) {
-  return SessionOf(call).RelationOid(name);
-}
-
-template <typename Key>
-int64_t NextValue(const Call& call, Key sequence) {
+int64_t NextValue(const Call& call, int64_t sequence) {
   int64_t value = 0;
-  SessionOf(call).NextValues(SequenceOf(call, sequence), {&value, 1});
+  SessionOf(call).NextValues(sequence, {&value, 1});
   return value;
 }
 
@@ -26,7 +20,7 @@ int64_t NextValue(const Call& call, Key sequence) {
 Vector NextValues(const Call& call) {
   const Vector& sequence = call.arguments[0];
   if (!sequence.constant || call.nulls != nullptr || call.rows == 0) {
-    return Rowwise<NextValue<int64_t>>(call);
+    return Rowwise<NextValue>(call);
   }
   Vector values = Vector::Allocate(Layout::kInt64, call.rows);
   SessionOf(call).NextValues(sequence.ValueAt(TypeId::kOid, 0).integer(),
@@ -34,21 +28,18 @@ Vector NextValues(const Call& call) {
   return FinishIntegers(call, values);
 }
 
-template <typename Key>
-int64_t CurrentValue(const Call& call, Key sequence) {
-  return SessionOf(call).CurrentValue(SequenceOf(call, sequence));
+int64_t CurrentValue(const Call& call, int64_t sequence) {
+  return SessionOf(call).CurrentValue(sequence);
 }
 
 int64_t LastValue(const Call& call) { return SessionOf(call).CurrentValue(std::nullopt); }
 
-template <typename Key>
-int64_t SetPosition(const Call& call, Key sequence, int64_t value, bool used) {
-  SessionOf(call).SetSequence(SequenceOf(call, sequence), value, used);
+int64_t SetPosition(const Call& call, int64_t sequence, int64_t value, bool used) {
+  SessionOf(call).SetSequence(sequence, value, used);
   return value;
 }
 
-template <typename Key>
-int64_t SetValue(const Call& call, Key sequence, int64_t value) {
+int64_t SetValue(const Call& call, int64_t sequence, int64_t value) {
   return SetPosition(call, sequence, value, /*used=*/true);
 }
 
@@ -61,19 +52,14 @@ std::optional<std::string> SerialSequence(const Call& call, std::string_view tab
 
 void RegisterSequenceFunctions(FunctionRegistry& registry) {
   using enum TypeId;
-  using Name = std::string_view;
   constexpr int kActs = kVolatile | kNeedsSession;
   AddScalars(registry,
              {
-                 {"nextval", {kOid}, kInt8, NextValues, kActs},
-                 {"nextval", {kText}, kInt8, Rowwise<NextValue<Name>>, kActs},
-                 {"currval", {kOid}, kInt8, Rowwise<CurrentValue<int64_t>>, kActs},
-                 {"currval", {kText}, kInt8, Rowwise<CurrentValue<Name>>, kActs},
+                 {"nextval", {kRegclass}, kInt8, NextValues, kActs},
+                 {"currval", {kRegclass}, kInt8, Rowwise<CurrentValue>, kActs},
                  {"lastval", {}, kInt8, Rowwise<LastValue>, kActs},
-                 {"setval", {kOid, kInt8}, kInt8, Rowwise<SetValue<int64_t>>, kActs},
-                 {"setval", {kText, kInt8}, kInt8, Rowwise<SetValue<Name>>, kActs},
-                 {"setval", {kOid, kInt8, kBool}, kInt8, Rowwise<SetPosition<int64_t>>, kActs},
-                 {"setval", {kText, kInt8, kBool}, kInt8, Rowwise<SetPosition<Name>>, kActs},
+                 {"setval", {kRegclass, kInt8}, kInt8, Rowwise<SetValue>, kActs},
+                 {"setval", {kRegclass, kInt8, kBool}, kInt8, Rowwise<SetPosition>, kActs},
                  {"pg_get_serial_sequence",
                   {kText, kText},
                   kText,

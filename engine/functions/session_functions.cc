@@ -1,10 +1,11 @@
-// The functions that tell of the server, the session and the catalog.
+// The functions that tell of the server and the session.
 #include <chrono>
 #include <cmath>
 #include <thread>
 
 #include "engine/functions/rowwise.h"
 #include "engine/functions/session_services.h"
+#include "engine/types/character_encoding.h"
 #include "engine/types/time_zone.h"
 
 namespace threescore {
@@ -55,88 +56,6 @@ std::string SetConfig(const Call& call, const Value& name, const Value& value, c
       !local.is_null() && local.integer() != 0);
 }
 
-std::string UserById(const Call& call, int64_t role) {
-  return SessionOf(call).RoleName(role).value_or(fmt::format("unknown (OID={})", role));
-}
-
-std::optional<bool> TableIsVisible(const Call& call, int64_t relation) {
-  return SessionOf(call).IsRelationVisible(relation);
-}
-
-OptionalText Description(const Call& call, int64_t object, std::string_view system_table) {
-  if (system_table.empty() || system_table == "pg_database") return std::nullopt;
-  return SessionOf(call).Description(system_table, object, 0);
-}
-
-OptionalText AnyDescription(const Call& call, int64_t object) {
-  return SessionOf(call).Description("", object, 0);
-}
-
-OptionalText ColumnDescription(const Call& call, int64_t relation, int64_t column) {
-  return SessionOf(call).Description("pg_class", relation, column);
-}
-
-OptionalText SharedDescription(const Call& call, int64_t object, std::string_view system_table) {
-  if (system_table != "pg_database") return std::nullopt;
-  return SessionOf(call).Description(system_table, object, 0);
-}
-
-std::string EncodingName(int64_t encoding) {
-  if (encoding == 0) return "SQL_ASCII";
-  if (encoding == 6) return "UTF8";
-  if (encoding < 0 || encoding > 41) return "";
-  throw NotSupported(fmt::format("encoding {}", encoding));
-}
-
-bool IsTypmodOf(TypeId type, int64_t typmod) {
-  using enum TypeId;
-  constexpr int kLengthWordBytes = 4;  // Counted in these types' typmods.
-  if (type == kBpchar || type == kVarchar || type == kNumeric) return typmod > kLengthWordBytes;
-  return typmod >= 0 && (IsBitString(type) || type == kTime || type == kTimeTz ||
-                         type == kTimestamp || type == kTimestampTz || type == kInterval);
-}
-
-OptionalText FormatType(const Call& call, const Value& oid, const Value& typmod) {
-  if (oid.is_null()) return std::nullopt;
-  if (oid.integer() == 0) return "-";
-  const std::optional<Type> type = Type::FromOid(oid.integer());
-  if (!type) return SessionOf(call).TypeName(oid.integer()).value_or("???");
-  const bool is_array = type->id == TypeId::kArray && type->children != nullptr;
-  Type element = is_array ? type->element() : *type;
-  element.typmod =
-      !typmod.is_null() && IsTypmodOf(element.id, typmod.integer()) ? typmod.integer() : -1;
-  // With no length, "character" would be read back as character(1).
-  const bool unpadded = element.id == TypeId::kBpchar && element.typmod < 0;
-  const std::string name =
-      unpadded ? (typmod.is_null() ? "character" : "bpchar") : element.ToString();
-  return is_array ? name + "[]" : name;
-}
-
-std::optional<int64_t> RelationSize(const Call& call, int64_t relation) {
-  return SessionOf(call).RelationBytes(relation);
-}
-
-std::optional<int64_t> NamedRelationSize(const Call& call, std::string_view name) {
-  return RelationSize(call, SessionOf(call).RelationOid(name));
-}
-
-std::optional<int64_t> DatabaseSize(const Call& call, int64_t database) {
-  return SessionOf(call).DatabaseBytes(database);
-}
-
-std::optional<int64_t> NamedDatabaseSize(const Call& call, std::string_view name) {
-  return DatabaseSize(call, SessionOf(call).DatabaseOid(name));
-}
-
-// Each unit serves until the number would round to 10240.
-std::string SizePretty(int64_t bytes) {
-  if (bytes > -10240 && bytes < 10240) return fmt::format("{} bytes", bytes);
-  int64_t halves = bytes / 512;
-  const char* unit = "kMGTP";
-  for (; unit[1] != '\0' && std::abs(halves) >= 2 * 10240 - 1; ++unit) halves /= 1024;
-  return fmt::format("{} {}B", (halves + (halves < 0 ? -1 : 1)) / 2, *unit);
-}
-
 int64_t Sleep(const Call& call, double seconds) {
   using Seconds = std::chrono::duration<double>;
   constexpr double kPollSeconds = 0.01;
@@ -152,6 +71,12 @@ int64_t Sleep(const Call& call, double seconds) {
 std::string ClientEncoding(const Call& call) {
   return *SessionOf(call).FindSetting("client_encoding");
 }
+
+std::string EncodingName(int64_t number) {
+  return std::string(CharacterEncoding::NameOfNumber(number));
+}
+int64_t EncodingNumber(std::string_view name) { return CharacterEncoding::NumberOfName(name); }
+std::string DatabaseEncoding() { return std::string(CharacterEncoding::Utf8().name()); }
 
 int64_t SleepFor(const Call& call, Interval time) {
   return Sleep(call, static_cast<double>(time.Span()) / kMicrosPerSecond);
@@ -180,26 +105,13 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"current_setting", {kText}, kText, Rowwise<GetSetting>, kReads},
           {"current_setting", {kText, kBool}, kText, Rowwise<FindSetting>, kReads},
           {"set_config", {kText, kText, kBool}, kText, Rowwise<SetConfig>, kActs | kSeesNulls},
-          {"pg_get_userbyid", {kOid}, kName, Rowwise<UserById>, kReads},
-          {"pg_table_is_visible", {kOid}, kBool, Rowwise<TableIsVisible>, kReads},
-          {"obj_description", {kOid, kName}, kText, Rowwise<Description>, kReads},
-          {"obj_description", {kOid}, kText, Rowwise<AnyDescription>, kReads},
-          {"shobj_description", {kOid, kName}, kText, Rowwise<SharedDescription>, kReads},
-          {"col_description", {kOid, kInt4}, kText, Rowwise<ColumnDescription>, kReads},
           {"pg_encoding_to_char", {kInt4}, kName, Rowwise<EncodingName>},
-          {"format_type", {kOid, kInt4}, kText, Rowwise<FormatType>, kReads | kSeesNulls},
-          {"pg_database_size", {kOid}, kInt8, Rowwise<DatabaseSize>, kReads},
-          {"pg_database_size", {kName}, kInt8, Rowwise<NamedDatabaseSize>, kReads},
-          {"pg_size_pretty", {kInt8}, kText, Rowwise<SizePretty>, kNeverFails},
+          {"pg_char_to_encoding", {kName}, kInt4, Rowwise<EncodingNumber>},
+          {"getdatabaseencoding", {}, kName, Rowwise<DatabaseEncoding>},
           {"pg_sleep", {kFloat8}, kVoid, Rowwise<Sleep>, kActs},
           {"pg_sleep_for", {kInterval}, kVoid, Rowwise<SleepFor>, kActs},
           {"pg_sleep_until", {kTimestampTz}, kVoid, Rowwise<SleepUntil>, kActs},
       });
-  // A table is nothing but its column files, so these are all one.
-  for (const char* name : {"pg_relation_size", "pg_table_size", "pg_total_relation_size"}) {
-    AddScalars(registry, {{name, {kOid}, kInt8, Rowwise<RelationSize>, kReads},
-                          {name, {kText}, kInt8, Rowwise<NamedRelationSize>, kReads}});
-  }
   registry
       .Add(ScalarFunction{{"current_schemas", {kBool}, Type::ArrayOf(kName)},
                           Rowwise<CurrentSchemas>,

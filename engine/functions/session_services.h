@@ -13,9 +13,10 @@
 namespace threescore {
 
 class SeededRandom;
+struct SystemContext;
 
 // What functions may ask of the session that runs their statement. Any of the statement's threads
-// may call. Lookups by oid give nullopt if there is no such object.
+// may call.
 class SessionServices {
  public:
   virtual ~SessionServices() = default;
@@ -37,21 +38,8 @@ class SessionServices {
   // What random() draws from after setseed().
   virtual SeededRandom& seeded_random() = 0;
 
-  virtual std::optional<std::string> RoleName(Oid role) const = 0;
-  virtual std::optional<bool> IsRelationVisible(Oid relation) const = 0;
-  virtual std::optional<uint64_t> RelationBytes(Oid relation) const = 0;
-  virtual std::optional<uint64_t> DatabaseBytes(Oid database) const = 0;
-  virtual std::optional<std::string> TypeName(Oid type) const = 0;
-  virtual std::optional<bool> IsTypeVisible(Oid type) const = 0;
-  // Of a name as SQL writes it. Throws 42704.
-  virtual Oid TypeOid(std::string_view name) const = 0;
-  // Throws 3D000.
-  virtual Oid DatabaseOid(std::string_view name) const = 0;
-  // Of a name as SQL writes it, such as `sales."Q1"`. Throws 42P01.
-  virtual Oid RelationOid(std::string_view name) const = 0;
-  // The comment on an object that `system_table` lists, or any if that is empty; or on its column.
-  virtual std::optional<std::string> Description(std::string_view system_table, Oid object,
-                                                 int64_t column) const = 0;
+  // For the functions of engine/system.
+  virtual SystemContext system_context() = 0;
 
   // Draws at least one value.
   virtual void NextValues(Oid sequence, std::span<int64_t> values) = 0;

@@ -1,22 +1,15 @@
-// Functions about types: the labels of an enum, an expression's type and collation, regtype, and
-// the growth of a composite type.
-#include <charconv>
-
-#include "engine/functions/cast_kernels.h"
+// Functions about types: the labels of an enum, an expression's type and collation, and the growth
+// of a composite type.
 #include "engine/functions/rowwise.h"
-#include "engine/functions/session_services.h"
 #include "engine/functions/value_check.h"
 #include "engine/types/collation.h"
 #include "engine/types/enum_labels.h"
 #include "engine/types/identifier.h"
-#include "engine/types/regtype.h"
 #include "engine/vector/arrays.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
 namespace {
-
-const SessionServices& SessionOf(const Call& call) { return *call.environment.session; }
 
 template <bool Last>
 int64_t EndOfEnum(const Call& call) {
@@ -43,8 +36,7 @@ Vector WholeEnum(const Call& call) {
 }
 
 Vector TypeOf(const Call& call) {
-  const Type type = call.argument_types[0].Unconstrained();
-  return Vector::Constant(call.result_type, Value(MakeRegtype(type.oid(), type.ToString())),
+  return Vector::Constant(call.result_type, Value(int64_t{call.argument_types[0].oid()}),
                           call.rows);
 }
 
@@ -57,38 +49,6 @@ Value CollationName(const Call& call) {
   }
   const char* const implied = type.id == TypeId::kName ? "C" : "default";
   return Value(QuoteIdentifier(CollationOf(type) ? CollationOf(type)->name : implied));
-}
-
-// An oid that no type has prints as a number.
-std::string RegtypeOfOid(const Call& call, int64_t integer) {
-  const auto oid = static_cast<Oid>(integer);
-  return MakeRegtype(oid,
-                     oid == 0 ? "-" : SessionOf(call).TypeName(oid).value_or(std::to_string(oid)));
-}
-
-std::string RegtypeOfName(const Call& call, std::string_view name) {
-  Oid oid = 0;
-  const bool is_number = std::from_chars(name.begin(), name.end(), oid).ptr == name.end();
-  if (name != "-" && (name.empty() || !is_number)) oid = SessionOf(call).TypeOid(name);
-  return RegtypeOfOid(call, oid);
-}
-
-std::optional<std::string> FindRegtype(const Call& call, std::string_view name) {
-  try {
-    return RegtypeOfOid(call, SessionOf(call).TypeOid(name));
-  } catch (const SqlError& error) {
-    if (error.state() == SqlState::kUndefinedObject ||
-        error.state() == SqlState::kInvalidSchemaName) {
-      return std::nullopt;
-    }
-    throw;
-  }
-}
-
-int64_t OidOfRegtype(std::string_view held) { return RegtypeOid(held); }
-
-std::optional<bool> TypeIsVisible(const Call& call, int64_t oid) {
-  return SessionOf(call).IsTypeVisible(oid);
 }
 
 // Gives records, however deep in `values`, the further fields that `to` has, as NULLs.
@@ -111,17 +71,9 @@ Vector AddFields(const Call& call) { return WithAddedFields(call.arguments[0], c
 
 }  // namespace
 
-Vector casts::ToRegtype(const Call& call) {
-  const bool is_name = call.argument_types[0].representation() == Representation::kString;
-  return is_name ? Rowwise<RegtypeOfName>(call) : Rowwise<RegtypeOfOid>(call);
-}
-
-Vector casts::RegtypeToOid(const Call& call) { return Rowwise<OidOfRegtype>(call); }
-
 void RegisterTypeFunctions(FunctionRegistry& registry) {
   using enum TypeId;
   constexpr int kReadsType = kSeesNulls | kStable;
-  constexpr int kReadsCatalog = kStable | kNeedsSession;
   AddScalars(
       registry,
       {
@@ -132,8 +84,6 @@ void RegisterTypeFunctions(FunctionRegistry& registry) {
           {"enum_range", {kEnum, kEnum}, kArray, Rowwise<EnumRange>, kReadsType | kNeverFails},
           {"pg_typeof", {kAny}, kRegtype, TypeOf, kReadsType | kNeverFails},
           {"pg_collation_for", {kAny}, kText, Rowwise<CollationName>, kReadsType | kNeedsSession},
-          {"to_regtype", {kText}, kRegtype, Rowwise<FindRegtype>, kReadsCatalog},
-          {"pg_type_is_visible", {kOid}, kBool, Rowwise<TypeIsVisible>, kReadsCatalog},
       });
   for (const int place : {0, +kNeedsSession}) {
     AddScalars(registry, {{kValueCheckName,

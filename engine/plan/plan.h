@@ -81,14 +81,23 @@ struct Scan {
 
 // No input. Reads a table that the control node computes, such as pg_class.
 struct SystemScan {
+  // A filter above drops the rows whose column is none of `values`, so they need not be made.
+  struct Key {
+    size_t position = 0;
+    std::vector<Value> values;
+
+    static auto Fields(auto& self) { return std::tie(self.position, self.values); }
+  };
+
   Oid table = 0;
   std::string name;
   std::vector<Column> columns;
   std::vector<size_t> positions;  // In the table, one per column.
   Oid user = 0;                   // In a SECURITY DEFINER function, who the current user is.
+  std::vector<Key> keys;          // Physical.
 
   static auto Fields(auto& self) {
-    return std::tie(self.table, self.name, self.columns, self.positions, self.user);
+    return std::tie(self.table, self.name, self.columns, self.positions, self.user, self.keys);
   }
 };
 

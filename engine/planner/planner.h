@@ -16,7 +16,8 @@ struct PlannerContext {
   const Cancellation& cancellation;
   std::function<std::shared_ptr<const TableStatistics>(const std::shared_ptr<const TableVersion>&)>
       statistics;
-  size_t threads = 1;  // Of each node.
+  std::function<double(Oid table)> system_rows;  // An estimate.
+  size_t threads = 1;                            // Of each node.
 };
 
 // Turns the binder's logical plan into a physical one.

@@ -1,8 +1,8 @@
 #include "engine/session/check.h"
 
 #include "engine/catalog/catalog_store.h"
+#include "engine/session/system_modules.h"
 #include "engine/storage/file_check.h"
-#include "engine/system/system_tables.h"
 
 namespace threescore {
 namespace {

@@ -5,10 +5,11 @@
 #include "engine/catalog/user_types.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/notifications.h"
-#include "engine/parser/parser.h"
 #include "engine/commands/portal.h"
+#include "engine/parser/parser.h"
 #include "engine/session/startup.h"
 #include "engine/session/warehouse_state.h"
+#include "engine/system/system_tables.h"
 #include "engine/types/time_zone.h"
 #include "engine/vector/recoding.h"
 
@@ -41,16 +42,19 @@ std::vector<Type> DeclaredTypes(std::span<const Oid> oids, SessionContext& conte
 }
 
 std::vector<Value> ReadParameters(std::span<const Parameter> parameters,
-                                  const std::vector<Type>& types, const FormatSettings& format,
+                                  const std::vector<Type>& types, SessionContext& session,
                                   const CharacterEncoding& encoding, const std::string& portal) {
+  FormatSettings format = session.Format();
+  if (std::ranges::any_of(types, HoldsOidAlias)) format.names = NamesIn(session.Peek());
   std::vector<Value> values(parameters.size());
   for (size_t i = 0; i < parameters.size(); ++i) {
     const auto& [bytes, binary] = parameters[i];
     if (!bytes) continue;
     try {
-      values[i] = !binary               ? ParseText(types[i], encoding.ToUtf8(*bytes), format)
-                  : encoding.converts() ? ParseBinary(types[i], BinaryToUtf8(types[i], *bytes, encoding))
-                                        : ParseBinary(types[i], *bytes);
+      values[i] = !binary ? ParseText(types[i], encoding.ToUtf8(*bytes), format)
+                  : encoding.converts()
+                      ? ParseBinary(types[i], BinaryToUtf8(types[i], *bytes, encoding))
+                      : ParseBinary(types[i], *bytes);
     } catch (SqlError& error) {
       error.Context(portal.empty() ? fmt::format("unnamed portal parameter ${}", i + 1)
                                    : fmt::format("portal \"{}\" parameter ${}", portal, i + 1));
@@ -128,7 +132,8 @@ class Session::State {
   // The cursor that a FETCH names may have been declared since the FETCH was prepared.
   Statement CurrentDescription(const PreparedStatement& prepared) const {
     const std::vector<ast::Statement>& statements = prepared.script->statements;
-    const auto* on_cursor = statements.empty() ? nullptr : statements[0].As<ast::SessionStatement>();
+    const auto* on_cursor =
+        statements.empty() ? nullptr : statements[0].As<ast::SessionStatement>();
     return on_cursor != nullptr ? commands::Describe(*on_cursor, context) : prepared.description;
   }
 
@@ -146,14 +151,14 @@ class Session::State {
   }
 
   SessionContext context;
-  std::shared_ptr<Portal> running;                         // The caller's Result.
-  std::shared_ptr<const Script> query;                     // The simple query, until its end.
+  std::shared_ptr<Portal> running;      // The caller's Result.
+  std::shared_ptr<const Script> query;  // The simple query, until its end.
   size_t next_statement = 0;
   std::shared_ptr<const Script> error_script;
-  FormatSettings format;
 };
 
-Session::Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice, ClientLink link)
+Session::Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice,
+                 ClientLink link)
     : state_(std::make_unique<State>(*warehouse.state_, *warehouse.state_->store.Snapshot(),
                                      Startup(startup), std::move(on_notice), std::move(link))) {}
 
@@ -224,7 +229,9 @@ void Session::Bind(const std::string& portal, const std::string& statement,
     state.context.portals->RequireFree(portal);
     const auto bound = std::make_shared<Portal>(
         state.context, script, script->statements.empty() ? nullptr : &script->statements.front(),
-        Portal::Arguments{types, ReadParameters(parameters, types, format_settings(), state.encoding(), portal), prepared.kept_plan});
+        Portal::Arguments{
+            types, ReadParameters(parameters, types, state.context, state.encoding(), portal),
+            prepared.kept_plan});
     bound->Promise(WithFormats(state.CurrentDescription(prepared), binary_results));
     state.context.portals->Add(portal, bound);
   });
@@ -283,12 +290,7 @@ std::vector<Notification> Session::TakeNotifications() {
   return state_->context.mailbox->Take();
 }
 
-const FormatSettings& Session::format_settings() const {
-  const int64_t started = state_->context.transaction_time();
-  state_->format = state_->context.settings.current()->format;
-  state_->format.now = started != 0 ? started : CurrentInstant();
-  return state_->format;
-}
+FormatSettings Session::format_settings() const { return state_->context.Format(); }
 
 std::string_view Session::error_text() const {
   return state_->error_script != nullptr ? state_->error_script->text : std::string_view();

@@ -35,7 +35,8 @@ class Session {
  public:
   // `startup` holds the startup message's parameters: user, database, options and any settings.
   // The user is taken as authenticated. Throws 28000, 3D000, or what SET would.
-  Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice = {}, ClientLink link = {});
+  Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice = {},
+          ClientLink link = {});
   // Rolls back what is not committed.
   ~Session();
 
@@ -72,7 +73,7 @@ class Session {
   // Whether notifications may arrive, and those that have. None is given within a transaction.
   bool listens() const;
   std::vector<Notification> TakeNotifications();
-  const FormatSettings& format_settings() const;
+  FormatSettings format_settings() const;
   // SQL, parameters and COPY's data are taken and given in it. All else is in UTF-8.
   const CharacterEncoding& client_encoding() const;
   // The text that the offset of the latest error points into.

@@ -6,8 +6,8 @@
 #include "engine/parser/parser.h"
 #include "engine/session/in_process_pool.h"
 #include "engine/session/sample.h"
+#include "engine/session/system_modules.h"
 #include "engine/session/warehouse_state.h"
-#include "engine/system/system_tables.h"
 
 namespace threescore {
 
@@ -64,7 +64,9 @@ bool Warehouse::CreateSampleDatabase() {
 
 std::vector<SessionActivity> Warehouse::Sessions() const { return state_->sessions.Sessions(); }
 
-std::map<Oid, DatabaseActivity> Warehouse::Databases() const { return state_->sessions.Databases(); }
+std::map<Oid, DatabaseActivity> Warehouse::Databases() const {
+  return state_->sessions.Databases();
+}
 
 void Warehouse::ScheduleRestorePoints(std::chrono::seconds interval,
                                       std::chrono::seconds retention) {

@@ -58,14 +58,14 @@ std::vector<SystemTable> SysPoolTables() {
                    {"is_passive", kInt4},
                    {"region", kVarchar},
                    {"pid", kInt4}},
-       .fill_from_context = FillNodes},
+       .fill = FillNodes},
       {.oid = 14002,
        .name = "pdw_distributions",
        .columns = {{"distribution_id", kInt4},
                    {"pdw_node_id", kInt4},
                    {"name", kVarchar},
                    {"position", kInt4}},
-       .fill_from_context = FillDistributions},
+       .fill = FillDistributions},
       {.oid = 14003,
        .name = "database_service_objectives",
        .columns = {{"database_id", kInt4},
@@ -74,7 +74,7 @@ std::vector<SystemTable> SysPoolTables() {
                    {"elastic_pool_name", kVarchar},
                    {"nodes", kInt4},
                    {"state", kVarchar}},
-       .fill_from_context = FillServiceObjectives},
+       .fill = FillServiceObjectives},
   };
 }
 

@@ -1,7 +1,10 @@
 // pg_catalog, information_schema and sys. Their tables store nothing: a scan computes the rows from
-// the statement's catalog version or the pool, and the ordinary binder and executor do the rest.
+// the statement's catalog version or the server's state, and the ordinary binder and executor do
+// the rest. README.md tells how to add a table or a function.
 #pragma once
 
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/catalog/catalog.h"
@@ -10,24 +13,39 @@
 namespace threescore {
 
 class ComputePool;
+class FunctionRegistry;
+class OidNames;
+class SessionContext;
+class SessionServices;
+class Storage;
+struct SystemScan;
+struct SystemTable;
 
-// What the rows are computed from.
+// What system tables and functions are computed from.
 struct SystemContext {
   const CatalogView& catalog;
   const ComputePool& pool;
+  Storage& storage;
+  SessionServices& services;
+  SessionContext& session;  // For the modules that lie in higher folders.
 };
+
+// What one source file defines. Either may be null.
+struct SystemModule {
+  std::vector<SystemTable> (*tables)() = nullptr;
+  void (*functions)(FunctionRegistry& registry) = nullptr;
+};
+// Call it once, before main().
+void InstallSystemModules(std::span<const SystemModule> modules);
 
 // The relations of kind kSystemTable that every database holds.
-std::vector<Relation> SystemRelations();
+std::vector<Relation> InstalledRelations();
 
-// All rows and columns of one of them.
-Batch ReadSystemTable(Oid oid, const SystemContext& context);
+// The scan's columns, for at least the rows that its keys allow.
+Batch ReadSystemTable(const SystemScan& scan, const SystemContext& context);
+// About how many rows all of it has.
+double EstimateSystemRows(Oid table, const CatalogView& catalog);
 
-// The table of pg_catalog that lists a schema, a relation or a user's object.
-struct ListingTable {
-  Oid oid;
-  std::string_view name;
-};
-ListingTable SystemTableOf(Oid object, const Database& database);
+std::shared_ptr<const OidNames> NamesIn(const CatalogView& catalog);
 
 }  // namespace threescore

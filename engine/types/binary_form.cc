@@ -7,12 +7,12 @@
 #include "engine/types/big_endian.h"
 #include "engine/types/bit_string.h"
 #include "engine/types/calendar.h"
+#include "engine/types/catalog_types.h"
 #include "engine/types/enum_labels.h"
 #include "engine/types/inet.h"
 #include "engine/types/json/json_forms.h"
 #include "engine/types/number_text.h"
 #include "engine/types/numeric_internals.h"
-#include "engine/types/regtype.h"
 #include "engine/types/scan.h"
 #include "engine/types/text_form.h"
 #include "engine/types/timetz.h"
@@ -126,7 +126,10 @@ int64_t TakeInteger(TypeId type, std::string_view& bytes) {
   if (type == kVoid) return 0;
   if (type == kBool) return Take<uint8_t>(bytes) != 0;
   if (type == kChar) return Take<uint8_t>(bytes);
-  if (type == kOid) return Take<uint32_t>(bytes);
+  if (type == kOid || IsOidAlias(type) || type == kXid || type == kCid)
+    return Take<uint32_t>(bytes);
+  if (type == kTid) return static_cast<int64_t>(TakeUnsigned(bytes, InfoOf(type).length));
+  if (type == kXid8 || type == kPgLsn) return FlipSign(Take<uint64_t>(bytes));
   if (type == kInt2) return Take<int16_t>(bytes);
   if (type == kTimeTz) {
     const TimeTz zoned{TakeInteger(kTime, bytes), Take<int32_t>(bytes) * -kMicrosPerSecond};
@@ -144,7 +147,9 @@ int64_t TakeInteger(TypeId type, std::string_view& bytes) {
 
 std::string TakeString(TypeId type, std::string_view& bytes) {
   if (IsNetworkAddress(type)) return ParseBinaryInet(type, TakeBytes(bytes, bytes.size())).ToHeld();
-  if (type == TypeId::kRegtype) throw NotSupported("binary input of type regtype");
+  if (InfoOf(type).category == 'Z' || type == TypeId::kAclItem) {
+    throw NotSupported(fmt::format("binary input of type {}", InfoOf(type).name));
+  }
   if (IsBitString(type)) {
     const int64_t count = Take<int32_t>(bytes);
     RequireWellFormed(count >= 0, "invalid length in external bit string");
@@ -187,6 +192,15 @@ Value TakeArray(const Type& element, std::string_view& bytes) {
   return Value(std::move(items), shape.Encode());
 }
 
+Value TakeCatalogVector(const Type& type, std::string_view& bytes) {
+  const Value array = TakeArray(type.element(), bytes);
+  Value vector = ZeroBased(array.items());
+  RequireWellFormed(
+      array.shape() == vector.shape() && std::ranges::none_of(array.items(), &Value::is_null),
+      fmt::format("invalid {} data", type.ToString()));
+  return vector;
+}
+
 Value TakeRecord(const Type& type, std::string_view& bytes) {
   if (type.children == nullptr) throw NotSupported("input of anonymous composite types");
   if (const auto count = Take<int32_t>(bytes); count != std::ssize(*type.children)) {
@@ -216,7 +230,8 @@ Value TakeValue(const Type& type, std::string_view& bytes) {
     case Representation::kInterval:
       return Value(Interval{Take<int64_t>(bytes), Take<int32_t>(bytes), Take<int32_t>(bytes)});
     case Representation::kArray:
-      return TakeArray(type.element(), bytes);
+      return IsCatalogVector(type) ? TakeCatalogVector(type, bytes)
+                                   : TakeArray(type.element(), bytes);
     case Representation::kRecord:
       break;
   }
@@ -229,8 +244,6 @@ void AppendString(TypeId type, std::string_view held, std::string& out) {
     out += PackBits(held);
   } else if (IsNetworkAddress(type)) {
     out += InetBinary(type, Inet::FromHeld(held));
-  } else if (type == TypeId::kRegtype) {
-    AppendBigEndian(RegtypeOid(held), out);
   } else {
     out += held;
   }
@@ -292,6 +305,8 @@ void AppendBinary(const Type& type, const Value& value, std::string& out) {
       }
       if (type.id == TypeId::kEnum)
         return AppendString(type.id, EnumText(type, value.integer()), out);
+      if (type.id == TypeId::kXid8 || type.id == TypeId::kPgLsn)
+        return append_bits(FlipSign(value.integer()));
       if (type.id != TypeId::kVoid) append_bits(value.integer());
       return;
     case Representation::kFloat:

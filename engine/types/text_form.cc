@@ -4,13 +4,13 @@
 #include "engine/base/error.h"
 #include "engine/types/bit_string.h"
 #include "engine/types/bytes_text.h"
+#include "engine/types/catalog_types.h"
 #include "engine/types/datetime_text.h"
 #include "engine/types/enum_labels.h"
 #include "engine/types/inet.h"
 #include "engine/types/json/json_forms.h"
 #include "engine/types/nested_text.h"
 #include "engine/types/number_text.h"
-#include "engine/types/regtype.h"
 #include "engine/types/scan.h"
 #include "engine/types/short_text.h"
 #include "engine/types/typmod.h"
@@ -52,6 +52,8 @@ Value ParseUnconstrained(const Type& type, std::string_view text, const FormatSe
   if (IsBitString(id)) return Value(ParseBits(text));
   if (IsNetworkAddress(id)) return Value(ParseInet(id, text).ToHeld());
   if (id == kVoid) return Value(int64_t{0});
+  if (id == kAclItem) return Value(std::string(text));
+  if (IsCatalogType(type)) return ParseCatalogType(type, text, settings);
   if (id == kArray && type.children != nullptr) return ParseArray(type, text, settings);
   if (id == kRecord) return ParseRecord(type, text, settings);
   throw NotSupported(fmt::format("input of type {}", type.ToString()));
@@ -71,6 +73,7 @@ void AppendText(const Type& type, const Value& value, const FormatSettings& sett
     out.append(text, write(HeldIn(value, Held{}), text));
   };
   if (VisitShortTextWriter(type.id, settings, append_short) || type.id == kVoid) return;
+  if (IsCatalogType(type)) return AppendCatalogType(type, value, settings, out);
   if (type.id == kArray) return AppendArray(type, value, settings, out);
   if (type.id == kRecord) return AppendRecord(type, value, settings, out);
   if (type.id == kChar) return AppendChar(value.integer(), out);
@@ -80,8 +83,6 @@ void AppendText(const Type& type, const Value& value, const FormatSettings& sett
   if (type.id == kUuid) return AppendUuid(value.string(), out);
   if (type.id == kEnum) {
     out += EnumText(type, value.integer());
-  } else if (type.id == kRegtype) {
-    out += RegtypeName(value.string());
   } else if (IsNetworkAddress(type.id)) {
     out += InetText(type.id, Inet::FromHeld(value.string()));
   } else {

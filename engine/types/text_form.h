@@ -1,6 +1,7 @@
 // Values as PostgreSQL prints and reads them, in text and in the wire protocol's binary form.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -8,6 +9,8 @@
 #include "engine/types/value.h"
 
 namespace threescore {
+
+class OidNames;
 
 // The two halves of DateStyle, and IntervalStyle.
 enum class DateOutput : uint8_t { kIso, kSql, kPostgres, kGerman };
@@ -22,7 +25,8 @@ struct FormatSettings {
   DateOrder date_order = DateOrder::kMdy;
   IntervalOutput interval_style = IntervalOutput::kPostgres;
   bool bytea_escape = false;
-  int64_t now = 0;  // The timestamptz that 'now' and 'today' stand for.
+  int64_t now = 0;                        // The timestamptz that 'now' and 'today' stand for.
+  std::shared_ptr<const OidNames> names;  // Only on the control node. It holds a catalog version.
 
   static auto Fields(auto& self) {
     return std::tie(self.time_zone, self.extra_float_digits, self.date_style, self.date_order,

@@ -43,7 +43,6 @@ constexpr TypeInfo kTypes[] = {
     {kBit, "bit", "bit", Held::kString, -1, 'V', false, 1561},
     {kVarbit, "varbit", "bit varying", Held::kString, -1, 'V', true, 1563},
     {kNumeric, "numeric", "numeric", Held::kNumeric, -1, 'N', false, 1231},
-    {kRegtype, "regtype", "regtype", Held::kString, 4, 'N', false, 2211},
     {kRecord, "record", "record", Held::kRecord, -1, 'P', false, 2287},
     {kAny, "any", "\"any\"", Held::kInteger, 4, 'P', false, 0},
     {kArray, "anyarray", "anyarray", Held::kArray, -1, 'P', false, 0},
@@ -59,6 +58,30 @@ constexpr TypeInfo kTypes[] = {
      0},
     {kAnyCompatibleNonArray, "anycompatiblenonarray", "anycompatiblenonarray", Held::kInteger, 4,
      'P', false, 0},
+    // Those of the system catalogs.
+    {kInt2Vector, "int2vector", "int2vector", Held::kArray, -1, 'A', false, 1006},
+    {kRegproc, "regproc", "regproc", Held::kInteger, 4, 'N', false, 1008},
+    {kTid, "tid", "tid", Held::kInteger, 6, 'U', false, 1010},
+    {kXid, "xid", "xid", Held::kInteger, 4, 'U', false, 1011},
+    {kCid, "cid", "cid", Held::kInteger, 4, 'U', false, 1012},
+    {kOidVector, "oidvector", "oidvector", Held::kArray, -1, 'A', false, 1013},
+    {kPgNodeTree, "pg_node_tree", "pg_node_tree", Held::kString, -1, 'Z', false, 0},
+    {kAclItem, "aclitem", "aclitem", Held::kString, 12, 'U', false, 1034},
+    {kRegprocedure, "regprocedure", "regprocedure", Held::kInteger, 4, 'N', false, 2207},
+    {kRegoper, "regoper", "regoper", Held::kInteger, 4, 'N', false, 2208},
+    {kRegoperator, "regoperator", "regoperator", Held::kInteger, 4, 'N', false, 2209},
+    {kRegclass, "regclass", "regclass", Held::kInteger, 4, 'N', false, 2210},
+    {kRegtype, "regtype", "regtype", Held::kInteger, 4, 'N', false, 2211},
+    {kPgLsn, "pg_lsn", "pg_lsn", Held::kInteger, 8, 'U', false, 3221},
+    {kPgNdistinct, "pg_ndistinct", "pg_ndistinct", Held::kString, -1, 'Z', false, 0},
+    {kPgDependencies, "pg_dependencies", "pg_dependencies", Held::kString, -1, 'Z', false, 0},
+    {kRegconfig, "regconfig", "regconfig", Held::kInteger, 4, 'N', false, 3735},
+    {kRegdictionary, "regdictionary", "regdictionary", Held::kInteger, 4, 'N', false, 3770},
+    {kRegnamespace, "regnamespace", "regnamespace", Held::kInteger, 4, 'N', false, 4090},
+    {kRegrole, "regrole", "regrole", Held::kInteger, 4, 'N', false, 4097},
+    {kRegcollation, "regcollation", "regcollation", Held::kInteger, 4, 'N', false, 4192},
+    {kPgMcvList, "pg_mcv_list", "pg_mcv_list", Held::kString, -1, 'Z', false, 0},
+    {kXid8, "xid8", "xid8", Held::kInteger, 8, 'U', false, 271},
 };
 
 // By TypeId, since slow paths ask for a type's representation at every row.
@@ -166,6 +189,13 @@ Type Type::ArrayOf(Type element) {
   return array;
 }
 
+void Type::BecomeArray() {
+  const TypeInfo& info = InfoOf(id);
+  *this = ArrayOf(id == kInt2Vector ? kInt2 : kOid);
+  definition = std::make_shared<TypeDefinition>(TypeDefinition{
+      static_cast<Oid>(info.id), info.array_oid, std::string(info.name), std::string(info.name)});
+}
+
 Type Type::RecordOf(std::vector<Type> fields, std::vector<std::string> names) {
   Type record(kRecord);
   if (!names.empty()) {
@@ -196,8 +226,9 @@ Representation Type::representation() const { return InfoOf(id).representation; 
 Oid Type::oid() const {
   if (const TypeDefinition* user = UserTypeOf(*this)) return user->oid;
   if (id != kArray || children == nullptr) return static_cast<Oid>(id);
+  if (definition != nullptr) return definition->oid;
   const TypeDefinition* user = UserTypeOf(element());
-  return user != nullptr ? user->array_oid : InfoOf(element().id).array_oid;
+  return user != nullptr ? user->array_oid : InfoOf(static_cast<TypeId>(element().oid())).array_oid;
 }
 
 std::string Type::field_name(size_t field) const {
@@ -206,6 +237,7 @@ std::string Type::field_name(size_t field) const {
 
 std::string Type::ToString() const {
   if (const TypeDefinition* user = UserTypeOf(*this)) return user->sql_name;
+  if (id == kArray && definition != nullptr) return definition->sql_name;
   if (id == kArray && children != nullptr) return element().ToString() + "[]";
   const std::string_view name = InfoOf(id).sql_name;
   if (typmod < 0) return std::string(name);
@@ -275,6 +307,15 @@ Type WithModifiers(Type type, const std::vector<int32_t>& modifiers) {
   return type;
 }
 
+bool HoldsOidAlias(const Type& type) {
+  return IsOidAlias(type.id) ||
+         (type.children != nullptr && std::ranges::any_of(*type.children, HoldsOidAlias));
+}
+
+bool IsCatalogVector(const Type& type) {
+  return type.id == kArray && type.definition != nullptr && type.element().id != kText;
+}
+
 bool IsPolymorphic(const Type& type) {
   if (type.id == kArray) return type.children == nullptr || IsPolymorphic(type.element());
   if (type.id == kEnum) return type.definition == nullptr;
@@ -301,6 +342,7 @@ bool SameEqualityFamily(const Type& a, const Type& b) {
   const auto family = [](TypeId id) {
     if (IsInteger(id)) return kInt8;
     if (IsFloat(id)) return kFloat8;
+    if (IsOidAlias(id)) return kOid;
     if (IsBitString(id)) return kVarbit;
     if (IsNetworkAddress(id)) return kInet;
     return id == kVarchar || id == kName ? kText : id;

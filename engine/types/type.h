@@ -26,16 +26,24 @@ enum class TypeId : uint16_t {
   kName = 19,
   kInt8 = 20,
   kInt2 = 21,
+  kInt2Vector = 22,  // Never the id of a Type, which makes it an array: see IsCatalogVector.
   kInt4 = 23,
+  kRegproc = 24,  // The reg types are held as the oid: see IsOidAlias.
   kText = 25,
   kOid = 26,
-  kJson = 114,  // Held as its text.
-  kCidr = 650,  // Held as inet is.
+  kTid = 27,  // Held as block << 16 | offset.
+  kXid = 28,
+  kCid = 29,
+  kOidVector = 30,    // Like kInt2Vector.
+  kJson = 114,        // Held as its text.
+  kPgNodeTree = 194,  // A string that only the system catalogs can make.
+  kCidr = 650,        // Held as inet is.
   kFloat4 = 700,
   kFloat8 = 701,
   kUnknown = 705,
-  kInet = 869,     // Held as a string: see inet.h.
-  kBpchar = 1042,  // Held with its padding; comparing and hashing ignore trailing blanks.
+  kInet = 869,      // Held as a string: see inet.h.
+  kAclItem = 1033,  // Held as its text.
+  kBpchar = 1042,   // Held with its padding; comparing and hashing ignore trailing blanks.
   kVarchar = 1043,
   kDate = 1082,       // Days since 2000-01-01; the int32 extremes are the infinities.
   kTime = 1083,       // Microseconds since midnight.
@@ -46,7 +54,11 @@ enum class TypeId : uint16_t {
   kBit = 1560,     // Held as a string of the characters 0 and 1, like kVarbit.
   kVarbit = 1562,
   kNumeric = 1700,
-  kRegtype = 2206,  // Held as a string, so that printing needs no catalog: see regtype.h.
+  kRegprocedure = 2202,
+  kRegoper = 2203,
+  kRegoperator = 2204,
+  kRegclass = 2205,
+  kRegtype = 2206,
   kRecord = 2249,
   kAny = 2276,    // In signatures only: any type, not cast.
   kArray = 2277,  // In a signature: an array of kAnyElement.
@@ -54,9 +66,19 @@ enum class TypeId : uint16_t {
   kAnyElement = 2283,   // In signatures only: the same type at each place.
   kAnyNonArray = 2776,  // In signatures only: a kAnyElement that is no array.
   kUuid = 2950,         // 16 bytes, held as a string.
-  kEnum = 3500,         // Held as the id of a label. In a signature: a kAnyElement that is an enum.
+  kPgLsn = 3220,        // Held as kXid8 is: see FlipSign in catalog_types.h.
+  kPgNdistinct = 3361,  // Has no values, nor have kPgDependencies and kPgMcvList.
+  kPgDependencies = 3402,
+  kEnum = 3500,  // Held as the id of a label. In a signature: a kAnyElement that is an enum.
+  kRegconfig = 3734,
+  kRegdictionary = 3769,
   kJsonb = 3802,
   kJsonPath = 4072,
+  kRegnamespace = 4089,
+  kRegrole = 4096,
+  kRegcollation = 4191,
+  kPgMcvList = 5017,
+  kXid8 = 5069,
   kAnyCompatible = 5077,  // In signatures only: the common type of all such places.
   kAnyCompatibleArray = 5078,
   kAnyCompatibleNonArray = 5079,
@@ -82,7 +104,9 @@ inline constexpr int32_t kTypmodOffset = 4;
 
 struct Type {
   Type() = default;
-  Type(TypeId id, int32_t typmod = -1) : id(id), typmod(typmod) {}  // NOLINT: implicit by design.
+  Type(TypeId id, int32_t typmod = -1) : id(id), typmod(typmod) {  // NOLINT: implicit by design.
+    if (id == TypeId::kInt2Vector || id == TypeId::kOidVector) BecomeArray();
+  }
   static Type ArrayOf(Type element);
   // An anonymous record. With no `names`, its fields are f1, f2 and so on.
   static Type RecordOf(std::vector<Type> fields, std::vector<std::string> names = {});
@@ -115,10 +139,14 @@ struct Type {
   CollationSource collation_source = CollationSource::kImplicit;
   int32_t typmod = -1;                                // Encoded as PostgreSQL does.
   std::shared_ptr<const std::vector<Type>> children;  // An array's element, or a record's fields.
-  std::shared_ptr<const TypeDefinition> definition;   // Of an enum, or of a record that has names.
+  // Of an enum, of a record that has names, or of a built-in array that has a name of its own.
+  std::shared_ptr<const TypeDefinition> definition;
   // Set for a domain, whose base type the other members describe. Running a plan ignores it.
   std::shared_ptr<const TypeDefinition> domain;
   std::shared_ptr<const Collation> collation;  // Of a string type. Null: the default, by bytes.
+
+ private:
+  void BecomeArray();
 };
 
 // A row of pg_type.
@@ -151,6 +179,17 @@ constexpr bool IsText(TypeId id) {
 constexpr bool IsBitString(TypeId id) { return id == TypeId::kBit || id == TypeId::kVarbit; }
 constexpr bool IsNetworkAddress(TypeId id) { return id == TypeId::kInet || id == TypeId::kCidr; }
 
+// regclass and its kin: oids that print as names, through FormatSettings::names.
+constexpr bool IsOidAlias(TypeId id) {
+  using enum TypeId;
+  return id == kRegproc || (id >= kRegprocedure && id <= kRegtype) || id == kRegconfig ||
+         id == kRegdictionary || (id >= kRegnamespace && id <= kRegcollation);
+}
+// Whether it is one, or has one among its items. Only the control node can print and read those.
+bool HoldsOidAlias(const Type& type);
+// int2vector and oidvector: arrays whose subscripts start at 0, and whose text has no braces.
+bool IsCatalogVector(const Type& type);
+
 // Whether it stands in a signature for a type that the arguments decide.
 bool IsPolymorphic(const Type& type);
 // False for a type with no equality and no order, such as json, and for what holds one.
@@ -164,7 +203,7 @@ bool OrdersAsHeld(const Type& type);
 
 // Whether values of the two types may be compared and hashed together as they are held: the
 // integers; the floats; text, varchar and name, if their collations agree on equality; bit and
-// varbit; inet and cidr; otherwise only a type with itself.
+// varbit; inet and cidr; oid and its aliases; otherwise only a type with itself.
 bool SameEqualityFamily(const Type& a, const Type& b);
 
 }  // namespace threescore

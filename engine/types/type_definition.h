@@ -40,6 +40,7 @@ struct TypeDefinition {
 // The domain, enum or composite type that `type` is, or null.
 inline const TypeDefinition* UserTypeOf(const Type& type) {
   if (type.domain != nullptr) return type.domain.get();
+  if (type.id == TypeId::kArray) return nullptr;
   return type.definition != nullptr && type.definition->oid != 0 ? type.definition.get() : nullptr;
 }
 

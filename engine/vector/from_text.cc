@@ -51,7 +51,8 @@ class ColumnReader {
     const TypeId id = type_.id;
     if (IsText(id)) return ReadStrings();
     if (IsJsonType(id)) return ReadDocuments();
-    if (type_.children != nullptr) return NestedFromText(type_, vector_, settings_, checked_row_);
+    if (type_.children != nullptr && !IsCatalogVector(type_))
+      return NestedFromText(type_, vector_, settings_, checked_row_);
     if (IsInteger(id)) {
       return ReadIntegers(
           [min = MinOf(id), max = MaxOf(id)](std::string_view text) {

@@ -134,7 +134,7 @@ Vector RowsToText(const Type& type, const Vector& rows, const FormatSettings& se
     });
   }
   if (IsJsonType(type.id)) return AppendDocuments(type.id, rows, AppendJsonText);
-  if (type.children != nullptr) return NestedToText(type, rows, settings);
+  if (type.children != nullptr && !IsCatalogVector(type)) return NestedToText(type, rows, settings);
   Vector result;
   const auto write_short = [&]<typename Held>(Held, const auto& write) {
     result = WriteHeld<Held>(rows, write);
@@ -152,7 +152,7 @@ Vector RowsToBinary(const Type& type, const Vector& rows) {
   if (IsJsonType(type.id)) return AppendDocuments(type.id, rows, AppendJsonBinary);
   if (type.id == TypeId::kArray) return ArraysToBinary(type, rows);
   if (type.representation() == Representation::kInteger && type.id != TypeId::kVoid &&
-      type.id != TypeId::kTimeTz) {
+      type.id != TypeId::kTimeTz && type.id != TypeId::kXid8 && type.id != TypeId::kPgLsn) {
     return WriteHeld<int64_t>(
         rows, [=](int64_t integer, char* out) { return WriteBigEndian(integer, length, out); });
   }

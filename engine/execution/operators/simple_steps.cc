@@ -56,7 +56,7 @@ Stream ReadValues(const Values& values, NodeContext& context) {
 }
 
 Stream ReadSystemTable(const SystemScan& scan, NodeContext& context) {
-  const Batch rows = context.statement.read_system_table(scan.table).Project(scan.positions);
+  const Batch rows = context.statement.read_system_table(scan);
   return {MakeBatchSource([rows] { return std::vector{rows}; }), scan.columns, true};
 }
 

@@ -270,7 +270,10 @@ class PoolLoader final : public ChunkLoader {
 std::unique_ptr<ChunkLoader> MakePoolLoader(const Cluster& cluster, const LoadContext& context,
                                             const LoadPlan& plan) {
   std::shared_ptr<const NodeSet> nodes = cluster.compute->Acquire(context.cancellation, nullptr);
-  if (nodes->nodes.empty() || plan.rules.needs_session()) return MakeChunkLoader(context, plan);
+  const bool reads_names =
+      std::ranges::any_of(plan.table->shape.fields, HoldsOidAlias, &Field::type);
+  if (nodes->nodes.empty() || plan.rules.needs_session() || reads_names)
+    return MakeChunkLoader(context, plan);
   return std::make_unique<PoolLoader>(cluster, std::move(nodes), context, plan);
 }
 

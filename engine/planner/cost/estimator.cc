@@ -10,7 +10,6 @@
 namespace threescore::planner {
 namespace {
 
-constexpr double kSystemTableRows = 200;
 constexpr double kGeneratedRows = 100;
 constexpr double kRounds = 10, kRowsPerRound = 1000;  // Of a recursion.
 // Strings with no more values than this travel as codes.
@@ -135,8 +134,9 @@ double Estimator::Rows(const Scan& scan, const Node&) {
 }
 
 double Estimator::Rows(const SystemScan& scan, const Node&) {
-  Introduce(scan.columns, kSystemTableRows);
-  return kSystemTableRows;
+  const double rows = draft_.context.system_rows(scan.table);
+  Introduce(scan.columns, rows);
+  return rows;
 }
 
 double Estimator::Rows(const Values& values, const Node&) {

@@ -1,4 +1,5 @@
 #include "engine/planner/draft/steps.h"
+#include "engine/functions/registry.h"
 
 namespace threescore::planner {
 namespace {
@@ -158,7 +159,12 @@ bool CallsVolatile(const Plan::Step& step) {
 
 bool NeedsSession(const Plan::Step& step) {
   bool found = false;
-  VisitExprs(step, [&](const ExprPtr& expr) { found = found || NeedsSession(*expr); });
+  VisitExprs(step, [&](const ExprPtr& expr) { found = found || threescore::NeedsSession(*expr); });
+  if (const auto* generate = std::get_if<Generate>(&step)) {
+    for (const SetCall& call : generate->calls) {
+      found |= FunctionRegistry::Get().TableFunctionById(call.function).needs_session;
+    }
+  }
   return found;
 }
 

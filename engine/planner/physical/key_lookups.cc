@@ -49,6 +49,17 @@ Exprs ConstantsFor(const Expr& term, const Column& column) {
   return constants;
 }
 
+void TellKeys(const Filter& filter, SystemScan& scan) {
+  for (const ExprPtr& term : Conjuncts(filter.predicate)) {
+    for (size_t i = 0; i < scan.columns.size(); ++i) {
+      const Exprs constants = ConstantsFor(*term, scan.columns[i]);
+      if (constants.empty()) continue;
+      SystemScan::Key& key = scan.keys.emplace_back(SystemScan::Key{scan.positions[i]});
+      for (const ExprPtr& constant : constants) key.values.push_back(constant->value);
+    }
+  }
+}
+
 class LookupChooser {
  public:
   explicit LookupChooser(const Draft& draft) : draft_(draft) {}
@@ -56,6 +67,9 @@ class LookupChooser {
   // `join` is the one whose left rows are those of `node`, or null.
   void Visit(Node& node, Node* join) {
     if (auto* scan = node.As<Scan>()) return Choose(*scan, join);
+    if (node.Is<Filter>() && node.input(0).Is<SystemScan>()) {
+      return TellKeys(*node.As<Filter>(), *node.input(0).As<SystemScan>());
+    }
     const auto* own = node.As<Join>();
     // A join's keys are known only on the node that builds it.
     const bool passes =

@@ -1,0 +1,43 @@
+// Lists the files that define system tables, or functions that read the catalog or the session.
+#include "engine/session/system_modules.h"
+
+#include "engine/system/definition.h"
+
+namespace threescore {
+
+std::vector<SystemTable> ConstraintTables();
+std::vector<SystemTable> DatabaseTables();
+std::vector<SystemTable> FunctionTables();
+std::vector<SystemTable> RelationTables();
+std::vector<SystemTable> RoleTables();
+std::vector<SystemTable> StandardRelationTables();
+std::vector<SystemTable> SysPoolTables();
+std::vector<SystemTable> TypeTables();
+
+void RegisterDescriptionFunctions(FunctionRegistry& registry);
+void RegisterNameFunctions(FunctionRegistry& registry);
+void RegisterSizeFunctions(FunctionRegistry& registry);
+
+namespace {
+
+constexpr SystemModule kModules[] = {
+    {.tables = ConstraintTables},
+    {.tables = DatabaseTables, .functions = RegisterDescriptionFunctions},
+    {.tables = FunctionTables},
+    {.tables = RelationTables},
+    {.tables = RoleTables},
+    {.tables = StandardRelationTables},
+    {.tables = SysPoolTables},
+    {.tables = TypeTables},
+    {.functions = RegisterNameFunctions},
+    {.functions = RegisterSizeFunctions},
+};
+
+// Before main(), so that every node numbers the functions alike.
+[[maybe_unused]] const bool kInstalled = (InstallSystemModules(kModules), true);
+
+}  // namespace
+
+std::vector<Relation> SystemRelations() { return InstalledRelations(); }
+
+}  // namespace threescore
