@@ -7,7 +7,7 @@ namespace threescore {
 std::string_view SampleSql() {
   return R"(
 CREATE TABLE dates (
-  date_key date NOT NULL,
+  date_key date PRIMARY KEY,
   year smallint NOT NULL,
   quarter smallint NOT NULL,
   month smallint NOT NULL,
@@ -26,7 +26,7 @@ SELECT d, extract(year FROM d), extract(quarter FROM d), extract(month FROM d),
 FROM (SELECT date '2022-01-01' + n AS d FROM generate_series(0, 1095) n) days;
 
 CREATE TABLE customer (
-  customer_key int NOT NULL,
+  customer_key int PRIMARY KEY,
   name varchar(40) NOT NULL,
   segment varchar(20) NOT NULL,
   city varchar(20) NOT NULL,
@@ -49,7 +49,7 @@ JOIN (VALUES (0, 13, 'New York', 'United States'), (14, 23, 'Chicago', 'United S
      ) places (low, high, city, country) ON r / 10 % 100 BETWEEN low AND high;
 
 CREATE TABLE product (
-  product_key int NOT NULL,
+  product_key int PRIMARY KEY,
   name varchar(60) NOT NULL,
   category varchar(20) NOT NULL,
   subcategory varchar(20) NOT NULL,
@@ -76,6 +76,7 @@ FROM (VALUES
   (19, 'Kitchen', 'Knives', 'Knife', 38), (20, 'Kitchen', 'Bottles', 'Bottle', 16)
 ) kinds (kind, category, subcategory, item, price), generate_series(0, 24) model;
 
+-- Its keys cost nothing, and tell a BI tool how the tables relate.
 CREATE TABLE sales (
   sale_id bigint NOT NULL,
   date_key date NOT NULL,
@@ -85,7 +86,11 @@ CREATE TABLE sales (
   quantity smallint NOT NULL,
   unit_price numeric(7,2) NOT NULL,
   discount numeric(3,2) NOT NULL,
-  amount numeric(9,2) NOT NULL
+  amount numeric(9,2) NOT NULL,
+  PRIMARY KEY (sale_id) NOT ENFORCED,
+  FOREIGN KEY (date_key) REFERENCES dates NOT ENFORCED,
+  FOREIGN KEY (customer_key) REFERENCES customer NOT ENFORCED,
+  FOREIGN KEY (product_key) REFERENCES product NOT ENFORCED
 ) WITH (DISTRIBUTION = HASH (customer_key));
 
 -- Sales grow over time and move to the web; some customers and the cheaper models sell more.

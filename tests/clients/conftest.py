@@ -20,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.addoption
     add("--program", type=Path, default=FOLDER.parents[1] / "build/threescore")
     add("--nodes", type=int, default=1, help="compute nodes of the server (1)")
+    add("--screenshot", metavar="PNG", help="where to save the chart that Superset shows")
     add("--oracle", action="store_true", help="test PostgreSQL instead, to check the tests")
 
 
