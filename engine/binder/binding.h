@@ -62,6 +62,7 @@ struct PlannedWrite {
   std::optional<SharedScan> old_rows;
 };
 
+class Access;
 struct OpenCall;
 struct StoredText;
 struct SyntaxNotes;
@@ -101,6 +102,7 @@ class Binding {
   void ForgetReferences(size_t mark, ScopeId first_scope);
 
   const BindContext& context;
+  std::shared_ptr<Access> access;  // See access.h. Null until it is needed.
   std::vector<Type> parameter_types;
   // The offsets of parameters where nothing asks for a type, as in `$1 IS NULL`.
   std::map<uint32_t, int> untyped_parameters;

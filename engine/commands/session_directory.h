@@ -21,7 +21,8 @@ namespace threescore {
 class NotificationHub;
 class Settings;
 
-// The open sessions of a warehouse, what they are doing, and the ways to interrupt them. Thread safe.
+// The open sessions of a warehouse, what they are doing, and the ways to interrupt them. Thread
+// safe.
 class SessionDirectory {
   using Clock = std::chrono::steady_clock;
 
@@ -29,7 +30,8 @@ class SessionDirectory {
   // A session's entry, for as long as it lives.
   class Member {
    public:
-    Member(SessionDirectory& directory, Oid role, Oid database, const Settings& settings, ClientLink link);
+    Member(SessionDirectory& directory, Oid role, Oid database, const Settings& settings,
+           ClientLink link);
     Member(const Member&) = delete;
     Member& operator=(const Member&) = delete;
     ~Member();
@@ -46,7 +48,8 @@ class SessionDirectory {
     void StartTransaction(int64_t time);
     // Does nothing if none has started.
     void EndTransaction(bool committed);
-    // 0 if the transaction has none yet and is not to `assign` one. They rise, also across restarts.
+    // 0 if the transaction has none yet and is not to `assign` one. They rise, also across
+    // restarts.
     uint64_t TransactionId(bool assign);
     void Count(uint64_t DatabaseActivity::* counter, uint64_t amount = 1);
 
@@ -116,6 +119,9 @@ class SessionDirectory {
 
   // Also those that connect later.
   void TerminateAll();
+
+  // As in WarehouseOptions. Set before any session opens.
+  std::function<std::string(std::string_view password)> hash_password;
 
  private:
   void WatchDeadlines(const std::stop_token& stop);

@@ -433,9 +433,10 @@ struct Query {
   std::vector<PlanPtr> shared;   // Each may read only those before it. None is correlated.
   std::vector<ColumnId> result;  // The columns for the client, from the root's; they may repeat.
   ColumnId next_column = 0;      // The first id not in use.
+  bool hides_rows = false;       // Physical: the logical plan had a Barrier.
 
   static auto Fields(auto& self) {
-    return std::tie(self.root, self.shared, self.result, self.next_column);
+    return std::tie(self.root, self.shared, self.result, self.next_column, self.hides_rows);
   }
 };
 

@@ -26,6 +26,7 @@ Warehouse::State::State(const WarehouseOptions& options)
                                            .inline_bytes = options.inline_bytes})),
       dispatcher(*compute, store.storage()),
       cluster{pool, store.storage(), memory, compute.get(), &dispatcher, options.buffer_bytes} {
+  sessions.hash_password = options.hash_password;
   commands::RemoveTemporarySchemas(store);
   if (!options.log_upkeep_error) return;
   compactor.emplace(store, memory, options.log_upkeep_error);

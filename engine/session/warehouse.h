@@ -39,6 +39,8 @@ struct WarehouseOptions {
   // exists and is locked; if the start is then cut short, the next one calls it again. It may keep
   // a file named kPasswordFileName there.
   std::function<std::string()> first_password_verifier;
+  // Gives the verifier of a password. Without it, roles take only verifiers.
+  std::function<std::string(std::string_view password)> hash_password;
   // Takes the place of the data directory's own.
   std::shared_ptr<FileStore> file_store;
   // If this is set, a thread merges files in the background and passes its errors here.
