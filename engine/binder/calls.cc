@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/base/serial.h"
 #include "engine/binder/aggregates.h"
 #include "engine/binder/call_resolution.h"
 #include "engine/binder/deferred.h"
@@ -221,9 +222,11 @@ ExprPtr CallBuiltIn(std::string_view name, std::vector<ExprPtr> arguments, Type 
   return MakeCall(*overloads[0], std::move(arguments), std::move(result));
 }
 
-ExprPtr Raise(SqlState state, std::string message, std::vector<ExprPtr> row) {
+ExprPtr Raise(SqlState state, std::string message, const ErrorSubject& subject, std::vector<ExprPtr> row) {
+  ByteWriter writer;
+  writer.Write(subject);
   row.insert(row.begin(), {MakeConstant(Value(static_cast<int64_t>(state)), TypeId::kInt8),
-                           MakeConstant(Value(std::move(message)), TypeId::kText)});
+                           MakeConstant(Value(std::move(message)), TypeId::kText), MakeConstant(Value(writer.Finish()), TypeId::kBytea)});
   return CallBuiltIn("raise_for_row", std::move(row), TypeId::kBool);
 }
 

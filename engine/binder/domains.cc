@@ -37,21 +37,22 @@ ExprPtr BindCheck(Binding& binding, Oid domain, const CheckConstraint& check, co
 }
 
 // Pairs of a condition and an error, those of the domains beneath `type` first.
-void AddFailures(Binding& binding, const Type& type, const std::string& name, const Column& value,
+void AddFailures(Binding& binding, const Type& type, const std::string& name, const Column& value, ErrorSubject subject,
                  std::vector<ExprPtr>& branches) {
   const DomainType& domain = DomainOf(type, binding);
   const Type base = CurrentType(domain.base, binding.context.catalog.database());
-  if (base.domain != nullptr) AddFailures(binding, base, name, value, branches);
+  if (base.domain != nullptr) AddFailures(binding, base, name, value, subject, branches);
   if (domain.not_null) {
     branches.push_back(MakeIsNull(value.Ref()));
     branches.push_back(Raise(SqlState::kNotNullViolation,
-                             fmt::format("domain {} does not allow null values", name)));
+                             fmt::format("domain {} does not allow null values", name), subject));
   }
   for (const CheckConstraint& check : domain.checks) {
     branches.push_back(MakeNot(BindCheck(binding, type.domain->oid, check, {value.id, base})));
+    subject.constraint = check.name;
     branches.push_back(Raise(
         SqlState::kCheckViolation,
-        fmt::format("value for domain {} violates check constraint \"{}\"", name, check.name)));
+        fmt::format("value for domain {} violates check constraint \"{}\"", name, check.name), subject));
   }
 }
 
@@ -64,7 +65,10 @@ ValueCheck CheckOf(Binding& binding, const Type& type) {
   const Column value = binding.NewColumn(type.WithoutDomain(), "value");
   ValueCheck check{.column = value.id};
   std::vector<ExprPtr> branches;
-  AddFailures(binding, type, type.domain->sql_name, value, branches);
+  DomainOf(type, binding);  // It may be gone.
+  const Database& database = binding.context.catalog.database();
+  const UserObject& domain = *FindObject(database, type.domain->oid);
+  AddFailures(binding, type, type.domain->sql_name, value, {.schema = database.schemas.Find(domain.schema)->name, .data_type = domain.name}, branches);
   if (!branches.empty()) {
     branches.push_back(MakeBool(true));
     check.test = MakeCase(std::move(branches), TypeId::kBool);

@@ -171,7 +171,7 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
     branches.push_back(MakeIsNull(Read(field)));
     branches.push_back(Raise(SqlState::kNotNullViolation,
                              fmt::format(R"(column "{}" of relation "{}" contains null values)",
-                                         field.name, table.name)));
+                                         field.name, table.name), {.table = table.name, .column = field.name}));
   }
   for (const CheckConstraint& check : table.rules.checks) {
     if (!rework.checks.contains(check.name)) continue;
@@ -179,7 +179,7 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
     branches.push_back(
         Raise(SqlState::kCheckViolation,
               fmt::format(R"(check constraint "{}" of relation "{}" is violated by some row)",
-                          check.name, table.name)));
+                          check.name, table.name), {.table = table.name, .constraint = check.name}));
   }
   branches.push_back(MakeBool(false));
   return branches.size() == 1 ? branches[0] : MakeCase(std::move(branches), TypeId::kBool);
@@ -281,7 +281,7 @@ ExprPtr BindRowCheck(const Relation& table, const BindContext& context) {
     branches.push_back(
         Raise(SqlState::kCheckViolation,
               fmt::format(R"(new row for relation "{}" violates check constraint "{}")", table.name,
-                          check.name),
+                          check.name), {.table = table.name, .constraint = check.name},
               row));
   }
   branches.push_back(MakeBool(true));
@@ -296,7 +296,7 @@ ExprPtr BindNotNullCheck(const Relation& table) {
     if (!field.not_null) continue;
     branches.push_back(MakeIsNull(Read(field)));
     branches.push_back(
-        Raise(SqlState::kNotNullViolation, NotNullMessage(field.name, table.name), row));
+        Raise(SqlState::kNotNullViolation, NotNullMessage(field.name, table.name), {.table = table.name, .column = field.name}, row));
   }
   if (branches.empty()) return nullptr;
   branches.push_back(MakeBool(true));

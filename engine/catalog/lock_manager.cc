@@ -101,6 +101,11 @@ void LockManager::Owner::KeepFirst(size_t count) {
   manager_.GrantWhatIsFree();
 }
 
+size_t LockManager::Owner::CountWithLasting() const {
+  const std::lock_guard lock(manager_.mutex_);
+  return held_.size() + lasting_.size();
+}
+
 bool LockManager::Owner::ReleaseLasting(LockRequest request) {
   const std::lock_guard lock(manager_.mutex_);
   const auto found = lasting_.find(request);

@@ -42,6 +42,7 @@ constexpr uint64_t TableLockKey(Oid database, Oid table) {
 }
 // Stands for a name that is about to be taken. `scope` is a schema, or 0 for the name of one.
 uint64_t NameLockKey(Oid database, Oid scope, std::string_view name);
+constexpr bool IsNameLockKey(uint64_t key) { return key >> 63 != 0; }
 
 struct LockRequest {
   uint64_t table = 0;  // From TableLockKey() or NameLockKey().
@@ -85,6 +86,7 @@ class LockManager {
     // For List(). Call it before anything else.
     void set_session(int32_t session) { session_ = session; }
     size_t count() const { return held_.size(); }
+    size_t CountWithLasting() const;
     // Releases the locks granted since count() was `count`.
     void KeepFirst(size_t count);
 

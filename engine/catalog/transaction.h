@@ -68,6 +68,7 @@ class Transaction {
   void MergeSmallWrites(MemoryAccount& memory, const Cancellation& cancellation);
   // In the files that it adds.
   uint64_t AddedRows() const;
+  bool has_changes() const { return !changes_.empty(); }
   // How often Add() has ever succeeded.
   uint64_t additions() const { return additions_; }
   // They are held until the transaction ends, or goes back to before them.

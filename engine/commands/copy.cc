@@ -6,6 +6,7 @@
 #include "engine/binder/table_rules.h"
 #include "engine/catalog/rights.h"
 #include "engine/commands/enforce_keys.h"
+#include "engine/commands/error_subjects.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/run_query.h"
@@ -43,24 +44,25 @@ class CopyIn final : public Command {
                 {table_, options, context.environment.format, std::move(rules)},
                 std::bind_front(MakePoolLoader, std::cref(context.pool.cluster()))) {}
 
-  void Write(std::string_view chunk) override { loader_.Write(chunk); }
+  void Write(std::string_view chunk) override try { loader_.Write(chunk); } catch (const SqlError&) { RethrowWithSchema({&target_, 1}, context_.catalog()); }
 
-  std::string Finish(uint64_t) override {
+  std::string Finish(uint64_t) override try {
     std::vector<DataFile> files;
     for (const auto& file : loader_.Finish().files) files.push_back(*file);
     const FileList added = AddFiles(table_->shape, std::move(files), session_);
     writing_.Complete();
-    const BoundTarget target{table_, "INSERT"};
-    EnforceKeys({&target, 1}, {&added, 1}, context_);
+    EnforceKeys({&target_, 1}, {&added, 1}, context_);
     uint64_t rows = 0;
     for (const auto& file : added) rows += file->rows;
+    session_.member.Count(&DatabaseActivity::rows_inserted, rows);
     return fmt::format("COPY {}", rows);
-  }
+  } catch (const SqlError&) { RethrowWithSchema({&target_, 1}, context_.catalog()); }
 
  private:
   const CommandContext& context_;
   SessionContext& session_;
   std::shared_ptr<const TableVersion> table_;
+  const BoundTarget target_{table_, "INSERT"};
   FileTracker::Writing writing_;
   CopyLoader loader_;
 };

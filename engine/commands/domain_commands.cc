@@ -4,6 +4,7 @@
 #include "engine/binder/table_rules.h"
 #include "engine/binder/user_objects.h"
 #include "engine/catalog/user_types.h"
+#include "engine/commands/error_subjects.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/user_objects.h"
 
@@ -87,7 +88,8 @@ void Verify(const Relation& table, const Field& column, const CommandContext& co
     const bool is_null = error.state() == SqlState::kNotNullViolation;
     if (!is_null && error.state() != SqlState::kCheckViolation) throw;
     throw SqlError(error.state(), R"(column "{}" of table "{}" contains {})", column.name,
-                   table.name, is_null ? "null values" : "values that violate the new constraint");
+                   table.name, is_null ? "null values" : "values that violate the new constraint")
+        .About({.schema = SubjectOf(table, "", context.catalog()).schema, .table = table.name, .column = column.name});
   }
 }
 

@@ -3,20 +3,23 @@
 
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
-#include "engine/planner/planner.h"
+#include "engine/planner/explain/plan_layouts.h"
 
 namespace threescore::commands {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 struct ExplainOptions {
-  bool analyze = false, costs = true;
-  std::optional<bool> summary;
+  bool analyze = false, costs = true, verbose = false, wal = false;
+  std::optional<bool> summary, timing;
+  std::string format = "text";
 };
 
-void RequireTextFormat(const ast::Option& option) {
-  const std::string format = option.value.value_or("");
-  if (format == "text") return;
-  if (format == "json" || format == "xml" || format == "yaml") {
+std::string ReadFormat(const ast::Option& option) {
+  std::string format = option.value.value_or("");
+  if (format == "text" || format == "json" || format == "compact") return format;
+  if (format == "xml" || format == "yaml") {
     throw NotSupported(fmt::format("EXPLAIN (FORMAT {})", format)).At(option.offset);
   }
   throw SqlError(SqlState::kInvalidParameterValue,
@@ -32,19 +35,32 @@ ExplainOptions ReadOptions(const ast::Explain& explain) {
       options.analyze = IsOn(option);
     } else if (name == "costs") {
       options.costs = IsOn(option);
+    } else if (name == "verbose") {
+      options.verbose = IsOn(option);
     } else if (name == "summary") {
       options.summary = IsOn(option);
+    } else if (name == "timing") {
+      options.timing = IsOn(option);
+    } else if (name == "wal") {
+      options.wal = IsOn(option);
     } else if (name == "format") {
-      RequireTextFormat(option);
-    } else if (name == "verbose" || name == "timing" || name == "buffers" || name == "wal" ||
-               name == "settings") {
-      IsOn(option);  // There is no more detail to give.
+      options.format = ReadFormat(option);
+    } else if (name == "buffers" || name == "settings") {
+      IsOn(option);  // There are no buffers, and no setting steers the planner.
     } else {
       throw SqlError(SqlState::kSyntaxError, "unrecognized EXPLAIN option \"{}\"", name)
           .At(option.offset);
     }
   }
+  if (!options.analyze && (options.wal || options.timing == true)) {
+    throw SqlError(SqlState::kInvalidParameterValue, "EXPLAIN option {} requires ANALYZE",
+                   options.wal ? "WAL" : "TIMING");
+  }
   return options;
+}
+
+double MillisecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
 std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze,
@@ -61,44 +77,61 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze
   return BindQuery(std::get<ast::Query>(statement.node), context.binding());
 }
 
+// Calls `on_rows` whenever some have come.
 std::vector<NodeCounts> RunAndCount(const Query& physical, const BoundStatement& bound,
-                                    const CommandContext& context) {
+                                    const CommandContext& context, const std::function<void()>& on_rows) {
   if (!bound.targets.empty()) return RunWrite(physical, bound, context).counts;
   const std::unique_ptr<Execution> execution = StartExecution(physical, context);
-  while (const std::optional<Batch> batch = execution->Next()) batch->Materialize();
+  for (; const std::optional<Batch> batch = execution->Next(); on_rows()) batch->Materialize();
   return execution->Counts();
+}
+
+std::vector<std::string> LayOut(const PlanDescription& plan, const ExplainExtras& extras, std::string_view format) {
+  if (format == "json") return {ExplainAsJson(plan, extras)};
+  return format == "text" ? ExplainAsText(plan, extras) : ExplainCompactly(plan, extras);
 }
 
 }  // namespace
 
-std::vector<ResultColumn> ColumnsOf(const ast::Explain&) { return {{"QUERY PLAN", TypeId::kText}}; }
+std::vector<ResultColumn> ColumnsOf(const ast::Explain& explain) {
+  TypeId type = TypeId::kText;
+  for (const ast::Option& option : explain.options) {
+    if (option.name == "format") type = option.value == "json" ? TypeId::kJson : TypeId::kText;
+  }
+  return {{"QUERY PLAN", type}};
+}
 
 CommandPtr Start(const ast::Explain& explain, CommandContext& context) {
-  using Clock = std::chrono::steady_clock;
-  using Milliseconds = std::chrono::duration<double, std::milli>;
   const ExplainOptions options = ReadOptions(explain);
   context.runs_queries = options.analyze;
   const auto* create = explain.statement->As<ast::CreateTableAs>();
+  const bool summary = options.summary.value_or(options.analyze);
+  ExplainExtras extras{options.costs, options.verbose};
 
-  const Clock::time_point start = Clock::now();
+  Clock::time_point start = Clock::now();
   const std::optional<BoundStatement> bound = Bind(*explain.statement, options.analyze, context);
   if (!bound) return DoneWithRows("EXPLAIN", ColumnsOf(explain), {});
   const Query physical = MakePhysicalPlan(*bound, context);
-  const Clock::time_point planned = Clock::now();
-  std::vector<NodeCounts> counts;
-  if (options.analyze && (create == nullptr || create->with_data)) {
-    counts = RunAndCount(physical, *bound, context);
-  }
-  const Milliseconds planning = planned - start, running = Clock::now() - planned;
+  if (summary) extras.planning_time = MillisecondsSince(start);
 
-  std::vector<std::string> lines = ExplainPlan(physical, counts, options.costs);
-  if (options.summary.value_or(options.analyze)) {
-    lines.push_back(fmt::format("Planning Time: {:.3f} ms", planning.count()));
-    if (options.analyze) lines.push_back(fmt::format("Execution Time: {:.3f} ms", running.count()));
+  std::vector<NodeCounts> counts;
+  start = Clock::now();
+  if (options.analyze && (create == nullptr || create->with_data)) {
+    std::optional<double> first_row;
+    counts = RunAndCount(physical, *bound, context, [&] {
+      if (!first_row) first_row = MillisecondsSince(start);
+    });
+    if (options.timing.value_or(true)) {
+      extras.last_row_time = MillisecondsSince(start);
+      extras.first_row_time = first_row ? first_row : extras.last_row_time;
+    }
   }
+  if (summary && options.analyze) extras.execution_time = MillisecondsSince(start);
+
   std::vector<std::vector<Value>> rows;
-  rows.reserve(lines.size());
-  for (std::string& line : lines) rows.push_back({Value(std::move(line))});
+  for (std::string& line : LayOut(DescribePlan(physical, counts), extras, options.format)) {
+    rows.push_back({Value(std::move(line))});
+  }
   return DoneWithRows("EXPLAIN", ColumnsOf(explain), rows);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/commands/error_subjects.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/unique_keys.h"
 
@@ -57,6 +58,7 @@ std::optional<SqlError> FindMissingParent(ForeignKeyId id, const ChildRows& rows
   SqlError error(SqlState::kForeignKeyViolation,
                  R"(insert or update on table "{}" violates foreign key constraint "{}")",
                  child.name, key.name);
+  error.About(SubjectOf(child, key.name, catalog));
   if (std::ranges::any_of(*values, &Value::is_null)) {
     return error.Detail("MATCH FULL does not allow mixing of null and nonnull key values.");
   }
@@ -110,7 +112,8 @@ void RequireNoOrphans(ForeignKeyId id, const TableRows& lost_keys, KeyLoss loss,
       R"(update or delete on table "{}" violates foreign key constraint "{}" on table "{}")",
       parent.name, key.name, child.name)
       .Detail("Key {} is still referenced from table \"{}\".",
-              Describe(parent, key.parent_fields, bound, *values, context), child.name);
+              Describe(parent, key.parent_fields, bound, *values, context), child.name)
+      .About(SubjectOf(child, key.name, catalog));
 }
 
 }  // namespace threescore::commands

@@ -11,6 +11,12 @@ std::string Tag(std::string_view command, uint64_t rows) {
   return fmt::format("{} {}{}", command, command == "INSERT" ? "0 " : "", rows);
 }
 
+// A MERGE's rows count as updated.
+uint64_t DatabaseActivity::* CounterOf(std::string_view command) {
+  if (command == "INSERT") return &DatabaseActivity::rows_inserted;
+  return command == "DELETE" ? &DatabaseActivity::rows_deleted : &DatabaseActivity::rows_updated;
+}
+
 // As in PostgreSQL, the change is complete before its first row is returned.
 class Returning final : public Command {
  public:
@@ -43,6 +49,7 @@ CommandPtr StartWrite(const ast::Statement& statement, CommandContext& context) 
   WriteOutcome outcome = RunWrite(std::move(physical), bound, context);
   context.session.transaction.MergeSmallWrites(context.session.cluster.memory,
                                                context.cancellation());
+  context.session.member.Count(CounterOf(bound.command), outcome.rows);
   if (!bound.returns_rows()) return Done(Tag(bound.command, outcome.rows));
   return std::make_unique<Returning>(bound, std::move(outcome));
 }

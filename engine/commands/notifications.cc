@@ -90,6 +90,11 @@ void Mailbox::Undo(uint64_t epoch) {
   });
 }
 
+std::vector<std::string> Mailbox::Channels() const {
+  const std::lock_guard lock(hub_.mutex_);
+  return {channels_.begin(), channels_.end()};
+}
+
 std::vector<Notification> Mailbox::Take() {
   if (inbox_bytes_ == 0) return {};
   const std::lock_guard lock(hub_.mutex_);

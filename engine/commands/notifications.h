@@ -50,7 +50,9 @@ class Mailbox {
   // Forgets what was asked in this epoch and later ones.
   void Undo(uint64_t epoch);
 
-  const std::set<std::string>& channels() const { return channels_; }
+  bool listens() const { return !channels_.empty(); }
+  // Any thread of a statement may call.
+  std::vector<std::string> Channels() const;
   std::vector<Notification> Take();
   // The share of kMaxBytes that the fullest listener of the warehouse uses.
   double Usage() const;

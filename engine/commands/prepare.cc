@@ -3,6 +3,7 @@
 
 #include "engine/binder/execute_arguments.h"
 #include "engine/commands/handlers.h"
+#include "engine/commands/kept_plan.h"
 #include "engine/expression/evaluator.h"
 
 namespace threescore::commands {
@@ -130,6 +131,7 @@ void AddPrepared(const std::string& name, PreparedStatement prepared, SessionCon
     prepared.description = DescribeCommand(context);
     prepared.parameter_types = std::move(*context.parameter_types);
   }
+  if (prepared.kept_plan == nullptr) prepared.kept_plan = std::make_shared<KeptPlan>();
   prepared.created = session.statement_time();
   if (!session.prepared.emplace(name, std::make_shared<PreparedStatement>(std::move(prepared))).second) {
     throw SqlError(SqlState::kDuplicatePreparedStatement,

@@ -1,19 +1,18 @@
 // SELECT.
 #include "engine/commands/handlers.h"
+#include "engine/commands/kept_plan.h"
 #include "engine/commands/run_query.h"
-#include "engine/planner/draft/steps.h"
 
 namespace threescore::commands {
 namespace {
 
 class Select final : public Command {
  public:
-  Select(const BoundStatement& bound, const CommandContext& context)
-      : Command(ResultKind::kRows, ResultColumns(bound)),
+  Select(PlannedQuery planned, const CommandContext& context)
+      : Command(ResultKind::kRows, std::move(planned.columns)),
         context_(context),
-        unstarted_(MakePhysicalPlan(bound, context)) {
-    ForEachNode(*unstarted_, [&](const Plan& plan) { is_volatile_ |= planner::CallsVolatile(plan.step); });
-  }
+        unstarted_(std::move(planned.physical)),
+        is_volatile_(planned.is_volatile) {}
 
   std::optional<Batch> Next() override {
     if (unstarted_) execution_ = StartExecution(*std::exchange(unstarted_, {}), context_);
@@ -29,7 +28,7 @@ class Select final : public Command {
  private:
   const CommandContext& context_;
   std::optional<Query> unstarted_;
-  bool is_volatile_ = false;
+  bool is_volatile_;
   std::unique_ptr<Execution> execution_;
 };
 
@@ -37,7 +36,8 @@ class Select final : public Command {
 
 CommandPtr Start(const ast::Query& query, CommandContext& context) {
   if (IsWrite(context.statement)) return StartWrite(context.statement, context);
-  return std::make_unique<Select>(BindQuery(query, context.binding()), context);
+  const bool is_kept = context.kept_plan != nullptr && &query == context.statement.As<ast::Query>();
+  return std::make_unique<Select>(is_kept ? context.kept_plan->Plan(query, context) : PlanAfresh(query, context), context);
 }
 
 }  // namespace threescore::commands

@@ -6,6 +6,7 @@
 #include "engine/base/serial.h"
 #include "engine/commands/direct_insert.h"
 #include "engine/commands/enforce_keys.h"
+#include "engine/commands/error_subjects.h"
 #include "engine/planner/planner.h"
 #include "engine/system/system_tables.h"
 
@@ -79,18 +80,20 @@ uint64_t CountRows(const std::vector<FileRows>& files) {
 
 }  // namespace
 
-Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
+PlannerContext PlannerContextOf(const CommandContext& context) {
   const Cluster& cluster = context.session.cluster;
-  context.session.NoteReads(bound.query);
-  Query physical = PlanQuery(
-      bound.query,
-      {.nodes = cluster.nodes(),
+  return {.nodes = cluster.nodes(),
        .parameters = context.parameters,
        .environment = context.environment,
        .cancellation = context.cancellation(),
        .statistics = [&](const auto& table) { return cluster.storage.Statistics(table); },
        .system_rows = [&](Oid table) { return EstimateSystemRows(table, context.catalog()); },
-       .threads = cluster.pool.threads()});
+       .threads = cluster.pool.threads()};
+}
+
+Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
+  context.session.NoteReads(bound.query);
+  Query physical = PlanQuery(bound.query, PlannerContextOf(context));
   ValidatePlan(physical);
   return physical;
 }
@@ -120,7 +123,7 @@ SqlError RowAffectedTwice(const BoundTarget& target) {
 }
 
 WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& bound,
-                          const CommandContext& context) {
+                          const CommandContext& context) try {
   SessionContext& session = context.session;
   FileTracker::Writing writing(session.store.files());
   WriteOutcome outcome{.memory = std::make_unique<MemoryReservation>(session.cluster.memory)};
@@ -155,6 +158,8 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
   }
   writing.Complete();
   return outcome;
+} catch (const SqlError&) {
+  RethrowWithSchema(bound.targets, context.catalog());
 }
 
 WriteOutcome ApplyWrite(std::optional<Query> physical, const BoundStatement& bound,

@@ -6,7 +6,13 @@
 
 #include "engine/commands/command_context.h"
 
+namespace threescore {
+struct PlannerContext;
+}
+
 namespace threescore::commands {
+
+PlannerContext PlannerContextOf(const CommandContext& context);
 
 // A validated physical plan.
 Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context);

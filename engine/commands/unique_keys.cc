@@ -1,3 +1,4 @@
+#include "engine/commands/error_subjects.h"
 #include "engine/commands/unique_keys.h"
 
 #include <fmt/format.h>
@@ -70,8 +71,10 @@ class UniqueIndex {
   SqlError Violation(const DuplicateKey& duplicate) const {
     return SqlError(SqlState::kUniqueViolation,
                     "duplicate key value violates unique constraint \"{}\"", index_.name)
-        .Detail("Key {} already exists.", Describe(duplicate));
+        .Detail("Key {} already exists.", Describe(duplicate))
+        .About(Subject());
   }
+  ErrorSubject Subject() const { return SubjectOf(table_, index_.name, View()); }
 
  private:
   CatalogView View() const { return {catalog_, session_.database, {}, session_.temporary.schema}; }
@@ -180,7 +183,8 @@ void CheckAllKeys(const Relation& table, const TableIndex& index, const CommandC
   const std::optional<DuplicateKey> duplicate = unique.Find(unique.files(), {});
   if (!duplicate) return;
   throw SqlError(SqlState::kUniqueViolation, "could not create unique index \"{}\"", index.name)
-      .Detail("Key {} is duplicated.", unique.Describe(*duplicate));
+      .Detail("Key {} is duplicated.", unique.Describe(*duplicate))
+      .About(unique.Subject());
 }
 
 void ExpectRecheck(Oid table, SessionContext& session) {

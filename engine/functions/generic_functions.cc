@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/base/serial.h"
 #include "engine/functions/rowwise.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/row_text.h"
@@ -109,11 +110,12 @@ Vector MakeRecord(const Call& call) {
   return {.layout = Layout::kRecord, .size = call.rows, .children = std::move(fields)};
 }
 
-// Takes a SQLSTATE, a message, and perhaps the fields of the row.
+// Takes a SQLSTATE, a message, a serialised ErrorSubject, and perhaps the fields of the row.
 Vector RaiseForRow(const Call& call) {
-  constexpr size_t kFirstField = 2;
+  constexpr size_t kFirstField = 3;
   SqlError error(static_cast<SqlState>(call.arguments[0].ValueAt(TypeId::kInt8, 0).integer()), "{}",
                  call.arguments[1].ValueAt(TypeId::kText, 0).string());
+  error.About(ByteReader(call.arguments[2].ValueAt(TypeId::kBytea, 0).string()).Read<ErrorSubject>());
   if (call.arguments.size() == kFirstField) throw std::move(error);
   throw error.Detail("Failing row contains ({}).",
                      DescribeRow(call.argument_types.subspan(kFirstField),

@@ -18,6 +18,8 @@ struct PlannerContext {
       statistics;
   std::function<double(Oid table)> system_rows;  // An estimate.
   size_t threads = 1;                            // Of each node.
+  // For a PlanTemplate: parameters and stable functions are not folded.
+  bool keeps_varying = false;
 };
 
 // Turns the binder's logical plan into a physical one.
@@ -33,9 +35,5 @@ WeighedPlan PlanAndWeigh(const Query& logical, const PlannerContext& context);
 
 // Throws XX000 if a physical plan breaks one of the invariants in docs/architecture.md.
 void ValidatePlan(const Query& physical);
-
-// The lines of EXPLAIN. `counts` is empty unless the plan has run.
-std::vector<std::string> ExplainPlan(const Query& physical, std::span<const NodeCounts> counts,
-                                     bool costs);
 
 }  // namespace threescore

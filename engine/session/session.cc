@@ -283,7 +283,7 @@ NamedValues Session::TakeChangedSettings() { return state_->context.settings.Tak
 
 const CharacterEncoding& Session::client_encoding() const { return state_->encoding(); }
 
-bool Session::listens() const { return !state_->context.mailbox->channels().empty(); }
+bool Session::listens() const { return state_->context.mailbox->listens(); }
 
 std::vector<Notification> Session::TakeNotifications() {
   if (transaction_status() != TransactionStatus::kIdle) return {};

@@ -5,6 +5,7 @@
 
 namespace threescore {
 
+std::vector<SystemTable> ActivityTables();
 std::vector<SystemTable> ConstraintTables();
 std::vector<SystemTable> DatabaseTables();
 std::vector<SystemTable> FunctionTables();
@@ -14,6 +15,8 @@ std::vector<SystemTable> StandardRelationTables();
 std::vector<SystemTable> SysPoolTables();
 std::vector<SystemTable> TypeTables();
 
+void RegisterActivityFunctions(FunctionRegistry& registry);
+void RegisterAdvisoryLocks(FunctionRegistry& registry);
 void RegisterDescriptionFunctions(FunctionRegistry& registry);
 void RegisterNameFunctions(FunctionRegistry& registry);
 void RegisterSizeFunctions(FunctionRegistry& registry);
@@ -21,6 +24,8 @@ void RegisterSizeFunctions(FunctionRegistry& registry);
 namespace {
 
 constexpr SystemModule kModules[] = {
+    {.tables = ActivityTables, .functions = RegisterActivityFunctions},
+    {.functions = RegisterAdvisoryLocks},
     {.tables = ConstraintTables},
     {.tables = DatabaseTables, .functions = RegisterDescriptionFunctions},
     {.tables = FunctionTables},

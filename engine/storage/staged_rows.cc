@@ -39,7 +39,8 @@ void CheckNotNull(const TableShape& shape, const Batch& batch, size_t* failed_ro
     types.push_back(field.type);
   }
   throw SqlError(SqlState::kNotNullViolation, "{}", NotNullMessage(violated->name, shape.name))
-      .Detail("Failing row contains ({}).", DescribeRow(types, columns, first_row));
+      .Detail("Failing row contains ({}).", DescribeRow(types, columns, first_row))
+      .About({.table = shape.name, .column = violated->name});
 }
 
 // Sorting each batch while it is in the processor's cache leaves only runs for the file to gather.

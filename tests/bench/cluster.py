@@ -156,7 +156,7 @@ class Usage:
 
 def usage_of(server: Threescore, sql: str) -> Usage:
     plan = server.query(f"EXPLAIN ANALYZE {sql}")  # It also fills the caches.
-    moved = sum(map(int, re.findall(r"moved_bytes=(\d+)", str(plan.rows))))
+    moved = sum(map(int, re.findall(r"Moved Bytes: (\d+)", str(plan.rows))))
     pids = [server.pid, *compute_pids(server)]
     before = list(map(cpu_milliseconds, pids))
     for _ in range(TIMED_RUNS):

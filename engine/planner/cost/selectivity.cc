@@ -35,10 +35,10 @@ std::optional<double> AsNumber(const Type& type, const Value& value) {
 }
 
 bool MayRunOnSample(const Expr& expr) {
-  const auto is_long = [](const Expr& part) {
-    return part.arguments.size() > kMaxSampledArguments;
+  const auto is_unfit = [](const Expr& part) {
+    return part.kind == ExprKind::kParameter || part.arguments.size() > kMaxSampledArguments;
   };
-  return !IsVolatile(expr) && !NeedsSession(expr) && !AnyOf(expr, is_long);
+  return !IsVolatile(expr) && !NeedsSession(expr) && !AnyOf(expr, is_unfit);
 }
 
 }  // namespace

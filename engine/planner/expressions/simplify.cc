@@ -29,6 +29,7 @@ class Simplifier {
       case ExprKind::kConstant:
         return expr;
       case ExprKind::kParameter:
+        if (context_.keeps_varying) return expr;
         CHECK(expr->parameter < context_.parameters.size());
         return MakeConstant(context_.parameters[expr->parameter], expr->type);
       case ExprKind::kAnd:
@@ -111,6 +112,7 @@ class Simplifier {
     if (function != nullptr && function->volatility == Volatility::kVolatile) return expr;
     if (std::ranges::all_of(expr->arguments, [](const ExprPtr& e) { return IsConstant(*e); })) {
       const bool stable = function != nullptr && function->volatility == Volatility::kStable;
+      if (stable && context_.keeps_varying) return expr;
       return Fold(expr, stable ? FoldErrors::kDefer : errors);
     }
     if (expr->kind == ExprKind::kCompare || expr->kind == ExprKind::kIn) {

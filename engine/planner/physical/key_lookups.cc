@@ -42,10 +42,10 @@ Exprs ConstantsFor(const Expr& term, const Column& column) {
     if (is_it(arguments[0]) || is_it(arguments[1])) constants = {arguments[is_it(arguments[0])]};
   }
   const auto is_usable = [&](const ExprPtr& expr) {
-    return expr->kind == ExprKind::kConstant && ComparesAlike(expr->type, column.type);
+    return (expr->kind == ExprKind::kConstant || expr->kind == ExprKind::kParameter) && ComparesAlike(expr->type, column.type);
   };
   if (!std::ranges::all_of(constants, is_usable)) return {};
-  std::erase_if(constants, [](const ExprPtr& constant) { return constant->value.is_null(); });
+  std::erase_if(constants, [](const ExprPtr& constant) { return constant->kind == ExprKind::kConstant && constant->value.is_null(); });
   return constants;
 }
 

@@ -86,7 +86,7 @@ class ComputeNodesTest : public SessionTest {
 
   uint64_t MovedBytes(const std::string& query) {
     const std::string plan = Sql("EXPLAIN ANALYZE " + query);
-    const std::regex moved("moved_bytes=(\\d+)");
+    const std::regex moved("Moved Bytes: (\\d+)");
     uint64_t bytes = 0;
     for (std::sregex_iterator at(plan.begin(), plan.end(), moved), end; at != end; ++at) {
       bytes += std::stoull((*at)[1]);

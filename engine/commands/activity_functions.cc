@@ -1,0 +1,119 @@
+// The functions that tell of the connection, the transaction and other sessions, or act on those.
+#include <set>
+
+#include "engine/commands/notifications.h"
+#include "engine/commands/session_access.h"
+#include "engine/commands/session_context.h"
+#include "engine/system/definition.h"
+
+namespace threescore {
+namespace {
+
+bool Interrupt(SessionContext& session, int64_t pid, Interruption how) {
+  if (InterruptSession(session, static_cast<int32_t>(pid), how)) {
+    session.member.cancellation().Check();  // It may have been its own.
+    return true;
+  }
+  session.Warn({SqlState::kWarning, "PID {} is not a PostgreSQL backend process", pid});
+  return false;
+}
+
+bool CancelBackend(const SystemContext& context, int64_t pid) {
+  return Interrupt(context.session, pid, Interruption::kCancel);
+}
+
+bool TerminateBackend(const SystemContext& context, int64_t pid, int64_t timeout) {
+  SessionContext& session = context.session;
+  if (timeout < 0) throw SqlError(SqlState::kNumericValueOutOfRange, "\"timeout\" must not be negative");
+  if (!Interrupt(session, pid, Interruption::kTerminate)) return false;
+  if (timeout == 0 || session.directory.AwaitExit(static_cast<int32_t>(pid), std::chrono::milliseconds(timeout), session.member.cancellation())) {
+    return true;
+  }
+  session.Warn({SqlState::kWarning, "backend with PID {} did not terminate within {} millisecond{}", pid, timeout, timeout == 1 ? "" : "s"});
+  return false;
+}
+
+Value BlockingPids(const SystemContext& context, int64_t pid) {
+  std::set<int32_t> pids;
+  for (const LockStatus& lock : context.session.store.locks().List()) {
+    if (lock.session == pid) pids.insert(lock.blockers.begin(), lock.blockers.end());
+  }
+  return Cell(std::vector(pids.begin(), pids.end())).value;
+}
+
+template <SocketEnd ClientLink::* End>
+Value Address(const SystemContext& context) {
+  const SocketEnd& end = context.session.member.link().*End;
+  return end.address.empty() ? Value() : ParseText(TypeId::kInet, end.address, {});
+}
+
+template <SocketEnd ClientLink::* End>
+std::optional<int64_t> Port(const SystemContext& context) {
+  const SocketEnd& end = context.session.member.link().*End;
+  return end.address.empty() ? std::nullopt : std::optional<int64_t>(end.port);
+}
+
+int64_t StartTime(const SystemContext& context) { return context.session.directory.start_time(); }
+
+std::string CurrentQuery(const SystemContext& context) { return context.session.member.activity().query; }
+
+// There are no standbys.
+bool IsInRecovery() { return false; }
+
+// The views of activity are read anew by each statement, so there is nothing to clear.
+int64_t ClearSnapshot() { return 0; }
+
+int64_t TransactionId(const SystemContext& context) {
+  return static_cast<int64_t>(context.session.member.TransactionId(/*assign=*/true));
+}
+
+std::optional<int64_t> TransactionIdIfAssigned(const SystemContext& context) {
+  const uint64_t id = context.session.member.TransactionId(context.session.transaction.has_changes());
+  return id != 0 ? std::optional<int64_t>(id) : std::nullopt;
+}
+
+int64_t Notify(const SystemContext& context, const Value& channel, const Value& payload) {
+  const auto text = [](const Value& value) { return value.is_null() ? "" : value.string(); };
+  context.session.mailbox->Notify(text(channel), text(payload), context.session.epoch());
+  return 0;
+}
+
+double QueueUsage(const SystemContext& context) { return context.session.mailbox->Usage(); }
+
+std::vector<Value> ListeningChannels(const SystemContext& context, std::span<const Value>) {
+  std::vector<Value> channels;
+  for (std::string& channel : context.session.mailbox->Channels()) channels.emplace_back(std::move(channel));
+  return channels;
+}
+
+}  // namespace
+
+void RegisterActivityFunctions(FunctionRegistry& registry) {
+  using enum TypeId;
+  constexpr int kActs = kVolatile | kNeedsSession;
+  constexpr int kReads = kStable | kNeedsSession;
+  AddScalars(registry, {
+      {"pg_cancel_backend", {kInt4}, kBool, Rowwise<CancelBackend>, kActs},
+      {"inet_client_addr", {}, kInet, Rowwise<Address<&ClientLink::client>>, kReads},
+      {"inet_client_port", {}, kInt4, Rowwise<Port<&ClientLink::client>>, kReads},
+      {"inet_server_addr", {}, kInet, Rowwise<Address<&ClientLink::server>>, kReads},
+      {"inet_server_port", {}, kInt4, Rowwise<Port<&ClientLink::server>>, kReads},
+      {"pg_postmaster_start_time", {}, kTimestampTz, Rowwise<StartTime>, kReads},
+      {"current_query", {}, kText, Rowwise<CurrentQuery>, kActs},
+      {"pg_is_in_recovery", {}, kBool, Rowwise<IsInRecovery>, kStable | kNeverFails},
+      {"pg_stat_clear_snapshot", {}, kVoid, Rowwise<ClearSnapshot>, kVolatile},
+      {"txid_current", {}, kInt8, Rowwise<TransactionId>, kReads},
+      {"txid_current_if_assigned", {}, kInt8, Rowwise<TransactionIdIfAssigned>, kReads},
+      {"pg_current_xact_id", {}, kXid8, Rowwise<TransactionId>, kReads},
+      {"pg_current_xact_id_if_assigned", {}, kXid8, Rowwise<TransactionIdIfAssigned>, kReads},
+      {"pg_notify", {kText, kText}, kVoid, Rowwise<Notify>, kActs | kSeesNulls},
+      {"pg_notification_queue_usage", {}, kFloat8, Rowwise<QueueUsage>, kActs},
+  });
+  ScalarFunction& terminate = AddScalar(registry, "pg_terminate_backend", {kInt4, kInt8}, kBool, Rowwise<TerminateBackend>, kActs);
+  terminate.argument_names = {"pid", "timeout"};
+  terminate.defaults = {Value(int64_t{0})};
+  AddScalar(registry, "pg_blocking_pids", {kInt4}, Type::ArrayOf(kInt4), Rowwise<BlockingPids>, kActs);
+  AddRowsFunction<ListeningChannels>(registry, "pg_listening_channels", {}, kText);
+}
+
+}  // namespace threescore
