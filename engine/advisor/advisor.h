@@ -43,6 +43,7 @@ struct AdvisorContext {
   Storage& storage;
   const Environment& environment;
   const Cancellation& cancellation;
+  std::function<double(Oid table)> system_rows;
 };
 
 struct Advice {

@@ -82,7 +82,8 @@ WeighedPlan Replay::PlanOf(const ReplayedQuery& query, const Query& logical) {
                                 .parameters = query.parameters,
                                 .environment = context_.environment,
                                 .cancellation = context_.cancellation,
-                                .statistics = statistics});
+                                .statistics = statistics,
+                                .system_rows = context_.system_rows});
 }
 
 Replay::Burden Replay::BurdenOf(Entry& entry, const Design& design) {

@@ -19,24 +19,6 @@ class HeldRows final : public Command {
   std::optional<Batch> rows_;
 };
 
-// The statements that can have parameters.
-std::optional<BoundStatement> Bind(const ast::Statement& statement, const CommandContext& context) {
-  if (const auto* rejected = statement.As<ast::Rejected>()) throw rejected->error;
-  if (const auto* explain = statement.As<ast::Explain>()) return Bind(*explain->statement, context);
-  if (const auto* call = statement.As<ast::CallProcedure>()) {
-    return BindQuery(ArgumentsQuery(*call), context.binding());
-  }
-  if (const auto* declare = ast::SessionCommandAs<ast::DeclareCursor>(statement)) {
-    return BindQuery(*declare->query, context.binding());
-  }
-  if (IsWrite(statement)) return BindWrite(statement, context.binding());
-  const auto* create = statement.As<ast::CreateTableAs>();
-  const ast::Query* query = create != nullptr ? create->query.get() : statement.As<ast::Query>();
-  if (query == nullptr) return std::nullopt;
-  if (const ast::Statement inner{*query}; IsWrite(inner)) return Bind(inner, context);
-  return BindQuery(*query, context.binding());
-}
-
 }  // namespace
 
 CommandPtr Start(const ast::Rejected& rejected, CommandContext&) { throw rejected.error; }
@@ -109,10 +91,29 @@ CommandPtr StartCommand(CommandContext& context) {
   }
 }
 
+std::optional<BoundStatement> BindPlanOf(const ast::Statement& statement,
+                                         const BindContext& context) {
+  if (const auto* rejected = statement.As<ast::Rejected>()) throw rejected->error;
+  if (const auto* explain = statement.As<ast::Explain>())
+    return BindPlanOf(*explain->statement, context);
+  if (const auto* call = statement.As<ast::CallProcedure>()) {
+    return BindQuery(commands::ArgumentsQuery(*call), context);
+  }
+  if (const auto* declare = ast::SessionCommandAs<ast::DeclareCursor>(statement)) {
+    return BindQuery(*declare->query, context);
+  }
+  if (IsWrite(statement)) return BindWrite(statement, context);
+  const auto* create = statement.As<ast::CreateTableAs>();
+  const ast::Query* query = create != nullptr ? create->query.get() : statement.As<ast::Query>();
+  if (query == nullptr) return std::nullopt;
+  if (const ast::Statement inner{*query}; IsWrite(inner)) return BindPlanOf(inner, context);
+  return BindQuery(*query, context);
+}
+
 Statement DescribeCommand(CommandContext& context) {
   context.describes = true;
   const ast::Statement& statement = context.statement;
-  const std::optional<BoundStatement> bound = commands::Bind(statement, context);
+  const std::optional<BoundStatement> bound = BindPlanOf(statement, context.binding());
   if (bound) context.parameter_types = bound->parameter_types;
 
   Statement description{.returns_rows = true};

@@ -42,6 +42,10 @@ using CommandPtr = std::unique_ptr<Command>;
 // Starting a query only plans it; it runs from the first Next().
 CommandPtr StartCommand(CommandContext& context);
 
+// Nullopt for a statement that has no plan.
+std::optional<BoundStatement> BindPlanOf(const ast::Statement& statement,
+                                         const BindContext& context);
+
 // Runs nothing. Completes `context.parameter_types`.
 Statement DescribeCommand(CommandContext& context);
 

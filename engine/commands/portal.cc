@@ -1,5 +1,7 @@
 #include "engine/commands/portal.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 #include "engine/parser/ast_session.h"
@@ -28,6 +30,11 @@ Portal::Portal(SessionContext& session, std::shared_ptr<const Script> script,
 template <typename Call>
 decltype(auto) Portal::Step(const Call& call) {
   try {
+    request_.Enter();
+    // Unless there is an error, which is to find the request still entered.
+    const absl::Cleanup leave = [this, errors = std::uncaught_exceptions()] {
+      if (std::uncaught_exceptions() == errors) request_.Leave();
+    };
     return call();
   } catch (...) {
     Close();  // It may be older than the savepoint to which the transaction returns.
@@ -53,6 +60,7 @@ void Portal::Declare(CursorOptions options) {
 void Portal::Start() {
   started_ = true;
   if (statement_ == nullptr) return;
+  request_.Begin(session_, *statement_, statement_text());
   // Held here meanwhile, since COMMIT closes every portal, its own too.
   auto context = std::make_unique<CommandContext>(session_, *statement_, script_->text);
   context->parameter_types = std::move(arguments_.types);
@@ -65,10 +73,12 @@ void Portal::Start() {
   kind_ = command_->kind();
   columns_ = command_->columns();
   if (description_.returns_rows) RequireSameColumns(columns_, description_.columns);
-  if (kind_ == ResultKind::kRows) rows_.emplace(*command_, options_.keeping, session_.cluster.memory);
+  if (kind_ == ResultKind::kRows)
+    rows_.emplace(*command_, options_.keeping, session_.cluster.memory);
   for (size_t i = 0; i < std::min(columns_.size(), description_.columns.size()); ++i) {
     columns_[i].binary = description_.columns[i].binary;
   }
+  request_.Leave();
 }
 
 void Portal::Resume(const std::string& name) {
@@ -108,7 +118,8 @@ void Portal::Close() {
 
 // Its snapshot never changes, so a long result can go on being computed after the commit.
 void Portal::PrepareToHold() {
-  if (closed_ || !rows_->ReadAhead(command_->HasEffects() ? SIZE_MAX : RowCursor::kFewBytes)) return;
+  if (closed_ || !rows_->ReadAhead(command_->HasEffects() ? SIZE_MAX : RowCursor::kFewBytes))
+    return;
   command_ = std::make_unique<Exhausted>();
   context_.reset();
 }
@@ -152,6 +163,7 @@ std::string Portal::Finish() {
     if (!closed_) ++session_.finished_statements;
     if (closed_ || kind_ != ResultKind::kRows) Close();
     if (commits_ && session_.status() == TransactionStatus::kIdle) session_.Commit();
+    request_.Finish(tag);
     return tag;
   });
 }
@@ -215,12 +227,13 @@ void Portals::CloseIf(const std::function<bool(const Portal&)>& doomed) {
 }
 
 void AbortAndRethrow(SessionContext& session) {
-  const bool timed_out = session.member.timed_out();
-  session.Abort();
-  if (timed_out && CurrentError().state() == SqlState::kQueryCanceled) {
-    throw SqlError(SqlState::kQueryCanceled, "canceling statement due to statement timeout");
+  SqlError error = CurrentError();
+  if (session.member.timed_out() && error.state() == SqlState::kQueryCanceled) {
+    error = SqlError(SqlState::kQueryCanceled, "canceling statement due to statement timeout");
   }
-  throw CurrentError();
+  RecordError(session, error);
+  session.Abort();
+  throw SqlError(error);
 }
 
 }  // namespace threescore

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/commands/command.h"
+#include "engine/commands/monitoring/tracked_request.h"
 #include "engine/commands/result.h"
 #include "engine/commands/row_cursor.h"
 
@@ -79,6 +80,7 @@ class Portal final : public Result {
   Arguments arguments_;
   Statement description_;
   CursorOptions options_;
+  TrackedRequest request_;
   bool commits_ = false;
 
   bool starting_ = false, started_ = false, has_run_ = false, closed_ = false;

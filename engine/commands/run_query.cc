@@ -7,6 +7,8 @@
 #include "engine/commands/direct_insert.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/error_subjects.h"
+#include "engine/commands/monitoring/tracked_request.h"
+#include "engine/monitoring/session_monitor.h"
 #include "engine/planner/planner.h"
 #include "engine/system/system_tables.h"
 
@@ -72,6 +74,16 @@ std::vector<WriteReport> Drain(Execution& execution, size_t targets, WriteOutcom
   return totals;
 }
 
+void NoteChange(const BoundTarget& target, const WriteReport& report, SessionContext& session) {
+  if (target.scratch_for != 0) return;
+  Workload& workload = session.monitor->monitor().workload;
+  if (report.deletions > 0) {
+    workload.NoteRewrite(session.database, target.table->shape.oid, target.updated);
+  } else if (report.rows > 0) {
+    workload.NoteAppend(session.database, target.table->shape.oid);
+  }
+}
+
 uint64_t CountRows(const std::vector<FileRows>& files) {
   uint64_t rows = 0;
   for (const FileRows& entry : files) rows += entry.rows.size();
@@ -83,12 +95,12 @@ uint64_t CountRows(const std::vector<FileRows>& files) {
 PlannerContext PlannerContextOf(const CommandContext& context) {
   const Cluster& cluster = context.session.cluster;
   return {.nodes = cluster.nodes(),
-       .parameters = context.parameters,
-       .environment = context.environment,
-       .cancellation = context.cancellation(),
-       .statistics = [&](const auto& table) { return cluster.storage.Statistics(table); },
-       .system_rows = [&](Oid table) { return EstimateSystemRows(table, context.catalog()); },
-       .threads = cluster.pool.threads()};
+          .parameters = context.parameters,
+          .environment = context.environment,
+          .cancellation = context.cancellation(),
+          .statistics = [&](const auto& table) { return cluster.storage.Statistics(table); },
+          .system_rows = [&](Oid table) { return EstimateSystemRows(table, context.catalog()); },
+          .threads = cluster.pool.threads()};
 }
 
 Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& context) {
@@ -104,12 +116,16 @@ std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& 
   };
   return std::make_unique<Execution>(
       std::move(physical), context.pool.cluster(),
-      StatementContext{context.environment, context.cancellation(), read_system_table});
+      StatementContext{context.environment, context.cancellation(), read_system_table,
+                       [&context](const PlanSteps& plan, RunHandle counts) {
+                         RecordRun(context, plan, std::move(counts));
+                       }});
 }
 
 FileList AddFiles(const TableShape& table, std::vector<DataFile> files, SessionContext& session) {
   const change::AddFiles change = Adopt(table, std::move(files), session);
   if (!change.files.empty()) session.transaction.Add(change);
+  session.monitor->monitor().workload.NoteAppend(session.database, table.oid);
   return change.files;
 }
 
@@ -146,6 +162,7 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
       throw RowAffectedTwice(bound.targets[i]);
     }
     outcome.rows = report.rows - repeats;
+    NoteChange(bound.targets[i], report, session);
     if (!report.deleted.empty()) {
       outcome.changes.emplace_back(
           Deletion(*bound.targets[i].table, std::move(report.deleted), session.database));

@@ -30,7 +30,8 @@ void SettingValues::TakeSessionUser(const SessionRole& role) {
   TakeRole(role);
 }
 
-Settings::Settings(const SessionRole& login, Guard guard, const NamedValues& startup, const NamedValues& of_server)
+Settings::Settings(const SessionRole& login, Guard guard, const NamedValues& startup,
+                   const NamedValues& of_server)
     : guard_(std::move(guard)) {
   SettingValues first{.changed = {of_server.begin(), of_server.end()}};
   first.TakeSessionUser(login);
@@ -78,9 +79,11 @@ std::string Settings::Get(std::string_view name) const {
 void Settings::Set(std::string_view name, std::optional<std::string_view> value, bool local) {
   const SettingDefinition* setting = FindSettingDefinition(name);
   if (setting == nullptr && name.find('.') == std::string_view::npos) throw Unrecognized(name);
-  if (setting != nullptr && setting->Has(SettingDefinition::kPreset | SettingDefinition::kOfServer)) {
-    throw SqlError(SqlState::kCantChangeRuntimeParam, "parameter \"{}\" cannot be changed{}", name,
-                   setting->Has(SettingDefinition::kOfServer) ? " without restarting the server" : "");
+  if (setting != nullptr &&
+      setting->Has(SettingDefinition::kPreset | SettingDefinition::kOfServer)) {
+    throw SqlError(
+        SqlState::kCantChangeRuntimeParam, "parameter \"{}\" cannot be changed{}", name,
+        setting->Has(SettingDefinition::kOfServer) ? " without restarting the server" : "");
   }
   const std::lock_guard lock(mutex_);
   const std::string key = setting != nullptr ? std::string(setting->name) : Lowercase(name);
@@ -228,6 +231,7 @@ Settings::ValuesPtr Settings::Derive(SettingValues values) const {
   values.format.extra_float_digits = std::stoi(get("extra_float_digits"));
   values.client_encoding = CharacterEncoding::Find(get("client_encoding"));
   values.keeps_plans = get("plan_cache_mode") != "force_custom_plan";
+  values.tracks_requests = get("track_requests") == "on";
   values.search_path = *SplitNames(get("search_path"));
   std::ranges::replace(values.search_path, std::string("$user"), values.user.name);
   const auto duration = [&](std::string_view name) {

@@ -43,7 +43,7 @@ struct SettingValues {
   // What every statement needs, ready for use.
   FormatSettings format;
   const CharacterEncoding* client_encoding = nullptr;
-  bool keeps_plans = true;
+  bool keeps_plans = true, tracks_requests = true;
   std::vector<std::string> search_path;                           // With "$user" replaced.
   std::chrono::milliseconds statement_timeout{}, lock_timeout{};  // 0 for none, as are the next.
   std::chrono::milliseconds idle_session_timeout{}, idle_in_transaction_timeout{};
@@ -57,7 +57,8 @@ class Settings {
   using Guard = std::function<void(const SettingDefinition& setting, SettingValues& next)>;
 
   // RESET returns to the values in `startup`. `of_server` is taken unchecked.
-  Settings(const SessionRole& login, Guard guard, const NamedValues& startup, const NamedValues& of_server = {});
+  Settings(const SessionRole& login, Guard guard, const NamedValues& startup,
+           const NamedValues& of_server = {});
 
   std::shared_ptr<const SettingValues> current() const;
   // What RESET returns to.

@@ -44,6 +44,8 @@ class SessionMonitor {
 
   void NoteFarewell(std::string application, bool terminated);
 
+  std::string_view latest_text;  // That the client sent or ran. The session keeps it alive.
+
  private:
   friend class Monitor;
 

@@ -98,7 +98,6 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
 
 ast::Statement::Node Converter::Call(const Node* node) {
   const FuncCall& call = *NodeAs<CallStmt>(node).funccall;
-  if (Name(call.funcname, call.location).schema == kDbccSchema) return StatementOf<CallStmt>(node);
   Refuse(call.agg_star || call.agg_distinct || call.func_variadic || call.agg_order != nullptr,
          "this form of CALL", call.location);
   return ast::CallProcedure{Convert(call)};
@@ -298,37 +297,6 @@ ast::Discard Converter::Convert(const DiscardStmt& discard) const {
   using enum ast::Discard::Kind;
   constexpr std::array kKinds = {kAll, kPlans, kSequences, kTemporary};
   return {kKinds.at(discard.target)};
-}
-
-ast::Statement::Node Converter::Convert(const CallStmt& call) const {
-  const FuncCall& function = *call.funccall;
-  const ast::QualifiedName command = Name(function.funcname, function.location);
-  Refuse(command.name != "pdw_showspaceused" && command.name != "pdw_showpartitionstats" &&
-             command.name != "kill",
-         "DBCC " + UpperCase(command.name));
-  if (function.args == nullptr) return ast::Dbcc{command.name};
-
-  const Node* argument = Items(function.args).front();
-  const bool is_plain = list_length(function.args) == 1 && !function.agg_distinct &&
-                        !function.func_variadic && function.agg_order == nullptr;
-  if (is_plain && IsA(argument, A_Const)) {
-    const std::string text = Convert(NodeAs<A_Const>(argument)).text;
-    if (command.name == "kill") return ast::Kill{text};
-    return ast::Dbcc{command.name, ParseQualifiedName(text)};
-  }
-  if (is_plain && IsA(argument, ColumnRef)) {
-    const auto& reference = NodeAs<ColumnRef>(argument);
-    const auto [names, star] = Convert(reference);
-    // In Synapse, double quotes enclose the whole dotted name as single quotes do.
-    const bool is_string = names.size() == 1 && source_.typed()[At(reference.location)] == '"';
-    if (!star) {
-      return ast::Dbcc{command.name,
-                       is_string ? ParseQualifiedName(names[0]) : NameFromParts(names, -1)};
-    }
-  }
-  throw SqlError(SqlState::kSyntaxError, "DBCC {} takes the name of one table",
-                 UpperCase(command.name))
-      .At(command.offset);
 }
 
 }  // namespace threescore

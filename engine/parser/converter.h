@@ -194,8 +194,8 @@ class Converter {
   ast::Execute Convert(const ExecuteStmt& execute);
   ast::Deallocate Convert(const DeallocateStmt& deallocate) const;
   ast::Discard Convert(const DiscardStmt& discard) const;
-  ast::Statement::Node Convert(const CallStmt& call) const;
-  ast::Statement::Node Call(const Node* node);  // Of a procedure, or of DBCC.
+
+  ast::Statement::Node Call(const Node* node);
   template <typename RawNode>
   ast::Statement::Node StatementOf(const Node* node);
   // Its leading keywords, such as "ALTER TABLE".

@@ -25,7 +25,6 @@ void RewriteBracketedNames(TokenEditor& tokens) {
 
 // In their order.
 constexpr void (*kRewrites[])(TokenEditor&) = {
-    RewriteDbcc,            //
     RewriteDatabase,        //
     RewriteKeys,            //
     RewriteIdentity,        //
@@ -35,7 +34,8 @@ constexpr void (*kRewrites[])(TokenEditor&) = {
 };
 
 constexpr std::optional<ast::Statement::Node> (*kReaders[])(TokenReader&) = {
-    ReadDesignStatement,  //
+    ReadMonitoringStatement,  //
+    ReadDesignStatement,      //
 };
 
 std::optional<ast::Statement::Node> Read(const TokenEditor& tokens) try {

@@ -17,13 +17,10 @@ class TokenReader;
 // Rewrites `source`, which holds one statement. Gives it if a reader knows it. Throws 42601.
 std::optional<ast::Statement> ReadSynapse(SourceText& source);
 
-inline constexpr std::string_view kDbccSchema = "DBCC";
-
 // The rewrites.
 
 // synapse_database.cc
 void RewriteDatabase(TokenEditor& tokens);
-void RewriteDbcc(TokenEditor& tokens);
 
 // synapse_table.cc
 void RewriteKeys(TokenEditor& tokens);
@@ -33,6 +30,9 @@ void RewriteTableOptions(TokenEditor& tokens);
 
 // The readers. Each gives nullopt for a statement that is not its own. Otherwise it must read all
 // tokens.
+
+// read_monitoring.cc
+std::optional<ast::Statement::Node> ReadMonitoringStatement(TokenReader& reader);
 
 // read_design.cc
 std::optional<ast::Statement::Node> ReadDesignStatement(TokenReader& reader);

@@ -32,10 +32,4 @@ void RewriteDatabase(TokenEditor& tokens) {
 }
 
 // DBCC PDW_SHOWSPACEUSED ('t')  =>  CALL "DBCC".PDW_SHOWSPACEUSED ('t')
-void RewriteDbcc(TokenEditor& tokens) {
-  if (!tokens.Sees(0, "dbcc") || tokens[1].kind != Token::Kind::kWord) return;
-  tokens.Replace(0, 1, fmt::format("CALL {}.", DoubleQuoted(kDbccSchema)));
-  if (!tokens.Sees(2, '(')) tokens.Insert(2, "()");
-}
-
 }  // namespace threescore

@@ -6,6 +6,7 @@
 #include "engine/commands/handlers.h"
 #include "engine/commands/notifications.h"
 #include "engine/commands/portal.h"
+#include "engine/monitoring/session_monitor.h"
 #include "engine/parser/parser.h"
 #include "engine/session/startup.h"
 #include "engine/session/warehouse_state.h"
@@ -77,6 +78,20 @@ Statement WithFormats(Statement description, const std::vector<bool>& binary) {
   return description;
 }
 
+std::shared_ptr<SessionMonitor> StartMonitor(auto& warehouse, const SessionContext& context,
+                                             const std::string& database) {
+  const SessionActivity activity = context.member.activity();
+  const SessionRecord record{activity.pid, activity.role,           context.login.name,
+                             "",           activity.client.address, activity.session_start};
+  const auto tell = [&warehouse, user = record.user_name, database](const Request& request) {
+    if (!warehouse.on_request_end) return;
+    warehouse.on_request_end({request.session, user, database, request.text,
+                              std::chrono::microseconds(request.ended - request.submitted),
+                              request.error ? SqlStateCode(request.error->state) : ""});
+  };
+  return std::make_shared<SessionMonitor>(warehouse.monitor, record, tell);
+}
+
 SessionActivity::State IdleState(TransactionStatus status) {
   using enum SessionActivity::State;
   return status == TransactionStatus::kIdle      ? kIdle
@@ -94,6 +109,14 @@ class Session::State {
                 GetUser(catalog, startup.user), catalog.GetDatabase(startup.database).oid,
                 startup.settings, std::move(on_notice), std::move(link)) {
     warehouse.store.Snapshot()->GetDatabase(startup.database);  // It may have just been dropped.
+    context.monitor = StartMonitor(warehouse, context, startup.database);
+  }
+
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    context.monitor->NoteFarewell(context.member.activity().application,
+                                  context.member.cancellation().cancelled());
   }
 
   // Every call that can fail goes through here.
@@ -111,6 +134,7 @@ class Session::State {
   void TurnTo(const std::shared_ptr<const Script>& script) {
     error_script = script;
     context.member.SetQuery({script, &script->text});
+    context.monitor->latest_text = script->text;
   }
 
   std::shared_ptr<const Script> ParseScript(std::string_view sql) {

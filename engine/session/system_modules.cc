@@ -6,19 +6,25 @@
 namespace threescore {
 
 std::vector<SystemTable> ActivityTables();
+std::vector<SystemTable> AdviceViews();
 std::vector<SystemTable> ConstraintTables();
 std::vector<SystemTable> DatabaseTables();
 std::vector<SystemTable> FunctionTables();
 std::vector<SystemTable> RelationTables();
+std::vector<SystemTable> RequestViews();
 std::vector<SystemTable> RoleTables();
 std::vector<SystemTable> StandardRelationTables();
+std::vector<SystemTable> StepViews();
+std::vector<SystemTable> SysObjectTables();
 std::vector<SystemTable> SysPoolTables();
+std::vector<SystemTable> SysStorageTables();
 std::vector<SystemTable> TypeTables();
 
 void RegisterActivityFunctions(FunctionRegistry& registry);
 void RegisterAdvisoryLocks(FunctionRegistry& registry);
 void RegisterDescriptionFunctions(FunctionRegistry& registry);
 void RegisterNameFunctions(FunctionRegistry& registry);
+void RegisterRequestFunctions(FunctionRegistry& registry);
 void RegisterSizeFunctions(FunctionRegistry& registry);
 
 namespace {
@@ -32,7 +38,12 @@ constexpr SystemModule kModules[] = {
     {.tables = RelationTables},
     {.tables = RoleTables},
     {.tables = StandardRelationTables},
+    {.tables = AdviceViews},
+    {.tables = RequestViews, .functions = RegisterRequestFunctions},
+    {.tables = StepViews},
+    {.tables = SysObjectTables},
     {.tables = SysPoolTables},
+    {.tables = SysStorageTables},
     {.tables = TypeTables},
     {.functions = RegisterNameFunctions},
     {.functions = RegisterSizeFunctions},

@@ -25,7 +25,8 @@ Warehouse::State::State(const WarehouseOptions& options)
                                            .memory_limit_bytes = options.memory_limit_bytes,
                                            .inline_bytes = options.inline_bytes})),
       dispatcher(*compute, store.storage()),
-      cluster{pool, store.storage(), memory, compute.get(), &dispatcher, options.buffer_bytes} {
+      cluster{pool, store.storage(), memory, compute.get(), &dispatcher, options.buffer_bytes},
+      on_request_end(options.on_request_end) {
   sessions.hash_password = options.hash_password;
   commands::RemoveTemporarySchemas(store);
   if (!options.log_upkeep_error) return;

@@ -8,6 +8,7 @@
 #include "engine/commands/session_directory.h"
 #include "engine/execution/executor.h"
 #include "engine/execution/remote/dispatcher.h"
+#include "engine/monitoring/monitor.h"
 #include "engine/session/warehouse.h"
 
 namespace threescore {
@@ -22,6 +23,8 @@ struct Warehouse::State {
   std::shared_ptr<ComputePool> compute;
   Dispatcher dispatcher;
   Cluster cluster;
+  Monitor monitor;
+  std::function<void(const FinishedRequest&)> on_request_end;
   SessionDirectory sessions;
   std::optional<Compactor> compactor;
   std::jthread restore_schedule;

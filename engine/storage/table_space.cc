@@ -28,9 +28,11 @@ DistributionSpace SpaceOf(const TableVersion& table, const DataFile& file) {
   return space;
 }
 
-DistributionSpace SpaceOf(const TableVersion& table) {
+DistributionSpace SpaceOf(const TableVersion& table) { return SpaceOf(table, table.files); }
+
+DistributionSpace SpaceOf(const TableVersion& table, const FileList& files) {
   DistributionSpace total;
-  for (const auto& file : table.files) {
+  for (const auto& file : files) {
     const DistributionSpace space = SpaceOf(table, *file);
     for (size_t i = 0; i < kDistributions; ++i) total[i] += space[i];
   }

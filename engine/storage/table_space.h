@@ -22,6 +22,7 @@ using DistributionSpace = std::array<Space, kDistributions>;
 
 // Distributions share a file, so each is given the share of its rows.
 DistributionSpace SpaceOf(const TableVersion& table, const DataFile& file);
+DistributionSpace SpaceOf(const TableVersion& table, const FileList& files);
 DistributionSpace SpaceOf(const TableVersion& table);
 Space TotalOf(const DistributionSpace& space);
 

@@ -247,6 +247,8 @@ class ScanReader final : public Reader {
 
  private:
   void ReportProgress() {
+    // A replicated table lies in no distribution.
+    if (source_.scan.table->shape.distribution == DistributionKind::kReplicate) read_.clear();
     if (read_.empty()) return;
     const RunProfile::Clock::time_point now = RunProfile::Clock::now();
     source_.context.profile.AddScanned(source_.step, read_, now - std::exchange(reported_, now));
