@@ -28,7 +28,8 @@ class InsertBinder {
         throw NotSupported("ON CONFLICT on a view").At(insert.on_conflict->offset);
       for (ast::TargetColumn& column : columns_) column = view->InTable(column);
     }
-    fields_ = std::make_unique<InsertedFields>(target_.table(), columns_, insert.overriding);
+    fields_ = std::make_unique<InsertedFields>(target_.table(), columns_, insert.overriding,
+                                               binding.context);
   }
 
   ReturnedRows Bind() {
@@ -44,7 +45,8 @@ class InsertBinder {
   void CheckRow(std::span<const Operand> values) {
     if (const auto& view = target_.view(); view && columns_.empty()) {
       columns_ = view->FirstInTable(values.size());
-      fields_ = std::make_unique<InsertedFields>(target_.table(), columns_, insert_.overriding);
+      fields_ = std::make_unique<InsertedFields>(target_.table(), columns_, insert_.overriding,
+                                                 binding_.context);
     }
     fields_->Check(values);
   }

@@ -113,7 +113,7 @@ class MergeBinder {
   }
 
   RowValues BindInsertedRow(const When& when) {
-    const InsertedFields fields(target_.table(), when.columns, when.overriding);
+    InsertedFields fields(target_.table(), when.columns, when.overriding, binding_.context);
     scope_.clause = &kInsertedValues;
     const std::vector<Operand> values =
         BindValuesRow(scope_, when.values, std::nullopt, /*for_insert=*/true);

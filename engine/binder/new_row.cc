@@ -141,8 +141,12 @@ RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row
 }
 
 InsertedFields::InsertedFields(const Relation& table, const std::vector<ast::TargetColumn>& names,
-                               ast::Overriding overriding)
-    : table_(table), names_(names), overriding_(overriding) {
+                               ast::Overriding overriding, const BindContext& context)
+    : table_(table),
+      names_(names),
+      overriding_(overriding == ast::Overriding::kNone && context.identity_insert == table.oid
+                      ? ast::Overriding::kSystemValue
+                      : overriding) {
   for (const ast::TargetColumn& column : names) {
     const size_t position = PositionOf(table, column);
     const size_t first = std::ranges::find(positions_, position) - positions_.begin();
@@ -155,10 +159,23 @@ InsertedFields::InsertedFields(const Relation& table, const std::vector<ast::Tar
     parts_.push_back(TargetPart(table.columns[position], column));
   }
   if (names.empty()) parts_.assign(table.columns.begin(), table.columns.end());
-  for (size_t i = 0; names.empty() && i < table.columns.size(); ++i) positions_.push_back(i);
+  for (size_t i = 0; names.empty() && i < table.columns.size(); ++i) {
+    positions_.push_back(i);
+    const ColumnRule* rule = table.rules.For(table.columns[i].id);
+    if (IsUnorderedIdentity(rule, context.catalog) && rule->always_applies() &&
+        overriding_ == ast::Overriding::kNone) {
+      passable_ = i;
+    }
+  }
 }
 
-void InsertedFields::Check(std::span<const Operand> values) const {
+void InsertedFields::Check(std::span<const Operand> values) {
+  const size_t identity = std::exchange(passable_, std::nullopt).value_or(values.size());
+  if (identity < values.size() && values.size() < positions_.size() &&
+      !IsDefault(values[identity])) {
+    positions_.erase(positions_.begin() + identity);
+    parts_.erase(parts_.begin() + identity);
+  }
   if (values.size() > positions_.size()) {
     throw SqlError(SqlState::kSyntaxError, "INSERT has more expressions than target columns")
         .At(values[positions_.size()].offset());

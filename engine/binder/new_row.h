@@ -26,12 +26,13 @@ class InsertedFields {
  public:
   // Throws 42703 and 42701.
   InsertedFields(const Relation& table, const std::vector<ast::TargetColumn>& names,
-                 ast::Overriding overriding);
+                 ast::Overriding overriding, const BindContext& context);
 
   // With the type of the part that is assigned to.
   const Field& operator[](size_t index) const { return parts_[index]; }
-  // Throws 42601 unless it fits them, and 428C9 for a value where only DEFAULT may stand.
-  void Check(std::span<const Operand> values) const;
+  // Throws 42601 unless it fits them, and 428C9 for a value where only DEFAULT may stand. As in
+  // Synapse, a first row that is short of values makes it pass over an unordered identity column.
+  void Check(std::span<const Operand> values);
   // The values are in the order of the list. The other fields get their defaults.
   RowValues MakeRow(Binding& binding, std::span<const Operand> values) const;
 
@@ -43,6 +44,7 @@ class InsertedFields {
   const ast::Overriding overriding_;
   std::vector<size_t> positions_;
   std::vector<Field> parts_;
+  std::optional<size_t> passable_;  // The position of that column, until the first row.
 };
 
 bool IsDefault(const Operand& value);

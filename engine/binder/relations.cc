@@ -111,12 +111,11 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
     source.system_columns = {
         {"tableoid", MakeConstant(Value(int64_t{relation.oid}), TypeId::kOid)}};
   }
-  size_t position = 0;
+  size_t later = 0;
   for (const FrozenColumn& column :
        NamesAreFrozen(binding) ? FindFrozen(binding, name)->columns : Freeze(relation)) {
-    // Columns never change places, so one pass finds them all.
-    while (position < relation.columns.size() && relation.columns[position].id < column.id)
-      ++position;
+    const size_t position = std::ranges::lower_bound(relation.columns, column.id, {}, &Field::id) -
+                            relation.columns.begin();
     if (position == relation.columns.size() || relation.columns[position].id != column.id) {
       // Dropped, so the view does not read it; but a list of aliases still counts it.
       source.columns.push_back({column.name, MakeConstant(Value(), TypeId::kText)});
@@ -124,9 +123,9 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
     }
     source.columns.push_back(
         {column.name, query.outputs[position].value.expr, relation.oid, column.id});
-    ++position;
+    later = std::max(later, position + 1);
   }
-  for (; position < relation.columns.size(); ++position) {
+  for (size_t position = later; position < relation.columns.size(); ++position) {
     const Field& field = relation.columns[position];
     source.later_columns.push_back(
         {field.name, query.outputs[position].value.expr, relation.oid, field.id});

@@ -20,6 +20,14 @@ ast::QueryPtr QueryOf(const ast::Statement& statement) {
   return std::get<ast::CreateFunction>(object->command->node).query;
 }
 
+ByteReader AtRelations(std::string_view definition) {
+  ByteReader reader(definition);
+  reader.Read<uint32_t>();
+  reader.Read<std::string_view>();
+  reader.Read<FormatSettings>();
+  return reader;
+}
+
 }  // namespace
 
 StoredText StoredText::Of(const StoredExpression& expression) {
@@ -76,6 +84,20 @@ std::vector<FrozenColumn> Freeze(const Relation& relation) {
   columns.reserve(relation.columns.size());
   for (const Field& field : relation.columns) columns.push_back({field.id, field.name});
   return columns;
+}
+
+std::vector<FrozenRelation> FrozenRelationsOf(std::string_view definition) {
+  return AtRelations(definition).Read<std::vector<FrozenRelation>>();
+}
+
+std::string WithFrozenRelations(std::string_view definition,
+                                const std::vector<FrozenRelation>& relations) {
+  ByteReader reader = AtRelations(definition);
+  ByteWriter writer;
+  writer.WriteRaw(definition.data(), definition.size() - reader.rest().size());
+  writer.Write(relations);
+  reader.Read<std::vector<FrozenRelation>>();
+  return writer.Finish().append(reader.rest());
 }
 
 std::string ViewDefinition(const Binding& binding, std::string_view statement_text) {

@@ -24,9 +24,13 @@ struct FrozenRelation {
   std::string schema, name;  // As the text has them.
   Oid oid = 0;
   std::vector<FrozenColumn> columns;
+  // Set by RENAME OBJECT: the table that next takes this name replaces `oid` (view_targets.h).
+  Oid awaited_schema = 0;
+  std::string awaited_name;
 
   static auto Fields(auto& self) {
-    return std::tie(self.schema, self.name, self.oid, self.columns);
+    return std::tie(self.schema, self.name, self.oid, self.columns, self.awaited_schema,
+                    self.awaited_name);
   }
 };
 
@@ -66,6 +70,11 @@ class OpenText {
 };
 
 std::vector<FrozenColumn> Freeze(const Relation& relation);
+
+// That part of a definition, read or replaced without parsing its text.
+std::vector<FrozenRelation> FrozenRelationsOf(std::string_view definition);
+std::string WithFrozenRelations(std::string_view definition,
+                                const std::vector<FrozenRelation>& relations);
 
 // The stored form of the view or function whose query has just been bound.
 std::string ViewDefinition(const Binding& binding, std::string_view statement_text);

@@ -11,6 +11,8 @@
 #include "engine/binder/shared_plans.h"
 #include "engine/binder/stored_text.h"
 #include "engine/catalog/user_types.h"
+#include "engine/functions/identity_source.h"
+#include "engine/parser/ast_design.h"
 #include "engine/storage/staged_rows.h"
 
 namespace threescore {
@@ -169,9 +171,10 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
   for (const FieldId id : rework.not_null) {
     const Field& field = FieldOf(table, id);
     branches.push_back(MakeIsNull(Read(field)));
-    branches.push_back(Raise(SqlState::kNotNullViolation,
-                             fmt::format(R"(column "{}" of relation "{}" contains null values)",
-                                         field.name, table.name), {.table = table.name, .column = field.name}));
+    branches.push_back(Raise(
+        SqlState::kNotNullViolation,
+        fmt::format(R"(column "{}" of relation "{}" contains null values)", field.name, table.name),
+        {.table = table.name, .column = field.name}));
   }
   for (const CheckConstraint& check : table.rules.checks) {
     if (!rework.checks.contains(check.name)) continue;
@@ -179,7 +182,8 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
     branches.push_back(
         Raise(SqlState::kCheckViolation,
               fmt::format(R"(check constraint "{}" of relation "{}" is violated by some row)",
-                          check.name, table.name), {.table = table.name, .constraint = check.name}));
+                          check.name, table.name),
+              {.table = table.name, .constraint = check.name}));
   }
   branches.push_back(MakeBool(false));
   return branches.size() == 1 ? branches[0] : MakeCase(std::move(branches), TypeId::kBool);
@@ -250,6 +254,14 @@ StoredExpression NextValueOf(Oid sequence) {
           .relations = {{"", name, sequence}}};
 }
 
+bool IsUnorderedIdentity(const ColumnRule* rule, const CatalogView& catalog) {
+  if (rule == nullptr || !rule->is_identity()) return false;
+  const Relation* sequence = catalog.FindRelation(rule->value.relations.front().oid);
+  if (sequence == nullptr) return false;  // It is still being created.
+  const SequenceDefinition& definition = sequence->sequence->definition();
+  return definition.cache >= ast::kUnorderedIdentityCache && !definition.cycle;
+}
+
 ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindContext& context) {
   const ColumnRule* rule = table.rules.For(field.id);
   if (rule == nullptr) {
@@ -257,6 +269,12 @@ ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindCont
     return DefaultOfType(binding, field.type);
   }
   RowBinder binder(rule->value, table, kDefaultClause, context);
+  if (IsUnorderedIdentity(rule, context.catalog)) {
+    const Value sequence(int64_t{rule->value.relations.front().oid});
+    return binder.Assign(
+        {MakeCall(UnorderedNextValue(), {MakeConstant(sequence, TypeId::kOid)}, TypeId::kInt8)},
+        field);
+  }
   const ast::ExprPtr& syntax = rule->value.syntax.tree();
   if (ExprPtr value = binder.Assign(
           binder.BindAs(*syntax, CurrentType(rule->value.type, context.catalog.database())), field))
@@ -281,8 +299,8 @@ ExprPtr BindRowCheck(const Relation& table, const BindContext& context) {
     branches.push_back(
         Raise(SqlState::kCheckViolation,
               fmt::format(R"(new row for relation "{}" violates check constraint "{}")", table.name,
-                          check.name), {.table = table.name, .constraint = check.name},
-              row));
+                          check.name),
+              {.table = table.name, .constraint = check.name}, row));
   }
   branches.push_back(MakeBool(true));
   return MakeCase(std::move(branches), TypeId::kBool);
@@ -295,8 +313,8 @@ ExprPtr BindNotNullCheck(const Relation& table) {
   for (const Field& field : table.columns) {
     if (!field.not_null) continue;
     branches.push_back(MakeIsNull(Read(field)));
-    branches.push_back(
-        Raise(SqlState::kNotNullViolation, NotNullMessage(field.name, table.name), {.table = table.name, .column = field.name}, row));
+    branches.push_back(Raise(SqlState::kNotNullViolation, NotNullMessage(field.name, table.name),
+                             {.table = table.name, .column = field.name}, row));
   }
   if (branches.empty()) return nullptr;
   branches.push_back(MakeBool(true));

@@ -20,6 +20,9 @@ StoredExpression DefineCheck(const ast::Expr& syntax, const Relation& table,
                              const BindContext& context);
 StoredExpression NextValueOf(Oid sequence);
 
+// Whether it is Synapse's IDENTITY, whose values any node may draw, and so in no order.
+bool IsUnorderedIdentity(const ColumnRule* rule, const CatalogView& catalog);
+
 // What fills the field when no value is given, in its exact type: its rule, its domain's default,
 // or NULL.
 ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindContext& context);

@@ -8,7 +8,7 @@
 #include "engine/base/serial.h"
 #include "engine/catalog/catalog_store.h"
 #include "engine/storage/file_fate.h"
-#include "engine/storage/table_design.h"
+#include "engine/storage/partitioning.h"
 
 namespace threescore {
 namespace {
@@ -65,15 +65,26 @@ std::shared_ptr<const TableVersion> Latest(const CatalogStore& store, Oid databa
 
 bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
                   MemoryAccount& memory, const Cancellation& cancellation) {
-  const absl::Cleanup collect = [&] { store.files().Collect(); };
   // A file has one fate, so the merges of a table take turns.
   LockManager::Owner turn(store.locks());
-  turn.Acquire({TableLockKey(database, table), LockMode::kMoveRows}, std::nullopt, cancellation);
+  std::optional<std::chrono::milliseconds> patience;
+  if (effort != MergeEffort::kFull) patience.emplace(0);
+  const LockRequest request{TableLockKey(database, table), LockMode::kMoveRows};
+  return turn.Acquire(request, patience, cancellation) == LockManager::Outcome::kGranted &&
+         MergeTable(store, database, table, effort, std::nullopt, memory, cancellation);
+}
+
+bool MergeTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
+                std::optional<size_t> partition, MemoryAccount& memory,
+                const Cancellation& cancellation) {
+  const absl::Cleanup collect = [&] { store.files().Collect(); };
   const auto version = Latest(store, database, table);
   if (version == nullptr) return true;
-  const auto none = [](const DataFile&) { return false; };
+  const auto is_elsewhere = [&](const DataFile& file) {
+    return partition && PartitionOf(version->shape, file) != *partition;
+  };
   std::exception_ptr error;
-  for (const FileList& files : ChooseMerges(*version, effort, memory, none)) {
+  for (const FileList& files : ChooseMerges(*version, effort, memory, is_elsewhere)) {
     try {
       Merged merged = Build(store, *version, files, memory, cancellation);
       if (!Replace(store, database, *version, files, std::move(merged))) return false;

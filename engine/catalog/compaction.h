@@ -1,9 +1,12 @@
 // Merges the files of a table without any transaction noticing.
 //
-// A merge builds its file from a snapshot, and takes no lock that a transaction could want. Deletes
+// A merge builds its file from a snapshot, and takes no lock that a transaction could want, unless
+// that changes the boundaries of partitions. Deletes
 // that are committed before it or after it are carried over (relocation.h). It gives up only if the
 // table's shape has changed meanwhile, or all of its rows are gone.
 #pragma once
+
+#include <optional>
 
 #include "engine/base/cancellation.h"
 #include "engine/catalog/catalog.h"
@@ -14,9 +17,14 @@ namespace threescore {
 class CatalogStore;
 
 // Carries out the merges that are due, each in a commit of its own. One that fails changes nothing,
-// and its error is thrown after the others. False if one was given up.
+// and its error is thrown after the others. False if one was given up. Only kFull waits for its
+// turn; any other gives up.
 bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
                   MemoryAccount& memory, const Cancellation& cancellation);
+// The same for a caller that holds the table's kMoveRows, and perhaps for one partition only.
+bool MergeTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,
+                std::optional<size_t> partition, MemoryAccount& memory,
+                const Cancellation& cancellation);
 
 // Merges runs of inline files among `files`, which nothing else may name and which have no deleted
 // rows. Returns the list that takes their place.

@@ -10,6 +10,7 @@
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
 #include "engine/commands/user_objects.h"
+#include "engine/commands/view_targets.h"
 
 namespace threescore::commands {
 namespace {
@@ -42,7 +43,8 @@ void Rename(Relation relation, const std::string& name, CommandContext& context)
   }
   context.LockName(relation.schema, name);
   relation.name = name;
-  Replace(std::move(relation), context.session);
+  Replace(relation, context.session);
+  AdoptWaitingViews(relation, context);
 }
 
 void RenameColumn(Relation relation, const Action& action, CommandContext& context) {

@@ -42,18 +42,6 @@ bool OnlyWidens(const Type& from, const Type& to) {
          to.id == from.id && (to.typmod < 0 || (from.typmod >= 0 && to.typmod > from.typmod));
 }
 
-// Whether some file is to store an index that it was not written with.
-bool NeedsReindexing(const TableVersion& before, const TableShape& after) {
-  const auto is_new = [&](const KeyColumns& key) {
-    return std::ranges::none_of(before.shape.indexes, [&](const KeyColumns& old) {
-      return old.SameAs(key) && (key.only_for_lookups || !old.only_for_lookups);
-    });
-  };
-  return std::ranges::any_of(after.indexes, is_new) &&
-         std::ranges::any_of(before.files,
-                             [](const auto& file) { return !DerivesIndexes(file->rows); });
-}
-
 class Alteration {
  public:
   Alteration(const Relation& table, CommandContext& context)
@@ -398,6 +386,17 @@ class Alteration {
 };
 
 }  // namespace
+
+bool NeedsReindexing(const TableVersion& before, const TableShape& after) {
+  const auto is_new = [&](const KeyColumns& key) {
+    return std::ranges::none_of(before.shape.indexes, [&](const KeyColumns& old) {
+      return old.SameAs(key) && (key.only_for_lookups || !old.only_for_lookups);
+    });
+  };
+  return std::ranges::any_of(after.indexes, is_new) &&
+         std::ranges::any_of(before.files,
+                             [](const auto& file) { return !DerivesIndexes(file->rows); });
+}
 
 void AlterColumns(const Relation& table, const std::vector<ast::Alter::Action>& actions,
                   CommandContext& context) {

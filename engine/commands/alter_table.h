@@ -9,4 +9,7 @@ namespace threescore::commands {
 void AlterColumns(const Relation& table, const std::vector<ast::Alter::Action>& actions,
                   CommandContext& context);
 
+// Whether some file is to store an index that it was not written with.
+bool NeedsReindexing(const TableVersion& before, const TableShape& after);
+
 }  // namespace threescore::commands

@@ -152,6 +152,7 @@ bool CommandContext::LockRows(const Relation& table, const ast::RowLocking& lock
 BindContext CommandContext::binding() const {
   BindContext context{catalog(), environment, cancellation(), parameter_types};
   context.reads_rows = runs_queries;
+  context.identity_insert = session.identity_insert;
   context.checks_privileges = !describes;
   if (runs_queries) context.lock_rows = std::bind_front(&CommandContext::LockRows, this);
   return context;

@@ -9,6 +9,7 @@
 #include "engine/commands/table_editor.h"
 #include "engine/commands/table_options.h"
 #include "engine/commands/temporary.h"
+#include "engine/commands/view_targets.h"
 
 namespace threescore::commands {
 namespace {
@@ -187,7 +188,10 @@ std::shared_ptr<const TableVersion> DefineTableAs(const ast::CreateTableAs& crea
   SetOnCommit(table, create.on_commit, session);
   if (create.materialized) Materialize(table, create, context);
   RefuseTemporaryUses(table, context);
-  if (for_real) Create(table, session);
+  if (for_real) {
+    Create(table, session);
+    AdoptWaitingViews(table, context);
+  }
   return table.table;
 }
 
@@ -261,6 +265,7 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
   ApplyOptions(*create.options, table, context);
   for (const Relation& sequence : editor.Finish()) Create(sequence, session);
   Create(table, session);
+  AdoptWaitingViews(table, context);
   AnnounceForeignKeys(nullptr, table, session);
   for (const Likeness& like : likes) {
     if (like.clause.comments) CopyComments(like, table, context);

@@ -1,9 +1,249 @@
+// The statements of ast_design.h.
+#include "engine/commands/design_commands.h"
+
+#include <algorithm>
+
+#include "engine/catalog/compaction.h"
+#include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
+#include "engine/commands/redesign.h"
+#include "engine/commands/table_options.h"
+#include "engine/commands/view_targets.h"
 
 namespace threescore::commands {
+namespace {
 
-CommandPtr Start(const ast::DesignStatement&, CommandContext&) {
-  throw NotSupported("changing a table's design");
+using ast::DesignCommand;
+
+void SetOptions(const Relation& table, const ast::TableOptions& options, CommandContext& context) {
+  Relation after = table;
+  ApplyOptions(options, after, context);
+  Redesign(table, std::move(after), context);
+}
+
+void Run(const ast::SetTableOptions& set, const DesignCommand& command, CommandContext& context) {
+  SetOptions(ClaimTable(command.table, "ALTER TABLE", context), set.options, context);
+}
+
+// A table that names no storage is a columnstore, so scripts that go on to create that index need
+// not say DROP_EXISTING.
+void Run(const ast::CreateClusteredIndex& create, const DesignCommand& command,
+         CommandContext& context) {
+  const Relation& table = ClaimTable(command.table, "CREATE INDEX", context);
+  const TableDesign& design = DesignOf(table.table->shape);
+  if (!create.drop_existing && (!design.order.empty() || !design.index_name.empty())) {
+    throw SqlError(SqlState::kDuplicateObject, R"(table "{}" already has the clustered index "{}")",
+                   table.name, ClusteredIndexName(table.table->shape))
+        .Hint("Add WITH (DROP_EXISTING = ON) to replace it.");
+  }
+  SetOptions(table, create.options, context);
+}
+
+// Null for the clustered index.
+const TableIndex* GetIndex(const Relation& table, const std::string& name) {
+  if (name == ClusteredIndexName(table.table->shape)) return nullptr;
+  const auto index = std::ranges::find(table.rules.indexes, name, &TableIndex::name);
+  if (index != table.rules.indexes.end()) return &*index;
+  throw SqlError(SqlState::kUndefinedObject, R"(index "{}" of table "{}" does not exist)", name,
+                 table.name);
+}
+
+void Run(const ast::DropTableIndex& drop, const DesignCommand& command, CommandContext& context) {
+  const Relation& table = ClaimTable(command.table, "DROP INDEX", context);
+  if (drop.name == ClusteredIndexName(table.table->shape)) {
+    return SetOptions(table, {.storage = ast::StorageOption{ast::StorageOption::Kind::kHeap}},
+                      context);
+  }
+  if (command.if_exists && !std::ranges::count(table.rules.indexes, drop.name, &TableIndex::name)) {
+    return context.session.Notice(
+        {SqlState::kSuccessfulCompletion, "index \"{}\" does not exist, skipping", drop.name});
+  }
+  const std::string& schema = context.catalog().database().schemas.Find(table.schema)->name;
+  Start(ast::Drop{ast::ObjectKind::kIndex, {{"", schema, GetIndex(table, drop.name)->name}}},
+        context);
+}
+
+// Merges are no part of the transaction, but a wait for one must count toward its deadlocks.
+void Reorganize(const Relation& table, std::optional<size_t> partition, CommandContext& context) {
+  SessionContext& session = context.session;
+  LockManager::Owner& locks = session.transaction.locks();
+  const size_t held = locks.count();
+  const LockRequest turn{TableLockKey(session.database, table.oid), LockMode::kMoveRows};
+  const auto outcome = locks.Acquire(turn, std::nullopt, context.cancellation());
+  if (outcome != LockManager::Outcome::kGranted) {
+    throw SqlError(SqlState::kObjectInUse,
+                   "cannot reorganize \"{}\" while its partitions are being changed", table.name);
+  }
+  // The second round joins what the first has shrunk.
+  for (int round = 0; round < 2; ++round) {
+    MergeTable(session.store, session.database, table.oid, MergeEffort::kFull, partition,
+               session.cluster.memory, context.cancellation());
+  }
+  locks.KeepFirst(held);
+}
+
+void Run(const ast::RebuildTable& rebuild, const DesignCommand& command, CommandContext& context) {
+  const Relation& table = context.GetRelation(command.table);
+  if (table.table == nullptr) RequireUserTable(table);
+  Rights(context.catalog()).RequireOwner(table);
+  // A file's indexes are written with it and never change, so they have nothing to mend.
+  if (!rebuild.index.empty() && GetIndex(table, rebuild.index) != nullptr) {
+    if (!rebuild.compression) return;
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   "DATA_COMPRESSION applies only to a clustered columnstore index");
+  }
+  std::optional<size_t> only;
+  if (rebuild.partition) only = PartitionIndex(*rebuild.partition, table.table->shape);
+  if (rebuild.reorganizes) return Reorganize(table, only, context);
+  ClaimTable(command.table, rebuild.names_index ? "ALTER INDEX" : "ALTER TABLE", context);
+  ast::TableOptions options{.compression = rebuild.compression};
+  if (options.compression && options.compression->partitions.empty() && rebuild.partition) {
+    options.compression->partitions = {{*rebuild.partition, *rebuild.partition}};
+  }
+  Relation after = table;
+  if (options.compression) ApplyOptions(options, after, context);
+  Redesign(table, std::move(after), context,
+           [&](size_t partition) { return only.value_or(partition) == partition; });
+}
+
+// Both halves of a split keep their compression. Two that merge stay archived if both were.
+void MoveArchived(size_t boundary, bool splits, TableDesign& design) {
+  std::vector<uint32_t> archived;
+  for (const uint32_t partition : design.archived) {
+    if (partition < boundary || (splits && partition == boundary)) archived.push_back(partition);
+    if (splits && partition >= boundary) archived.push_back(partition + 1);
+    if (splits || partition <= boundary) continue;
+    if (partition > boundary + 1 || std::ranges::binary_search(design.archived, boundary)) {
+      archived.push_back(partition - 1);
+    }
+  }
+  design.archived = std::move(archived);
+}
+
+void Run(const ast::ChangeBoundary& change, const DesignCommand& command, CommandContext& context) {
+  const Relation& table = ClaimTable(command.table, "ALTER TABLE", context);
+  const TableShape& shape = table.table->shape;
+  TableDesign design = DesignOf(shape);
+  if (design.partition_field == 0) {
+    throw SqlError(SqlState::kWrongObjectType, "table \"{}\" is not partitioned", table.name);
+  }
+  const Field& field = shape.FieldById(design.partition_field);
+  const std::vector<Value> values = EvaluateBoundaries(change.value, change.offset, field, context);
+  if (values.size() != 1) {
+    throw SqlError(SqlState::kSyntaxError, "RANGE takes one value").At(change.offset);
+  }
+  const auto [place, end] = std::ranges::equal_range(
+      design.boundaries, values[0],
+      [&](const Value& a, const Value& b) { return CompareValues(field.type, a, b) < 0; });
+  if (change.splits != (place == end)) {
+    throw SqlError(change.splits ? SqlState::kDuplicateObject : SqlState::kUndefinedObject,
+                   "table \"{}\" {} boundary {}", table.name,
+                   change.splits ? "already has the" : "has no", BoundaryText(shape, values[0]))
+        .At(change.offset);
+  }
+  MoveArchived(place - design.boundaries.begin(), change.splits, design);
+  if (change.splits) {
+    design.boundaries.insert(place, values[0]);
+  } else {
+    design.boundaries.erase(place);
+  }
+  CheckPartitionCount(design);
+  Relation after = table;
+  SetDesign(std::move(design), after);
+  Redesign(table, std::move(after), context);
+}
+
+void Run(const ast::RenameObject& rename, const DesignCommand& command, CommandContext& context) {
+  RenameLeavingViews(command.table, rename.new_name, context);
+}
+
+void Run(const ast::SetIdentityInsert& set, const DesignCommand& command, CommandContext& context) {
+  const Relation& table = context.GetRelation(command.table);
+  RequireUserTable(table);
+  Rights(context.catalog()).RequireOwner(table);
+  if (std::ranges::none_of(table.rules.columns, &ColumnRule::is_identity)) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState, "table \"{}\" has no identity column",
+                   table.name);
+  }
+  Oid& current = context.session.identity_insert;
+  if (!set.on) {
+    if (current == table.oid) current = 0;
+    return;
+  }
+  if (const Relation* other = context.catalog().FindRelation(current); other && other != &table) {
+    throw SqlError(SqlState::kObjectInUse, "IDENTITY_INSERT is already ON for table \"{}\"",
+                   other->name)
+        .Hint("Set it OFF for that table first.");
+  }
+  current = table.oid;
+}
+
+void SetStatistics(const Relation& table, TableDesign design, CommandContext& context) {
+  Relation after = table;
+  SetDesign(std::move(design), after);
+  context.session.transaction.Add(
+      change::AlterRelation{context.session.database, std::move(after)});
+}
+
+void RequireStatistics(const Relation& table, const std::string& name) {
+  const auto& all = DesignOf(table.table->shape).statistics;
+  if (std::ranges::count(all, name, &NamedStatistics::name) > 0) return;
+  throw SqlError(SqlState::kUndefinedObject, R"(statistics "{}" of table "{}" do not exist)", name,
+                 table.name);
+}
+
+void Run(const ast::CreateStatistics& create, const DesignCommand& command,
+         CommandContext& context) {
+  const Relation& table = ClaimTable(command.table, "CREATE STATISTICS", context);
+  TableDesign design = DesignOf(table.table->shape);
+  AddStatistics(create.definition, table.table->shape, design);
+  SetStatistics(table, std::move(design), context);
+}
+
+// Statistics come with each write. Asking for them spares the next query the gathering.
+void Run(const ast::UpdateStatistics& update, const DesignCommand& command,
+         CommandContext& context) {
+  const Relation& table = context.GetRelation(command.table);
+  if (table.table == nullptr) RequireUserTable(table);
+  Rights(context.catalog()).RequireOwner(table);
+  for (const std::string& name : update.names) {
+    const bool is_index = name == ClusteredIndexName(table.table->shape) ||
+                          std::ranges::count(table.rules.indexes, name, &TableIndex::name) > 0;
+    if (!is_index) RequireStatistics(table, name);
+  }
+  context.session.cluster.storage.Statistics(table.table);
+}
+
+void Run(const ast::DropStatistics& drop, const DesignCommand& command, CommandContext& context) {
+  const Relation& table = ClaimTable(command.table, "DROP STATISTICS", context);
+  if (!command.if_exists) RequireStatistics(table, drop.name);
+  TableDesign design = DesignOf(table.table->shape);
+  std::erase_if(design.statistics, [&](const auto& each) { return each.name == drop.name; });
+  SetStatistics(table, std::move(design), context);
+}
+
+std::string_view TagOf(const DesignCommand& command) {
+  // In the order of DesignCommand::node.
+  constexpr std::string_view kTags[] = {
+      "ALTER TABLE",       "CREATE INDEX",      "DROP INDEX",     "ALTER TABLE",
+      "ALTER TABLE",       "ALTER TABLE",       "RENAME OBJECT",  "SET",
+      "CREATE STATISTICS", "UPDATE STATISTICS", "DROP STATISTICS"};
+  static_assert(std::size(kTags) == std::variant_size_v<decltype(command.node)>);
+  const auto* rebuild = std::get_if<ast::RebuildTable>(&command.node);
+  return rebuild != nullptr && rebuild->names_index ? "ALTER INDEX" : kTags[command.node.index()];
+}
+
+}  // namespace
+
+CommandPtr Start(const ast::DesignStatement& statement, CommandContext& context) {
+  const DesignCommand& command = *statement.command;
+  if (command.if_exists && context.catalog().FindRelation(NameOf(command.table)) == nullptr) {
+    context.session.Notice({SqlState::kSuccessfulCompletion,
+                            "relation \"{}\" does not exist, skipping", command.table.name});
+  } else {
+    std::visit([&](const auto& node) { Run(node, command, context); }, command.node);
+  }
+  return Done(std::string(TagOf(command)));
 }
 
 }  // namespace threescore::commands

@@ -165,6 +165,7 @@ CommandPtr Start(const ast::Discard& discard, CommandContext& context) {
   session.transaction.locks().ReleaseAllLasting();
   Start(ast::Deallocate{}, context);
   session.settings.Set("session_authorization", std::nullopt, /*local=*/false);
+  session.identity_insert = 0;
   session.settings.ResetAll();
   session.Commit();
   return Done("DISCARD ALL");

@@ -82,7 +82,7 @@ class Attempt {
                                     std::min(cluster.buffer_bytes, kMinChannelBytes));
       remote_ = std::make_unique<RemoteWork>(
           *cluster.dispatcher, MessageKind::kStartQuery, team,
-          DescribeQuery(query, statement.environment),
+          DescribeQuery(query, statement.environment), statement.environment.session,
           [this](const SqlError& error) { part_.runner().Fail(error); });
     }
     if (nodes_ && statement.on_run) {

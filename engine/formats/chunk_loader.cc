@@ -38,7 +38,7 @@ class LocalChunkLoader final : public ChunkLoader {
       jobs_.Submit(Enqueue(std::move(chunk)));
     }
     while (!queue_.empty() && (queued_bytes_ > queue_limit_bytes_ || queue_.front().done ||
-                               plan_.rules.is_volatile())) {
+                               plan_.rules.depends_on_order())) {
       ConsumeOldest();
     }
   }

@@ -3,11 +3,17 @@
 #include <algorithm>
 
 #include "engine/expression/evaluator.h"
+#include "engine/functions/identity_source.h"
 
 namespace threescore {
 
-bool RowRules::is_volatile() const {
-  return std::ranges::any_of(computed, [](const auto& each) { return IsVolatile(*each.value); });
+bool RowRules::depends_on_order() const {
+  const auto is_ordered = [](const Expr& part) {
+    return part.function != nullptr && part.function->volatility == Volatility::kVolatile &&
+           part.function != &UnorderedNextValue();
+  };
+  return std::ranges::any_of(computed,
+                             [&](const auto& each) { return AnyOf(*each.value, is_ordered); });
 }
 
 bool RowRules::needs_session() const {

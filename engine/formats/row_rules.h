@@ -20,7 +20,7 @@ struct RowRules {
 
   bool empty() const { return computed.empty() && check == nullptr; }
   // Whether it matters in which order rows are completed, as it does for nextval().
-  bool is_volatile() const;
+  bool depends_on_order() const;
   bool needs_session() const;
   // Fills the computed fields, and throws if a row fails the check.
   void Apply(const TableShape& shape, size_t rows, std::vector<Vector>& fields) const;

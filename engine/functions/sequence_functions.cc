@@ -1,4 +1,6 @@
 // nextval() and its like.
+#include "engine/functions/identity_source.h"
+#include "engine/functions/registry.h"
 #include "engine/functions/rowwise.h"
 #include "engine/functions/session_services.h"
 
@@ -28,6 +30,15 @@ Vector NextValues(const Call& call) {
   return FinishIntegers(call, values);
 }
 
+Vector UnorderedNextValues(const Call& call) {
+  IdentitySource* source = call.environment.identities;
+  if (source == nullptr || call.rows == 0) return NextValues(call);
+  Vector values = Vector::Allocate(Layout::kInt64, call.rows);
+  source->Draw(call.arguments[0].ValueAt(TypeId::kOid, 0).integer(),
+               {values.mutable_values<int64_t>(), call.rows});
+  return FinishIntegers(call, values);
+}
+
 int64_t CurrentValue(const Call& call, int64_t sequence) {
   return SessionOf(call).CurrentValue(sequence);
 }
@@ -50,12 +61,18 @@ std::optional<std::string> SerialSequence(const Call& call, std::string_view tab
 
 }  // namespace
 
+const ScalarFunction& UnorderedNextValue() {
+  static const ScalarFunction& function = *FunctionRegistry::Get().Scalars("next_identity").front();
+  return function;
+}
+
 void RegisterSequenceFunctions(FunctionRegistry& registry) {
   using enum TypeId;
   constexpr int kActs = kVolatile | kNeedsSession;
   AddScalars(registry,
              {
                  {"nextval", {kRegclass}, kInt8, NextValues, kActs},
+                 {"next_identity", {kOid}, kInt8, UnorderedNextValues, kVolatile | kInternal},
                  {"currval", {kRegclass}, kInt8, Rowwise<CurrentValue>, kActs},
                  {"lastval", {}, kInt8, Rowwise<LastValue>, kActs},
                  {"setval", {kRegclass, kInt8}, kInt8, Rowwise<SetValue>, kActs},

@@ -22,11 +22,13 @@ enum class MessageKind : uint8_t {
   kStartLoad,   // WorkTeam, then the load.
   kEnd,         // The node stops and forgets the work. The body says whether to send kEnded.
   kForget,      // The names of removed files. Of no work.
+  kLease,       // The number of a kAskLease, then the first value and the step.
   kReport,      // WorkTeam, then the ids of works whose counts to send as kEnded.
   // To the control node.
   kFailed,    // An error.
   kLinkLost,  // The work cannot reach one of its nodes.
   kEnded,     // What the work counted.
+  kAskLease,  // A number, a sequence, and how many of its values.
   // Between any two, each starting with its channel.
   kRows,            // If it is the last, how many were sent in all, else 0. Then a batch.
   kCompressedRows,  // The same, with the batch as a zstd frame.
@@ -75,7 +77,8 @@ struct SentError {
   ErrorSubject subject;
 
   static auto Fields(auto& self) {
-    return std::tie(self.state, self.message, self.detail, self.hint, self.context, self.offset, self.subject);
+    return std::tie(self.state, self.message, self.detail, self.hint, self.context, self.offset,
+                    self.subject);
   }
 };
 

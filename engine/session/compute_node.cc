@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/execution/profile/run_history.h"
+#include "engine/execution/remote/identity_leases.h"
 #include "engine/execution/remote/remote_load.h"
 #include "engine/execution/remote/remote_query.h"
 #include "engine/movement/message.h"
@@ -20,6 +21,7 @@ struct Assignment {
   std::vector<std::pair<NodeKey, OpenMessage>> early;
   std::optional<Transport> transport;
   Cancellation cancellation;
+  std::optional<IdentityLessee> identities;  // Set along with `transport`.
 
   // Requires that it is cancelled and its transport shut. May be repeated.
   void Conclude() {
@@ -49,6 +51,7 @@ struct ComputeNode::State {
     std::shared_ptr<Assignment>& slot = assignments[id];
     if (slot == nullptr) slot = std::make_shared<Assignment>();
     Transport& transport = slot->transport.emplace(network, id, message.body.Read<WorkTeam>(), key);
+    slot->identities.emplace(network, id, slot->cancellation);
     for (auto& [from, early] : std::exchange(slot->early, {}))
       transport.Deliver(from, std::move(early));
     if (std::ranges::any_of(lost_peers, [&](NodeKey peer) { return transport.Involves(peer); })) {
@@ -60,8 +63,11 @@ struct ComputeNode::State {
 
   void Run(Assignment& assignment, OpenMessage& message) {
     const WorkContext context{
-        cluster, *assignment.transport, assignment.cancellation,
+        cluster,
+        *assignment.transport,
+        assignment.cancellation,
         [this, id = message.work](const SqlError& error) { Fail(id, error); },
+        *assignment.identities,
         [this, id = message.work](auto profile) { history.Add(id, std::move(profile)); }};
     const std::scoped_lock lock(assignment.mutex);
     if (assignment.cancellation.cancelled()) return;
@@ -121,7 +127,12 @@ struct ComputeNode::State {
       if (slot == nullptr) slot = std::make_shared<Assignment>();
       slot->early.emplace_back(from, std::move(message));
     } else if (const auto found = assignments.find(id); found != assignments.end()) {
-      if (found->second->transport) found->second->transport->Deliver(from, std::move(message));
+      Assignment& assignment = *found->second;
+      if (!assignment.transport) return;
+      if (message.kind == MessageKind::kLease) {
+        return assignment.identities->Deliver(std::move(message));
+      }
+      assignment.transport->Deliver(from, std::move(message));
     }
   }
 

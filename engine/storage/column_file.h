@@ -33,6 +33,8 @@ class ColumnFile {
 
   // In the order of the rows, so by distribution.
   virtual std::span<const Zone> zones() const = 0;
+  // False for a column that was added after the file was written.
+  virtual bool Holds(const Field& field) const = 0;
   virtual const ZoneMap& zone_map(const Field& field) const = 0;
 
   // A whole block of one column, from the cache or else decoded into it: narrow with exact bounds,

@@ -6,21 +6,21 @@
 #include "engine/storage/file_builder.h"
 #include "engine/storage/file_store.h"
 #include "engine/storage/new_file.h"
+#include "engine/storage/partitioning.h"
 
 namespace threescore {
 namespace {
 
 // Calls visit(Batch) with the live rows, in order, at most kBatchRows at a time.
 template <typename Visit>
-void ReadLiveRows(const TableVersion& table, const DataFile& file, const ColumnFile& open,
+void ReadLiveRows(const ColumnFile& open, const RowSet* deleted, std::span<const Field> fields,
                   const Visit& visit) {
-  const RowSet* deleted = table.DeletedIn(file);
   uint32_t first = 0;
   const std::span<const Zone> zones = open.zones();
   for (uint32_t block = 0; block <= zones.back().block; ++block) {
     std::vector<Vector> columns;
-    columns.reserve(table.shape.fields.size());
-    for (const Field& field : table.shape.fields) columns.push_back(open.Read(block, field));
+    columns.reserve(fields.size());
+    for (const Field& field : fields) columns.push_back(open.Read(block, field));
     const Zone& last = std::ranges::upper_bound(zones, block, {}, &Zone::block)[-1];
     const Batch all(last.offset + last.rows, std::move(columns));
     for (size_t offset = 0; offset < all.rows(); offset += kBatchRows) {
@@ -57,12 +57,13 @@ std::vector<StagedRows> StageLiveRows(const TableVersion& table, const FileList&
     waiting_rows = 0;
   };
   for (const auto& file : files) {
-    ReadLiveRows(table, *file, *storage.Open(*file), [&](Batch batch) {
-      cancellation.Check();
-      if (waiting_rows + batch.rows() > kBatchRows) stage();
-      waiting_rows += batch.rows();
-      waiting.push_back(std::move(batch));
-    });
+    ReadLiveRows(*storage.Open(*file), table.DeletedIn(*file), table.shape.fields,
+                 [&](Batch batch) {
+                   cancellation.Check();
+                   if (waiting_rows + batch.rows() > kBatchRows) stage();
+                   waiting_rows += batch.rows();
+                   waiting.push_back(std::move(batch));
+                 });
   }
   stage();
   return staged;
@@ -90,6 +91,22 @@ std::vector<uint32_t> CountLiveRows(const TableVersion& table, const FileList& f
 }
 
 }  // namespace
+
+KeyRange FindKeyRange(const ColumnFile& file, const RowSet* deleted, const Field& field) {
+  KeyRange range;
+  // The zone maps of integers are exact.
+  if (deleted == nullptr && field.type.representation() == Representation::kInteger &&
+      OrdersAsHeld(field.type)) {
+    const ZoneMap& map = file.zone_map(field);
+    Widen(range, field.type, map.min);
+    Widen(range, field.type, map.max);
+    range.has_nulls = std::ranges::max(map.null_counts) > 0;
+    return range;
+  }
+  ReadLiveRows(file, deleted, {&field, 1},
+               [&](const Batch& batch) { Widen(range, field.type, batch.column(0)); });
+  return range;
+}
 
 MergedFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
                       FileStore& store, size_t inline_bytes, MemoryAccount& memory,

@@ -10,6 +10,9 @@ namespace threescore {
 
 class FileStore;
 
+// Of the live rows of one file, as a merge would find it. `deleted` may be null.
+KeyRange FindKeyRange(const ColumnFile& file, const RowSet* deleted, const Field& field);
+
 // What Storage::Merge does.
 MergedFile MergeFiles(const TableVersion& table, const FileList& files, Storage& storage,
                       FileStore& store, size_t inline_bytes, MemoryAccount& memory,

@@ -37,6 +37,7 @@ class FileReader final : public ColumnFile {
              std::weak_ptr<Cache::Slot> slot);
 
   std::span<const Zone> zones() const override { return zones_; }
+  bool Holds(const Field& field) const override { return FindColumn(field) != nullptr; }
   const ZoneMap& zone_map(const Field& field) const override;
   Vector Read(size_t block, const Field& field) const override;
   std::shared_ptr<const KeyIndex> StoredIndex(const KeyColumns& key) const override;

@@ -98,27 +98,26 @@ Value ParseCatalogType(const Type& type, std::string_view text, const FormatSett
 
 void AppendCatalogType(const Type& type, const Value& value, const FormatSettings& settings,
                        std::string& out) {
-  const auto end = std::back_inserter(out);
   if (type.id == kArray) {
     for (const char* separator = ""; const Value& item : value.items()) {
-      fmt::format_to(end, "{}{}", std::exchange(separator, " "), item.integer());
+      out += fmt::format("{}{}", std::exchange(separator, " "), item.integer());
     }
     return;
   }
   const int64_t held = value.integer();
   const auto flipped = static_cast<uint64_t>(FlipSign(held));
   if (type.id == kTid) {
-    fmt::format_to(end, "({},{})", held >> 16, held & 0xffff);
+    out += fmt::format("({},{})", held >> 16, held & 0xffff);
   } else if (type.id == kPgLsn) {
-    fmt::format_to(end, "{:X}/{:X}", flipped >> 32, static_cast<uint32_t>(flipped));
+    out += fmt::format("{:X}/{:X}", flipped >> 32, static_cast<uint32_t>(flipped));
   } else if (type.id == kXid8) {
-    fmt::format_to(end, "{}", flipped);
+    out += fmt::format("{}", flipped);
   } else if (IsOidAlias(type.id) && held == 0) {
     out += NoObject(type.id);
   } else if (IsOidAlias(type.id) && settings.names != nullptr) {
     out += settings.names->NameOf(type.id, held);
   } else {
-    fmt::format_to(end, "{}", held);
+    out += fmt::format("{}", held);
   }
 }
 

@@ -51,7 +51,13 @@ class Engine(Protocol):
 
 class Threescore:
     def __init__(
-        self, data: Path, log: Path, threads: int, nodes: int, program: Path = PROGRAM
+        self,
+        data: Path,
+        log: Path,
+        threads: int,
+        nodes: int,
+        program: Path = PROGRAM,
+        sample: bool = False,
     ) -> None:
         """The nodes share `threads` between them."""
         self._data = data
@@ -62,7 +68,7 @@ class Threescore:
             "nodes": nodes,
             "threads": max(1, threads // nodes),
         }
-        command = [str(program), "serve"]
+        command = [str(program), "serve", *(["--sample"] if sample else [])]
         with log.open("w") as output:
             self._server = subprocess.Popen(
                 [*command, *(f"--{name}={value}" for name, value in flags.items())],

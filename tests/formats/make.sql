@@ -69,6 +69,14 @@ INSERT INTO shop.visit VALUES (7, 'c1', 1), (8, 'c2', 2);
 COMMENT ON CONSTRAINT known ON shop.visit IS 'a constraint';
 COMMENT ON INDEX shop.once IS 'an index';
 
+-- A table's design.
+CREATE TABLE shop.ledger (id int IDENTITY (10, 5), day date, note text)
+  WITH (DISTRIBUTION = HASH (id), CLUSTERED COLUMNSTORE INDEX ORDER (note),
+        PARTITION (day RANGE RIGHT FOR VALUES ('2031-02-01', '2031-03-01')),
+        DATA_COMPRESSION = COLUMNSTORE_ARCHIVE ON PARTITIONS (1));
+CREATE STATISTICS by_day ON shop.ledger (day, note);
+INSERT INTO shop.ledger VALUES ('2031-01-05', 'b'), ('2031-02-05', 'a'), ('2031-02-20', 'c');
+
 CREATE DATABASE other;
 COMMENT ON DATABASE other IS 'a database';
 \connect other

@@ -35,9 +35,13 @@ DELETE FROM shop.region WHERE id = 3;
 DELETE FROM shop.customer WHERE id = 7;
 INSERT INTO shop.stock (size) VALUES ('medium');
 REFRESH MATERIALIZED VIEW shop.total;
+ALTER TABLE shop.ledger SPLIT RANGE ('2031-02-10');
+INSERT INTO shop.ledger VALUES ('2031-03-05', 'd');
 VACUUM;
 
 TABLE shop.visit;
+SELECT * FROM shop.ledger WHERE day > '2031-02-10' ORDER BY id;
+SELECT reloptions FROM pg_class WHERE relname = 'ledger';
 SELECT * FROM shop.total ORDER BY size;
 SELECT * FROM shop.report ORDER BY id;
 SELECT * FROM every_type WHERE n < 0 ORDER BY n LIMIT 2;

@@ -56,7 +56,7 @@ RemoteCounts FetchCounts(Dispatcher& dispatcher, const std::vector<const RunHand
   ByteWriter question;
   question.Write(works);
   RemoteWork asking(dispatcher, MessageKind::kReport, {{nodes.begin(), nodes.end()}},
-                    question.bytes(), nullptr);
+                    question.bytes(), nullptr, nullptr);
   for (const std::string& report : asking.AwaitEnd()) {
     ByteReader reader(report);
     const auto node = reader.Read<NodeKey>();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/execution/remote/identity_leases.h"
 #include "engine/storage/new_file.h"
 
 namespace threescore {
@@ -53,8 +54,9 @@ void Dispatcher::NoteRemoval(const std::string& file) {
 }
 
 RemoteWork::RemoteWork(Dispatcher& dispatcher, MessageKind start, const WorkTeam& team,
-                       std::string_view body, std::function<void(const SqlError&)> on_failure)
-    : dispatcher_(dispatcher), on_failure_(std::move(on_failure)) {
+                       std::string_view body, SessionServices* session,
+                       std::function<void(const SqlError&)> on_failure)
+    : dispatcher_(dispatcher), session_(session), on_failure_(std::move(on_failure)) {
   Network& network = dispatcher.pool_.network();
   const std::scoped_lock lock(dispatcher.mutex_);
   id_ = ++dispatcher.last_work_;
@@ -80,8 +82,11 @@ RemoteWork::~RemoteWork() {
 
 void RemoteWork::Detach() {
   transport_->Shut();
+  std::unique_ptr<IdentityLessor> lessor;  // Its thread may want the lock, so it ends after that.
   const std::scoped_lock lock(dispatcher_.mutex_);
   on_failure_ = nullptr;
+  session_ = nullptr;
+  lessor = std::move(lessor_);
 }
 
 void RemoteWork::SendEnd(bool with_reports) {
@@ -105,6 +110,8 @@ void RemoteWork::Deliver(NodeKey from, OpenMessage message) {
     Fail(message.body.Read<SentError>().ToError());
   } else if (message.kind == MessageKind::kLinkLost) {
     FailAsLost();
+  } else if (message.kind == MessageKind::kAskLease) {
+    Lease(from, std::move(message));
   } else if (message.kind == MessageKind::kEnded) {
     running_.erase(from);
     if (running_.empty()) node_ended_.notify_all();
@@ -112,6 +119,18 @@ void RemoteWork::Deliver(NodeKey from, OpenMessage message) {
   } else {
     transport_->Deliver(from, std::move(message));
   }
+}
+
+void RemoteWork::Lease(NodeKey from, OpenMessage message) {
+  if (session_ == nullptr) return;
+  if (lessor_ == nullptr) {
+    lessor_ = std::make_unique<IdentityLessor>(dispatcher_.pool_.network(), *session_,
+                                               [this](const SqlError& error) {
+                                                 const std::scoped_lock lock(dispatcher_.mutex_);
+                                                 Fail(error);
+                                               });
+  }
+  lessor_->Deliver(from, std::move(message));
 }
 
 void RemoteWork::Lose(NodeKey node) {

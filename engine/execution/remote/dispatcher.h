@@ -19,7 +19,9 @@
 
 namespace threescore {
 
+class IdentityLessor;
 class RemoteWork;
+class SessionServices;
 
 // Passes the compute nodes' messages to their works, and tells the nodes of removed files. Thread
 // safe. It must outlive its works.
@@ -53,8 +55,9 @@ class Dispatcher final : private MessageHandler {
 class RemoteWork {
  public:
   // `on_failure` gets the first error, from any thread. It must be quick, and call nothing here.
+  // `session`, which may be null, gives the nodes their identity values.
   RemoteWork(Dispatcher& dispatcher, MessageKind start, const WorkTeam& team, std::string_view body,
-             std::function<void(const SqlError&)> on_failure);
+             SessionServices* session, std::function<void(const SqlError&)> on_failure);
   ~RemoteWork();
 
   WorkId id() const { return id_; }
@@ -75,6 +78,7 @@ class RemoteWork {
 
   void SendEnd(bool with_reports);
   void Deliver(NodeKey from, OpenMessage message);
+  void Lease(NodeKey from, OpenMessage message);
   void Lose(NodeKey node);
   void FailAsLost();
   void Fail(const SqlError& error);
@@ -84,6 +88,8 @@ class RemoteWork {
   std::optional<Transport> transport_;
   std::atomic<bool> lost_ = false;
   // Guarded by the dispatcher's mutex.
+  SessionServices* session_;                // Null once it is detached.
+  std::unique_ptr<IdentityLessor> lessor_;  // Made when it is first needed.
   std::function<void(const SqlError&)> on_failure_;
   std::set<NodeKey> running_;
   bool ended_ = false;

@@ -19,6 +19,7 @@ struct WorkContext {
   Transport& transport;
   const Cancellation& cancellation;
   std::function<void(const SqlError&)> fail;
+  IdentitySource& identities;
   std::function<void(std::shared_ptr<const RunProfile>)> keep_profile;
 };
 

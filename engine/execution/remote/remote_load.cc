@@ -125,6 +125,7 @@ class LoadWork final : public NodeWork {
     MemoryReservation unread(cluster.memory);
     unread.Resize(context_.transport.channel_bytes());
     plan_.rules.environment.cancellation = &context_.cancellation;
+    plan_.rules.environment.identities = &context_.identities;
     const auto loader = MakeChunkLoader(
         {cluster.storage, cluster.pool, cluster.memory, context_.cancellation}, plan_);
     while (const auto row = channels_.Receive(context_.transport, kChunks, kControlNode)) {
@@ -183,7 +184,8 @@ class PoolLoader final : public ChunkLoader {
     Run(PoolLoader& loader, NodeKey node)
         : channels(loader.context_.cancellation),
           work(loader.dispatcher_, MessageKind::kStartLoad, {{node}, loader.run_bytes_},
-               loader.description_, [this](const SqlError& error) { channels.Fail(error); }) {}
+               loader.description_, loader.plan_.rules.environment.session,
+               [this](const SqlError& error) { channels.Fail(error); }) {}
     // Its files must not appear after the store is searched for strays.
     ~Run() { work.AwaitEnd(); }
 

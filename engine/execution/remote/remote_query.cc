@@ -21,6 +21,7 @@ class QueryWork final : public NodeWork {
         part_(query_, PlanSteps(query_), context.cluster, {environment_, context.cancellation},
               context.fail) {
     environment_.cancellation = &context.cancellation;
+    environment_.identities = &context.identities;
     context.keep_profile(part_.profile());
     part_.Start(&context.transport);
   }

@@ -104,14 +104,17 @@ class ScanSource final : public Source {
     ZonePruner pruner(scan, context);
     const KeySearch search(scan, context);
     size_t rows = 0;
-    int64_t first_row_id = 0;
+    int64_t next_row_id = 0;
     const bool reads_row_ids = std::ranges::count(scan.fields, kRowIdField) > 0;
-    for (const auto& data_file : scan.table->files) {
+    const std::vector<uint8_t> wanted = pruner.FilesToRead();
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      const auto& data_file = scan.table->files[i];
+      const int64_t first_row_id = std::exchange(next_row_id, next_row_id + data_file->rows);
+      if (wanted[i] == 0) continue;
       context.runner.CheckRunning();
       OpenFile& file =
           files_.emplace_back(OpenFile{context.cluster.storage.Open(*data_file),
                                        scan.table->DeletedIn(*data_file), first_row_id});
-      first_row_id += static_cast<int64_t>(data_file->rows);
       file.candidates = search.RowsIn(*file.columns, data_file->rows, file.deleted);
       if (file.candidates && file.candidates->empty()) continue;
       if (reads_row_ids || file.deleted != nullptr || file.candidates) {
@@ -192,7 +195,7 @@ class ScanSource final : public Source {
   }
 
   void AddRange(const Range& range) {
-    if (division == Division::kAny && !ranges_.empty() && ranges_.back().SameBlock(range)) {
+    if (!ranges_.empty() && ranges_.back().SameBlock(range) && SameMorsel(ranges_.back(), range)) {
       Zone& last = ranges_.back().zone;
       if (last.offset + last.rows == range.zone.offset &&
           last.rows + range.zone.rows <= kBatchRows) {

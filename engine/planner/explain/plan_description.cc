@@ -4,14 +4,29 @@
 #include <unordered_map>
 
 #include "engine/functions/registry.h"
+#include "engine/plan/bounds_filter.h"
 #include "engine/planner/draft/steps.h"
 #include "engine/planner/explain/expr_text.h"
+#include "engine/storage/partitioning.h"
 
 namespace threescore {
 namespace {
 
+// Join filters may rule out more, once the query runs.
+std::string PartitionsRead(const Scan& scan) {
+  const TableShape& shape = scan.table->shape;
+  if (DesignOf(shape).partition_field == 0) return "";
+  const std::vector<uint8_t> wanted = FilesThatMayMatch(scan, {}, {});
+  std::vector<bool> is_read(DesignOf(shape).partitions());
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i] != 0) is_read[PartitionOf(shape, *scan.table->files[i])] = true;
+  }
+  return fmt::format("{} of {}", std::ranges::count(is_read, true), is_read.size());
+}
+
 // In the order of Placement::Kind, of JoinKind and of MoveKind.
-constexpr std::string_view kPlacementNames[] = {"control node", "replicated", "hashed", "arbitrary"};
+constexpr std::string_view kPlacementNames[] = {"control node", "replicated", "hashed",
+                                                "arbitrary"};
 constexpr std::string_view kJoinNames[] = {"Inner", "Left",      "Right",     "Full", "Semi",
                                            "Anti",  "RightSemi", "RightAnti", "Mark", "Single"};
 constexpr std::string_view kMoveNames[] = {"ShuffleMove", "BroadcastMove", "TrimMove",
@@ -31,7 +46,8 @@ StepDescription Step(std::string type, std::vector<Detail> details = {}) {
   return {.type = std::move(type), .details = std::move(details)};
 }
 
-StepDescription StepOn(std::string type, std::string_view label, std::string subject, std::vector<Detail> details = {}) {
+StepDescription StepOn(std::string type, std::string_view label, std::string subject,
+                       std::vector<Detail> details = {}) {
   StepDescription step = Step(std::move(type), std::move(details));
   step.subject = std::move(subject);
   step.subject_label = label;
@@ -67,9 +83,15 @@ class StepText {
         AddItem(index, shape.FieldById(id).name);
       }
     }
-    return StepOn("Scan", kRelationLabel, scan.table->shape.name, {{"index", index}, {"filter", Text(scan.filter)}, {"join_filters", filters}});
+    return StepOn("Scan", kRelationLabel, scan.table->shape.name,
+                  {{"partitions", PartitionsRead(scan)},
+                   {"index", index},
+                   {"filter", Text(scan.filter)},
+                   {"join_filters", filters}});
   }
-  StepDescription operator()(const SystemScan& scan) const { return StepOn("SystemScan", kRelationLabel, scan.name); }
+  StepDescription operator()(const SystemScan& scan) const {
+    return StepOn("SystemScan", kRelationLabel, scan.name);
+  }
   StepDescription operator()(const Values& values) const {
     return Step("Values", {Count("count", values.rows.size())});
   }
@@ -91,7 +113,9 @@ class StepText {
     }
     return StepOn("Generate", "Function Call", calls);
   }
-  StepDescription operator()(const Filter& filter) const { return StepOn("Filter", "Filter", Text(filter.predicate)); }
+  StepDescription operator()(const Filter& filter) const {
+    return StepOn("Filter", "Filter", Text(filter.predicate));
+  }
   StepDescription operator()(const Barrier&) const { return Step("Barrier"); }
   StepDescription operator()(const Project& project) const {
     std::string columns;
@@ -112,7 +136,11 @@ class StepText {
     for (const JoinBound& bound : join.bounds) {
       if (searched != Text(bound.right)) AddItem(searched, Text(bound.right));
     }
-    return Step(fmt::format("{}Join", kJoinNames[static_cast<size_t>(join.kind)]), {{"on", keys}, {"search", searched}, {"condition", Text(join.condition)}, {"test", Text(join.test)}});
+    return Step(fmt::format("{}Join", kJoinNames[static_cast<size_t>(join.kind)]),
+                {{"on", keys},
+                 {"search", searched},
+                 {"condition", Text(join.condition)},
+                 {"test", Text(join.test)}});
   }
   StepDescription operator()(const Aggregate& aggregate) const {
     std::string calls;
@@ -123,30 +151,44 @@ class StepText {
                                  (call.arguments.empty() ? "*" : exprs_.Names(call.arguments)) +
                                  order));
     }
-    return Step(aggregate.partial ? "PartialAggregate" : "Aggregate", {{"by", exprs_.Names(aggregate.keys)}, {"calls", calls}});
+    return Step(aggregate.partial ? "PartialAggregate" : "Aggregate",
+                {{"by", exprs_.Names(aggregate.keys)}, {"calls", calls}});
   }
   StepDescription operator()(const Window& window) const {
     std::string calls;
     for (const WindowCall& call : window.calls)
       AddItem(calls, CallText(call, exprs_.Names(call.arguments)));
-    return Step("Window", {{"by", exprs_.Names(window.keys)}, {"order", Order(window.order)}, {"calls", calls}});
+    return Step(
+        "Window",
+        {{"by", exprs_.Names(window.keys)}, {"order", Order(window.order)}, {"calls", calls}});
   }
   StepDescription operator()(const RankFilter& filter) const {
-    return Step("RankFilter", {{"by", exprs_.Names(filter.keys)}, {"order", Order({filter.order})}, Count("first", filter.count)});
+    return Step("RankFilter", {{"by", exprs_.Names(filter.keys)},
+                               {"order", Order({filter.order})},
+                               Count("first", filter.count)});
   }
   StepDescription operator()(const Sort& sort) const {
     return Step("Sort", {{"by", Order(sort.keys)}, Count("first", sort.limit)});
   }
-  StepDescription operator()(const Limit& limit) const { return Step("Limit", {Bound("count", limit.count), Bound("offset", limit.offset)}); }
+  StepDescription operator()(const Limit& limit) const {
+    return Step("Limit", {Bound("count", limit.count), Bound("offset", limit.offset)});
+  }
   StepDescription operator()(const GroupLimit& limit) const {
-    return Step("GroupLimit", {{"by", exprs_.Names(limit.keys)}, {"order", Order(limit.order)}, Bound("count", limit.count), Bound("offset", limit.offset)});
+    return Step("GroupLimit", {{"by", exprs_.Names(limit.keys)},
+                               {"order", Order(limit.order)},
+                               Bound("count", limit.count),
+                               Bound("offset", limit.offset)});
   }
   StepDescription operator()(const Append&) const { return Step("Append"); }
   StepDescription operator()(const Move& move) const {
-    return Step(std::string(kMoveNames[static_cast<size_t>(move.kind)]), {{"on", exprs_.Names(move.keys)}, {"merge", Order(move.order)}});
+    return Step(std::string(kMoveNames[static_cast<size_t>(move.kind)]),
+                {{"on", exprs_.Names(move.keys)}, {"merge", Order(move.order)}});
   }
   StepDescription operator()(const Write& write) const {
-    const char* type = !write.deleted ? "Write" : write.inserted ? "Merge" : write.sources.empty() ? "Delete" : "Update";
+    const char* type = !write.deleted          ? "Write"
+                       : write.inserted        ? "Merge"
+                       : write.sources.empty() ? "Delete"
+                                               : "Update";
     return StepOn(type, kRelationLabel, write.table->shape.name);
   }
 
@@ -160,7 +202,9 @@ class StepText {
                        FunctionRegistry::Get().AggregateById(call.function).name, arguments,
                        call.filter ? " FILTER " + exprs_.Name(*call.filter) : "");
   }
-  Detail Bound(std::string_view name, const ExprPtr& expr) const { return {name, Text(expr), /*is_count=*/true}; }
+  Detail Bound(std::string_view name, const ExprPtr& expr) const {
+    return {name, Text(expr), /*is_count=*/true};
+  }
 
   std::string Order(const std::vector<SortKey>& keys) const {
     std::string text;
@@ -188,12 +232,14 @@ int Width(const Plan& plan) {
 
 class Describer {
  public:
-  Describer(const Query& query, std::span<const NodeCounts> counts) : text_(query), counts_(counts) {}
+  Describer(const Query& query, std::span<const NodeCounts> counts)
+      : text_(query), counts_(counts) {}
 
   // Nodes must come in the order of their numbers.
   StepDescription Describe(const Plan& plan) {
     StepDescription step = std::visit(text_, plan.step);
-    if (const size_t number = next_number_++; number < counts_.size()) step.actual = counts_[number];
+    if (const size_t number = next_number_++; number < counts_.size())
+      step.actual = counts_[number];
     for (size_t i = 0; i < plan.inputs.size(); ++i) {
       const StepDescription& input = step.inputs.emplace_back(Describe(*plan.inputs[i]));
       const bool waits = plan.As<Aggregate>() || plan.As<Sort>() || plan.As<GroupLimit>() ||
@@ -209,7 +255,8 @@ class Describer {
     for (const Column& column : plan.output) step.output.push_back(text_.exprs().Name(column.id));
     step.placement = kPlacementNames[static_cast<size_t>(plan.placement.kind)];
     std::string keys;
-    for (const auto& holders : plan.placement.keys) AddItem(keys, text_.exprs().Name(holders.front()));
+    for (const auto& holders : plan.placement.keys)
+      AddItem(keys, text_.exprs().Name(holders.front()));
     if (!keys.empty()) step.placement += " on " + keys;
     return step;
   }

@@ -30,7 +30,9 @@ class CompactionTest : public UpkeepTest, public testing::WithParamInterface<con
 };
 
 INSTANTIATE_TEST_SUITE_P(Distributions, CompactionTest,
-                         testing::Values("ROUND_ROBIN", "HASH(a)", "HASH(b)", "REPLICATE"));
+                         testing::Values("ROUND_ROBIN", "HASH(a)", "HASH(b)", "REPLICATE",
+                                         "HASH(a), CLUSTERED INDEX (b DESC)",
+                                         "ROUND_ROBIN, CLUSTERED COLUMNSTORE INDEX ORDER (b)"));
 
 TEST_P(CompactionTest, SmallWritesMakeNoFileAndSurviveARestart) {
   Sql("INSERT INTO u VALUES (1, 'one'), (2, NULL)");

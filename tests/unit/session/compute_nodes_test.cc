@@ -174,6 +174,26 @@ TEST_F(ComputeNodesTest, OnlyALargeLoadIsSharedBetweenTheNodes) {
   EXPECT_EQ(Sql("SELECT count(DISTINCT a), sum(a) FROM t"), "1000000,500000500000");
 }
 
+TEST_F(ComputeNodesTest, ASharedLoadLeasesIdentitiesAndKeepsPartitionsApart) {
+  Sql("CREATE TABLE u (id int IDENTITY (5, 2), a int) WITH (DISTRIBUTION = HASH (id),"
+      " PARTITION (a RANGE LEFT FOR VALUES (1000, 500000)))");
+  pool_->TakeStarted();
+  EXPECT_EQ(Sql("COPY u (a) FROM STDIN", Lines(1, 1'000'000)), "COPY 1000000");
+  EXPECT_THAT(pool_->TakeStarted(), SizeIs(3));
+  EXPECT_EQ(Sql("SELECT count(*), min(id), max(id) FROM (SELECT id FROM u GROUP BY id) ids"),
+            "1000000,5,2000003");
+  EXPECT_EQ(Sql("CREATE TABLE v (LIKE u) WITH (DISTRIBUTION = HASH (id));"
+                "ALTER TABLE u SWITCH PARTITION 2 TO v; SELECT count(*), min(a), max(a) FROM v"),
+            "499000,1001,500000");
+  Restart();
+  EXPECT_EQ(Sql("INSERT INTO u VALUES (0) RETURNING id"), "2000005");
+}
+
+TEST_F(ComputeNodesTest, ASharedLoadFailsWhenItsIdentitiesRunOut) {
+  Sql("CREATE TABLE u (id smallint IDENTITY, a int)");
+  EXPECT_EQ(Sql("COPY u (a) FROM STDIN", Lines(1, 1'000'000)), "2200H");
+}
+
 TEST_F(ComputeNodesTest, ASharedLoadWaitsForASlowNetwork) {
   pool_->full_answers = 10;
   EXPECT_EQ(Sql("COPY t FROM STDIN", Lines(1, 400'000)), "COPY 400000");

@@ -1,0 +1,66 @@
+#include "engine/commands/view_targets.h"
+
+#include "engine/binder/view_targets.h"
+#include "engine/commands/handlers.h"
+#include "engine/commands/redesign.h"
+
+namespace threescore::commands {
+namespace {
+
+// A column may change its type, as it can in Synapse, but not under what relies on that.
+void RequireUsableTypes(const Relation& before, const Relation& view, const Database& database) {
+  for (size_t i = 0; i < view.columns.size(); ++i) {
+    const Field &old = before.columns[i], &column = view.columns[i];
+    if (old.type == column.type) continue;
+    if (view.table == nullptr && database.ViewsOf(view.oid, column.id).empty()) continue;
+    throw SqlError(SqlState::kInvalidTableDefinition, "column \"{}\" would change from {} to {}",
+                   column.name, old.type.ToString(), column.type.ToString())
+        .Hint("Cast the column to its old type, or drop the views that read it.");
+  }
+}
+
+}  // namespace
+
+void RenameLeavingViews(const ast::QualifiedName& name, const std::string& new_name,
+                        CommandContext& context) {
+  SessionContext& session = context.session;
+  const Relation& table = ClaimTable(name, "RENAME OBJECT", context);
+  RequireUserTable(table);
+  std::vector<Relation> views;
+  if (const std::vector<Oid>* users = context.catalog().database().dependents.Find(table.oid)) {
+    for (const Oid oid : *users) {
+      Relation view = *context.catalog().FindRelation(oid);
+      if (view.definition.empty() || !AwaitName(view, table)) continue;
+      context.LockTable(view, LockMode::kAccessExclusive);
+      views.push_back(std::move(view));
+    }
+  }
+  context.LockName(table.schema, new_name);
+  for (Relation& view : views) {
+    session.transaction.Add(change::AlterRelation{session.database, std::move(view)});
+  }
+  Start(ast::Alter{.name = name, .actions = {{.new_name = new_name}}}, context);
+}
+
+void AdoptWaitingViews(const Relation& table, const CommandContext& context) {
+  if (table.kind != RelationKind::kTable) return;
+  SessionContext& session = context.session;
+  const CatalogView catalog = session.Peek();
+  BindContext binding{catalog, context.environment, context.cancellation()};
+  binding.checks_privileges = false;
+  catalog.database().relations.ForEach([&](const Relation& view) {
+    if (view.definition.empty()) return;
+    std::optional<Relation> retargeted;
+    try {
+      retargeted = Retargeted(view, table, binding);
+      if (retargeted) RequireUsableTypes(view, *retargeted, catalog.database());
+    } catch (const SqlError& error) {
+      throw SqlError(error.state(), R"(view "{}" cannot read the new table "{}": {})", view.name,
+                     table.name, error.message())
+          .Hint("{}", error.hint());
+    }
+    if (retargeted) session.transaction.Add(change::AlterRelation{session.database, *retargeted});
+  });
+}
+
+}  // namespace threescore::commands
