@@ -103,6 +103,7 @@ BoundView BindView(const ast::Query& query, std::string_view statement_text,
                    const BindContext& context) {
   const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
   Binding binding(without_parameters);
+  binding.inlines_calls = false;
   BoundStatement bound = Finish(binding, BindTypedQuery(binding, nullptr, query));
   // It may read the fields of a row type that it does not name.
   std::set<Oid> dependencies(bound.dependencies.begin(), bound.dependencies.end());

@@ -14,8 +14,8 @@ namespace threescore {
 
 struct PrintContext {
   const CatalogView& catalog;
-  std::string time_zone = "UTC";  // In which a timestamptz is shown.
-  bool pretty = false;            // Only the parentheses that a reader needs.
+  FormatSettings format;  // Only its time zone counts, and its `names`, which must be set.
+  bool pretty = false;    // Only the parentheses that a reader needs.
   // Items of a select list or of FROM share a line up to this width. Negative: without limit.
   int wrap_column = 0;
   const Cancellation* cancellation = nullptr;
@@ -44,6 +44,7 @@ std::string ConditionText(std::string_view definition, const PrintContext& conte
 std::string BodyText(const UserObject& function, const PrintContext& context);
 
 // Each as SQL must write it.
+std::string ConstantText(const Type& type, const Value& value, const PrintContext& context);
 std::string QualifiedName(Oid schema, std::string_view name, const Database& database);
 std::string CollationText(const Collation* collation, const CatalogView& catalog);
 

@@ -33,6 +33,7 @@ BoundItem Enter(Scope& scope, PlanPtr plan, ScopeTable table, const ast::FromIte
     ColumnOrigin& origin = table.columns[i].origin;
     if (!table.is_join || table.has_alias || origin.item == nullptr) origin = {&item, i};
   }
+  for (ScopeColumn& column : table.system_columns) column.origin = {&item};
   if (SyntaxNotes* notes = scope.binding.notes) {
     notes->sources[&item] = {table.name, table.columns, table.relation};
   }

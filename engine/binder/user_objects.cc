@@ -80,6 +80,7 @@ void DefineBody(const ast::Query& body, std::string_view statement_text, UserObj
   }
   const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
   Binding binding(without_parameters);
+  binding.inlines_calls = false;
   binding.open_texts.push_back(function.oid);
   CheckFunctionBody(binding, function, body);
   definition.has_string_body = false;

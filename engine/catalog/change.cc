@@ -222,10 +222,13 @@ void Apply(const change::AlterRelation& change, Database& database, FileList&) {
 void Apply(const change::SetComment& change, Database& database, FileList&) {
   const auto& [object, part, text] = change.comment;
   const Relation* relation = database.relations.Find(object);
-  if (part != 0 ? relation == nullptr || std::ranges::count(relation->Parts(), part) == 0
-                : relation == nullptr && object != database.oid &&
-                      database.schemas.Find(object) == nullptr &&
-                      FindObject(database, object) == nullptr) {
+  const UserObject* user = FindObject(database, object);
+  const auto* domain = user != nullptr ? user->As<DomainType>() : nullptr;
+  const bool exists =
+      part == 0 ? relation || user || object == database.oid || database.schemas.Find(object)
+      : domain  ? std::ranges::count(domain->checks, part, &CheckConstraint::oid) > 0
+                : relation && std::ranges::count(relation->Parts(), part) > 0;
+  if (!exists) {
     throw Conflict("dropped what this one comments on");
   }
   if (text.empty()) {

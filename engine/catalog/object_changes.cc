@@ -160,6 +160,10 @@ void ApplyObjectChange(const change::PutObject& change, Database& database) {
 
 void ApplyObjectChange(const change::DropObjects& change, Database& database) {
   for (const Oid oid : change.objects) {
+    const UserObject* object = FindObject(database, oid);
+    if (const auto* domain = object != nullptr ? object->As<DomainType>() : nullptr) {
+      for (const CheckConstraint& check : domain->checks) database.comments.Erase({oid, check.oid});
+    }
     Erase(oid, database);
     database.comments.Erase({oid, 0});
     database.acls.Erase({oid, 0});

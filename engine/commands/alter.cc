@@ -7,6 +7,7 @@
 #include "engine/commands/handlers.h"
 #include "engine/commands/key_editor.h"
 #include "engine/commands/objects.h"
+#include "engine/commands/recorded.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
 #include "engine/commands/user_objects.h"
@@ -66,8 +67,9 @@ void RenameConstraint(Relation table, const Action& action, CommandContext& cont
   TableRules& rules = table.rules;
   const auto is_it = [&](const auto& constraint) { return constraint.name == action.name; };
   if (const auto check = std::ranges::find_if(rules.checks, is_it); check != rules.checks.end()) {
-    TableEditor(table, context)
-        .AddCheck(CheckConstraint{action.new_name, check->condition, check->validated, check->oid});
+    CheckConstraint renamed = *check;
+    renamed.name = action.new_name;
+    TableEditor(table, context).AddCheck(std::move(renamed));
     std::erase_if(rules.checks, is_it);
   } else if (const auto key = std::ranges::find_if(rules.foreign_keys, is_it);
              key != rules.foreign_keys.end()) {
@@ -80,19 +82,40 @@ void RenameConstraint(Relation table, const Action& action, CommandContext& cont
   Replace(std::move(table), context.session);
 }
 
-void AlterIndex(const Relation& index, const Action& action, CommandContext& context) {
+void AlterIndex(const Relation& index, const std::vector<Action>& actions,
+                CommandContext& context) {
+  const Action& action = actions.front();
   const Relation& owner = TableOfIndex(index, context.catalog().database());
   if (action.kind == Action::Kind::kSetSchema) {
     throw SqlError(SqlState::kWrongObjectType, "cannot change schema of index \"{}\"", index.name)
         .Hint("Change the schema of the table instead.");
   }
-  if (action.kind != Action::Kind::kRename) RequireUserTable(index);
+  const bool renames = action.kind == Action::Kind::kRename;
+  if (!renames && !std::ranges::all_of(actions, IsOnlyRecorded)) RequireUserTable(index);
   context.LockTable(owner, LockMode::kAccessExclusive);
   Relation table = owner;
-  KeyEditor(table, context)
-      .RenameIndex(*std::ranges::find(table.rules.indexes, index.oid, &TableIndex::oid),
-                   action.new_name);
+  TableIndex& edited = *std::ranges::find(table.rules.indexes, index.oid, &TableIndex::oid);
+  if (renames) {
+    KeyEditor(table, context).RenameIndex(edited, action.new_name);
+  } else {
+    for (const Action& each : actions) Record(each, edited, context);
+  }
   Replace(std::move(table), context.session);
+}
+
+// A table's sequences become logged or unlogged with it.
+void RecordAll(const Relation& relation, const std::vector<Action>& actions,
+               CommandContext& context) {
+  Relation edited = relation;
+  for (const Action& action : actions) Record(action, edited, context);
+  if (edited.recorded.unlogged != relation.recorded.unlogged) {
+    for (const Relation* owned : SequencesOf(relation, context.catalog())) {
+      Relation sequence = *owned;
+      sequence.recorded.unlogged = edited.recorded.unlogged;
+      Replace(std::move(sequence), context.session);
+    }
+  }
+  Replace(std::move(edited), context.session);
 }
 
 void SetOptions(Relation sequence, const ast::SequenceOptions& options, CommandContext& context) {
@@ -153,9 +176,11 @@ void AlterRelation(const ast::Alter& alter, CommandContext& context) {
   if (alter.kind != ast::ObjectKind::kTable && action.kind != kRenameColumn && !renames_any) {
     RequireKind(relation, RelationKindOf(alter.kind));
   }
-  if (relation.kind == RelationKind::kIndex) return AlterIndex(relation, action, context);
+  if (relation.kind == RelationKind::kIndex) return AlterIndex(relation, alter.actions, context);
   context.LockTable(relation, LockMode::kAccessExclusive);
   if (action.kind == kRename) return Rename(relation, action.new_name, context);
+  if (std::ranges::all_of(alter.actions, IsOnlyRecorded))
+    return RecordAll(relation, alter.actions, context);
   if (action.kind == kSetSchema) return SetSchema(relation, action.new_name, context);
   if (action.kind == kSetOptions) return SetOptions(relation, action.column.identity, context);
   if (action.kind == kRenameConstraint) return RenameConstraint(relation, action, context);

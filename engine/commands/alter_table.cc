@@ -6,6 +6,7 @@
 #include "engine/commands/drop_set.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/key_editor.h"
+#include "engine/commands/recorded.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
@@ -30,6 +31,7 @@ int PassOf(const Action& action) {
   }
   if (action.kind == kSetIdentity || action.kind == kValidate || action.kind == kAlterConstraint)
     return kLastPass;
+  if (IsOnlyRecorded(action)) return kLastPass;
   if (action.kind == kAddKey && action.column.keys.empty()) return 5;
   if (action.kind == kAddIdentity) return 4;
   return action.kind == kSetType ? 1 : action.kind == kAddColumn ? 2 : 3;
@@ -72,6 +74,7 @@ class Alteration {
         {kSetIdentity, &Alteration::SetIdentity},
         {kDropIdentity, &Alteration::DropIdentity},
         {kDropExpression, &Alteration::DropExpression}};
+    if (IsOnlyRecorded(action)) return Record(action, table_, context_);
     for (const auto& [kind, plan] : kPlanners) {
       if (kind == action.kind) (this->*plan)(action);
     }
@@ -220,6 +223,9 @@ class Alteration {
     Field& column = GetColumn(table_, action.name);
     const Type old = std::exchange(column.type, BindTypeName(action.column.type, catalog_));
     CheckColumnType(column);
+    for (RecordedColumn& recorded : table_.recorded.columns) {
+      if (recorded.field == column.id) recorded.storage = recorded.compression = 0;
+    }
     const ast::Expr itself{ast::ColumnRef{{column.name}}};
     ExprPtr value = BindConversion(action.value != nullptr ? *action.value : itself,
                                    action.value != nullptr, before_, column, context_.binding());

@@ -1,4 +1,5 @@
 // COMMENT.
+#include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
 #include "engine/commands/table_editor.h"
@@ -29,6 +30,19 @@ CommandPtr Start(const ast::Comment& comment, CommandContext& context) {
 CommandPtr Start(const ast::CommentOnConstraint& comment, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("COMMENT");
+  if (comment.on_domain) {
+    const UserObject& domain = GetTypeObject<DomainType>(comment.table, "a domain", context);
+    const std::vector<CheckConstraint>& checks = domain.As<DomainType>()->checks;
+    const auto check = std::ranges::find(checks, comment.constraint, &CheckConstraint::name);
+    if (check == checks.end()) {
+      throw SqlError(SqlState::kUndefinedObject, R"(constraint "{}" for domain {} does not exist)",
+                     comment.constraint, domain.name);
+    }
+    Rights(context.catalog()).RequireOwner(domain);
+    session.transaction.Add(
+        change::SetComment{session.database, {domain.oid, check->oid, comment.text}});
+    return Done("COMMENT");
+  }
   const Relation& table = context.GetRelation(comment.table);
   const std::map<std::string, Oid> constraints = table.rules.Constraints();
   const auto found = constraints.find(comment.constraint);

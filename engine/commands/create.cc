@@ -4,6 +4,7 @@
 #include "engine/commands/handlers.h"
 #include "engine/commands/key_editor.h"
 #include "engine/commands/objects.h"
+#include "engine/commands/recorded.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
@@ -186,6 +187,7 @@ std::shared_ptr<const TableVersion> DefineTableAs(const ast::CreateTableAs& crea
   AddColumns(table, columns, create.columns);
   ApplyOptions(*create.options, table, context);
   SetOnCommit(table, create.on_commit, session);
+  Record(create.recorded, table);
   if (create.materialized) Materialize(table, create, context);
   RefuseTemporaryUses(table, context);
   if (for_real) {
@@ -244,6 +246,7 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
   Relation table = NewRelation(create.name, RelationKind::kTable, create.temporary, context);
   if (IsSkipped(table, create.if_not_exists, context)) return Done("CREATE TABLE");
   SetOnCommit(table, create.on_commit, session);
+  Record(create.recorded, table);
   TableEditor editor(table, context);
   std::vector<Likeness> likes;
   for (const auto& element : create.elements) {
@@ -286,6 +289,11 @@ std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create
 CommandPtr Start(const ast::CreateTableAs& create, CommandContext& context) {
   if (const ast::Statement query{*create.query}; IsWrite(query) && !create.materialized) {
     return CreateTableAsWrite(create, query, context);
+  }
+  if (create.materialized && !create.with_data) {  // What its functions read may not exist yet.
+    const BoundView view = BindView(*create.query, context.statement_text, context.binding());
+    DefineTableAs(create, view.columns, /*for_real=*/true, context);
+    return Done("CREATE MATERIALIZED VIEW");
   }
   const std::optional<BoundStatement> bound = BindCreateTableAs(create, /*for_real=*/true, context);
   if (!bound || !create.with_data)
@@ -330,6 +338,7 @@ CommandPtr Start(const ast::CreateSequence& create, CommandContext& context) {
   session.RequireWritable("CREATE SEQUENCE");
   Relation sequence = NewRelation(create.name, RelationKind::kSequence, create.temporary, context);
   if (IsSkipped(sequence, create.if_not_exists, context)) return Done("CREATE SEQUENCE");
+  sequence.recorded.unlogged = create.unlogged;
   RefuseSequenceName(create.options);
   DefineSequence(sequence, create.options, context);
   const std::vector<Change> ownership = ChangeOwner(sequence, create.options, context);

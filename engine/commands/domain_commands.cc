@@ -35,13 +35,13 @@ class DomainEditor {
     for (int number = 0; check.name.empty() && (name.empty() || Has(name)); ++number) {
       name = fmt::format("{}_check{}", name_, number > 0 ? std::to_string(number) : "");
     }
-    Insert({name, DefineCheck(*check.condition, row_, context_.binding())});
+    Insert({name, DefineCheck(*check.condition, row_, context_.binding()), !check.not_valid});
   }
 
   void Apply(const Action& action) {
     using enum Action::Kind;
     if (action.kind == kSetDefault) return SetDefault(action.value);
-    if (action.kind == kAddCheck) return AddCheck({action.name, action.value});
+    if (action.kind == kAddCheck) return AddCheck(action.column.checks.front());
     if (action.kind == kSetNotNull || action.kind == kDropNotNull) {
       domain_.not_null = action.kind == kSetNotNull;
       return;
@@ -53,9 +53,14 @@ class DomainEditor {
       if (!action.lenient) throw SqlError(SqlState::kUndefinedObject, "{}", message);
       return context_.session.Notice({SqlState::kSuccessfulCompletion, "{}, skipping", message});
     }
-    StoredExpression condition = std::move(check->condition);
+    if (action.kind == kValidate) {
+      check->validated = true;
+      return;
+    }
+    CheckConstraint removed = std::move(*check);
     domain_.checks.erase(check);
-    if (action.kind == kRenameConstraint) Insert({action.new_name, std::move(condition)});
+    removed.name = action.new_name;
+    if (action.kind == kRenameConstraint) Insert(std::move(removed));
   }
 
  private:
@@ -89,7 +94,9 @@ void Verify(const Relation& table, const Field& column, const CommandContext& co
     if (!is_null && error.state() != SqlState::kCheckViolation) throw;
     throw SqlError(error.state(), R"(column "{}" of table "{}" contains {})", column.name,
                    table.name, is_null ? "null values" : "values that violate the new constraint")
-        .About({.schema = SubjectOf(table, "", context.catalog()).schema, .table = table.name, .column = column.name});
+        .About({.schema = SubjectOf(table, "", context.catalog()).schema,
+                .table = table.name,
+                .column = column.name});
   }
 }
 
@@ -121,6 +128,12 @@ CommandPtr Start(const ast::AlterDomain& alter, CommandContext& context) {
   session.RequireWritable("ALTER DOMAIN");
   UserObject object = GetTypeObject<DomainType>(alter.name, "a domain", context);
   DomainEditor(object, context).Apply(alter.action);
+  for (const CheckConstraint& old :
+       FindObject(context.catalog().database(), object.oid)->As<DomainType>()->checks) {
+    if (alter.action.kind != Action::Kind::kDropConstraint || old.name != alter.action.name)
+      continue;
+    session.transaction.Add(change::SetComment{session.database, {object.oid, old.oid}});
+  }
 
   const CatalogView before = context.catalog();
   const Oid domain = object.oid;
@@ -128,8 +141,9 @@ CommandPtr Start(const ast::AlterDomain& alter, CommandContext& context) {
     return HoldsType(column.type, domain, before.database());
   };
   std::vector<const Relation*> tables;
-  if (alter.action.kind == Action::Kind::kAddCheck ||
-      alter.action.kind == Action::Kind::kSetNotNull) {
+  const Action& action = alter.action;
+  if ((action.kind == Action::Kind::kAddCheck && !action.column.checks.front().not_valid) ||
+      action.kind == Action::Kind::kValidate || action.kind == Action::Kind::kSetNotNull) {
     tables = LockHolders(domain, LockMode::kShare, context);
   }
   // A writer that has not seen the new rule then conflicts.

@@ -3,6 +3,7 @@
 
 #include "engine/binder/table_rules.h"
 #include "engine/binder/user_objects.h"
+#include "engine/catalog/rights.h"
 #include "engine/catalog/user_types.h"
 #include "engine/commands/user_objects.h"
 
@@ -13,6 +14,7 @@ using Parameter = ast::CreateFunction::Parameter;
 using Mode = Parameter::Mode;
 
 constexpr size_t kMaxInputs = 100;
+constexpr double kUsualRows = 1000;
 
 template <typename... Args>
 void Require(bool condition, fmt::format_string<Args...> message, Args&&... args) {
@@ -77,7 +79,8 @@ void CheckResult(const Type& result, const SqlFunction& function) {
 }
 
 SqlFunction DefineSignature(const ast::CreateFunction& create, const CommandContext& context) {
-  SqlFunction function{.returns_set = create.returns_set};
+  SqlFunction function{.returns_set = create.returns_set,
+                       .rows = create.returns_set ? kUsualRows : 0};
   CheckNames(create.parameters);
   std::vector<Type> outputs;
   std::vector<std::string> names;
@@ -86,6 +89,7 @@ SqlFunction DefineSignature(const ast::CreateFunction& create, const CommandCont
     Require(IsInput(parameter) || parameter.default_value == nullptr,
             "only input parameters can have default values");
     if (IsInput(parameter)) AddInput(parameter, type, function, context);
+    function.modes += "iobvt"[static_cast<size_t>(parameter.mode)];
     if (!IsOutput(parameter)) continue;
     outputs.push_back(type);
     names.push_back(parameter.name.empty() ? fmt::format("column{}", outputs.size())
@@ -134,6 +138,18 @@ void SetOptions(const ast::FunctionOptions& options, SqlFunction& function,
   using enum ast::FunctionOptions::Path;
   function.strict = options.strict.value_or(function.strict);
   function.volatility = options.volatility.value_or(function.volatility);
+  if (options.rows && !function.returns_set) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   "ROWS is not applicable when function does not return a set");
+  }
+  if (options.leakproof == true && !Rights(context.catalog()).superuser()) {
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   "only superuser can define a leakproof function");
+  }
+  function.cost = options.cost.value_or(function.cost);
+  function.rows = options.rows.value_or(function.rows);
+  function.parallel = options.parallel.value_or(function.parallel);
+  function.leakproof = options.leakproof.value_or(function.leakproof);
   if (options.path == kReset) function.search_path.reset();
   if (options.path == kCurrent) function.search_path = context.SearchPath(/*implicit=*/false);
   if (options.path != kGiven) return;

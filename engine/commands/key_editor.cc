@@ -9,6 +9,7 @@
 #include "engine/binder/syntax.h"
 #include "engine/binder/table_rules.h"
 #include "engine/commands/handlers.h"
+#include "engine/commands/recorded.h"
 #include "engine/commands/table_editor.h"
 
 namespace threescore::commands {
@@ -133,6 +134,10 @@ void CheckLifetimes(const Relation& child, const Relation& parent, const Session
                    "constraints on {0} tables may reference only {0} tables",
                    child.schema == schema ? "temporary" : "permanent");
   }
+  if (parent.recorded.unlogged && !child.recorded.unlogged) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "constraints on permanent tables may reference only permanent tables");
+  }
   const auto is_emptied = [&](const Relation& table) {
     const auto action = on_commit.find(table.oid);
     return action != on_commit.end() && action->second == ast::OnCommit::kDeleteRows;
@@ -192,6 +197,7 @@ void KeyEditor::AddIndex(const ast::IndexDefinition& definition) {
                    .nulls_not_distinct = definition.nulls_not_distinct,
                    .enforced = definition.enforced,
                    .deferral = definition.deferral};
+  RecordParameters(definition.parameters, index);
   if (definition.predicate != nullptr) {
     index.predicate = DefineIndexPredicate(*definition.predicate, table_, context_.binding());
   }
@@ -207,6 +213,7 @@ void KeyEditor::AddIndex(const ast::IndexDefinition& definition) {
     }
     key.descending = element.descending;
     key.nulls_first = element.nulls_first;
+    key.operator_class = element.operator_class;
     index.keys.push_back(std::move(key));
     labels.push_back(element.expression != nullptr ? LabelOf(*element.expression) : element.column);
   }
@@ -277,6 +284,7 @@ void KeyEditor::CopyIndexes(const Relation& source, FieldId first) {
     std::ranges::for_each(index.included, renumber);
     if (index.predicate) index.predicate = Renumbered(*index.predicate, source, first);
     index.name.clear();
+    index.clustered = index.replica_identity = false;
     Place(std::move(index), labels);
   }
 }

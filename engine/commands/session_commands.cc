@@ -3,6 +3,7 @@
 #include "engine/commands/handlers.h"
 #include "engine/commands/notifications.h"
 #include "engine/commands/portal.h"
+#include "engine/commands/snapshots.h"
 #include "engine/commands/temporary.h"
 #include "engine/parser/parser.h"
 
@@ -126,6 +127,11 @@ CommandPtr Start(const ast::Transaction& control, CommandContext& context) {
   SessionContext& session = context.session;
   if (control.kind == kCommit || control.kind == kRollback) {
     return (control.chain ? EndAndChain : EndTransaction)(control.kind == kCommit, session);
+  }
+  if (control.kind == kSetSnapshot) {
+    WarnUnlessInBlock("SET TRANSACTION", session);
+    ImportSnapshot(control.options.front().value.value(), session);
+    return Done("SET");
   }
   if (!control.savepoint.empty()) return UseSavepoint(control, session);
   if (control.kind == kSetTransaction) WarnUnlessInBlock("SET TRANSACTION", session);

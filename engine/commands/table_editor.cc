@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/binder/table_rules.h"
+#include "engine/commands/recorded.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_options.h"
 #include "engine/commands/temporary.h"
@@ -97,6 +98,9 @@ void Reshape(Relation& table) {
   }
   if (table.table != nullptr) ForgetDroppedFields(shape, table.table->shape);
   table.table = std::move(version);
+  std::erase_if(table.recorded.columns, [&](const RecordedColumn& column) {
+    return std::ranges::count(table.columns, column.field, &Field::id) == 0;
+  });
   if (table.kind != RelationKind::kTable) return;
   table.dependencies = table.rules.Dependencies();
   std::erase(table.dependencies, table.oid);
@@ -167,6 +171,7 @@ void TableEditor::AddColumn(const ast::ColumnDefinition& definition) {
   const Field& column = AddField(
       definition.name, serial ? Type(*serial) : BindTypeName(definition.type, context_.catalog()),
       definition.not_null || serial || identity);
+  if (!definition.compression.empty()) RecordCompression(definition.compression, column, table_);
   if (identity) AddIdentity(column, definition);
   if (serial)
     DefineSequence(AddSequence(column, ColumnRule::Kind::kDefault), {}, context_, *serial);
@@ -203,6 +208,7 @@ void TableEditor::AddRule(const ast::ColumnDefinition& definition) {
 
 FieldId TableEditor::AddColumnsOf(const Relation& source, const ast::TableLike& like) {
   const FieldId first = table_.last_field + 1;
+  CopyRecorded(source, like, first, table_);
   for (const Field& field : source.columns) {
     const Field& column = AddField(field.name, field.type, field.not_null);
     const ColumnRule* rule = source.rules.For(field.id);
@@ -244,7 +250,8 @@ std::string TableEditor::AddCheck(const ast::Check& check) {
     name = ChooseName(table_.name, condition.columns.size() == 1 ? condition.columns[0].name : "",
                       "check", is_taken);
   }
-  AddCheck(CheckConstraint{name, std::move(condition)});
+  AddCheck(CheckConstraint{
+      .name = name, .condition = std::move(condition), .no_inherit = check.no_inherit});
   return name;
 }
 
@@ -277,6 +284,7 @@ std::vector<Relation> TableEditor::Finish() {
   for (ColumnRule& rule : table_.rules.columns) {
     if (rule.oid == 0 && !rule.is_identity()) rule.oid = context_.session.store.NewOid();
   }
+  for (Relation& sequence : sequences_) sequence.recorded.unlogged = table_.recorded.unlogged;
   Reshape(table_);
   RefuseTemporaryUses(table_, context_);
   return std::move(sequences_);

@@ -1,5 +1,5 @@
-#include "engine/commands/error_subjects.h"
 #include "engine/commands/unique_keys.h"
+#include "engine/commands/error_subjects.h"
 
 #include <fmt/format.h>
 
@@ -12,6 +12,7 @@
 #include "engine/expression/evaluator.h"
 #include "engine/parser/parser.h"
 #include "engine/storage/duplicate_keys.h"
+#include "engine/system/system_tables.h"
 
 namespace threescore::commands {
 namespace {
@@ -60,10 +61,12 @@ class UniqueIndex {
 
   // These require that Find() has given it.
   std::string Describe(const DuplicateKey& duplicate) const {
+    const CatalogView catalog = View();
+    const PrintContext printing{catalog, {.names = NamesIn(catalog)}, /*pretty=*/true};
     std::vector<std::string> names;
     names.reserve(index_.keys.size());
     for (const IndexKey& key : index_.keys) {
-      names.push_back(KeyText(key, table_, {.catalog = View(), .pretty = true}).expression);
+      names.push_back(KeyText(key, table_, printing).expression);
     }
     return DescribeKey(names, key_.types, duplicate.key, session_.settings.current()->format);
   }

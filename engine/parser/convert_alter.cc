@@ -52,6 +52,7 @@ ast::Alter Converter::Convert(const AlterTableStmt& alter) {
 
 Action Converter::AlterAction(const AlterTableCmd& command, std::string_view table) {
   using enum Action::Kind;
+  if (std::optional<Action> recorded = RecordedAction(command)) return *std::move(recorded);
   const auto* known =
       std::ranges::find(kActionKinds, command.subtype, [](const auto& each) { return each.first; });
   Refuse(known == std::end(kActionKinds), "this form of " + StatementName());
@@ -142,7 +143,7 @@ ast::Comment Converter::Convert(const CommentStmt& comment) const {
 
 ast::CreateSequence Converter::Convert(const CreateSeqStmt& create) const {
   return {Name(*create.sequence), create.if_not_exists, IsTemporary(*create.sequence),
-          SequenceOptions(create.options)};
+          SequenceOptions(create.options), Recorded(*create.sequence, nullptr).unlogged};
 }
 
 ast::Alter Converter::Convert(const AlterSeqStmt& alter) const {

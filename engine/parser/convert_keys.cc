@@ -14,23 +14,12 @@ constexpr std::string_view kPlainClasses[] = {
     "enum",  "float4",    "float8",      "inet",           "int2",    "int4",
     "int8",  "interval",  "jsonb",       "numeric",        "text",    "text_pattern",
     "time",  "timestamp", "timestamptz", "uuid",           "varchar", "varchar_pattern"};
-// They tune the pages of PostgreSQL's indexes, and so have nothing to act on.
-constexpr std::string_view kIndexOptions[] = {"fillfactor", "deduplicate_items", "pages_per_range",
-                                              "autosummarize"};
 
 std::string OrEmpty(const char* text) { return text != nullptr ? text : ""; }
 
 ReferentialAction ActionOf(char action) {
   constexpr std::string_view kLetters = "arcnd";  // In the order of ReferentialAction.
   return static_cast<ReferentialAction>(kLetters.find(action));
-}
-
-void CheckIndexOptions(const List* options) {
-  for (const DefElem* option : Items<DefElem>(options)) {
-    if (std::ranges::count(kIndexOptions, std::string_view(option->defname)) > 0) continue;
-    throw SqlError(SqlState::kInvalidParameterValue, "unrecognized parameter \"{}\"",
-                   option->defname);
-  }
 }
 
 }  // namespace
@@ -42,8 +31,7 @@ Deferral Converter::DeferralOf(const Constraint& constraint) {
 }
 
 ast::IndexDefinition Converter::Key(const Constraint& constraint) const {
-  Refuse(constraint.indexspace != nullptr, "TABLESPACE", constraint.location);
-  CheckIndexOptions(constraint.options);
+  RequireDefaultStorage(constraint.indexspace);
   ast::IndexDefinition key{.name = OrEmpty(constraint.conname),
                            .kind = constraint.contype == CONSTR_PRIMARY
                                        ? IndexKind::kPrimaryKey
@@ -53,7 +41,10 @@ ast::IndexDefinition Converter::Key(const Constraint& constraint) const {
                            .nulls_not_distinct = constraint.nulls_not_distinct,
                            .enforced = !source_.IsNotEnforced(At(constraint.location)),
                            .deferral = DeferralOf(constraint),
-                           .offset = At(constraint.location)};
+                           .offset = At(constraint.location),
+                           .parameters = Parameters(constraint.options)};
+  // That is how a dump says NOT ENFORCED.
+  if (std::erase(key.parameters, "enforced=false") > 0) key.enforced = false;
   for (std::string& column : Strings(constraint.keys)) key.keys.push_back({std::move(column)});
   return key;
 }
@@ -129,6 +120,7 @@ std::vector<ast::IndexElement> Converter::IndexElements(const List* elements) {
                             element->nulls_ordering == SORTBY_NULLS_DEFAULT
                                 ? descending
                                 : element->nulls_ordering == SORTBY_NULLS_FIRST);
+    if (element->opclass != nullptr) key.operator_class = Strings(element->opclass).back();
     if (element->collation == nullptr) continue;
     if (key.expression == nullptr) {
       key.expression = std::make_shared<ast::Expr>(ast::ColumnRef{{std::exchange(key.column, "")}});
@@ -140,14 +132,14 @@ std::vector<ast::IndexElement> Converter::IndexElements(const List* elements) {
 }
 
 ast::CreateIndex Converter::Convert(const IndexStmt& create) {
-  Refuse(create.tableSpace != nullptr, "TABLESPACE");
-  CheckIndexOptions(create.options);
+  RequireDefaultStorage(create.tableSpace);
   ast::IndexDefinition index{.name = OrEmpty(create.idxname),
                              .kind = create.unique ? IndexKind::kUnique : IndexKind::kPlain,
                              .keys = IndexElements(create.indexParams),
                              .predicate = Expression(create.whereClause),
                              .method = create.accessMethod,
-                             .nulls_not_distinct = create.nulls_not_distinct};
+                             .nulls_not_distinct = create.nulls_not_distinct,
+                             .parameters = Parameters(create.options)};
   for (const ast::IndexElement& element : IndexElements(create.indexIncludingParams)) {
     if (element.expression != nullptr) {
       throw SqlError(SqlState::kFeatureNotSupported,

@@ -1,5 +1,6 @@
 // Converter: the statements of ast_objects.h.
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "engine/parser/ast_objects.h"
@@ -35,6 +36,18 @@ ast::ObjectStatement Wrap(auto command) {
 
 SqlError BadDefinition(std::string_view message) {
   return {SqlState::kInvalidFunctionDefinition, "{}", message};
+}
+
+char ParallelMode(std::string_view word) {
+  if (word == "safe" || word == "restricted" || word == "unsafe") return word[0];
+  throw SqlError(SqlState::kSyntaxError,
+                 "parameter \"parallel\" must be SAFE, RESTRICTED, or UNSAFE");
+}
+
+double Estimate(std::string_view keyword, const std::string& number) {
+  const double estimate = static_cast<float>(std::strtod(number.c_str(), nullptr));
+  if (estimate > 0) return estimate;
+  throw SqlError(SqlState::kInvalidParameterValue, "{} must be positive", keyword);
 }
 
 const DefElem* FindOption(const List* options, std::string_view name) {
@@ -155,23 +168,17 @@ class ObjectConverter {
 
   Result Convert(const AlterDomainStmt& alter) {
     using enum ast::Alter::Action::Kind;
-    static constexpr std::pair<char, ast::Alter::Action::Kind> kKinds[] = {{'T', kSetDefault},
-                                                                           {'N', kDropNotNull},
-                                                                           {'O', kSetNotNull},
-                                                                           {'C', kAddCheck},
-                                                                           {'X', kDropConstraint}};
+    static constexpr std::pair<char, ast::Alter::Action::Kind> kKinds[] = {
+        {'T', kSetDefault}, {'N', kDropNotNull},    {'O', kSetNotNull},
+        {'C', kAddCheck},   {'X', kDropConstraint}, {'V', kValidate}};
     const auto kind = LookUp(kKinds, alter.subtype);
-    base_.Refuse(!kind, "VALIDATE CONSTRAINT");
     ast::AlterDomain result{Name(alter.typeName),
-                            {.kind = *kind,
+                            {.kind = kind.value(),
                              .name = alter.name != nullptr ? alter.name : "",
                              .lenient = alter.missing_ok}};
     if (kind == kSetDefault) result.action.value = base_.Expression(alter.def);
     if (kind == kAddCheck) {
-      const ast::Check check = DomainCheck(NodeAs<Constraint>(alter.def));
-      result.action.name = check.name;
-      result.action.value = check.condition;
-      base_.Refuse(NodeAs<Constraint>(alter.def).skip_validation, "NOT VALID on a domain");
+      result.action.column.checks = {DomainCheck(NodeAs<Constraint>(alter.def))};
     }
     return Wrap(std::move(result));
   }
@@ -221,6 +228,10 @@ class ObjectConverter {
                    fmt::format("the function option \"{}\"", name), option->location);
       if (name == "strict") options.strict = NodeAs<Boolean>(option->arg).boolval;
       if (name == "volatility") options.volatility = NodeAs<String>(option->arg).sval[0];
+      if (name == "leakproof") options.leakproof = NodeAs<Boolean>(option->arg).boolval;
+      if (name == "parallel") options.parallel = ParallelMode(NodeAs<String>(option->arg).sval);
+      if (name == "cost") options.cost = Estimate("COST", base_.OptionValue(option->arg));
+      if (name == "rows") options.rows = Estimate("ROWS", base_.OptionValue(option->arg));
       if (name == "set") ReadSetting(NodeAs<VariableSetStmt>(option->arg), options);
       base_.Refuse(name == "security" && NodeAs<Boolean>(option->arg).boolval, "SECURITY DEFINER",
                    option->location);
@@ -359,6 +370,11 @@ class ObjectConverter {
     const std::string text = comment.comment != nullptr ? comment.comment : "";
     if (comment.objtype == OBJECT_DATABASE) {
       return Wrap(ast::CommentOnDatabase{NodeAs<String>(comment.object).sval, text});
+    }
+    if (comment.objtype == OBJECT_DOMCONSTRAINT) {
+      const List* const parts = &NodeAs<List>(comment.object);
+      return Wrap(ast::CommentOnConstraint{Name(NodeAs<TypeName>(linitial(parts)).names),
+                                           NodeAs<String>(lsecond(parts)).sval, text, true});
     }
     if (comment.objtype == OBJECT_TABCONSTRAINT) {
       std::vector<std::string> parts = Converter::Strings(&NodeAs<List>(comment.object));

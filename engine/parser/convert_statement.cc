@@ -189,6 +189,10 @@ ast::CreateSchema Converter::Convert(const CreateSchemaStmt& create) const {
 }
 
 ast::CreateView Converter::Convert(const ViewStmt& view) {
+  if (Recorded(*view.view, nullptr).unlogged) {
+    throw SqlError(SqlState::kSyntaxError,
+                   "views cannot be unlogged because they do not have storage");
+  }
   Refuse(view.options != nullptr, "a view option");
   Refuse(view.withCheckOption != NO_CHECK_OPTION, "WITH CHECK OPTION");
   return {Name(*view.view), view.replace, Strings(view.aliases), Subquery(view.query),
@@ -226,7 +230,10 @@ ast::Statement::Node Converter::Convert(const VariableSetStmt& set) const {
   const std::string_view name = set.name;
   if (set.kind == VAR_SET_MULTI) {
     using enum ast::Transaction::Kind;
-    Refuse(name == "TRANSACTION SNAPSHOT", "SET TRANSACTION SNAPSHOT");
+    if (name == "TRANSACTION SNAPSHOT") {
+      Refuse(set.is_local, "SET LOCAL TRANSACTION SNAPSHOT");
+      return ast::Transaction{kSetSnapshot, {{"snapshot", OptionValue(Items(set.args).front())}}};
+    }
     Refuse(name != "TRANSACTION" && set.is_local, "SET LOCAL SESSION CHARACTERISTICS");
     return ast::Transaction{name == "TRANSACTION" ? kSetTransaction : kSetSessionCharacteristics,
                             Options(set.args)};

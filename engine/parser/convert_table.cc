@@ -1,32 +1,31 @@
-// Converter: CREATE TABLE and CREATE TABLE AS, with their WITH options.
+// Converter: CREATE TABLE and CREATE TABLE AS.
 #include <algorithm>
 
 #include "engine/parser/converter.h"
-#include "engine/parser/table_options.h"
 
 namespace threescore {
 namespace {
 
-constexpr char kPermanent = 'p', kTemporary = 't';  // RangeVar::relpersistence
-
-// The beginnings of the options that PostgreSQL or Synapse has.
-constexpr std::string_view kUnsupportedOptions[] = {
-    "autovacuum_",      "fillfactor",         "log_autovacuum_",    "oids",
-    "parallel_workers", "toast_tuple_target", "user_catalog_table", "vacuum_"};
+constexpr char kTemporary = 't';  // RangeVar::relpersistence
 
 }  // namespace
 
 ast::CreateTable Converter::Convert(const CreateStmt& create) {
-  Refuse(create.partspec != nullptr || create.partbound != nullptr, "partitioning");
+  if (create.partspec != nullptr || create.partbound != nullptr) {
+    throw NotSupported("partitioning into tables")
+        .Hint(
+            "Create one table, WITH (PARTITION (column RANGE RIGHT FOR VALUES (...))) if need be, "
+            "and load it from pg_dump --load-via-partition-root.");
+  }
   Refuse(create.inhRelations != nullptr, "INHERITS");
   Refuse(create.ofTypename != nullptr, "CREATE TABLE OF");
-  Refuse(create.tablespacename != nullptr, "TABLESPACE");
-  Refuse(create.accessMethod != nullptr, "a table access method");
+  RequireDefaultStorage(create.tablespacename, create.accessMethod);
   ast::CreateTable result{.name = Name(*create.relation),
                           .if_not_exists = create.if_not_exists,
                           .temporary = IsTemporary(*create.relation),
                           .on_commit = static_cast<ast::OnCommit>(create.oncommit),
-                          .options = TableOptions(create.options)};
+                          .options = DesignOptions(create.options),
+                          .recorded = Recorded(*create.relation, create.options)};
   for (const Node* element : Items(create.tableElts)) {
     if (IsA(element, TableLikeClause)) {
       result.elements.emplace_back(Convert(NodeAs<TableLikeClause>(element)));
@@ -52,7 +51,9 @@ ast::TableLike Converter::Convert(const TableLikeClause& like) const {
           .defaults = includes(CREATE_TABLE_LIKE_DEFAULTS),
           .generated = includes(CREATE_TABLE_LIKE_GENERATED),
           .identity = includes(CREATE_TABLE_LIKE_IDENTITY),
-          .indexes = includes(CREATE_TABLE_LIKE_INDEXES)};
+          .indexes = includes(CREATE_TABLE_LIKE_INDEXES),
+          .storage = includes(CREATE_TABLE_LIKE_STORAGE),
+          .compression = includes(CREATE_TABLE_LIKE_COMPRESSION)};
 }
 
 void Converter::AddTableConstraint(const Constraint& constraint, ast::ColumnDefinition& holder) {
@@ -66,10 +67,9 @@ void Converter::AddTableConstraint(const Constraint& constraint, ast::ColumnDefi
   }
 }
 
-// NO INHERIT needs no field, as no table has children.
 ast::Check Converter::Check(const Constraint& constraint) {
   return {constraint.conname == nullptr ? "" : constraint.conname, Expression(constraint.raw_expr),
-          constraint.skip_validation};
+          constraint.skip_validation, constraint.is_no_inherit};
 }
 
 ast::CreateTableAs Converter::Convert(const CreateTableAsStmt& create) {
@@ -77,29 +77,29 @@ ast::CreateTableAs Converter::Convert(const CreateTableAsStmt& create) {
   result.if_not_exists = create.if_not_exists;
   if (IsA(create.query, ExecuteStmt)) result.execute = Convert(NodeAs<ExecuteStmt>(create.query));
   result.materialized = create.objtype == OBJECT_MATVIEW;
+  if (result.materialized && result.recorded.unlogged) {
+    throw SqlError(SqlState::kFeatureNotSupported, "materialized views cannot be unlogged");
+  }
   return result;
 }
 
 ast::CreateTableAs Converter::CreateTableAs(const IntoClause& into, const Node* query) {
-  Refuse(into.tableSpaceName != nullptr, "TABLESPACE");
-  Refuse(into.accessMethod != nullptr, "a table access method");
+  RequireDefaultStorage(into.tableSpaceName, into.accessMethod);
   return {.name = Name(*into.rel),
           .temporary = IsTemporary(*into.rel),
           .on_commit = static_cast<ast::OnCommit>(into.onCommit),
           .columns = Strings(into.colNames),
-          .options = TableOptions(into.options),
+          .options = DesignOptions(into.options),
           .query = IsA(query, ExecuteStmt) ? nullptr : Subquery(query),
-          .with_data = !into.skipData};
+          .with_data = !into.skipData,
+          .recorded = Recorded(*into.rel, into.options)};
 }
 
 bool Converter::IsTemporary(const RangeVar& relation) const {
-  const bool temporary = relation.relpersistence == kTemporary;
-  Refuse(!temporary && relation.relpersistence != kPermanent, "UNLOGGED", relation.location);
-  return temporary;
+  return relation.relpersistence == kTemporary;
 }
 
 ast::TypeName Converter::ColumnType(const ColumnDef& column) const {
-  Refuse(column.compression != nullptr, "COMPRESSION", column.location);
   Refuse(column.fdwoptions != nullptr, "OPTIONS on a column", column.location);
   ast::TypeName type = Type(*column.typeName);
   type.collation = CollationName(column.collClause);
@@ -137,22 +137,9 @@ ast::ColumnDefinition Converter::Column(const ColumnDef& column, std::string_vie
     }
   }
   AddColumnKeys(column.constraints, result);
+  if (column.compression != nullptr) result.compression = column.compression;
   return result;
 }
 
 // Synapse itself ignores LOCATION = USER_DB.
-std::shared_ptr<const ast::TableOptions> Converter::TableOptions(const List* options) const {
-  for (const DefElem* option : Items<DefElem>(options)) {
-    const std::string_view name = option->defname;
-    Refuse(option->defnamespace != nullptr, "a qualified table option", option->location);
-    if (IsTableOption(name)) continue;
-    if (name == "location" && option->arg != nullptr && IsA(option->arg, TypeName)) continue;
-    for (const std::string_view prefix : kUnsupportedOptions) {
-      Refuse(name.starts_with(prefix), fmt::format("table option \"{}\"", name), option->location);
-    }
-    throw SqlError(SqlState::kInvalidParameterValue, "unrecognized parameter \"{}\"", name);
-  }
-  return DesignOptions(options);
-}
-
 }  // namespace threescore

@@ -126,13 +126,20 @@ class Converter {
   ast::Check Check(const Constraint& constraint);
   // Adds it to the checks, keys or foreign keys.
   void AddTableConstraint(const Constraint& constraint, ast::ColumnDefinition& holder);
-  std::shared_ptr<const ast::TableOptions> TableOptions(const List* options) const;
 
   // convert_design.cc
   // Passes over the options that table_options.h does not know.
   std::shared_ptr<const ast::TableOptions> DesignOptions(const List* options) const;
   // Nullopt for a statement of another kind.
   std::optional<ast::DesignStatement> DesignStatement(const Node* node) const;
+
+  // convert_recorded.cc. Parameters are given as name=value.
+  void RequireDefaultStorage(const char* tablespace, const char* access_method = nullptr) const;
+  std::string Parameter(const DefElem& option) const;
+  std::vector<std::string> Parameters(const List* options) const;
+  ast::Recorded Recorded(const RangeVar& relation, const List* options) const;
+  // Nullopt for one of another kind.
+  std::optional<ast::Alter::Action> RecordedAction(const AlterTableCmd& command) const;
 
   // convert_keys.cc
   static Deferral DeferralOf(const Constraint& constraint);

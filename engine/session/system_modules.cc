@@ -9,6 +9,7 @@ std::vector<SystemTable> ActivityTables();
 std::vector<SystemTable> AdviceViews();
 std::vector<SystemTable> ConstraintTables();
 std::vector<SystemTable> DatabaseTables();
+std::vector<SystemTable> DependencyTables();
 std::vector<SystemTable> FunctionTables();
 std::vector<SystemTable> RelationTables();
 std::vector<SystemTable> RequestViews();
@@ -22,10 +23,12 @@ std::vector<SystemTable> TypeTables();
 
 void RegisterActivityFunctions(FunctionRegistry& registry);
 void RegisterAdvisoryLocks(FunctionRegistry& registry);
+void RegisterDefinitionFunctions(FunctionRegistry& registry);
 void RegisterDescriptionFunctions(FunctionRegistry& registry);
 void RegisterNameFunctions(FunctionRegistry& registry);
 void RegisterRequestFunctions(FunctionRegistry& registry);
 void RegisterSizeFunctions(FunctionRegistry& registry);
+void RegisterSnapshotFunctions(FunctionRegistry& registry);
 
 namespace {
 
@@ -34,6 +37,7 @@ constexpr SystemModule kModules[] = {
     {.functions = RegisterAdvisoryLocks},
     {.tables = ConstraintTables},
     {.tables = DatabaseTables, .functions = RegisterDescriptionFunctions},
+    {.tables = DependencyTables, .functions = RegisterDefinitionFunctions},
     {.tables = FunctionTables},
     {.tables = RelationTables},
     {.tables = RoleTables},
@@ -47,6 +51,7 @@ constexpr SystemModule kModules[] = {
     {.tables = TypeTables},
     {.functions = RegisterNameFunctions},
     {.functions = RegisterSizeFunctions},
+    {.functions = RegisterSnapshotFunctions},
 };
 
 // Before main(), so that every node numbers the functions alike.

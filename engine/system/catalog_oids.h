@@ -20,5 +20,9 @@ inline constexpr Oid kSqlLanguageOid = 14;
 inline constexpr Oid kBtreeOid = 403;
 inline constexpr Oid kBytewiseCollationOid = 950;
 inline constexpr Oid kDefaultTablespaceOid = 1663;
+inline constexpr Oid kOwnExtensionOid = 13999;  // Which the schema sys is listed as a part of.
+
+// With the oid of a view, that of its rule.
+inline constexpr Oid kRuleBit = Oid{1} << 28;
 
 }  // namespace threescore

@@ -2,6 +2,7 @@
 #include "engine/catalog/user_object.h"
 #include "engine/system/built_ins.h"
 #include "engine/system/definition.h"
+#include "engine/system/definition_text.h"
 #include "engine/system/node_tree.h"
 #include "engine/system/relation_facts.h"
 #include "engine/system/type_facts.h"
@@ -66,9 +67,12 @@ void FillIndexes(const SystemContext& context, SystemRows& rows) {
 void FillIndexView(const SystemContext& context, SystemRows& rows) {
   ForEachRelation(context, rows, {.name = "tablename"}, [&](const Relation& table) {
     for (const TableIndex& index : table.rules.indexes) {
-      rows.Add({{"schemaname", SchemaName(table.schema, context.catalog)},
-                {"tablename", table.name},
-                {"indexname", index.name}});
+      rows.Add(
+          {{"schemaname", SchemaName(table.schema, context.catalog)},
+           {"tablename", table.name},
+           {"indexname", index.name},
+           {"indexdef",
+            rows.Wants("indexdef") ? IndexDefinition(table, index, PrintingIn(context)) : Cell()}});
     }
   });
 }

@@ -1,7 +1,7 @@
 // The catalogs of types, enums' labels and collations.
-#include "engine/binder/deparse.h"
 #include "engine/catalog/user_types.h"
 #include "engine/system/definition.h"
+#include "engine/system/definition_text.h"
 #include "engine/system/node_tree.h"
 #include "engine/system/relation_facts.h"
 #include "engine/system/type_facts.h"
@@ -33,7 +33,7 @@ void AddTypeRow(const postgres::TypeRow& type, SystemRows& rows) {
 }
 
 // For the next type, and not for its array. `domain` is null unless it is one.
-void SetDomainColumns(Oid oid, const DomainType* domain, const CatalogView& catalog,
+void SetDomainColumns(Oid oid, const DomainType* domain, const SystemContext& context,
                       SystemRows& rows) {
   const bool has_default = domain != nullptr && domain->default_value;
   rows.SetUsual(
@@ -43,17 +43,17 @@ void SetDomainColumns(Oid oid, const DomainType* domain, const CatalogView& cata
        {"typndims", domain != nullptr && domain->base.id == TypeId::kArray},
        {"typdefaultbin", has_default ? NodeTree{NodeTree::Kind::kDefault, oid}.ToString() : Cell()},
        {"typdefault", has_default && rows.WantsLive("typdefault")
-                          ? ExpressionText(*domain->default_value, *domain, {catalog})
+                          ? ExpressionText(*domain->default_value, *domain, PrintingIn(context))
                           : Cell()}});
 }
 
-void AddWithArray(const Type& type, const DomainType* domain, const CatalogView& catalog,
+void AddWithArray(const Type& type, const DomainType* domain, const SystemContext& context,
                   SystemRows& rows) {
   for (const Type& each : {type, Type::ArrayOf(type)}) {
     const std::string name = CatalogNameOf(each);
     postgres::TypeRow row = RowOfType(each);
     row.name = name;
-    SetDomainColumns(row.oid, std::exchange(domain, nullptr), catalog, rows);
+    SetDomainColumns(row.oid, std::exchange(domain, nullptr), context, rows);
     AddTypeRow(row, rows);
   }
 }
@@ -93,12 +93,12 @@ void FillTypes(const SystemContext& context, SystemRows& rows) {
   rows.SetUsual({{"typnamespace", kInformationSchemaOid}});
   for (const Type& type : InformationSchemaDomains()) {
     const DomainType domain{type.WithoutDomain()};
-    AddWithArray(type, &domain, catalog, rows);
+    AddWithArray(type, &domain, context, rows);
   }
   ForEachObject(catalog.database(), [&](const UserObject& object) {
     if (object.object_class() != ObjectClass::kType) return;
     rows.SetUsual({{"typnamespace", object.schema}, {"typowner", object.owner}});
-    AddWithArray(TypeOf(object, catalog.database()), object.As<DomainType>(), catalog, rows);
+    AddWithArray(TypeOf(object, catalog.database()), object.As<DomainType>(), context, rows);
   });
   AddRowTypes(context, rows);
 }

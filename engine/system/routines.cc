@@ -9,10 +9,10 @@ namespace threescore {
 namespace {
 
 // The fields of an anonymous record are OUT parameters.
-void AddOutputs(const Type& result, char mode, RoutineFacts& facts) {
+void AddOutputs(const Type& result, RoutineFacts& facts) {
   if (result.id != TypeId::kRecord || result.children == nullptr || UserTypeOf(result)) return;
   for (size_t i = 0; i < result.children->size(); ++i) {
-    facts.parameters.push_back({result.field_name(i), (*result.children)[i].oid(), mode});
+    facts.parameters.push_back({result.field_name(i), (*result.children)[i].oid(), 'o'});
   }
 }
 
@@ -33,7 +33,7 @@ RoutineFacts FactsOf(const BuiltInFunction& function) {
   }
   if (signature->variadic) facts.parameters.back().mode = 'v';
   facts.defaults = signature->defaults.size();
-  AddOutputs(signature->result, 'o', facts);
+  AddOutputs(signature->result, facts);
   return facts;
 }
 
@@ -45,13 +45,25 @@ RoutineFacts FactsOf(const UserObject& object) {
                      .name = object.name,
                      .result = function.result.oid(),
                      .user = &object};
-  for (const SqlFunction::Input& input : function.inputs) {
-    facts.inputs.push_back(input.type.oid());
-    facts.parameters.push_back({input.name, input.type.oid()});
-    facts.defaults += input.default_value.has_value();
+  const auto is_output = [](char mode) { return mode != 'i' && mode != 'v'; };
+  const bool has_several = std::ranges::count_if(function.modes, is_output) > 1;
+  size_t outputs = 0;
+  for (const char mode : function.modes) {
+    const size_t output = is_output(mode) ? outputs++ : 0;
+    if (mode != 'o' && mode != 't') {
+      const SqlFunction::Input& input = function.inputs[facts.inputs.size()];
+      facts.inputs.push_back(input.type.oid());
+      facts.parameters.push_back({input.name, input.type.oid(), mode});
+      facts.defaults += input.default_value.has_value();
+    } else if (has_several) {
+      const std::string name = function.result.field_name(output);
+      const bool was_unnamed = mode == 'o' && name == fmt::format("column{}", output + 1);
+      facts.parameters.push_back(
+          {was_unnamed ? "" : name, (*function.result.children)[output].oid(), mode});
+    } else {
+      facts.parameters.push_back({function.result_name, facts.result, mode});
+    }
   }
-  if (function.variadic) facts.parameters.back().mode = 'v';
-  AddOutputs(function.result, 'o', facts);
   return facts;
 }
 

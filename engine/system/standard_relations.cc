@@ -1,8 +1,8 @@
 // The views of information_schema that tell of schemas, tables and columns.
 #include <algorithm>
 
-#include "engine/binder/deparse.h"
 #include "engine/system/definition.h"
+#include "engine/system/definition_text.h"
 #include "engine/system/relation_facts.h"
 #include "engine/system/type_facts.h"
 #include "engine/types/collation.h"
@@ -30,15 +30,15 @@ struct RuleFacts {
   bool cycles = false;
 };
 
-RuleFacts FactsOf(const ColumnRule* rule, const Relation& table, const CatalogView& catalog) {
+RuleFacts FactsOf(const ColumnRule* rule, const Relation& table, const SystemContext& context) {
   using enum ColumnRule::Kind;
   if (rule == nullptr) return {};
   if (rule->kind == kDefault)
-    return {.default_value = ExpressionText(rule->value, table, {catalog})};
+    return {.default_value = ExpressionText(rule->value, table, PrintingIn(context))};
   if (rule->kind == kGenerated)
-    return {.generation = ExpressionText(rule->value, table, {catalog})};
+    return {.generation = ExpressionText(rule->value, table, PrintingIn(context))};
   const SequenceDefinition& sequence =
-      catalog.FindRelation(rule->value.relations[0].oid)->sequence->definition();
+      context.catalog.FindRelation(rule->value.relations[0].oid)->sequence->definition();
   return {.identity = rule->kind == kIdentityAlways ? "ALWAYS" : "BY DEFAULT",
           .start = std::to_string(sequence.start),
           .increment = std::to_string(sequence.increment),
@@ -54,7 +54,7 @@ void FillColumns(const SystemContext& context, SystemRows& rows) {
     if (!IsListed(relation, catalog)) return;
     for (const Field& column : relation.columns) {
       const StandardTypeFacts facts = StandardFactsOf(column.type);
-      const RuleFacts rule = FactsOf(relation.rules.For(column.id), relation, catalog);
+      const RuleFacts rule = FactsOf(relation.rules.For(column.id), relation, context);
       rows.Add(
           {{"table_catalog", database.name},
            {"table_schema", database.schemas.Find(relation.schema)->name},

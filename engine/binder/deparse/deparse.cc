@@ -21,9 +21,7 @@ constexpr Clause kStoredExpression{"stored expressions"};
 
 // These forms are read back the same under any settings.
 Environment EnvironmentFor(const PrintContext& context) {
-  Environment environment;
-  environment.format.time_zone = context.time_zone;
-  return environment;
+  return {.format = {.time_zone = context.format.time_zone, .names = context.format.names}};
 }
 
 // One stored text, open for binding and then for printing.
@@ -94,6 +92,10 @@ Type CurrentType(const Type& type, const PrintContext& context) {
 }
 
 }  // namespace
+
+std::string ConstantText(const Type& type, const Value& value, const PrintContext& context) {
+  return Printing({}, context).printer().Constant(type, value).text;
+}
 
 std::string QualifiedName(Oid schema, std::string_view name, const Database& database) {
   const Schema& found = *database.schemas.Find(schema);

@@ -26,6 +26,7 @@ class Printer {
 
   // Without the implicit cast around it.
   Fragment Print(const ast::Expr& syntax);
+  Fragment Constant(const Type& type, const Value& value) const;
   // `headings`, if there are any, replace the names of the query's columns.
   std::string Print(const ast::Query& query, std::span<const std::string> headings = {},
                     bool headings_show = true);
@@ -50,7 +51,6 @@ class Printer {
   bool IsBound(const ast::Expr& syntax) const { return NoteOf(syntax).value != nullptr; }
   std::string TypeText(const Type& type) const;
   std::string TypeText(const ast::TypeName& name) const;
-  Fragment Constant(const Type& type, const Value& value) const;
   Fragment CastOf(Fragment value, const Type& type) const;
   // Shows the implicit cast, if there is one.
   Fragment Coerced(Fragment value, const Type& wanted) const;

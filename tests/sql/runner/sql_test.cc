@@ -11,6 +11,7 @@
 #include "engine/vector/wire_form.h"
 #include "tests/server/program.h"
 #include "tests/sql/runner/libpq_client.h"
+#include "tests/sql/runner/reprint.h"
 #include "tests/support/temporary_directory.h"
 
 ABSL_FLAG(size_t, nodes, 1, "Compute nodes");
@@ -21,7 +22,9 @@ ABSL_FLAG(size_t, buffer_bytes, threescore::WarehouseOptions().buffer_bytes,
 ABSL_FLAG(std::vector<std::string>, layouts,
           std::vector<std::string>({"hash", "round_robin", "replicate", "mixed"}),
           "What /*dist: columns*/ becomes");
-ABSL_FLAG(uint32_t, seed, 1, "Chooses the tables' distributions in the mixed layout");
+ABSL_FLAG(uint32_t, seed, 1,
+          "Chooses the distributions in the mixed layout; if even, --reprint is pretty");
+ABSL_FLAG(bool, reprint, false, "Run each query as the deparser prints a view of it");
 ABSL_FLAG(bool, rewrite, false, "Write Threescore's answers into the files");
 ABSL_FLAG(bool, verbose, false, "Name each record before it runs, to find a crash or a hang");
 
@@ -151,12 +154,16 @@ size_t RunScript(Script& script) {
       if (absl::GetFlag(FLAGS_verbose)) {
         fmt::print(stderr, "{}:{}: [{}]\n", script.path.string(), record.line, name);
       }
-      const std::string sql = layout.Apply(record.sql);
+      std::string sql = layout.Apply(record.sql);
       has_markers |= sql != record.sql;
+      if (absl::GetFlag(FLAGS_reprint) && record.directive.starts_with("query")) {
+        sql = Reprinted(*client, sql, /*pretty=*/absl::GetFlag(FLAGS_seed) % 2 == 0);
+      }
       const Observation seen = Observe(*client, record, sql);
       if (rewrite) record = seen.record;
       if (!failed_lines.contains(record.line) && !Compare(script, record, seen.record, name)) {
         fmt::print("  {}\n", seen.error_message);
+        if (absl::GetFlag(FLAGS_reprint)) fmt::print("  as {}\n", sql);
         failed_lines.insert(record.line);
       }
     }

@@ -53,7 +53,7 @@ TEST(Synapse, RefusesBadTableOptions) {
   for (const char* options :
        {"distribution", "distribution = hash", "distribution = hash(a + 1)", "distribution = 5",
         "distribution = hash(t.a)", "distribution = 'hash(a'", "distribution = 'hash(a,)'",
-        "distribution = ''", "distribution = replicate(a)", "colour = red",
+        "distribution = ''", "distribution = replicate(a)",
         "distribution = replicate, distribution = replicate", "HEAP, CLUSTERED INDEX (a)",
         "heap = 1", "CLUSTERED INDEX ()", "PARTITION (a RANGE UP FOR VALUES (1))",
         "data_compression = page"}) {

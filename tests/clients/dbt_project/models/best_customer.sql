@@ -1,0 +1,1 @@
+select name from {{ ref('customers') }} order by spent desc limit 1
