@@ -11,6 +11,7 @@ include(cmake/folders.cmake)
 add_subdirectory(protocol)
 add_subdirectory(engine)
 add_subdirectory(server)
+include(cmake/package.cmake)
 
 option(THREESCORE_TESTS "Build the tests" ON)
 if(THREESCORE_TESTS)

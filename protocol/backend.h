@@ -119,14 +119,20 @@ class Session {
 
 using NoticeHandler = std::function<void(const Error& notice)>;
 
-// Shared by all connections, so thread safe.
+// Serves one connection.
 class Backend {
  public:
   virtual ~Backend() = default;
 
+  virtual bool OffersTls() const = 0;
+  // Encrypts the stream from its next byte on. Returns the certificate's digest for channel
+  // binding, or nothing if it has none.
+  virtual std::string_view StartTls() = 0;
   // The SCRAM verifier to check the user's password against, or nullopt to ask for none. A user who
-  // does not exist gets a DecoyVerifier.
+  // does not exist gets a DecoyVerifier. Throws if the client may not even try.
   virtual std::optional<std::string> VerifierFor(std::string_view user) = 0;
+  // Comes before the client is told, and may hold that back or throw.
+  virtual void NotePassword(bool right) = 0;
   // `startup` has at least "user" and "database".
   virtual std::unique_ptr<Session> OpenSession(const NamedValues& startup,
                                                NoticeHandler on_notice) = 0;

@@ -174,6 +174,7 @@ class Conversation {
   void SayReady() {
     out_.ReadyForQuery(session_.transaction_status());
     out_.Flush();
+    if (session_.transaction_status() == 'I') in_.NoteIdle();
     if (AwaitClient(session_.idle_limit())) return;
     throw session_.transaction_status() == 'I'
         ? Error::Fatal(kIdleSessionTimeout, "terminating connection due to idle-session timeout")

@@ -24,17 +24,28 @@ constexpr size_t kNonceBytes = 18;
 struct Opening {
   int32_t code;
   Fields fields;
+  std::string_view channel_binding;
 };
 
-// The first packet that does not ask for encryption. Each kind may be asked for once.
-Opening ReadOpening(MessageReader& in, MessageWriter& out) {
-  std::set<int32_t> not_yet_refused = {kSslRequest, kGssEncryptionRequest};
+// The first packet that does not ask for encryption. Each kind may be asked for once, and none
+// inside another.
+Opening ReadOpening(MessageReader& in, MessageWriter& out, Backend& backend) {
+  std::set<int32_t> may_ask_for = {kSslRequest, kGssEncryptionRequest};
+  std::string_view channel_binding;
   while (true) {
     Fields fields = in.OpeningPacket();
     const int32_t code = fields.Int32();
-    if (not_yet_refused.erase(code) == 0) return {code, fields};
-    out.RefuseEncryption();
+    if (may_ask_for.erase(code) == 0) return {code, fields, channel_binding};
+    const bool accepted = code == kSslRequest && backend.OffersTls();
+    // Anyone on the way could have added them, and they would pass for encrypted ones.
+    if (accepted && in.HasBuffered()) {
+      throw Error(kProtocolViolation, "received unencrypted data after SSL request");
+    }
+    out.AnswerEncryptionRequest(accepted);
     out.Flush();
+    if (!accepted) continue;
+    channel_binding = backend.StartTls();
+    may_ask_for.clear();
   }
 }
 
@@ -80,14 +91,13 @@ Fields Ask(MessageReader& in, MessageWriter& out, Authentication step, std::stri
   return in.Body(kMaxSaslMessageBytes);
 }
 
-void CheckPassword(MessageReader& in, MessageWriter& out, std::string_view user,
-                   std::string_view verifier) {
-  ScramExchange exchange(verifier, ToBase64(RandomBytes(kNonceBytes)));
-  const std::string mechanisms = std::string(kScramMechanism) + '\0' + '\0';
-  Fields initial = Ask(in, out, Authentication::kSasl, mechanisms);
-  if (initial.String() != kScramMechanism) {
-    throw Error(kProtocolViolation, "client selected an invalid SASL authentication mechanism");
-  }
+// Returns the server's signature; or nullopt if the password is wrong.
+std::optional<std::string> CheckPassword(MessageReader& in, MessageWriter& out,
+                                         std::string_view verifier,
+                                         std::string_view channel_binding) {
+  ScramExchange exchange(verifier, ToBase64(RandomBytes(kNonceBytes)), channel_binding);
+  Fields initial = Ask(in, out, Authentication::kSasl, exchange.Mechanisms());
+  exchange.Choose(initial.String());
   // A client may hold its first message back until it gets an empty challenge.
   const int32_t length = initial.Int32();
   const std::string_view client_first =
@@ -95,19 +105,13 @@ void CheckPassword(MessageReader& in, MessageWriter& out, std::string_view user,
   initial.End();
 
   const std::string challenge = exchange.Challenge(client_first);
-  const std::optional<std::string> signature =
-      exchange.Verify(Ask(in, out, Authentication::kSaslContinue, challenge).rest());
-  if (!signature) {
-    throw Error(kInvalidPassword,
-                fmt::format("password authentication failed for user \"{}\"", user));
-  }
-  out.Authenticate(Authentication::kSaslFinal, *signature);
+  return exchange.Verify(Ask(in, out, Authentication::kSaslContinue, challenge).rest());
 }
 
 }  // namespace
 
 std::optional<NamedValues> Handshake(MessageReader& in, MessageWriter& out, Backend& backend) {
-  auto [code, fields] = ReadOpening(in, out);
+  auto [code, fields, channel_binding] = ReadOpening(in, out, backend);
   if (code == kCancelRequest) {
     const CancelKey key{.id = fields.Int32(), .secret = fields.Int32()};
     fields.End();
@@ -124,7 +128,13 @@ std::optional<NamedValues> Handshake(MessageReader& in, MessageWriter& out, Back
     out.NegotiateProtocolVersion(startup.protocol_options);
   }
   if (const std::optional<std::string> verifier = backend.VerifierFor(startup.user)) {
-    CheckPassword(in, out, startup.user, *verifier);
+    const std::optional<std::string> signature = CheckPassword(in, out, *verifier, channel_binding);
+    backend.NotePassword(signature.has_value());
+    if (!signature) {
+      throw Error(kInvalidPassword,
+                  fmt::format("password authentication failed for user \"{}\"", startup.user));
+    }
+    out.Authenticate(Authentication::kSaslFinal, *signature);
   }
   out.Authenticate(Authentication::kOk);
   startup.settings.emplace_back("user", startup.user);

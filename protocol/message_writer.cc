@@ -56,7 +56,7 @@ bool IsNull(const Rows::Values& column, size_t row) {
 
 }  // namespace
 
-void MessageWriter::RefuseEncryption() { *Extend(1) = 'N'; }
+void MessageWriter::AnswerEncryptionRequest(bool accepted) { *Extend(1) = accepted ? 'S' : 'N'; }
 
 void MessageWriter::NegotiateProtocolVersion(std::span<const std::string> unknown_options) {
   Body body;
@@ -89,9 +89,10 @@ void MessageWriter::Send(Signal signal) { Frame(static_cast<char>(signal), 0); }
 void MessageWriter::Report(char type, const Error& error) {
   const std::string position = error.position > 0 ? std::to_string(error.position) : "";
   const std::pair<char, std::string_view> fields[] = {
-      {'S', error.severity}, {'V', error.severity}, {'C', error.code}, {'M', error.message},
-      {'D', error.detail},   {'H', error.hint},     {'P', position},   {'W', error.context},
-{'s', error.schema}, {'t', error.table}, {'c', error.column}, {'d', error.data_type}, {'n', error.constraint}, {'R', error.routine},
+      {'S', error.severity},   {'V', error.severity}, {'C', error.code},   {'M', error.message},
+      {'D', error.detail},     {'H', error.hint},     {'P', position},     {'W', error.context},
+      {'s', error.schema},     {'t', error.table},    {'c', error.column}, {'d', error.data_type},
+      {'n', error.constraint}, {'R', error.routine},
   };
   Body body;
   for (const auto& [code, text] : fields) {

@@ -34,7 +34,7 @@ class MessageWriter {
  public:
   explicit MessageWriter(Stream& stream) : stream_(stream) {}
 
-  void RefuseEncryption();
+  void AnswerEncryptionRequest(bool accepted);
   void NegotiateProtocolVersion(std::span<const std::string> unknown_options);
   void Authenticate(Authentication step, std::string_view data = {});
   void BackendKeyData(CancelKey key);

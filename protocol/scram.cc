@@ -64,19 +64,6 @@ std::string_view TakeAttribute(std::string_view& message, char name) {
   return attribute.substr(2);
 }
 
-// Removes and returns the GS2 header, such as "n,,".
-std::string TakeHeader(std::string_view& message) {
-  const std::string_view binding = TakeUntil(message, ',');
-  if (binding != "n" && binding != "y") {
-    throw Malformed("Channel binding is not on offer, so the message must start with n or y.");
-  }
-  if (!TakeUntil(message, ',').empty()) {
-    throw Error(kFeatureNotSupported,
-                "client uses authorization identity, but it is not supported");
-  }
-  return fmt::format("{},,", binding);
-}
-
 }  // namespace
 
 std::string MakeVerifier(std::string_view password) {
@@ -94,8 +81,9 @@ std::string DecoyVerifier(std::string_view user, std::string_view secret) {
   return FormatVerifier(HmacSha256(secret, user).substr(0, kSaltBytes), no_key, no_key);
 }
 
-ScramExchange::ScramExchange(std::string_view verifier, std::string server_nonce)
-    : nonce_(std::move(server_nonce)) {
+ScramExchange::ScramExchange(std::string_view verifier, std::string server_nonce,
+                             std::string_view channel_binding)
+    : channel_binding_(channel_binding), nonce_(std::move(server_nonce)) {
   const std::string_view mechanism = TakeUntil(verifier, '$');
   iterations_ = TakeUntil(verifier, ':');
   salt_base64_ = TakeUntil(verifier, '$');
@@ -105,6 +93,39 @@ ScramExchange::ScramExchange(std::string_view verifier, std::string server_nonce
       server_key_.size() != kSha256Bytes) {
     throw std::runtime_error("the stored password verifier is invalid");
   }
+}
+
+std::string ScramExchange::Mechanisms() const {
+  const std::string bound =
+      channel_binding_.empty() ? "" : std::string(kBoundScramMechanism) + '\0';
+  return bound + std::string(kScramMechanism) + '\0' + '\0';
+}
+
+void ScramExchange::Choose(std::string_view mechanism) {
+  binds_ = mechanism == kBoundScramMechanism && !channel_binding_.empty();
+  if (!binds_ && mechanism != kScramMechanism) {
+    throw Error(kProtocolViolation, "client selected an invalid SASL authentication mechanism");
+  }
+}
+
+std::string ScramExchange::TakeHeader(std::string_view& message) const {
+  const std::string_view binding = TakeUntil(message, ',');
+  if (binds_ && binding != "p=tls-server-end-point") {
+    throw Malformed("With channel binding, the message must start with p=tls-server-end-point.");
+  }
+  if (!binds_ && binding != "n" && binding != "y") {
+    throw Malformed("Without channel binding, the message must start with n or y.");
+  }
+  // The client could bind but saw no offer, so someone has removed it.
+  if (binding == "y" && !channel_binding_.empty()) {
+    throw Error(kInvalidAuthorization, "SCRAM channel binding negotiation error",
+                "The client believes that the server has no channel binding, but it has.");
+  }
+  if (!TakeUntil(message, ',').empty()) {
+    throw Error(kFeatureNotSupported,
+                "client uses authorization identity, but it is not supported");
+  }
+  return fmt::format("{},,", binding);
 }
 
 std::string ScramExchange::Challenge(std::string_view client_first) {
@@ -134,7 +155,8 @@ std::optional<std::string> ScramExchange::Verify(std::string_view client_final) 
 
   std::string_view attributes = client_final.substr(0, proof_at);
   const std::string transcript = fmt::format("{},{}", transcript_, attributes);
-  if (TakeAttribute(attributes, 'c') != ToBase64(header_)) {
+  if (TakeAttribute(attributes, 'c') != ToBase64(header_ + (binds_ ? channel_binding_ : ""))) {
+    if (binds_) throw Error(kInvalidAuthorization, "SCRAM channel binding check failed");
     throw Error(kProtocolViolation,
                 "unexpected SCRAM channel-binding attribute in client-final-message");
   }

@@ -25,6 +25,8 @@ class Stream {
   virtual void Write(std::string_view bytes) = 0;
   // The client has logged in, and may take its time from now on.
   virtual void LiftDeadline() = 0;
+  // Until the next Read returns, the client has no transaction and no message under way.
+  virtual void NoteIdle() = 0;
 };
 
 }  // namespace threescore::protocol

@@ -1,12 +1,15 @@
 #include "server/command_line.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <CLI/CLI.hpp>
-#include <optional>
+#include <map>
 #include <string>
+#include <vector>
 
+#include "engine/base/error.h"
+#include "server/config_file.h"
+#include "server/socket_address.h"
 #include "server/version.h"
 
 namespace threescore::server {
@@ -16,6 +19,7 @@ constexpr size_t kMinMemoryBytes = size_t{16} << 20;
 constexpr size_t kMaxMemoryBytes = size_t{1} << 46;
 constexpr size_t kMaxNodes = 60;
 constexpr size_t kMaxAutoPauseSeconds = 1'000'000'000;
+constexpr char kReloadableGroup[] = "Read again on SIGHUP";
 
 template <typename Setting>
 CLI::Option* Add(CLI::App& command, const char* flag, const char* value_name, Setting& setting,
@@ -24,6 +28,21 @@ CLI::Option* Add(CLI::App& command, const char* flag, const char* value_name, Se
 }
 
 CLI::Validator Range(size_t min, size_t max) { return CLI::Range(min, max).description(""); }
+
+CLI::Validator ExistingFile() { return CLI::Validator(CLI::ExistingFile).description(""); }
+
+// Accepts what `read` does not throw for.
+CLI::Validator ReadableBy(auto read) {
+  return {[read](const std::string& text) -> std::string {
+            try {
+              read(text);
+              return "";
+            } catch (const SqlError& error) {
+              return error.message();
+            }
+          },
+          ""};
+}
 
 // For ServeOptions or ComputeOptions.
 void DefineNodeSettings(CLI::App& command, auto& options) {
@@ -35,6 +54,36 @@ void DefineNodeSettings(CLI::App& command, auto& options) {
       "Per node, such as 4GB; by default the nodes share 70% of the memory")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->check(Range(kMinMemoryBytes, kMaxMemoryBytes));
+  Add(command, "--log-format", "FORMAT", options.log_format, "Of the log, on standard error")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->capture_default_str();
+}
+
+void DefineReloadableSettings(CLI::App& serve, ReloadableOptions& options) {
+  serve.option_defaults()->group(kReloadableGroup);
+  Add(serve, "--tls", "MODE", options.tls, "For clients on other machines; off offers it to nobody")
+      ->check(CLI::IsMember({"required", "optional", "off"}))
+      ->capture_default_str();
+  Add(serve, "--tls-cert", "FILE", options.tls_cert, "In PEM; by default a self-signed one is made")
+      ->check(ExistingFile());
+  Add(serve, "--tls-key", "FILE", options.tls_key, "Its private key")->check(ExistingFile());
+  Add(serve, "--max-connections", "N", options.max_connections, "Sessions that may be open at once")
+      ->check(Range(1, 10'000))
+      ->capture_default_str();
+  Add(serve, "--login-timeout", "SECONDS", options.login_timeout_seconds,
+      "How long logging in may take")
+      ->check(Range(1, 600))
+      ->capture_default_str();
+  Add(serve, "--drain-timeout", "SECONDS", options.drain_timeout_seconds,
+      "How long SIGTERM waits for open transactions")
+      ->check(Range(0, 86'400))
+      ->capture_default_str();
+  Add(serve, "--log-slow", "MILLISECONDS", options.log_slow_milliseconds,
+      "Log the statements that take this long; 0 for none")
+      ->check(Range(0, 86'400'000))
+      ->capture_default_str();
+  serve.add_flag("--log-logins", options.log_logins,
+                 "With =false, only the failed ones are logged");
 }
 
 // Each of these is also a key of the configuration file.
@@ -43,13 +92,15 @@ void DefineSettings(CLI::App& serve, ServeOptions& options) {
       "The warehouse's folder, created on first start (required)");
   Add(serve, "--storage", "DIR", options.storage,
       "A folder for the column files that all nodes see; by default the warehouse's");
-  Add(serve, "--listen", "ADDR", options.listen,
-      "An IP address; only nodes may come from elsewhere")
+  Add(serve, "--listen", "ADDR", options.listen, "An IP address; :: is all of them")
+      ->check(ReadableBy(ListenHost))
       ->capture_default_str();
   Add(serve, "--port", "N", options.port, "For PostgreSQL clients and nodes; 0 picks a free one")
       ->capture_default_str();
   Add(serve, "--http-port", "N", options.http_port,
-      "Accepted but not opened: there is no console yet");
+      "For /healthz, /readyz and /metrics; by default 8060, and 0 for none");
+  Add(serve, "--socket-dir", "DIR", options.socket_dir,
+      "For the Unix socket; by default the warehouse's folder");
   Add(serve, "--nodes", "N", options.nodes, "Compute nodes; 1, at first, is this process itself")
       ->check(Range(1, kMaxNodes));
   DefineNodeSettings(serve, options);
@@ -63,19 +114,14 @@ void DefineSettings(CLI::App& serve, ServeOptions& options) {
   Add(serve, "--auth", "METHOD", options.auth, "trust asks for no password")
       ->check(CLI::IsMember({"scram", "trust"}))
       ->capture_default_str();
-  Add(serve, "--max-connections", "N", options.max_connections, "Sessions that may be open at once")
-      ->check(Range(1, 10'000))
-      ->capture_default_str();
-  Add(serve, "--login-timeout", "SECONDS", options.login_timeout_seconds,
-      "How long logging in may take")
-      ->check(Range(1, 600))
-      ->capture_default_str();
   serve.add_flag("--sample", options.sample, "Create the database \"sample\" if it is missing");
+  DefineReloadableSettings(serve, options.reloadable);
 }
 
 // These too, but for the last.
 void DefineSettings(CLI::App& compute, ComputeOptions& options) {
-  Add(compute, "--join", "HOST:PORT", options.join, "The server's address (required)");
+  Add(compute, "--join", "HOST:PORT", options.join, "The server's address (required)")
+      ->check(ReadableBy(ParseServerAddress));
   Add(compute, "--storage", "DIR", options.storage,
       "Where this machine sees the server's storage; by default at the same path");
   Add(compute, "--port", "N", options.port, "For the other nodes; by default a free one");
@@ -84,8 +130,9 @@ void DefineSettings(CLI::App& compute, ComputeOptions& options) {
 }
 
 void DefineConfigFlag(CLI::App& command, std::string& file) {
-  Add(command, "--config", "FILE", file, "A TOML file whose keys are the flags above")
-      ->check(CLI::Validator(CLI::ExistingFile).description(""))
+  Add(command, "--config", "FILE", file, "A TOML file whose keys are these flags")
+      ->check(ExistingFile())
+      ->group("Options")
       ->configurable(false);
 }
 
@@ -116,36 +163,95 @@ void AddAdminCommands(CLI::App& app, AdminOptions& options) {
   AddAdminCommand(app, "resume", "Start them again", kResume, options);
 }
 
-// The value as it would be typed after its flag.
-std::optional<std::string> FlagText(const toml::node& value) {
-  if (const auto* text = value.as_string()) return text->get();
-  if (const auto* integer = value.as_integer()) return std::to_string(integer->get());
-  if (const auto* truth = value.as_boolean()) return truth->get() ? "true" : "false";
-  return std::nullopt;
+void Set(CLI::Option& option, const std::vector<std::string>& texts) {
+  option.clear();
+  option.add_result(texts)->run_callback();
 }
 
-toml::table ReadToml(const std::string& path) {
-  try {
-    return toml::parse_file(path);
-  } catch (const toml::parse_error& error) {
-    throw CLI::ConfigError(
-        fmt::format("{}, line {}: {}", path, error.source().begin.line, error.description()));
+// A value is checked even where a flag overrides it.
+void ApplyEntry(const ConfigEntry& entry, CLI::Option& option) {
+  const auto bad_value = [&entry](std::string_view reason) {
+    return SqlError(SqlState::kConfigFileError, "{}: bad value for \"{}\": {}", entry.place,
+                    entry.key, reason);
+  };
+  const bool is_switch = option.get_expected_max() == 0;
+  if (is_switch && !entry.is_boolean) throw bad_value("expected true or false, without quotes");
+  if (!is_switch && (entry.is_boolean || entry.text.empty())) {
+    throw bad_value("expected " + option.get_type_name());
   }
+  const std::vector<std::string> from_flag = option.results();
+  try {
+    Set(option, {entry.text});
+  } catch (const CLI::ConversionError&) {
+    throw bad_value(fmt::format("{} is not a valid number here", entry.text));
+  } catch (const CLI::Error& error) {
+    std::string_view reason = error.what();
+    if (reason.starts_with("--")) reason.remove_prefix(reason.find(' ') + 1);
+    throw bad_value(reason);
+  }
+  if (!from_flag.empty()) Set(option, from_flag);
 }
 
 void ApplyConfigFile(const std::string& path, CLI::App& command) {
-  for (const auto& [key, value] : ReadToml(path)) {
-    const auto mistake = [&path, &key = key](std::string_view what) {
-      return CLI::ConfigError(
-          fmt::format("{}, line {}: {} \"{}\"", path, key.source().begin.line, what, key.str()));
-    };
-    CLI::Option* option = command.get_option_no_throw("--" + std::string(key.str()));
-    if (option == nullptr || !option->get_configurable()) throw mistake("unknown key");
-    const std::optional<std::string> text = FlagText(value);
-    if (!text) throw mistake("expected a string, an integer or a boolean for");
-    if (option->empty()) option->add_result(*text)->run_callback();
+  std::vector<std::string> keys;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_configurable()) keys.push_back(option->get_single_name());
+  }
+  for (const ConfigEntry& entry : ReadConfigFile(path, keys)) {
+    ApplyEntry(entry, *command.get_option("--" + entry.key));
   }
 }
+
+// The subcommand `serve`, with what it parses into.
+class ServeCommand {
+ public:
+  explicit ServeCommand(CLI::App& app)
+      : command_(*app.add_subcommand("serve", "Run the warehouse")) {
+    DefineSettings(command_, options_);
+    DefineConfigFlag(command_, config_file_);
+  }
+
+  bool parsed() const { return command_.parsed(); }
+
+  // Once the flags are parsed. They must outlive what it returns.
+  ServeOptions Finish(int argc, const char* const* argv) {
+    Complete();
+    options_.reload = [argc, argv, at_start = FixedSettings()] {
+      CLI::App app;
+      ServeCommand again(app);
+      app.parse(argc, argv);
+      again.Complete();
+      ServeOptions::Reloaded reloaded{again.options_.reloadable};
+      for (const auto& [key, value] : again.FixedSettings()) {
+        if (value != at_start.at(key)) reloaded.other_changes.push_back(key);
+      }
+      return reloaded;
+    };
+    return options_;
+  }
+
+ private:
+  void Complete() {
+    if (!config_file_.empty()) ApplyConfigFile(config_file_, command_);
+    if (options_.data.empty()) throw SqlError(SqlState::kConfigFileError, "--data is required");
+    if (options_.reloadable.tls_cert.empty() != options_.reloadable.tls_key.empty()) {
+      throw SqlError(SqlState::kConfigFileError, "--tls-cert and --tls-key must be given together");
+    }
+  }
+
+  std::map<std::string, std::vector<std::string>> FixedSettings() const {
+    std::map<std::string, std::vector<std::string>> settings;
+    for (const CLI::Option* option : command_.get_options()) {
+      if (option->get_group() == kReloadableGroup) continue;
+      settings[option->get_single_name()] = option->results();
+    }
+    return settings;
+  }
+
+  CLI::App& command_;
+  ServeOptions options_;
+  std::string config_file_;
+};
 
 }  // namespace
 
@@ -154,12 +260,9 @@ Request ParseCommandLine(int argc, const char* const* argv) {
   app.set_version_flag("--version", "Threescore " + ProgramVersion());
   app.require_subcommand(1);
 
-  std::string config_file;
-  ServeOptions served;
-  CLI::App& serve = *app.add_subcommand("serve", "Run the warehouse");
-  DefineSettings(serve, served);
-  DefineConfigFlag(serve, config_file);
+  ServeCommand serve(app);
 
+  std::string config_file;
   ComputeOptions computed;
   CLI::App& compute = *app.add_subcommand("compute", "Run a compute node for a server");
   DefineSettings(compute, computed);
@@ -174,8 +277,7 @@ Request ParseCommandLine(int argc, const char* const* argv) {
 
   try {
     app.parse(argc, argv);
-    if (!config_file.empty()) ApplyConfigFile(config_file, serve.parsed() ? serve : compute);
-    if (serve.parsed() && served.data.empty()) throw CLI::RequiredError("--data");
+    if (!config_file.empty()) ApplyConfigFile(config_file, compute);
     if (compute.parsed() && computed.join.empty()) throw CLI::RequiredError("--join");
     if (app.got_subcommand("scale") && administered.level.empty() && administered.nodes == 0) {
       throw CLI::RequiredError("A level or --nodes");
@@ -183,7 +285,7 @@ Request ParseCommandLine(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }
-  if (serve.parsed()) return served;
+  if (serve.parsed()) return serve.Finish(argc, argv);
   if (compute.parsed()) return computed;
   if (check.parsed()) return checked;
   return administered;

@@ -18,7 +18,7 @@ struct CheckOptions {
 using Request = std::variant<ServeOptions, ComputeOptions, AdminOptions, CheckOptions, ExitCode>;
 
 // Reads the flags and the file that --config names; the flags win. Gives an exit code where it has
-// printed the help, the version or a mistake.
+// printed the help, the version or a mistake in the flags. Throws F0000 for one in the file.
 Request ParseCommandLine(int argc, const char* const* argv);
 
 }  // namespace threescore::server

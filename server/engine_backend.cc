@@ -3,17 +3,12 @@
 #include <utility>
 #include <vector>
 
-#include "engine/session/session.h"
-#include "engine/types/character_encoding.h"
-#include "protocol/scram.h"
 #include "server/engine_result.h"
 #include "server/log.h"
-#include "server/password.h"
 
 namespace threescore::server {
-namespace {
 
-protocol::Error ToProtocol(const SqlError& error, const CharacterEncoding& encoding = CharacterEncoding::Utf8()) {
+protocol::Error ToProtocol(const SqlError& error, const CharacterEncoding& encoding) {
   const auto sent = std::bind_front(&CharacterEncoding::FromUtf8Loosely, &encoding);
   protocol::Error report(SqlStateCode(error.state()), sent(error.message()), sent(error.detail()));
   report.hint = sent(error.hint());
@@ -30,12 +25,14 @@ protocol::Error ToProtocol(const SqlError& error, const CharacterEncoding& encod
   return report;
 }
 
+namespace {
+
 class EngineSession final : public protocol::Session {
  public:
-  EngineSession(Warehouse& warehouse, SessionRegistry& registry, const NamedValues& startup,
-                protocol::NoticeHandler on_notice, ClientLink link = {})
+  EngineSession(Warehouse& warehouse, SessionRegistry& registry, size_t capacity,
+                const NamedValues& startup, protocol::NoticeHandler on_notice, ClientLink link)
       : session_(warehouse, startup, Forwarding(std::move(on_notice)), std::move(link)),
-        entry_(registry, session_) {
+        entry_(registry, session_, capacity) {
     is_open_ = true;
   }
 
@@ -66,9 +63,7 @@ class EngineSession final : public protocol::Session {
   protocol::Result& Execute(std::string_view portal) override {
     return result_.emplace(session_.Execute(Name(portal)), session_);
   }
-  void CloseStatement(std::string_view name) override {
-    session_.CloseStatement(Name(name));
-  }
+  void CloseStatement(std::string_view name) override { session_.CloseStatement(Name(name)); }
   void ClosePortal(std::string_view name) override { session_.ClosePortal(Name(name)); }
 
   void Sync() override {
@@ -125,8 +120,10 @@ class EngineSession final : public protocol::Session {
   }
 
   NoticeHandler Forwarding(protocol::NoticeHandler on_notice) const {
-    return [this, on_notice = std::move(on_notice)](std::string_view severity, const SqlError& notice) {
-      protocol::Error report = is_open_ ? ToProtocol(notice, session_.client_encoding()) : ToProtocol(notice);
+    return [this, on_notice = std::move(on_notice)](std::string_view severity,
+                                                    const SqlError& notice) {
+      protocol::Error report =
+          is_open_ ? ToProtocol(notice, session_.client_encoding()) : ToProtocol(notice);
       report.severity = severity;
       on_notice(report);
     };
@@ -140,19 +137,13 @@ class EngineSession final : public protocol::Session {
 
 }  // namespace
 
-std::optional<std::string> EngineBackend::VerifierFor(std::string_view user) {
-  if (trust_) return std::nullopt;
-  // The superuser's verifier is a secret that lasts across restarts.
-  std::string decoy =
-      protocol::DecoyVerifier(user, warehouse_.PasswordVerifier(kSuperuser).value_or(""));
-  return warehouse_.PasswordVerifier(user).value_or(std::move(decoy));
+std::unique_ptr<protocol::Session> OpenEngineSession(Warehouse& warehouse,
+                                                     SessionRegistry& registry, size_t capacity,
+                                                     const NamedValues& startup,
+                                                     protocol::NoticeHandler on_notice,
+                                                     ClientLink link) {
+  return std::make_unique<EngineSession>(warehouse, registry, capacity, startup,
+                                         std::move(on_notice), std::move(link));
 }
-
-std::unique_ptr<protocol::Session> EngineBackend::OpenSession(const NamedValues& startup,
-                                                              protocol::NoticeHandler on_notice) {
-  return std::make_unique<EngineSession>(warehouse_, registry_, startup, std::move(on_notice));
-}
-
-protocol::Error EngineBackend::CurrentError() { return ToProtocol(threescore::CurrentError()); }
 
 }  // namespace threescore::server

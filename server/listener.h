@@ -1,40 +1,57 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <filesystem>
 #include <memory>
 #include <string>
 
-#include "protocol/backend.h"
+#include "server/client_socket.h"
 
 namespace threescore::server {
 
-// The numeric form of "localhost" or an IP address. Throws for anything else.
-std::string ListenHost(const std::string& address);
-
-// Accepts PostgreSQL clients over TCP, and serves each on a thread of its own. They must be on this
-// machine, since their traffic is not encrypted.
+// Accepts connections over TCP and on a Unix socket, and gives each a thread of its own. It bounds
+// how many may be logging in, and for how long. It also takes the process's signals.
 class Listener {
  public:
-  struct Options {
-    std::string address;  // As ListenHost gives it.
-    uint16_t port = 0;    // 0 picks a free one.
-    size_t max_sessions = 0;
-    int login_timeout_seconds = 0;
-    // Takes over the socket of a compute node, on any thread.
-    std::function<void(int)> adopt_node;
+  // Only Serve runs on another thread than Run's.
+  class Service {
+   public:
+    virtual ~Service() = default;
+
+    struct Limits {
+      size_t sessions = 0;
+      std::chrono::seconds login_time{}, drain_time{};
+    };
+    virtual Limits limits() const = 0;
+    // A client that is not admitted is served only to be told so, and gets little time for that.
+    virtual bool Admits(const ClientOrigin& origin) const = 0;
+    // Returns at the end of the connection.
+    virtual void Serve(ClientSocket& client) = 0;
+
+    // A few times a second.
+    virtual void OnTick() = 0;
+    // SIGHUP.
+    virtual void OnReload() = 0;
+    // SIGTERM or SIGINT. No more sessions may start.
+    virtual void OnStopping() = 0;
+    // The time to drain is over, so the running statements must end.
+    virtual void OnDrained() = 0;
   };
 
-  // Binds the port and takes over SIGTERM and SIGINT. Clients wait until Run.
-  Listener(protocol::Backend& backend, const Options& options);
+  // Binds the port, which is a free one for 0. Clients and signals wait until Run. `address` is
+  // numeric.
+  Listener(const std::string& address, uint16_t port);
   ~Listener();
 
   uint16_t port() const;
+  // Throws 58030.
+  void AddUnixSocket(const std::filesystem::path& directory);
 
-  // Serves until one of those signals. Then calls `stop_statements`, hangs up on every client, and
-  // returns once their sessions have ended.
-  void Run(std::function<void()> stop_statements);
+  // Serves until SIGTERM, and then lets each session finish its transaction, within the time to
+  // drain. SIGINT or a second SIGTERM does not wait. Returns once all sessions have ended.
+  void Run(Service& service);
 
  private:
   class State;

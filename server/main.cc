@@ -1,3 +1,5 @@
+#include <sysexits.h>
+
 #include <cstdio>
 #include <variant>
 
@@ -5,6 +7,7 @@
 #include "engine/session/check.h"
 #include "server/cluster/shared_storage.h"
 #include "server/command_line.h"
+#include "server/log.h"
 #include "server/serve.h"
 
 namespace threescore::server {
@@ -20,6 +23,17 @@ ExitCode Check(const CheckOptions& options) {
   return problems.empty() ? 0 : 1;
 }
 
+void ReportFailure(const SqlError& error) {
+  if (LogFormat() == "json") {
+    return LogEvent(LogLevel::kError, error.message(),
+                    {{"detail", error.detail()}, {"hint", error.hint()}});
+  }
+  fmt::print(stderr, "threescore: {}\n", error.message());
+  for (const std::string& sentence : {error.detail(), error.hint()}) {
+    if (!sentence.empty()) fmt::print(stderr, "{}\n", sentence);
+  }
+}
+
 int Main(int argc, const char* const* argv) {
   try {
     const Request command = ParseCommandLine(argc, argv);
@@ -31,11 +45,9 @@ int Main(int argc, const char* const* argv) {
     return 0;
   } catch (...) {
     const SqlError error = CurrentError();
-    fmt::print(stderr, "threescore: {}\n", error.message());
-    for (const std::string& sentence : {error.detail(), error.hint()}) {
-      if (!sentence.empty()) fmt::print(stderr, "{}\n", sentence);
-    }
-    return 1;
+    ReportFailure(error);
+    // The units do not restart the program after this one.
+    return error.state() == SqlState::kConfigFileError ? EX_CONFIG : EXIT_FAILURE;
   }
 }
 

@@ -35,7 +35,8 @@ void TuneProcess(size_t memory_bytes) {
   KeepHeapPages(memory_bytes);
   SetThreadStacks();
   AllowAllOpenFiles();
-  umask(S_IRWXG | S_IRWXO);  // The files hold users' data, and password verifiers.
+  umask(S_IRWXG | S_IRWXO);      // The files hold users' data, and password verifiers.
+  std::signal(SIGHUP, SIG_IGN);  // Until the server can reload. A compute node has nothing to.
   // These become errors of the write that caused them.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

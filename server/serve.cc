@@ -1,6 +1,7 @@
 #include "server/serve.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -8,23 +9,31 @@
 #include "engine/base/error.h"
 #include "engine/session/warehouse.h"
 #include "engine/storage/storage.h"
+#include "protocol/scram.h"
 #include "server/cluster/node_pool.h"
 #include "server/cluster/secret.h"
 #include "server/cluster/shared_storage.h"
-#include "server/engine_backend.h"
+#include "server/health.h"
+#include "server/http/monitoring.h"
 #include "server/listener.h"
 #include "server/log.h"
+#include "server/login/gatekeeper.h"
 #include "server/machine.h"
 #include "server/password.h"
 #include "server/process.h"
+#include "server/request_log.h"
+#include "server/service_manager.h"
 #include "server/small_file.h"
 #include "server/socket_address.h"
+#include "server/unix_socket.h"
 
 namespace threescore::server {
 namespace {
 
 // Beside local nodes, the control node gets this part of the memory. It finishes their queries.
 constexpr size_t kControlMemoryDivisor = 4;
+// What stopping may take once the time to drain is over.
+constexpr std::chrono::seconds kClosingTime(60);
 
 // Divides the machine among the control node and the local nodes, unless the flags give their size.
 class MachineShares {
@@ -82,13 +91,129 @@ std::string PsqlCommand(const ServeOptions& options, uint16_t port) {
   return fmt::format("PGPASSWORD=$(cat {}) {}", ShellQuoted(file.string()), command);
 }
 
+// Where nobody asked for a place, the server does without rather than not start.
+void ListenIfPossible(bool asked_for, const std::function<void()>& listen) try {
+  listen();
+} catch (const SqlError& error) {
+  if (asked_for) throw;
+  LogEvent(LogLevel::kWarning, error.message(), {{"hint", error.hint()}});
+}
+
+void OpenUnixSocket(const ServeOptions& options, Listener& listener) {
+  UnixSocket::RemoveLeftovers(options.data);
+  const std::string& directory = options.socket_dir.empty() ? options.data : options.socket_dir;
+  ListenIfPossible(!options.socket_dir.empty(), [&] {
+    listener.AddUnixSocket(directory);
+    Log("the Unix socket is in {}", std::filesystem::absolute(directory).string());
+  });
+}
+
+void OpenHttpPort(const ServeOptions& options, const Monitored& monitored,
+                  std::optional<HttpServer>& http) {
+  if (options.http_port == 0) return;
+  const std::string host = ListenHost(options.listen);
+  const uint16_t usual = options.port == 0 ? 0 : ServeOptions::kDefaultHttpPort;
+  ListenIfPossible(options.http_port.has_value(), [&] {
+    http.emplace(
+        HttpServer::Options{.address = host,
+                            .port = options.http_port.value_or(usual),
+                            .routes = MonitoringRoutes(monitored),
+                            .admits = [&keeper = monitored.gatekeeper](std::string_view peer) {
+                              return keeper.Admits(peer);
+                            }});
+    Log("/healthz, /readyz and /metrics are at http://{}", Endpoint{host, http->port()}.ToString());
+  });
+}
+
+// The server, from when it is ready.
+class RunningServer final : public Listener::Service {
+ public:
+  struct Parts {
+    const ServeOptions& options;
+    Warehouse& warehouse;
+    NodePool& pool;
+    Gatekeeper& gatekeeper;
+    RequestLog& requests;
+    Health& health;
+  };
+
+  RunningServer(const Parts& parts, std::string status)
+      : parts_(parts), status_(std::move(status)) {
+    parts_.health.phase = Health::Phase::kServing;
+    NotifyReady(status_);
+  }
+
+  Limits limits() const override {
+    const std::shared_ptr<const Gatekeeper::Policy> policy = parts_.gatekeeper.policy();
+    return {policy->options.max_connections,
+            std::chrono::seconds(policy->options.login_timeout_seconds),
+            std::chrono::seconds(policy->options.drain_timeout_seconds)};
+  }
+
+  bool Admits(const ClientOrigin& origin) const override {
+    return parts_.gatekeeper.Admits(origin);
+  }
+
+  // A compute node needs no firewall rule: it proves that it knows the cluster secret.
+  void Serve(ClientSocket& client) override {
+    if (!client.IsNode()) return parts_.gatekeeper.Serve(client);
+    const int socket = fcntl(client.descriptor(), F_DUPFD_CLOEXEC, 0);
+    if (socket >= 0) parts_.pool.Adopt(socket);
+  }
+
+  void OnTick() override {
+    parts_.health.Beat(Health::Part::kListener);
+    const std::optional<std::string_view> fault = parts_.health.Fault();
+    if (!fault) FeedWatchdog();
+    if (fault && !faulty_) LogEvent(LogLevel::kError, *fault);
+    faulty_ = fault.has_value();
+  }
+
+  void OnReload() override {
+    NotifyReloading();
+    try {
+      const auto [options, other_changes] = parts_.options.reload();
+      parts_.gatekeeper.Configure(options);
+      parts_.requests.SetThreshold(options.log_slow_milliseconds);
+      for (const std::string& key : other_changes) {
+        LogEvent(LogLevel::kWarning, "a changed setting needs a restart", {{"key", key}});
+      }
+      Log("reloaded the configuration");
+    } catch (...) {
+      const SqlError error = CurrentError();
+      LogEvent(LogLevel::kError, "could not reload the configuration, so nothing has changed",
+               {{"reason", error.message()}, {"hint", error.hint()}});
+    }
+    NotifyReady(status_);
+  }
+
+  void OnStopping() override {
+    parts_.health.phase = Health::Phase::kStopping;
+    parts_.gatekeeper.Close();
+    NotifyStopping(limits().drain_time + kClosingTime);
+    Log("shutting down");
+  }
+
+  void OnDrained() override { parts_.warehouse.Shutdown(); }
+
+ private:
+  const Parts parts_;
+  const std::string status_;
+  bool faulty_ = false;
+};
+
 }  // namespace
 
 void Serve(const ServeOptions& options) {
+  SetLogFormat(options.log_format);
   const std::string host = CheckedListenHost(options);
   const MachineShares shares(options);
   const pool_message::Resize whole = shares.OfControl(0);
   TuneProcess(whole.memory_limit_bytes);
+  Health health;
+  ServerCounters counters;
+  RequestLog requests(counters);
+  requests.SetThreshold(options.reloadable.log_slow_milliseconds);
 
   // Nothing is written to the data directory until the warehouse has locked it.
   SharedStorage storage(options.data, options.storage);
@@ -103,15 +228,18 @@ void Serve(const ServeOptions& options) {
                         .record = record,
                         .node_timeout = std::chrono::seconds(options.node_timeout_seconds),
                         .auto_pause = std::chrono::seconds(options.auto_pause_seconds),
-                        .share = [shares](size_t processes) { return shares.OfNode(processes); }});
+                        .share = [shares](size_t processes) { return shares.OfNode(processes); },
+                        .on_beat = [&health] { health.Beat(Health::Part::kPool); }});
   Warehouse warehouse({
       .data_directory = options.data,
       .pool = pool,
       .threads = whole.threads,
       .memory_limit_bytes = whole.memory_limit_bytes,
       .first_password_verifier = [data = options.data] { return ChooseFirstPassword(data); },
+      .hash_password = [](std::string_view password) { return protocol::MakeVerifier(password); },
       .file_store = storage.is_separate() ? OpenDirectoryStore(FilesIn(storage.path())) : nullptr,
-      .log_upkeep_error = [](std::string_view line) { Log("{}", line); },
+      .log_upkeep_error = LogWarning,
+      .on_request_end = [&requests](const FinishedRequest& request) { requests.Note(request); },
   });
   storage.Claim();
   if (!known_secret) WriteSmallFile(SecretFile(options.data), secret);
@@ -120,13 +248,16 @@ void Serve(const ServeOptions& options) {
   Log("opened {} (nodes: {}; per node, threads: {}, memory: {} MB){}", options.data, nodes,
       share.threads, share.memory_limit_bytes >> 20, record.paused ? ", which is paused" : "");
 
-  EngineBackend backend(warehouse, {.trust = options.auth == "trust",  //
-                                    .max_sessions = options.max_connections});
-  Listener listener(backend, {.address = host,
-                              .port = options.port,
-                              .max_sessions = options.max_connections,
-                              .login_timeout_seconds = options.login_timeout_seconds,
-                              .adopt_node = [&pool](int socket) { pool->Adopt(socket); }});
+  Listener listener(host, options.port);
+  Gatekeeper gatekeeper(warehouse, counters,
+                        {options.data, host, listener.port(), options.auth == "trust"});
+  gatekeeper.Configure(options.reloadable);
+  OpenUnixSocket(options, listener);
+  std::optional<HttpServer> http;
+  OpenHttpPort(options,
+               {health, counters, gatekeeper, warehouse, *pool, options.data, storage.path()},
+               http);
+
   const absl::Cleanup stop_pool = [&pool] { pool->Stop(); };
   pool->Start(listener.port(), [&](NodePool::ControlRole role) {
     if (!role.computes) warehouse.ReleaseCache();
@@ -135,12 +266,12 @@ void Serve(const ServeOptions& options) {
   });
   if (options.sample && warehouse.CreateSampleDatabase()) Log("created the database \"sample\"");
 
-  Log("listening on {} port {}", options.listen, listener.port());
-  Log("connect with:\n\n  {}\n", PsqlCommand(options, listener.port()));
-  listener.Run([&warehouse] {
-    Log("shutting down");
-    warehouse.Shutdown();
-  });
+  const std::string status =
+      fmt::format("listening on {} port {}", options.listen, listener.port());
+  RunningServer server({options, warehouse, *pool, gatekeeper, requests, health}, status);
+  Log("{}", status);
+  Log("connect with: {}", PsqlCommand(options, listener.port()));
+  listener.Run(server);
 }
 
 }  // namespace threescore::server

@@ -7,11 +7,11 @@
 
 namespace threescore::server {
 
-SessionRegistry::Entry::Entry(SessionRegistry& registry, Session& session)
+SessionRegistry::Entry::Entry(SessionRegistry& registry, Session& session, size_t capacity)
     : registry_(registry), session_(session), key_{.id = session.id()} {
   std::memcpy(&key_.secret, protocol::RandomBytes(sizeof key_.secret).data(), sizeof key_.secret);
   const std::lock_guard lock(registry_.mutex_);
-  if (registry_.entries_.size() >= registry_.capacity_) {
+  if (registry_.entries_.size() >= capacity) {
     throw SqlError(SqlState::kTooManyConnections, "sorry, too many clients already")
         .Hint("Close some, or raise --max-connections.");
   }

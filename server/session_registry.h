@@ -20,8 +20,8 @@ class SessionRegistry {
   // Keeps a session listed while it lives.
   class Entry {
    public:
-    // Throws 53300 if the registry is full.
-    Entry(SessionRegistry& registry, Session& session);
+    // Throws 53300 if `capacity` sessions are listed already.
+    Entry(SessionRegistry& registry, Session& session, size_t capacity);
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry();
@@ -35,12 +35,9 @@ class SessionRegistry {
     protocol::CancelKey key_;
   };
 
-  explicit SessionRegistry(size_t capacity) : capacity_(capacity) {}
-
   void Cancel(protocol::CancelKey key);
 
  private:
-  const size_t capacity_;
   std::mutex mutex_;
   std::unordered_map<int32_t, Entry*> entries_;  // By session id.
 };

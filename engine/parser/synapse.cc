@@ -25,6 +25,7 @@ void RewriteBracketedNames(TokenEditor& tokens) {
 
 // In their order.
 constexpr void (*kRewrites[])(TokenEditor&) = {
+    RewriteExec,            //
     RewriteDatabase,        //
     RewriteKeys,            //
     RewriteIdentity,        //

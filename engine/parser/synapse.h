@@ -22,6 +22,9 @@ std::optional<ast::Statement> ReadSynapse(SourceText& source);
 // synapse_database.cc
 void RewriteDatabase(TokenEditor& tokens);
 
+// synapse_exec.cc
+void RewriteExec(TokenEditor& tokens);
+
 // synapse_table.cc
 void RewriteKeys(TokenEditor& tokens);
 void RewriteIdentity(TokenEditor& tokens);

@@ -17,6 +17,7 @@ std::vector<SystemTable> RoleTables();
 std::vector<SystemTable> StandardRelationTables();
 std::vector<SystemTable> StepViews();
 std::vector<SystemTable> SysObjectTables();
+std::vector<SystemTable> SysFirewallTables();
 std::vector<SystemTable> SysPoolTables();
 std::vector<SystemTable> SysStorageTables();
 std::vector<SystemTable> TypeTables();
@@ -46,6 +47,7 @@ constexpr SystemModule kModules[] = {
     {.tables = RequestViews, .functions = RegisterRequestFunctions},
     {.tables = StepViews},
     {.tables = SysObjectTables},
+    {.tables = SysFirewallTables},
     {.tables = SysPoolTables},
     {.tables = SysStorageTables},
     {.tables = TypeTables},

@@ -1,5 +1,8 @@
 #include "engine/session/warehouse.h"
 
+#include <unordered_set>
+
+#include "engine/catalog/firewall.h"
 #include "engine/commands/command.h"
 #include "engine/commands/restore_points.h"
 #include "engine/commands/temporary.h"
@@ -43,6 +46,38 @@ std::optional<std::string> Warehouse::PasswordVerifier(std::string_view role) co
   const Role* found = catalog->roles.Find(role);
   if (found == nullptr || found->password_verifier.empty()) return std::nullopt;
   return found->password_verifier;
+}
+
+bool Warehouse::IsSuperuser(std::string_view role) const {
+  const std::shared_ptr<const Catalog> catalog = state_->store.Snapshot();
+  const Role* found = catalog->roles.Find(role);
+  return found != nullptr && found->superuser;
+}
+
+bool Warehouse::FirewallAdmits(std::string_view host) const {
+  return threescore::FirewallAdmits(*state_->store.Snapshot(), host);
+}
+
+WarehouseUsage Warehouse::Usage() const {
+  CatalogStore& store = state_->store;
+  WarehouseUsage usage{.commits = store.commits(),
+                       .memory_bytes = state_->memory.used_bytes(),
+                       .memory_limit_bytes = state_->memory.limit_bytes(),
+                       .cache_bytes = store.storage().CachedBytes(),
+                       .cache_loads = store.storage().CacheLoads()};
+  const std::shared_ptr<const Catalog> catalog = store.Snapshot();
+  std::unordered_set<std::string_view> names;
+  catalog->databases.ForEach([&](const Database& database) {
+    database.relations.ForEach([&](const Relation& relation) {
+      if (relation.table == nullptr) return;
+      ++usage.tables;
+      for (const auto& file : relation.table->files) {
+        if (names.insert(file->name).second) usage.file_bytes += file->bytes;
+      }
+    });
+  });
+  usage.files = names.size();
+  return usage;
 }
 
 bool Warehouse::CreateSampleDatabase() {

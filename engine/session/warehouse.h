@@ -49,6 +49,15 @@ struct WarehouseOptions {
   std::function<void(const FinishedRequest&)> on_request_end;
 };
 
+struct WarehouseUsage {
+  uint64_t commits = 0;  // Since it was opened.
+  // Of the control node.
+  size_t memory_bytes = 0, memory_limit_bytes = 0, cache_bytes = 0;
+  uint64_t cache_loads = 0;
+  // A file that several databases share counts once.
+  uint64_t tables = 0, files = 0, file_bytes = 0;
+};
+
 inline constexpr std::string_view kPasswordFileName = "password";
 
 // An open data directory, with the threads and memory that its queries share. Thread safe. It must
@@ -62,6 +71,11 @@ class Warehouse {
 
   // Nullopt if there is no such role, or it has no password.
   std::optional<std::string> PasswordVerifier(std::string_view role) const;
+
+  bool IsSuperuser(std::string_view role) const;
+  // Whether a firewall rule covers this numeric IP address.
+  bool FirewallAdmits(std::string_view host) const;
+  WarehouseUsage Usage() const;
 
   // Creates the database `sample`, wholly or not at all. Returns false if that name is taken.
   bool CreateSampleDatabase();

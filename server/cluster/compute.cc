@@ -16,6 +16,7 @@
 #include "server/log.h"
 #include "server/machine.h"
 #include "server/process.h"
+#include "server/service_manager.h"
 
 namespace threescore::server {
 namespace {
@@ -27,24 +28,6 @@ std::atomic<bool> stop_requested = false;
 // The first signal lets the node's statements finish, and the second does not.
 void RequestStop(int) {
   if (stop_requested.exchange(true)) _exit(0);
-}
-
-struct ServerAddress {
-  std::string host;
-  uint16_t port = 0;
-};
-
-ServerAddress ParseAddress(std::string_view text) {
-  const size_t colon = text.rfind(':');
-  const std::string_view digits = text.substr(colon + 1);
-  std::string_view host = text.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  uint16_t port = 0;
-  const char* end = std::from_chars(digits.begin(), digits.end(), port).ptr;
-  if (colon == std::string_view::npos || host.empty() || port == 0 || end != digits.end()) {
-    throw SqlError(SqlState::kConfigFileError, "--join takes HOST:PORT, not \"{}\"", text);
-  }
-  return {std::string(host), port};
 }
 
 NodeLife::Options LifeOptionsOf(const ComputeOptions& options) {
@@ -65,7 +48,9 @@ NodeLife::Options LifeOptionsOf(const ComputeOptions& options) {
           .port = options.port,
           .size = {options.supervised ? 1 : threads, memory},
           .supervised = options.supervised,
-          .wants_to_stop = [] { return stop_requested.load(); }};
+          .wants_to_stop = [] { return stop_requested.load(); },
+          .on_join = [status = "joined " + options.join] { NotifyReady(status); },
+          .on_beat = FeedWatchdog};
 }
 
 // Tries each of the host's addresses, until one lets it in or refuses it.
@@ -82,13 +67,27 @@ NodeLife::Ending Live(const NodeLife::Options& options, const ServerAddress& ser
 
 }  // namespace
 
+ServerAddress ParseServerAddress(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  const std::string_view digits = text.substr(colon + 1);
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  uint16_t port = 0;
+  const char* end = std::from_chars(digits.begin(), digits.end(), port).ptr;
+  if (colon == std::string_view::npos || host.empty() || port == 0 || end != digits.end()) {
+    throw SqlError(SqlState::kConfigFileError, "expected HOST:PORT, not \"{}\"", text);
+  }
+  return {std::string(host), port};
+}
+
 void Compute(const ComputeOptions& options) {
+  SetLogFormat(options.log_format);
   if (options.supervised) {
     // If the server has died already, joining fails.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "threescore");
   }
-  const ServerAddress server = ParseAddress(options.join);
+  const ServerAddress server = ParseServerAddress(options.join);
   const NodeLife::Options life = LifeOptionsOf(options);
   TuneProcess(life.size.memory_limit_bytes);
   std::signal(SIGTERM, RequestStop);
@@ -100,6 +99,8 @@ void Compute(const ComputeOptions& options) {
     if (refused || options.supervised) {
       throw SqlError(SqlState::kConnectionFailure, "could not join {}: {}", options.join, reason);
     }
+    FeedWatchdog();  // It is the server that is missing.
+    NotifyStatus("trying to join " + options.join);
     if (had_joined) {
       LogWarning(fmt::format("lost the server, and will join again: {}", reason));
       last_failure.clear();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace threescore::server {
 
@@ -13,7 +14,16 @@ struct ComputeOptions {
   size_t threads = 0;             // 0 is all of the machine's.
   size_t memory_limit_bytes = 0;  // 0 is most of it.
   bool supervised = false;        // The server has started it, and sets its size.
+  std::string log_format = "text";
 };
+
+struct ServerAddress {
+  std::string host;
+  uint16_t port = 0;
+};
+
+// Throws F0000 unless it is HOST:PORT.
+ServerAddress ParseServerAddress(std::string_view text);
 
 // Runs a compute node until SIGTERM or SIGINT. Whenever it is cut off it joins again, as a new
 // node, unless it is supervised. Throws if it is refused.

@@ -28,6 +28,11 @@ std::vector<char*> Pointers(std::vector<std::string>& words) {
   return pointers;
 }
 
+// Not our secrets, nor the way to the service manager, to which only the server speaks.
+bool IsInherited(std::string_view variable) {
+  return !variable.starts_with("THREESCORE_") && !variable.starts_with("NOTIFY_SOCKET=");
+}
+
 // Runs this very program, even if its file has been replaced since.
 int Spawn(std::vector<std::string> arguments, std::vector<std::string> environment) {
   posix_spawn_file_actions_t files;
@@ -101,10 +106,10 @@ void LocalNodes::Launch() try {
   if (join_address_.empty()) join_address_ = join_().ToString();
   std::vector<std::string> environment = {fmt::format("{}={}", kSecretVariable, secret_)};
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("THREESCORE_"))
-      environment.emplace_back(*variable);
+    if (IsInherited(*variable)) environment.emplace_back(*variable);
   }
-  processes_[Spawn({program_invocation_name, "compute", "--supervised", "--join", join_address_},
+  processes_[Spawn({program_invocation_name, "compute", "--supervised", "--join", join_address_,
+                    "--log-format", std::string(LogFormat())},
                    std::move(environment))] = {};
 } catch (const std::exception& error) {
   LogWarning(fmt::format("could not start a compute process: {}", error.what()));

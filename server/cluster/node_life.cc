@@ -164,6 +164,7 @@ void NodeLife::Learn(const Directory& directory) {
     peers[key] = {IsWildcard(endpoint.host) ? server_->peer_host() : endpoint.host, endpoint.port};
   }
   if (peers.contains(welcome_.key) && !std::exchange(joined_, true) && !options_.supervised) {
+    options_.on_join();
     Log("joined as node {} (threads: {}, memory: {} MB, storage: {})", welcome_.key,
         options_.size.threads, options_.size.memory_limit_bytes >> 20, storage_.string());
   }
@@ -209,6 +210,7 @@ void NodeLife::Beat() {
   }
   trimmer_.Poll(++idle_beats_ >= kIdleBeats);
   stalled_beats_ = 0;
+  options_.on_beat();
   board_.Post([this] { Beat(); }, kBeatInterval);
 }
 

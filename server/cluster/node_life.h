@@ -31,6 +31,8 @@ class NodeLife final : private Network, private LinkObserver {
     bool supervised = false;
     // Polled. Once it is true the node asks to leave, and its life ends when no statement uses it.
     std::function<bool()> wants_to_stop;
+    // Once it is in the pool, and regularly for as long as it handles messages.
+    std::function<void()> on_join, on_beat;
   };
   struct Ending {
     std::string reason;

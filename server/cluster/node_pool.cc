@@ -176,6 +176,7 @@ void NodePool::AwaitGoal(Lock& lock, const Cancellation& cancellation) {
 }
 
 void NodePool::Beat() {
+  options_.on_beat();
   roster_.Beat();
   Reconcile();
   trimmer_.Poll(/*idle=*/!role_.computes);

@@ -36,6 +36,8 @@ class NodePool final : public ComputePool, public PoolControl {
     std::chrono::seconds auto_pause{};  // 0 for never.
     // What each of so many local processes may use.
     std::function<pool_message::Resize(size_t processes)> share;
+    // Called regularly from Start on, for as long as the pool looks after its nodes.
+    std::function<void()> on_beat;
   };
   // What the control node has to do, besides planning and committing.
   struct ControlRole {

@@ -35,8 +35,8 @@ class Warehouse:
     """TPC-H, loaded once and served by any number of nodes."""
 
     def __init__(self, folder: Path, scale: float) -> None:
-        self._data, self._log = folder / f"sf{scale:g}", folder / "log"
-        if self._data.exists():
+        self.data, self._log = folder / f"sf{scale:g}", folder / "log"
+        if self.data.exists():
             return
         csv = inputs.data_folder("tpch", scale, TABLES)
         with self.serve(nodes=1, threads=len(os.sched_getaffinity(0))) as server:
@@ -47,7 +47,7 @@ class Warehouse:
     @contextmanager
     def serve(self, nodes: int, threads: int = 1) -> Iterator[Threescore]:
         """`threads` is for each node."""
-        with closing(Threescore(self._data, self._log, threads * nodes, nodes)) as server:
+        with closing(Threescore(self.data, self._log, threads * nodes, nodes)) as server:
             yield server
 
 

@@ -33,7 +33,7 @@ TEST_F(Lifecycle, KeepsJustTheAcknowledgedDataHoweverItStops) {
   Server(Flags()).Psql("CREATE TABLE t (n int) WITH (DISTRIBUTION = HASH (n))");
   int rows = 0;
   for (const int signal : {SIGTERM, SIGKILL, SIGINT, SIGKILL}) {
-    Server server(Flags() + "--nodes " + std::to_string(1 + rows % 3));
+    Server server(Flags() + "--drain-timeout 0 --nodes " + std::to_string(1 + rows % 3));
     RawClient writer(server), unfinished(server);
     EXPECT_EQ(writer.Ask("SELECT count(*) FROM t"), std::to_string(rows));
     unfinished.Exchange(Query("COPY t FROM STDIN") + CopyData("1\n2\n"), 'G');
@@ -47,7 +47,7 @@ TEST_F(Lifecycle, KeepsJustTheAcknowledgedDataHoweverItStops) {
 }
 
 TEST_F(Lifecycle, ShutsDownWhateverItsClientsAreDoing) {
-  Server server(Flags());
+  Server server(Flags() + "--drain-timeout 1");
   RawClient idle(server), busy(server), stalled(server), silent(server, RawClient::Login::kNone);
   busy.Send(Query("SELECT sum(n % 7) FROM generate_series(1, 1000000000000000) n"));
   // Once this row starts to arrive, the server is stuck in a write that no socket buffer can take.
@@ -91,11 +91,29 @@ TEST_F(Lifecycle, ReadsAConfigFileWhoseKeysTheFlagsOverride) {
 }
 
 TEST_F(Lifecycle, RefusesBadSettings) {
-  EXPECT_THAT(Refusal(ConfigFlag("\nnode = 2")), HasSubstr("line 2: unknown key \"node\""));
+  EXPECT_THAT(
+      Refusal(ConfigFlag("\nnode = 2")),
+      HasSubstr("config.toml, line 2: unknown key \"node\"\nThe nearest key is \"nodes\"."));
+  for (const auto& [typed, meant] :
+       {std::pair("max_connections", "max-connections"), std::pair("memory", "memory-limit"),
+        std::pair("listen_addresses", "listen"), std::pair("PORT", "port")}) {
+    EXPECT_THAT(Refusal(ConfigFlag(typed + std::string(" = 1"))),
+                HasSubstr("is \"" + std::string(meant) + "\"."));
+  }
+  EXPECT_THAT(Refusal(ConfigFlag("[server]\nport = 1")), HasSubstr("no sections"));
   EXPECT_THAT(Refusal(ConfigFlag("config = 'other'")), HasSubstr("unknown key"));
   EXPECT_THAT(Refusal(ConfigFlag("nodes = [1]")), HasSubstr("expected a string"));
   EXPECT_THAT(Refusal(ConfigFlag("nodes =")), HasSubstr("line 1"));
-  EXPECT_THAT(Refusal(ConfigFlag("nodes = 61")), HasSubstr("--nodes"));
+  // The flags give --data and --port, but the file's values are checked all the same.
+  for (const std::string line :
+       {"nodes = 61", "port = 70000", "port = -1", "port = 'many'", "data = true", "data = ''",
+        "sample = 'no'", "listen = 'dw.invalid'", "tls = 'on'", "memory-limit = '4XB'",
+        "threads = 1.5"}) {
+    EXPECT_THAT(
+        Refusal("--port 0 " + ConfigFlag("\n\n" + line)),
+        HasSubstr("config.toml, line 3: bad value for \"" + line.substr(0, line.find(' '))));
+  }
+  EXPECT_EQ(RunProgram("serve " + ConfigFlag("nodes = 61")).exit_code, 78);
   for (const std::string flag : {"--nodes 0", "--port 70000", "--auth md5", "--memory-limit 4XB",
                                  "--memory-limit 4", "--threads -1", "--config missing.toml"}) {
     EXPECT_THAT(Refusal(flag), HasSubstr(flag.substr(0, flag.find(' '))));

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <optional>
 
+#include "tests/server/network_namespace.h"
 #include "tests/server/pool_fixture.h"
 
 namespace threescore {
@@ -12,30 +13,6 @@ namespace {
 using testing::HasSubstr;
 
 constexpr char kServerHost[] = "192.0.2.100";
-
-// It lasts as long as the process that holds it.
-class NetworkNamespace {
- public:
-  NetworkNamespace() {
-    const auto name = [](const std::string& process) {
-      return std::filesystem::read_symlink("/proc/" + process + "/ns/net");
-    };
-    if (!Eventually([&] { return name(id()) != name("self"); })) {
-      throw std::runtime_error("no namespace: " + holder_.Log());
-    }
-  }
-
-  std::string id() const { return std::to_string(holder_.pid()); }
-  // Goes before a command.
-  std::string Enter() const { return "nsenter --net --target " + id() + " "; }
-  void Ip(const std::string& arguments) const {
-    const Outcome outcome = RunShell(Enter() + "ip " + arguments);
-    if (outcome.exit_code != 0) throw std::runtime_error(arguments + ": " + outcome.output);
-  }
-
- private:
-  Process holder_{"unshare --net sleep infinity"};
-};
 
 std::string PortOf(size_t node) { return "node" + std::to_string(node); }
 
@@ -54,9 +31,7 @@ void Wire(const NetworkNamespace& hub, const std::array<NetworkNamespace, 3>& sp
 using Partition = PoolFixture;
 
 TEST_F(Partition, GoesOnWithTheNodesThatCanReachEachOther) {
-  const Outcome probe = RunShell(
-      "unshare --net sh -c 'ip link add name hub type bridge && ip link add name wire type veth'");
-  if (probe.exit_code != 0) GTEST_SKIP() << "cannot make network namespaces: " << probe.output;
+  if (const std::optional<std::string> reason = WhyNoNamespaces()) GTEST_SKIP() << *reason;
   const NetworkNamespace hub;
   const std::array<NetworkNamespace, 3> spokes;
   Wire(hub, spokes);
@@ -79,7 +54,7 @@ TEST_F(Partition, GoesOnWithTheNodesThatCanReachEachOther) {
   EXPECT_THAT(server->Log(), HasSubstr("joined from 192.0.2.1 (encrypted)"));
   EXPECT_THAT(
       RunShell(spokes[0].Enter() + "psql -wc '' -U postgres -p 5460 -h " + kServerHost).output,
-      HasSubstr("only from the server's machine"));
+      HasSubstr("no firewall rule"));
 
   // Off the bridge, its packets vanish without an error. The query is under way before that shows.
   hub.Ip("link set " + PortOf(0) + " nomaster");

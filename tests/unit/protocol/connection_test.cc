@@ -27,12 +27,14 @@ struct ScriptedStream final : Stream {
   void Write(std::string_view bytes) override { writes.emplace_back(bytes); }
   bool Await(std::chrono::milliseconds) override { return true; }
   void LiftDeadline() override { logged_in = true; }
+  void NoteIdle() override { ++idle_times; }
 
   std::string_view input;
   size_t step = SIZE_MAX;
   size_t largest_buffer = 0;
   std::vector<std::string> writes;
   bool logged_in = false;
+  int idle_times = 0;
 };
 
 class Connection : public testing::Test {
@@ -45,7 +47,7 @@ class Connection : public testing::Test {
     ServeConnection(stream_, backend_);
     Replies replies;
     for (std::string bytes : stream_.writes) {
-      if (bytes == "N") continue;
+      if (bytes == "N" || bytes == "S") continue;
       while (!bytes.empty() && replies.Take(bytes)) continue;
       EXPECT_EQ(bytes, "") << "a write ends within a message";
     }
@@ -80,6 +82,27 @@ TEST_F(Connection, DeclinesEachKindOfEncryptionOnce) {
   EXPECT_EQ(Run(GssEncryptionRequest() + SslRequest() + Startup()).types, kGreeting);
   EXPECT_EQ(stream_.writes[0] + stream_.writes[1], "NN");
   EXPECT_EQ(Run(SslRequest() + SslRequest()).Error(), "FATAL 0A000");
+}
+
+TEST_F(Connection, StartsTlsOnlyWithNothingElseInHandAndThenOffersChannelBinding) {
+  backend_.offers_tls = true;
+  backend_.verifier = MakeVerifier("pencil");
+  EXPECT_EQ(Run(SslRequest() + Startup()).Error(), "FATAL 08P01");
+  EXPECT_EQ(stream_.writes.size(), 1);
+
+  const size_t step = SslRequest().size();
+  EXPECT_EQ(Run(SslRequest() + Startup(), step).bodies.at(0),
+            Int32(10) + String("SCRAM-SHA-256-PLUS") + String("SCRAM-SHA-256") + '\0');
+  EXPECT_EQ(stream_.writes[0], "S");
+  EXPECT_EQ(Run(Startup()).bodies.at(0), Int32(10) + String("SCRAM-SHA-256") + '\0');
+  EXPECT_EQ(Run(SslRequest() + GssEncryptionRequest(), step).Error(), "FATAL 0A000");
+}
+
+TEST_F(Connection, IsIdleOnlyWithNoMessageInHand) {
+  Talk(Query("rows") + Query("rows"));
+  EXPECT_EQ(stream_.idle_times, 1);
+  Talk(Query("rows") + Query("rows"), /*step=*/1);
+  EXPECT_EQ(stream_.idle_times, 3);
 }
 
 TEST_F(Connection, NegotiatesANewerClientDown) {

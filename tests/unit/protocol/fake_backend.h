@@ -109,6 +109,9 @@ class FakeSession final : public Session {
 
 class FakeBackend final : public Backend {
  public:
+  bool OffersTls() const override { return offers_tls; }
+  std::string_view StartTls() override { return "digest"; }
+  void NotePassword(bool) override {}
   std::optional<std::string> VerifierFor(std::string_view) override { return verifier; }
   std::unique_ptr<Session> OpenSession(const NamedValues& startup, NoticeHandler) override {
     calls.startup = startup;
@@ -118,6 +121,7 @@ class FakeBackend final : public Backend {
   void Cancel(CancelKey key) override { calls.cancelled = key; }
   Error CurrentError() override { return {"3D000", "no such database"}; }
 
+  bool offers_tls = false;
   std::optional<std::string> verifier;
   Calls calls;
 };

@@ -84,6 +84,30 @@ TEST(Scram, RefusesMalformedFinalMessages) {
   }
 }
 
+TEST(Scram, NoticesAnotherCertificateOrARemovedOfferOfChannelBinding) {
+  const auto outcome = [](std::string_view mechanism, const std::string& header,
+                          const std::string& seen) -> std::string {
+    try {
+      ScramExchange exchange(VerifierOf("pencil"), kServerNonce, "digest");
+      exchange.Choose(mechanism);
+      exchange.Challenge(header + std::string(kClientFirst).substr(3));
+      return exchange.Verify("c=" + ToBase64(header + seen) + "," + Nonce() + kProof) ? "right"
+                                                                                      : "wrong";
+    } catch (const Error& error) {
+      return error.code;
+    }
+  };
+  // The example's proof signs a login without binding.
+  EXPECT_EQ(outcome(kScramMechanism, "n,,", ""), "right");
+  EXPECT_EQ(outcome(kBoundScramMechanism, "p=tls-server-end-point,,", "digest"), "wrong");
+  EXPECT_EQ(outcome(kBoundScramMechanism, "p=tls-server-end-point,,", "another"), "28000");
+  EXPECT_EQ(outcome(kScramMechanism, "y,,", ""), "28000");
+  EXPECT_EQ(outcome(kBoundScramMechanism, "n,,", ""), "08P01");
+  EXPECT_EQ(outcome(kBoundScramMechanism, "p=tls-unique,,", "digest"), "08P01");
+  EXPECT_THROW(ScramExchange(VerifierOf("pencil"), kServerNonce).Choose(kBoundScramMechanism),
+               Error);
+}
+
 TEST(Scram, RefusesADamagedVerifier) {
   EXPECT_THROW(ScramExchange("", kServerNonce), std::runtime_error);
   EXPECT_THROW(ScramExchange("SCRAM-SHA-256$4096:AAAA$:", kServerNonce), std::runtime_error);

@@ -1,0 +1,31 @@
+# What `cmake --install` installs, and the Debian package that `cpack` makes of it.
+include(GNUInstallDirs)
+
+install(TARGETS threescore)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(FILES conf/threescore.toml conf/compute.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
+              set(scratch \"${PROJECT_BINARY_DIR}/install\")
+              set(bin_dir \"${CMAKE_INSTALL_BINDIR}\")
+              set(man_dir \"${CMAKE_INSTALL_MANDIR}\")")
+install(SCRIPT cmake/install_service.cmake)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME threescore)
+set(CPACK_PACKAGE_CONTACT "The Threescore project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "MPP data warehouse that speaks PostgreSQL's protocol")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A control node plans and commits, and compute nodes work on \
+column files.\nClients and drivers connect to it as to PostgreSQL 15.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "passwd, procps, tzdata")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS postgresql-client)
+file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA packaging/debian/*)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_STRIP_FILES ON)
+# The files are staged for their real prefix, which some of them name.
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
+include(CPack)
