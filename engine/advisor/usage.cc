@@ -39,7 +39,7 @@ class QueryUsage {
     if (!table) return;
     tables_.insert(*table);
     for (size_t i = 0; i < scan.columns.size(); ++i) {
-      if (scan.fields[i] != kRowIdField) origins_[scan.columns[i].id] = {{*table, scan.fields[i]}};
+      if (scan.fields[i] < kTupleIdField) origins_[scan.columns[i].id] = {{*table, scan.fields[i]}};
     }
     for (const ExprPtr& term : Conjuncts(scan.filter)) {
       const std::vector<ColumnId> read = ColumnsOf(*term);

@@ -31,6 +31,10 @@ BoundQuery ScanTable(Binding& binding, const Relation& relation) {
     columns.push_back(binding.NewColumn(field.type, field.name));
     query.outputs.push_back({field.name, {columns.back().Ref()}});
   }
+  if (relation.table != nullptr) {
+    fields.push_back(kTupleIdField);
+    columns.push_back(NewTupleId(binding));
+  }
   query.plan = relation.table != nullptr
                    ? binding.Add(Scan{relation.table, std::move(columns), std::move(fields)})
                    : binding.Add(SystemScan{relation.oid, relation.name, std::move(columns),
@@ -91,6 +95,15 @@ void RefuseIndex(const Relation& relation, int offset) {
   throw SqlError(SqlState::kWrongObjectType, "\"{}\" is an index", relation.name).At(offset);
 }
 
+Column NewTupleId(Binding& binding) { return binding.NewColumn(TypeId::kTid, "ctid"); }
+
+std::vector<ScopeColumn> SystemColumnsOf(const Relation& relation, const Column* tuple_id) {
+  std::vector<ScopeColumn> columns = {
+      {"tableoid", MakeConstant(Value(int64_t{relation.oid}), TypeId::kOid)}};
+  if (tuple_id != nullptr) columns.push_back({tuple_id->name, tuple_id->Ref()});
+  return columns;
+}
+
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name) {
   RefuseIndex(relation, name.offset);
   if (relation.kind == RelationKind::kSequence) return ReadSequence(binding, *relation.sequence);
@@ -108,8 +121,8 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
   const BoundQuery query = expands ? ExpandView(binding, relation) : ScanTable(binding, relation);
   Source source{query.plan};
   if (relation.kind != RelationKind::kView) {
-    source.system_columns = {
-        {"tableoid", MakeConstant(Value(int64_t{relation.oid}), TypeId::kOid)}};
+    const Column* tuple_id = relation.table != nullptr ? &query.plan->output.back() : nullptr;
+    source.system_columns = SystemColumnsOf(relation, tuple_id);
   }
   size_t later = 0;
   for (const FrozenColumn& column :

@@ -17,6 +17,10 @@ void RefuseIndex(const Relation& relation, int offset);
 
 // `name` is the one that found it.
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name);
+// A column for kTupleIdField. A scan of a whole table reads it after the table's own.
+Column NewTupleId(Binding& binding);
+// tableoid, and ctid unless `tuple_id` is null.
+std::vector<ScopeColumn> SystemColumnsOf(const Relation& relation, const Column* tuple_id);
 
 // One output for each column of the view, which may be materialized.
 BoundQuery ExpandView(Binding& binding, const Relation& relation);

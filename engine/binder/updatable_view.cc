@@ -43,12 +43,13 @@ std::optional<FieldId> FieldBehind(const Plan& plan, ColumnId column) {
   return FieldBehind(*plan.inputs[0], column);
 }
 
-// The view's steps, on top of `rows` in place of its scan.
+// The view's steps, on top of `rows` in place of its scan. A new `row` lacks the tuple id.
 PlanPtr Rebase(Binding& binding, const Plan& plan, std::span<const Column> row, bool filters,
                const PlanPtr& rows) {
   if (const auto* scan = plan.As<Scan>()) {
     Project copies{scan->columns};
     for (const Column& column : row) copies.exprs.push_back(column.Ref());
+    copies.exprs.resize(copies.columns.size(), MakeConstant(Value(), TypeId::kTid));
     return binding.Add(std::move(copies), {rows});
   }
   std::vector<PlanPtr> inputs = plan.inputs;
@@ -83,6 +84,7 @@ UpdatableView::UpdatableView(Binding& binding, const Relation& view, const ast::
     throw NotUpdatable("containing TABLESAMPLE");
   for (const ScopeColumn& column : source.columns) {
     const std::optional<FieldId> field = FieldBehind(*source.plan, column.value->column);
+    if (field == kTupleIdField) throw NotSupported("writing to a view that shows ctid");
     fields_.push_back(field ? &*std::ranges::find(table_->columns, *field, &Field::id) : nullptr);
   }
   if (command != "DELETE" && std::ranges::count(fields_, nullptr) == std::ssize(fields_)) {

@@ -91,7 +91,10 @@ WriteTarget::WriteTarget(Scope& scope, const Relation& table, std::string_view c
     : scope_(scope),
       binding_(scope.binding),
       names_(scope.tables.emplace_back(ScopeTable{.name = table.name, .relation = &table})),
-      effects_{table.table, command, command == "INSERT", command == "DELETE"} {}
+      effects_{table.table, command, command == "INSERT", command == "DELETE"},
+      tuple_id_(NewTupleId(binding_)) {
+  if (table.table != nullptr) names_.system_columns = SystemColumnsOf(table, &tuple_id_);
+}
 
 void WriteTarget::NoteUpdate(const RowValues& row) {
   std::vector<FieldId> fields;
@@ -118,6 +121,8 @@ PlanPtr WriteTarget::ScanOldRows() {
     scan.fields.push_back(field.id);
   }
   NameColumns(scan.columns);
+  scan.columns.push_back(tuple_id_);
+  scan.fields.push_back(kTupleIdField);
   const std::vector<Column> row = scan.columns;
   const Field& id = scan.table->shape.FieldById(kRowIdField);
   row_id_ = scan.columns.emplace_back(binding_.NewColumn(id.type, id.name));
@@ -250,7 +255,12 @@ void WriteTarget::WriteScratch(TableRows table, Oid purpose, const std::vector<E
 std::vector<Output> WriteTarget::BindReturning(const std::vector<ast::SelectItem>& items,
                                                PlanPtr& plan) {
   scope_.clause = &kReturning;
+  const size_t mark = binding_.references.size();
   std::vector<Output> outputs = BindPlainSelectList(scope_, items);
+  for (const Reference& reference : binding_.ReferencesSince(mark)) {
+    if (new_row_.empty() || reference.column->column != tuple_id_.id) continue;
+    throw NotSupported("returning the ctid of a new row").At(reference.offset);
+  }
   if (outputs.empty()) {
     throw SqlError(SqlState::kSyntaxError, "RETURNING must have at least one column")
         .At(items[0].expr->offset);

@@ -63,6 +63,7 @@ class WriteTarget {
   std::optional<UpdatableView> view_;
   BoundTarget effects_;
   RowValues old_row_;
+  Column tuple_id_;  // Of the old row. A new one has none until its file is finished.
   std::optional<Column> row_id_;
   std::vector<ColumnId> new_row_;
 };

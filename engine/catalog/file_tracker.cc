@@ -1,5 +1,6 @@
 #include "engine/catalog/file_tracker.h"
 
+#include <algorithm>
 #include <mutex>
 #include <unordered_map>
 
@@ -13,6 +14,7 @@ struct FileTracker::State {
   std::vector<std::string> due;
   size_t writers = 0;
   bool may_have_strays = true;
+  int64_t next_tuple_id = 1;
 };
 
 // The last pointer can go on any thread and under any lock, so this only takes a note.
@@ -48,6 +50,10 @@ std::shared_ptr<const DataFile> FileTracker::Adopt(DataFile file) {
   {
     const std::lock_guard lock(state_->mutex);
     ++state_->adopted[file.name];
+    // A merged file gets a range too, which keeps the ids that it stores from being given again.
+    int64_t& next = state_->next_tuple_id;
+    if (file.first_tuple_id == 0) file.first_tuple_id = next;
+    next = std::max(next, file.first_tuple_id + static_cast<int64_t>(file.rows));
   }
   Release release{state_, std::make_shared<FileFate>(file.name)};
   return {new DataFile(std::move(file)), std::move(release)};

@@ -32,6 +32,7 @@ class FileTracker {
   // The first Collect() removes every file that has not been adopted.
   explicit FileTracker(Storage& storage);
 
+  // Gives a new file its tuple ids, which no other has.
   // The file starts as not committed. One that is still in use may be adopted again, for another
   // database or a restore point: each has its own fate and commit, and all must let go of it.
   std::shared_ptr<const DataFile> Adopt(DataFile file);

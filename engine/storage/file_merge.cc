@@ -37,18 +37,19 @@ void ReadLiveRows(const ColumnFile& open, const RowSet* deleted, std::span<const
   }
 }
 
-std::vector<StagedRows> StageLiveRows(const TableVersion& table, const FileList& files,
-                                      Storage& storage, MemoryReservation& memory,
-                                      size_t most_bytes, const Cancellation& cancellation) {
+std::vector<StagedRows> StageLiveRows(const TableVersion& table, const TableShape& shape,
+                                      const FileList& files, Storage& storage,
+                                      MemoryReservation& memory, size_t most_bytes,
+                                      const Cancellation& cancellation) {
   std::vector<Type> types;
-  types.reserve(table.shape.fields.size());
-  for (const Field& field : table.shape.fields) types.push_back(field.type);
+  types.reserve(shape.fields.size());
+  for (const Field& field : shape.fields) types.push_back(field.type);
   std::vector<StagedRows> staged;
   std::vector<Batch> waiting;
   size_t waiting_rows = 0;
   const auto stage = [&] {
     const Batch batch = waiting.size() == 1 ? waiting.front() : Concatenate(types, waiting);
-    memory.Grow(kChargePerStagedByte * staged.emplace_back(StageRows(table.shape, batch)).bytes);
+    memory.Grow(kChargePerStagedByte * staged.emplace_back(StageRows(shape, batch)).bytes);
     if (memory.bytes() > most_bytes) {
       throw SqlError(SqlState::kOutOfMemory, "the rows to merge need more than {} MB of memory",
                      most_bytes >> 20);
@@ -57,7 +58,7 @@ std::vector<StagedRows> StageLiveRows(const TableVersion& table, const FileList&
     waiting_rows = 0;
   };
   for (const auto& file : files) {
-    ReadLiveRows(*storage.Open(*file), table.DeletedIn(*file), table.shape.fields,
+    ReadLiveRows(*storage.Open(*file), table.DeletedIn(*file), shape.fields,
                  [&](Batch batch) {
                    cancellation.Check();
                    if (waiting_rows + batch.rows() > kBatchRows) stage();
@@ -113,9 +114,12 @@ MergedFile MergeFiles(const TableVersion& table, const FileList& files, Storage&
                       const Cancellation& cancellation) {
   MemoryReservation reservation(memory);
   // Rows can take more than when they were loaded, since hashing has scattered their repeats.
-  const size_t most_bytes = 3 * kChargePerStagedByte * FileStagedBytes(memory);
+  const size_t most_bytes =
+      kChargePerStagedByte * (3 * FileStagedBytes(memory) + kFileRows * sizeof(int64_t));
+  TableShape with_ids = table.shape;
+  with_ids.fields.push_back(table.shape.FieldById(kTupleIdField));
   std::vector<StagedRows> staged =
-      StageLiveRows(table, files, storage, reservation, most_bytes, cancellation);
+      StageLiveRows(table, with_ids, files, storage, reservation, most_bytes, cancellation);
   DataFile merged{.name = NewFileName(table.shape.oid),
                   .distribution_rows = CountLiveRows(table, files)};
   std::vector<uint32_t> hashed(kDistributions);
@@ -123,7 +127,7 @@ MergedFile MergeFiles(const TableVersion& table, const FileList& files, Storage&
     std::ranges::transform(part.distribution_rows, hashed, hashed.begin(), std::plus());
   }
   CHECK(table.shape.distribution != DistributionKind::kHash || hashed == merged.distribution_rows);
-  auto [pieces, places] = BuildFile(table.shape, std::move(staged), merged, nullptr);
+  auto [pieces, places] = BuildFile(with_ids, std::move(staged), merged, nullptr);
   cancellation.Check();
   size_t inline_room = InlineRoom(table);
   if (HoldInline(pieces, inline_bytes, inline_room, merged)) return {merged, std::move(places)};

@@ -1,6 +1,6 @@
 // Copies the live rows of some files of a table into one. The rows of a hashed table keep their
 // order within each distribution, and those of any other table keep it altogether, unless
-// the table has an order of its own.
+// the table has an order of its own. All keep their tuple ids, which the new file stores.
 #pragma once
 
 #include "engine/base/cancellation.h"

@@ -1,7 +1,9 @@
 #include "engine/storage/file_reader.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "engine/storage/consecutive_ids.h"
 #include "engine/storage/encoding/checks.h"
 #include "engine/storage/encoding/vector_codec.h"
 #include "engine/vector/transform.h"
@@ -62,7 +64,8 @@ FileReader::FileReader(std::shared_ptr<ReadContext> context, const DataFile& fil
       slot_(std::move(slot)),
       name_(file.name),
       contents_(file.contents),
-      rows_(file.rows) {
+      rows_(file.rows),
+      first_tuple_id_(file.first_tuple_id) {
   Footer footer = NamingTheFile([&] { return ReadFooter(file); });
   for (const std::vector<StoredZone>& block : footer.blocks) {
     uint32_t offset = 0;
@@ -123,6 +126,11 @@ const FileReader::Column* FileReader::FindColumn(const Field& field) const {
 Vector FileReader::Read(size_t block, const Field& field) const {
   CHECK(block < block_rows_.size());
   const Column* column = FindColumn(field);
+  if (column == nullptr && field.id == kTupleIdField) {
+    const auto earlier = std::span(block_rows_).first(block);
+    return ConsecutiveIds(std::reduce(earlier.begin(), earlier.end(), first_tuple_id_),
+                          block_rows_[block]);
+  }
   if (column == nullptr)
     return Expand(Vector::Constant(field.type, field.absent, block_rows_[block]));
   Cache::Slot& slot = column->blocks[block];
@@ -208,6 +216,7 @@ const ZoneMap& FileReader::zone_map(const Field& field) const {
     ByteWriter key;
     key.Write(field.type);
     key.Write(field.absent);
+    key.Write(field.id == kTupleIdField);
     const std::lock_guard lock(absent_mutex_);
     if (!absent_zone_maps_.contains(key.bytes()))
       absent_zone_maps_.emplace(key.bytes(), work_out());

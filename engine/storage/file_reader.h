@@ -29,7 +29,7 @@ struct ReadContext {
 };
 
 // An open column file. Opening reads the footer; all else is read when it is first asked for. A
-// field that the file lacks is NULL.
+// field that the file lacks has its `absent` value, but tuple ids are then counted.
 class FileReader final : public ColumnFile {
  public:
   // `slot` is where the cache holds the reader itself, which it should for as long as its blocks.
@@ -92,6 +92,7 @@ class FileReader final : public ColumnFile {
   const std::string name_;
   const std::string contents_;  // Of an inline file.
   const size_t rows_;
+  const int64_t first_tuple_id_;
   std::vector<Zone> zones_;
   std::vector<uint32_t> block_rows_;
   std::vector<Column> columns_;

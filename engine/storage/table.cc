@@ -6,7 +6,9 @@ namespace threescore {
 
 const Field& TableShape::FieldById(FieldId id) const {
   static const Field kRowId{kRowIdField, "row_id", TypeId::kInt8, true};
+  static const Field kTupleId{kTupleIdField, "ctid", TypeId::kTid, true};
   if (id == kRowIdField) return kRowId;
+  if (id == kTupleIdField) return kTupleId;
   const auto field = std::ranges::find(fields, id, &Field::id);
   CHECK(field != fields.end());
   return *field;

@@ -12,7 +12,7 @@ namespace threescore {
 namespace {
 
 constexpr uint64_t kPageBytes = 8192;
-constexpr int kTableOidAttribute = -6;
+constexpr int kTupleIdAttribute = -1, kTableOidAttribute = -6;
 
 size_t AttributeCount(const Relation& relation, const Database& database) {
   if (relation.columns.empty() && relation.table == nullptr) {
@@ -109,6 +109,10 @@ void FillAttributes(const SystemContext& context, SystemRows& rows) {
   ForEachRelation(context, rows, {.oid = "attrelid"}, [&](const Relation& relation) {
     if (const char kind = KindLetter(relation); kind == 'r' || kind == 'm' || kind == 'S') {
       AddAttribute(relation, table_oid, kTableOidAttribute, rows);
+    }
+    if (relation.table != nullptr) {
+      AddAttribute(relation, relation.table->shape.FieldById(kTupleIdField), kTupleIdAttribute,
+                   rows);
     }
     const std::vector<Field> implied = ImpliedColumns(relation, database);
     FieldId next = 1;

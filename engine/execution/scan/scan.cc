@@ -8,6 +8,7 @@
 #include "engine/execution/scan/pruning.h"
 #include "engine/execution/scan/scan_filter.h"
 #include "engine/execution/scan/top_cutoff.h"
+#include "engine/storage/consecutive_ids.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -40,18 +41,6 @@ std::vector<uint32_t> BlockStarts(const ColumnFile& file) {
     row += zone.rows;
   }
   return starts;
-}
-
-Vector RowIds(int64_t first, size_t rows) {
-  const IntRange bounds{first, first + static_cast<int64_t>(rows) - 1};
-  Vector ids = Vector::Allocate(NarrowestLayout(bounds), rows);
-  ids.bounds = bounds;
-  VisitInteger(ids.layout, [&]<typename T>(T) {
-    ForEachRow(rows, [out = ids.mutable_values<T>(), first](size_t i) {
-      out[i] = static_cast<T>(first + static_cast<int64_t>(i));
-    });
-  });
-  return ids;
 }
 
 // At most kBatchRows rows of one block.
@@ -312,7 +301,7 @@ class ScanReader final : public Reader {
       const Field& field = *source_.fields[place];
       if (field.id == kRowIdField) {
         const size_t first = file.block_starts[block] + offset;
-        columns.push_back(RowIds(file.first_row_id + static_cast<int64_t>(first), rows));
+        columns.push_back(ConsecutiveIds(file.first_row_id + static_cast<int64_t>(first), rows));
         continue;
       }
       if (!block_[place]) block_[place] = file.columns->Read(block, field);

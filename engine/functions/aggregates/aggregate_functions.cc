@@ -151,7 +151,7 @@ class Registrar {
   void AddExtremes() {
     for (const TypeId type :
          {kInt2, kInt4, kInt8, kOid, kFloat4, kFloat8, kNumeric, kText, kBpchar, kDate, kTime,
-          kTimeTz, kTimestamp, kTimestampTz, kInterval, kArray, kEnum, kInet}) {
+          kTimeTz, kTimestamp, kTimestampTz, kInterval, kArray, kEnum, kInet, kTid}) {
       AddSimple("min", {type}, type, kLeast);
       AddSimple("max", {type}, type, kGreatest);
     }

@@ -119,7 +119,7 @@ double Estimator::Rows(const Scan& scan, const Node&) {
   const std::vector<Field>& fields = scan.table->shape.fields;
   for (size_t i = 0; i < scan.columns.size(); ++i) {
     ColumnEstimate& estimate = column(scan.columns[i].id);
-    if (scan.fields[i] == kRowIdField) continue;
+    if (scan.fields[i] == kRowIdField || scan.fields[i] == kTupleIdField) continue;
     estimate.table = &table;
     estimate.field = std::ranges::find(fields, scan.fields[i], &Field::id) - fields.begin();
     const FieldStatistics& field = table.fields[estimate.field];
