@@ -6,6 +6,7 @@
 #include "engine/commands/command.h"
 #include "engine/commands/restore_points.h"
 #include "engine/commands/temporary.h"
+#include "engine/monitoring/session_monitor.h"
 #include "engine/parser/parser.h"
 #include "engine/session/in_process_pool.h"
 #include "engine/session/sample.h"
@@ -88,6 +89,10 @@ bool Warehouse::CreateSampleDatabase() {
   // One transaction makes the database and fills it.
   const Role& owner = *catalog->roles.Find(kFirstRoleOid);
   SessionContext session(store, state_->cluster, state_->sessions, owner, store.NewOid(), {}, {});
+  const SessionActivity activity = session.member.activity();
+  session.monitor = std::make_shared<SessionMonitor>(
+      state_->monitor,
+      SessionRecord{activity.pid, owner.oid, owner.name, "", "", activity.session_start}, nullptr);
   for (Change& change : store.NewDatabase(session.database, "sample", owner.oid)) {
     session.transaction.Add(std::move(change));
   }
