@@ -167,14 +167,14 @@ void CheckGeneration(const Expr& value, std::span<const Reference> references,
 // Throws for a row that fails, and is false for any other.
 ExprPtr BindVerification(const Relation& table, const TableRework& rework,
                          const BindContext& context) {
+  const std::string& schema = context.catalog.database().schemas.Find(table.schema)->name;
   std::vector<ExprPtr> branches;
   for (const FieldId id : rework.not_null) {
     const Field& field = FieldOf(table, id);
     branches.push_back(MakeIsNull(Read(field)));
-    branches.push_back(Raise(
-        SqlState::kNotNullViolation,
-        fmt::format(R"(column "{}" of relation "{}" contains null values)", field.name, table.name),
-        {.table = table.name, .column = field.name}));
+    branches.push_back(Raise(SqlState::kNotNullViolation,
+                             fmt::format(R"(column "{}" of relation "{}" contains null values)",
+                                         field.name, table.name), {.schema = schema, .table = table.name, .column = field.name}));
   }
   for (const CheckConstraint& check : table.rules.checks) {
     if (!rework.checks.contains(check.name)) continue;
@@ -182,8 +182,7 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
     branches.push_back(
         Raise(SqlState::kCheckViolation,
               fmt::format(R"(check constraint "{}" of relation "{}" is violated by some row)",
-                          check.name, table.name),
-              {.table = table.name, .constraint = check.name}));
+                          check.name, table.name), {.schema = schema, .table = table.name, .constraint = check.name}));
   }
   branches.push_back(MakeBool(false));
   return branches.size() == 1 ? branches[0] : MakeCase(std::move(branches), TypeId::kBool);

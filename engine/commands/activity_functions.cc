@@ -5,6 +5,7 @@
 #include "engine/commands/session_access.h"
 #include "engine/commands/session_context.h"
 #include "engine/system/definition.h"
+#include "engine/types/catalog_types.h"
 
 namespace threescore {
 namespace {
@@ -72,6 +73,13 @@ std::optional<int64_t> TransactionIdIfAssigned(const SystemContext& context) {
   return id != 0 ? std::optional<int64_t>(id) : std::nullopt;
 }
 
+int64_t FullTransactionId(const SystemContext& context) { return FlipSign(TransactionId(context)); }
+
+std::optional<int64_t> FullTransactionIdIfAssigned(const SystemContext& context) {
+  const std::optional<int64_t> id = TransactionIdIfAssigned(context);
+  return id ? std::optional(FlipSign(*id)) : std::nullopt;
+}
+
 int64_t Notify(const SystemContext& context, const Value& channel, const Value& payload) {
   const auto text = [](const Value& value) { return value.is_null() ? "" : value.string(); };
   context.session.mailbox->Notify(text(channel), text(payload), context.session.epoch());
@@ -104,8 +112,8 @@ void RegisterActivityFunctions(FunctionRegistry& registry) {
       {"pg_stat_clear_snapshot", {}, kVoid, Rowwise<ClearSnapshot>, kVolatile},
       {"txid_current", {}, kInt8, Rowwise<TransactionId>, kReads},
       {"txid_current_if_assigned", {}, kInt8, Rowwise<TransactionIdIfAssigned>, kReads},
-      {"pg_current_xact_id", {}, kXid8, Rowwise<TransactionId>, kReads},
-      {"pg_current_xact_id_if_assigned", {}, kXid8, Rowwise<TransactionIdIfAssigned>, kReads},
+      {"pg_current_xact_id", {}, kXid8, Rowwise<FullTransactionId>, kReads},
+      {"pg_current_xact_id_if_assigned", {}, kXid8, Rowwise<FullTransactionIdIfAssigned>, kReads},
       {"pg_notify", {kText, kText}, kVoid, Rowwise<Notify>, kActs | kSeesNulls},
       {"pg_notification_queue_usage", {}, kFloat8, Rowwise<QueueUsage>, kActs},
   });

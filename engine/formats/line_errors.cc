@@ -66,7 +66,7 @@ void HintAtEncoding(std::string_view line, SqlError& error) {
              zeros > line.size() / 3) {
     error.Hint("The data looks like UTF-16. Convert it, as with: iconv -f UTF-16 -t UTF-8");
   } else if (zeros == 0) {
-    error.Hint("Convert the data to UTF-8, as with: iconv -f WINDOWS-1252 -t UTF-8");
+    error.Hint("Name the data's encoding, as with: ENCODING 'WIN1252'");
   }
 }
 

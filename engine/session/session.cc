@@ -8,6 +8,7 @@
 #include "engine/commands/portal.h"
 #include "engine/monitoring/session_monitor.h"
 #include "engine/parser/parser.h"
+#include "engine/session/recent_queries.h"
 #include "engine/session/startup.h"
 #include "engine/session/warehouse_state.h"
 #include "engine/system/system_tables.h"
@@ -137,11 +138,27 @@ class Session::State {
     context.monitor->latest_text = script->text;
   }
 
-  std::shared_ptr<const Script> ParseScript(std::string_view sql) {
-    const auto script = std::make_shared<Script>(encoding().ToUtf8(sql));
+  RecentQueries::Entry ParseScript(std::string_view sql) {
+    std::string text = encoding().ToUtf8(sql);
+    if (const RecentQueries::Entry* known = recent.Find(text)) {
+      TurnTo(known->script);
+      return *known;
+    }
+    const auto script = std::make_shared<Script>(std::move(text));
     TurnTo(script);
     script->statements = Parse(script->text);
-    return script;
+    return recent.Add(script);
+  }
+
+  // Throws 0A000 if its columns are no longer those that the client was told.
+  const Statement& Redescribe(const std::string& name) {
+    const PreparedStatement& prepared = GetStatement(name);
+    if (!prepared.description.returns_rows || &prepared == just_prepared) return prepared.description;
+    TurnTo(prepared.script);
+    CommandContext again(context, prepared.script->statements.front(), prepared.script->text);
+    again.parameter_types = prepared.parameter_types;
+    RequireSameColumns(DescribeCommand(again).columns, prepared.description.columns);
+    return prepared.description;
   }
 
   const PreparedStatement& GetStatement(const std::string& name) const {
@@ -168,6 +185,7 @@ class Session::State {
   }
 
   Portal& Run(const std::string& name) {
+    just_prepared = nullptr;
     running = GetPortal(name);
     TurnTo(running->script());
     running->Run(name);
@@ -176,7 +194,9 @@ class Session::State {
 
   SessionContext context;
   std::shared_ptr<Portal> running;      // The caller's Result.
-  std::shared_ptr<const Script> query;  // The simple query, until its end.
+  RecentQueries recent;
+  RecentQueries::Entry query;  // The simple query, until its end.
+  const PreparedStatement* just_prepared = nullptr;  // Since any statement last ran.
   size_t next_statement = 0;
   std::shared_ptr<const Script> error_script;
 };
@@ -192,10 +212,10 @@ void Session::StartQuery(std::string_view sql) {
   State& state = *state_;
   state.Serve([&] {
     state.context.prepared.erase("");
-    state.query.reset();
+    state.query = {};
     state.query = state.ParseScript(sql);
     state.next_statement = 0;
-    state.context.query_has_several = state.query->statements.size() > 1;
+    state.context.query_has_several = state.query.script->statements.size() > 1;
   });
 }
 
@@ -203,14 +223,14 @@ Result* Session::NextResult() {
   State& state = *state_;
   return state.Serve([&]() -> Result* {
     state.context.portals->Close("");
-    const std::shared_ptr<const Script> script = state.query;
+    const std::shared_ptr<const Script> script = state.query.script;
     if (script == nullptr) return nullptr;
     const std::vector<ast::Statement>& statements = script->statements;
     const auto portal = std::make_shared<Portal>(
-        state.context, script, statements.empty() ? nullptr : &statements[state.next_statement++]);
+        state.context, script, statements.empty() ? nullptr : &statements[state.next_statement++], Portal::Arguments{.kept_plan = state.query.kept_plan});
     if (state.next_statement == statements.size()) {
       portal->CommitAtFinish();
-      state.query.reset();
+      state.query = {};
     }
     state.context.portals->Add("", portal);
     return &state.Run("");
@@ -222,13 +242,15 @@ void Session::Prepare(const std::string& name, std::string_view sql,
   State& state = *state_;
   state.Serve([&] {
     if (name.empty()) state.context.prepared.erase(name);
-    PreparedStatement prepared{state.ParseScript(sql)};
+    auto [script, kept_plan] = state.ParseScript(sql);
+    PreparedStatement prepared{.script = std::move(script), .kept_plan = std::move(kept_plan)};
     if (prepared.script->statements.size() > 1) {
       throw SqlError(SqlState::kSyntaxError,
                      "cannot insert multiple commands into a prepared statement");
     }
     prepared.parameter_types = DeclaredTypes(parameter_types, state.context);
     AddPrepared(name, std::move(prepared), state.context);
+    state.just_prepared = &state.GetStatement(name);
   });
 }
 
@@ -249,6 +271,10 @@ void Session::Bind(const std::string& portal, const std::string& statement,
           "bind message supplies {} parameters, but prepared statement \"{}\" requires {}",
           parameters.size(), statement, types.size());
     }
+    if (state.context.status() == TransactionStatus::kFailed &&
+        (script->statements.empty() || script->statements[0].As<ast::Transaction>() == nullptr)) {
+      throw InFailedBlock();
+    }
     if (portal.empty()) state.context.portals->Close(portal);
     state.context.portals->RequireFree(portal);
     const auto bound = std::make_shared<Portal>(
@@ -262,7 +288,7 @@ void Session::Bind(const std::string& portal, const std::string& statement,
 }
 
 const Statement& Session::DescribeStatement(const std::string& name) {
-  return state_->Serve([&]() -> auto& { return state_->GetStatement(name).description; });
+  return state_->Serve([&]() -> auto& { return state_->Redescribe(name); });
 }
 
 const Statement& Session::DescribePortal(const std::string& name) {
@@ -283,7 +309,8 @@ void Session::ClosePortal(const std::string& name) {
 void Session::Sync() {
   SessionContext& context = state_->context;
   state_->running.reset();
-  state_->query.reset();
+  state_->query = {};
+  state_->just_prepared = nullptr;
   context.query_has_several = false;
   context.member.StopTimer();
   const absl::Cleanup rest = [&] { context.member.SetState(IdleState(context.status())); };

@@ -122,8 +122,9 @@ char32_t Decode(const EncodingFacts& facts, Text character) {
   return U_SUCCESS(status) && next == character.end() ? code_point : 0;
 }
 
-// ICU fills the gaps of Windows' code pages with control and private characters.
+// ICU fills the gaps of Windows' code pages mostly with control and private characters.
 bool FillsGap(const EncodingFacts& facts, char32_t code_point) {
+  if (facts.name == "WIN1253" && code_point == 0xaa) return true;
   return facts.name.starts_with("WIN") && (code_point < 0xa0 || (code_point >= 0xe000 && code_point < 0xf900));
 }
 
@@ -189,9 +190,7 @@ void CharacterEncoding::Validate(Text bytes) const {
   for (size_t length = 0; !bytes.empty(); bytes.remove_prefix(length)) {
     length = LengthOfFirst(bytes);
     const Text character = bytes.substr(0, length);
-    const auto is_bad = [&](char byte) {
-      return byte == '\0' || (length > 1 && (is_euc ? IsAsciiByte(byte) : static_cast<uint8_t>(byte) < '0'));
-    };
+    const auto is_bad = [&](char byte) { return byte == '\0' || (is_euc && length > 1 && IsAsciiByte(byte)); };
     if (character.size() == length && std::ranges::none_of(character, is_bad)) continue;
     throw SqlError(SqlState::kCharacterNotInRepertoire,
                    "invalid byte sequence for encoding \"{}\":{}", name(), Listed(character));

@@ -44,8 +44,8 @@ class Database:
             "PGDATABASE": self.name,
         }
 
-    def connect(self) -> psycopg.Connection[tuple[Any, ...]]:
-        return psycopg.connect(self.url, autocommit=True)
+    def connect(self, sslmode: str = "prefer") -> psycopg.Connection[tuple[Any, ...]]:
+        return psycopg.connect(self.url, autocommit=True, sslmode=sslmode)
 
     def execute(self, sql: str) -> None:
         with self.connect() as connection:

@@ -26,7 +26,8 @@ std::string_view JsonReader::Read(std::string_view text) {
 
 void AppendJsonText(TypeId type, std::string_view held, std::string& out) {
   if (type == TypeId::kJsonb) return AppendJsonbText(Jsonb(held), out);
-  if (type == TypeId::kJsonPath) return AppendJsonPath(ParseJsonPath(held), out);
+  // A dictionary may have an empty entry for its NULLs.
+  if (type == TypeId::kJsonPath && !held.empty()) return AppendJsonPath(ParseJsonPath(held), out);
   out += held;
 }
 

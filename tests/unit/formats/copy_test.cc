@@ -219,7 +219,7 @@ TEST(CopyOptions, AreCheckedAsPostgresDoes) {
            {"(FORMAT csv, FORCE_QUOTE *)", "", "0A000"},
            {"(FORMAT csv, FORCE_NULL (b))", "(a)", "42P10"},
            {"(FORMAT binary, NULL '')", "", "42601"},
-           {"(ENCODING 'latin1')", "", "0A000"},
+           {"(ENCODING 'johab')", "", "0A000"},
            {"", "(z)", "42703"},
            {"", "(a, a)", "42701"},
        }) {

@@ -269,7 +269,7 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
 }
 
 TEST(Parser, OnlyASyntaxErrorFailsTheWholeText) {
-  const std::vector<Statement> statements = Parse("SELECT 1; LISTEN a;; SELECT 22");
+  const std::vector<Statement> statements = Parse("SELECT 1; LOAD 'a';; SELECT 22");
   ASSERT_EQ(statements.size(), 3);
   EXPECT_TRUE(statements[0].As<Query>() && statements[1].As<Rejected>());
   EXPECT_EQ(statements[1].offset, 9);
