@@ -113,7 +113,11 @@ std::optional<BoundStatement> BindPlanOf(const ast::Statement& statement,
 Statement DescribeCommand(CommandContext& context) {
   context.describes = true;
   const ast::Statement& statement = context.statement;
-  const std::optional<BoundStatement> bound = BindPlanOf(statement, context.binding());
+  const bool has_snapshot = statement.As<ast::Transaction>() == nullptr &&
+                            statement.As<ast::Set>() == nullptr &&
+                            statement.As<ast::Show>() == nullptr;
+  const std::optional<BoundStatement> bound =
+      has_snapshot ? BindPlanOf(statement, context.binding()) : std::nullopt;
   if (bound) context.parameter_types = bound->parameter_types;
 
   Statement description{.returns_rows = true};
