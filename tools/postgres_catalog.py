@@ -45,7 +45,7 @@ QUERIES = {
         FROM pg_proc, known
         WHERE oid < 10000 AND proargtypes::oid[] <@ oids AND prorettype = ANY (oids)
           AND (2281 <> ALL (proargtypes) AND prorettype <> 2281
-               OR proname ~ '(recv|typanalyze|handler)$')
+               OR proname ~ '(recv|typanalyze|handler|^internal_in|^internal_out)$')
           AND proname !~ '^(binary_upgrade|RI_|lo_|bt.*cmp|hash.[^a]|in_range|pg_stat_reset)'
           AND proname !~ '_accum|_extended|extended$|_larger|_smaller|_combine|replication'
         ORDER BY 1""",

@@ -41,6 +41,7 @@ std::vector<Signature> MakeComparisonSignatures(std::string_view symbol) {
                                                    {kXid8},
                                                    {kPgLsn},
                                                    {kAclItem},
+                                                   {kInt2Vector},
                                                    {kOidVector},
                                                    {kChar},
                                                    {kBytea},

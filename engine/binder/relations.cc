@@ -87,7 +87,9 @@ Oid RelationOidOf(Binding& binding, std::string_view text, int offset) {
   name.offset = offset;
   // A sequence that is made along with its table is not in the catalog yet.
   const FrozenRelation* frozen = NamesAreFrozen(binding) ? FindFrozen(binding, name) : nullptr;
-  return frozen != nullptr ? frozen->oid : GetRelation(binding, name).oid;
+  if (frozen != nullptr) return frozen->oid;
+  if (!name.schema.empty()) CurrentCatalog(binding).GetSchema(name.schema);
+  return GetRelation(binding, name).oid;
 }
 
 void RefuseIndex(const Relation& relation, int offset) {

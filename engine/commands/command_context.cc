@@ -180,7 +180,8 @@ std::string CommandContext::ChangeSetting(std::string_view name, std::optional<s
 }
 
 SystemContext CommandContext::system_context() {
-  return {catalog(), *session.cluster.compute, session.cluster.storage, *this, session};
+  return {catalog(), environment.format, *session.cluster.compute, session.cluster.storage, *this,
+          session};
 }
 
 }  // namespace threescore

@@ -201,8 +201,8 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
                        });
   // The types are listed since most print alike under all settings.
   for (const TypeId type :
-       {kBool, kInt2, kInt4, kInt8, kOid, kFloat4, kFloat8, kNumeric, kDate, kTime, kTimeTz,
-        kTimestamp, kTimestampTz, kInterval, kBytea, kUuid, kAnyNonArray}) {
+       {kBool, kInt2, kInt4, kInt8, kFloat4, kFloat8, kNumeric, kDate, kTime, kTimeTz, kTimestamp,
+        kTimestampTz, kInterval, kBytea, kUuid, kAnyNonArray}) {
     const int traits = IsFloat(type) || type == kTimestampTz || type == kAnyNonArray ? kStable : 0;
     AddScalars(registry, {{"||", {kText, type}, kText, JoinAny, traits},
                           {"||", {type, kText}, kText, JoinAny, traits}});

@@ -18,6 +18,10 @@ std::vector<SystemTable> StandardRelationTables();
 std::vector<SystemTable> StepViews();
 std::vector<SystemTable> SysObjectTables();
 std::vector<SystemTable> SysFirewallTables();
+std::vector<SystemTable> StandardConstraintTables();
+std::vector<SystemTable> StandardTypeTables();
+std::vector<SystemTable> StatisticsTables();
+std::vector<SystemTable> TimeZoneTables();
 std::vector<SystemTable> SysPoolTables();
 std::vector<SystemTable> SysStorageTables();
 std::vector<SystemTable> TypeTables();
@@ -26,8 +30,14 @@ void RegisterActivityFunctions(FunctionRegistry& registry);
 void RegisterAdvisoryLocks(FunctionRegistry& registry);
 void RegisterDefinitionFunctions(FunctionRegistry& registry);
 void RegisterDescriptionFunctions(FunctionRegistry& registry);
+void RegisterLogPositions(FunctionRegistry& registry);
+void RegisterObjectDescriptions(FunctionRegistry& registry);
 void RegisterNameFunctions(FunctionRegistry& registry);
 void RegisterRequestFunctions(FunctionRegistry& registry);
+void RegisterReferenceLists(FunctionRegistry& registry);
+void RegisterRelationFunctions(FunctionRegistry& registry);
+void RegisterStandardFunctions(FunctionRegistry& registry);
+void RegisterStatisticsFunctions(FunctionRegistry& registry);
 void RegisterSizeFunctions(FunctionRegistry& registry);
 void RegisterSnapshotFunctions(FunctionRegistry& registry);
 
@@ -48,9 +58,16 @@ constexpr SystemModule kModules[] = {
     {.tables = StepViews},
     {.tables = SysObjectTables},
     {.tables = SysFirewallTables},
+    {.tables = StandardConstraintTables},
+    {.tables = StandardTypeTables, .functions = RegisterStandardFunctions},
+    {.tables = StatisticsTables, .functions = RegisterStatisticsFunctions},
+    {.tables = TimeZoneTables, .functions = RegisterReferenceLists},
+    {.functions = RegisterRelationFunctions},
     {.tables = SysPoolTables},
     {.tables = SysStorageTables},
     {.tables = TypeTables},
+    {.functions = RegisterLogPositions},
+    {.functions = RegisterObjectDescriptions},
     {.functions = RegisterNameFunctions},
     {.functions = RegisterSizeFunctions},
     {.functions = RegisterSnapshotFunctions},

@@ -87,6 +87,12 @@ void SystemRows::SetUsual(Cells cells) {
   }
 }
 
+void SystemRows::SetUsualOfType(TypeId type, const Cell& cell) {
+  for (const size_t position : wanted_) {
+    if (columns_[position].type.id == type) builders_[position].usual = cell.value;
+  }
+}
+
 bool SystemRows::Wants(std::string_view column) const {
   return std::ranges::binary_search(wanted_, PositionOf(column));
 }

@@ -65,6 +65,7 @@ class SystemRows {
   void Add(Cells cells);
   // For the rows that are added from now on and do not name these columns.
   void SetUsual(Cells cells);
+  void SetUsualOfType(TypeId type, const Cell& cell);
 
   // Lets a table skip the work for a costly column.
   bool Wants(std::string_view column) const;
@@ -103,7 +104,7 @@ enum class Changes : uint8_t {
 // columns that its rows do not name are NULL, or zero if PostgreSQL has them NOT NULL.
 struct SystemTable {
   Oid oid = 0;  // Of a view of `sys`, which gives its columns too.
-  std::string_view name;
+  std::string name;
   std::vector<SystemColumn> columns;
   void (*fill)(const SystemContext& context, SystemRows& rows) = nullptr;
   Changes changes = Changes::kAnyTime;

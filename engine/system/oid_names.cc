@@ -52,8 +52,10 @@ OptionalText TypeText(Oid oid, const CatalogView& catalog) { return FormatType(o
 Oid TypeNamed(std::string_view text, const CatalogView& catalog) {
   const ast::TypeName type = ParseTypeName(text);
   const ast::QualifiedName& name = type.name;
-  // The binder knows neither the pseudo-types that only describe nor system tables' row types.
-  if (!WithBinding(catalog, std::bind_front(FindNamedType, name))) {
+  // The binder knows no arrays of vectors, no pseudo-types that only describe, and no row types of
+  // system tables.
+  const std::optional<Type> known = WithBinding(catalog, std::bind_front(FindNamedType, name));
+  if (!known || IsCatalogVector(*known)) {
     const auto rows = postgres::Types();
     const auto row = std::ranges::find(rows, name.name, &postgres::TypeRow::name);
     if (row != rows.end() && HasBuiltInType(row->oid) &&

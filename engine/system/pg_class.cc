@@ -1,10 +1,12 @@
 // The catalogs of relations and their columns, and the plain views of them.
 #include <algorithm>
 
+#include "engine/catalog/rights.h"
 #include "engine/storage/table_design.h"
 #include "engine/system/catalog_oids.h"
 #include "engine/system/definition.h"
 #include "engine/system/node_tree.h"
+#include "engine/system/printing.h"
 #include "engine/system/relation_facts.h"
 #include "engine/system/type_facts.h"
 
@@ -22,14 +24,21 @@ size_t AttributeCount(const Relation& relation, const Database& database) {
                           relation.columns.empty() ? 0 : relation.columns.back().id);
 }
 
-std::vector<std::string> RelationOptions(const Relation& relation) {
-  return relation.table != nullptr ? OptionsOf(relation.table->shape) : std::vector<std::string>();
+// In a form that CREATE's WITH takes back.
+std::vector<std::string> RelationOptions(const Relation& relation, const Database& database) {
+  if (relation.kind == RelationKind::kIndex) return IndexOptions(IndexOf(relation, database).index);
+  if (relation.table == nullptr) return relation.view_options;
+  std::vector<std::string> options = OptionsOf(relation.table->shape);
+  options.insert(options.end(), relation.recorded.parameters.begin(),
+                 relation.recorded.parameters.end());
+  return options;
 }
 
 void FillClasses(const SystemContext& context, SystemRows& rows) {
   const Database& database = context.catalog.database();
   const bool wants_pages = rows.WantsLive("relpages"), wants_rows = rows.WantsLive("reltuples");
   const bool wants_options = rows.Wants("reloptions"), wants_count = rows.Wants("relnatts");
+  const bool wants_acl = rows.Wants("relacl"), wants_triggers = rows.Wants("relhastriggers");
   ForEachRelation(context, rows, {"oid", "relname"}, [&](const Relation& relation) {
     const char kind = KindLetter(relation);
     const bool stored = relation.table != nullptr;
@@ -37,30 +46,36 @@ void FillClasses(const SystemContext& context, SystemRows& rows) {
     const uint64_t pages = wants_pages ? (StoredBytes(relation) + kPageBytes - 1) / kPageBytes : 0;
     const auto row_count =
         static_cast<float>(stored && wants_rows ? relation.table->LiveRows() : 0);
-    rows.Add({{"oid", relation.oid},
-              {"relname", relation.name},
-              {"relnamespace", relation.schema},
-              {"reltype", RowTypeOid(relation)},
-              {"relowner", relation.owner},
-              {"relam", kind == 'i'                  ? MethodOf(IndexOf(relation, database).index)
-                        : kind == 'r' || kind == 'm' ? kColumnstoreOid
-                                                     : 0},
-              {"relfilenode", stored || kind == 'i' || kind == 'S' ? relation.oid : 0},
-              {"relpages", std::min<uint64_t>(pages, INT32_MAX)},
-              {"reltuples", stored        ? double{row_count}
-                            : kind == 'S' ? 1
-                                          : -1},
-              {"relhasindex", !relation.rules.indexes.empty()},
-              {"relisshared", facts != nullptr && facts->shared},
-              {"relpersistence", IsTemporary(relation, context.catalog) ? 't' : 'p'},
-              {"relkind", kind},
-              {"relnatts", wants_count ? AttributeCount(relation, database) : 0},
-              {"relchecks", relation.rules.checks.size()},
-              {"relhasrules", !relation.definition.empty()},
-              {"relhastriggers", HasKeyTriggers(relation, database)},
-              {"relispopulated", relation.populated},
-              {"relreplident", stored ? 'd' : 'n'},
-              {"reloptions", wants_options ? NullIfEmpty(RelationOptions(relation)) : Cell()}});
+    rows.Add(
+        {{"oid", relation.oid},
+         {"relname", relation.name},
+         {"relnamespace", relation.schema},
+         {"reltype", RowTypeOid(relation)},
+         {"relowner", relation.owner},
+         {"relam", kind == 'i'                  ? MethodOf(IndexOf(relation, database).index)
+                   : kind == 'r' || kind == 'm' ? kColumnstoreOid
+                                                : 0},
+         {"relfilenode", HasFileNode(relation) ? relation.oid : 0},
+         {"relpages", std::min<uint64_t>(pages, INT32_MAX)},
+         {"reltuples", stored        ? double{row_count}
+                       : kind == 'S' ? 1
+                                     : -1},
+         {"relhasindex", !relation.rules.indexes.empty()},
+         {"relisshared", facts != nullptr && facts->shared},
+         {"relpersistence", PersistenceLetter(relation, context.catalog)},
+         {"relkind", kind},
+         {"relnatts", wants_count ? AttributeCount(relation, database) : 0},
+         {"relchecks", relation.rules.checks.size()},
+         {"relhasrules", !relation.definition.empty()},
+         {"relhastriggers", wants_triggers && HasKeyTriggers(relation, database)},
+         {"relrowsecurity", relation.row_security},
+         {"relforcerowsecurity", relation.forces_row_security},
+         {"relispopulated", relation.populated},
+         {"relreplident", stored ? relation.recorded.replica_identity : 'n'},
+         {"relacl",
+          !wants_acl || kind == 'c' || kind == 'i' ? Cell() : AclCell(relation, context.catalog)},
+         {"reloptions",
+          wants_options ? NullIfEmpty(RelationOptions(relation, database)) : Cell()}});
   });
 }
 
@@ -69,25 +84,36 @@ char IdentityLetter(const ColumnRule* rule) {
   return rule->kind == ColumnRule::Kind::kIdentityAlways ? 'a' : 'd';
 }
 
-void AddAttribute(const Relation& relation, const Field& column, int number, SystemRows& rows) {
+RecordedColumn RecordedOf(const Relation& relation, FieldId id, const Database& database) {
+  if (relation.kind != RelationKind::kIndex) return relation.recorded.Of(id);
+  const std::vector<IndexKey>& keys = IndexOf(relation, database).index.keys;
+  return {.statistics = id <= keys.size() ? keys[id - 1].statistics : -1};
+}
+
+void AddAttribute(const Relation& relation, const Field& column, int number,
+                  const CatalogView& catalog, SystemRows& rows) {
+  const RecordedColumn recorded = RecordedOf(relation, column.id, catalog.database());
   const postgres::TypeRow type = RowOfType(column.type);
   const ColumnRule* rule = relation.rules.For(column.id);
   rows.Add({{"attrelid", relation.oid},
             {"attname", column.name},
             {"atttypid", type.oid},
-            {"attstattarget", number < 0 ? 0 : -1},
+            {"attstattarget", number < 0 ? 0 : recorded.statistics},
             {"attlen", type.length},
             {"attnum", number},
             {"attndims", type.category == 'A' && type.kind != 'd'},
             {"atttypmod", ColumnTypmod(column.type)},
             {"attbyval", type.by_value},
             {"attalign", type.alignment},
-            {"attstorage", type.storage},
+            {"attstorage", recorded.storage != 0 ? recorded.storage : type.storage},
+            {"attcompression", recorded.compression},
             {"attnotnull", column.not_null},
             {"atthasdef", rule != nullptr && !rule->is_identity()},
             {"attidentity", IdentityLetter(rule)},
             {"attgenerated", relation.rules.IsGenerated(column.id) ? 's' : '\0'},
-            {"attcollation", CollationOidOf(column.type)}});
+            {"attcollation", CollationOidOf(column.type)},
+            {"attacl", number > 0 ? AclCell(relation, catalog, column.id) : Cell()},
+            {"attoptions", NullIfEmpty(recorded.parameters)}});
 }
 
 // A dropped column keeps its number.
@@ -108,17 +134,17 @@ void FillAttributes(const SystemContext& context, SystemRows& rows) {
   rows.SetUsual({{"attcacheoff", -1}, {"attislocal", true}});
   ForEachRelation(context, rows, {.oid = "attrelid"}, [&](const Relation& relation) {
     if (const char kind = KindLetter(relation); kind == 'r' || kind == 'm' || kind == 'S') {
-      AddAttribute(relation, table_oid, kTableOidAttribute, rows);
+      AddAttribute(relation, table_oid, kTableOidAttribute, context.catalog, rows);
     }
     if (relation.table != nullptr) {
       AddAttribute(relation, relation.table->shape.FieldById(kTupleIdField), kTupleIdAttribute,
-                   rows);
+                   context.catalog, rows);
     }
     const std::vector<Field> implied = ImpliedColumns(relation, database);
     FieldId next = 1;
     for (const Field& column : implied.empty() ? relation.columns : implied) {
       for (; next < column.id; ++next) AddDroppedAttribute(relation, next, rows);
-      AddAttribute(relation, column, next++, rows);
+      AddAttribute(relation, column, next++, context.catalog, rows);
     }
     for (; next <= relation.last_field; ++next) AddDroppedAttribute(relation, next, rows);
   });
@@ -167,7 +193,10 @@ void FillSequences(const SystemContext& context, SystemRows& rows) {
               {"increment_by", sequence.increment},
               {"cycle", sequence.cycle},
               {"cache_size", sequence.cache},
-              {"last_value", position.used ? Cell(position.value) : Cell()}});
+              {"last_value", position.used && Rights(catalog).Has(
+                                                  relation, privilege::kSelect | privilege::kUsage)
+                                 ? Cell(position.value)
+                                 : Cell()}});
   });
 }
 
@@ -181,7 +210,7 @@ void FillTables(const SystemContext& context, SystemRows& rows) {
               {"hasindexes", !relation.rules.indexes.empty()},
               {"hasrules", false},
               {"hastriggers", HasKeyTriggers(relation, catalog.database())},
-              {"rowsecurity", false}});
+              {"rowsecurity", relation.row_security}});
   });
 }
 
@@ -191,7 +220,8 @@ void FillViews(const SystemContext& context, SystemRows& rows) {
     if (KindLetter(view) != 'v') return;
     rows.Add({{"schemaname", SchemaName(view.schema, catalog)},
               {"viewname", view.name},
-              {"viewowner", RoleName(view.owner, catalog)}});
+              {"viewowner", RoleName(view.owner, catalog)},
+              {"definition", rows.Wants("definition") ? ViewDefinition(view, context) : Cell()}});
   });
 }
 
@@ -203,7 +233,8 @@ void FillMaterializedViews(const SystemContext& context, SystemRows& rows) {
               {"matviewname", view.name},
               {"matviewowner", RoleName(view.owner, catalog)},
               {"hasindexes", !view.rules.indexes.empty()},
-              {"ispopulated", view.populated}});
+              {"ispopulated", view.populated},
+              {"definition", rows.Wants("definition") ? ViewDefinition(view, context) : Cell()}});
   });
 }
 

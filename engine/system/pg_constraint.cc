@@ -21,17 +21,15 @@ Value CatalogVector(const std::vector<T>& items) {
 }
 
 void AddIndex(const Relation& table, const TableIndex& index, SystemRows& rows) {
-  std::vector<FieldId> fields;
+  const std::vector<FieldId> fields = IndexedFields(index);
   std::vector<Oid> collations, classes;
   std::vector<int> options;
   for (const IndexKey& key : index.keys) {
     const Type& type = key.expression ? key.expression->type : ColumnById(table, key.field).type;
-    fields.push_back(key.field);
     collations.push_back(CollationOidOf(type));
-    classes.push_back(OperatorClassOf(type, MethodOf(index)));
+    classes.push_back(OperatorClassOf(type, MethodOf(index), key.operator_class));
     options.push_back(key.descending * kDescendingOption + key.nulls_first * kNullsFirstOption);
   }
-  fields.insert(fields.end(), index.included.begin(), index.included.end());
   rows.Add(
       {{"indexrelid", index.oid},
        {"indrelid", table.oid},
@@ -41,6 +39,8 @@ void AddIndex(const Relation& table, const TableIndex& index, SystemRows& rows) 
        {"indnullsnotdistinct", index.nulls_not_distinct},
        {"indisprimary", index.kind == IndexKind::kPrimaryKey},
        {"indimmediate", index.deferral == Deferral::kNotDeferrable},
+       {"indisclustered", index.clustered},
+       {"indisreplident", index.replica_identity},
        {"indkey", CatalogVector(fields)},
        {"indcollation", CatalogVector(collations)},
        {"indclass", CatalogVector(classes)},
@@ -126,7 +126,7 @@ void AddCheck(Oid owner, const CheckConstraint& check, const std::vector<FieldId
             {"conname", check.name},
             {"contype", 'c'},
             {"convalidated", check.validated},
-            {"connoinherit", false},
+            {"connoinherit", check.no_inherit},
             {"conkey", NullIfEmpty(fields)},
             {"conbin", NodeTree{kCheck, owner, check.oid}.ToString()}});
 }

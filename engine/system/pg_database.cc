@@ -2,6 +2,7 @@
 #include "engine/catalog/user_types.h"
 #include "engine/system/catalog_oids.h"
 #include "engine/system/definition.h"
+#include "engine/system/printing.h"
 #include "engine/system/relation_facts.h"
 
 namespace threescore {
@@ -14,25 +15,40 @@ constexpr int kUtf8Encoding = 6;
 void FillDatabases(const SystemContext& context, SystemRows& rows) {
   rows.SetUsual({{"encoding", kUtf8Encoding},
                  {"datlocprovider", 'c'},
-                 {"datallowconn", true},
-                 {"datconnlimit", -1},
                  {"dattablespace", kDefaultTablespaceOid},
                  {"datcollate", "C.UTF-8"},
                  {"datctype", "C.UTF-8"}});
   context.catalog.catalog().databases.ForEach([&](const Database& database) {
-    rows.Add({{"oid", database.oid}, {"datname", database.name}, {"datdba", database.owner}});
+    rows.Add({{"oid", database.oid},
+              {"datname", database.name},
+              {"datdba", database.owner},
+              {"datallowconn", database.connections.allowed},
+              {"datconnlimit", database.connections.limit},
+              {"datacl", AclCell(AclOf(database, database), context.catalog.catalog())}});
   });
 }
 
 void FillNamespaces(const SystemContext& context, SystemRows& rows) {
   context.catalog.database().schemas.ForEach([&](const Schema& schema) {
-    rows.Add({{"oid", schema.oid}, {"nspname", schema.name}, {"nspowner", schema.owner}});
+    rows.Add({{"oid", schema.oid},
+              {"nspname", schema.name},
+              {"nspowner", schema.owner},
+              {"nspacl", AclCell(schema, context.catalog)}});
   });
 }
 
 void FillTablespaces(const SystemContext&, SystemRows& rows) {
   rows.Add(
       {{"oid", kDefaultTablespaceOid}, {"spcname", "pg_default"}, {"spcowner", kFirstRoleOid}});
+}
+
+// pg_dump leaves out what belongs to a built-in extension, and so the schema sys.
+void FillExtensions(const SystemContext&, SystemRows& rows) {
+  rows.Add({{"oid", kOwnExtensionOid},
+            {"extname", "threescore"},
+            {"extowner", kFirstRoleOid},
+            {"extnamespace", kPgCatalogOid},
+            {"extversion", "1.0"}});
 }
 
 Listing ListingOf(const Comment& comment, const Database& database) {
@@ -109,6 +125,7 @@ std::vector<SystemTable> DatabaseTables() {
   return {
       {.name = "pg_database", .fill = FillDatabases},
       {.name = "pg_namespace", .fill = FillNamespaces, .changes = kWithDefinitions},
+      {.name = "pg_extension", .fill = FillExtensions},
       {.name = "pg_tablespace", .fill = FillTablespaces},
       {.name = "pg_description",
        .fill = FillDescriptions,

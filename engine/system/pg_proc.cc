@@ -7,6 +7,7 @@
 #include "engine/system/catalog_oids.h"
 #include "engine/system/definition.h"
 #include "engine/system/node_tree.h"
+#include "engine/system/printing.h"
 #include "engine/system/routines.h"
 #include "engine/types/catalog_types.h"
 #include "engine/types/identifier.h"
@@ -50,13 +51,15 @@ void SetImplementation(const UserObject& object, SystemRows& rows) {
   }
   rows.SetUsual(
       {{"prolang", kSqlLanguageOid},
-       {"procost", 100.0},
-       {"prorows", function.returns_set ? kRowsOfSet : 0},
+       {"procost", function.cost},
+       {"prorows", function.rows},
        {"prokind", 'f'},
+       {"prosecdef", function.security_definer},
+       {"proleakproof", function.leakproof},
        {"proisstrict", function.strict},
        {"proretset", function.returns_set},
        {"provolatile", function.volatility},
-       {"proparallel", 'u'},
+       {"proparallel", function.parallel},
        {"proargdefaults",
         has_defaults ? NodeTree{kArgumentDefaults, object.oid}.ToString() : Cell()},
        {"prosrc", function.has_string_body ? function.body : ""},
@@ -80,18 +83,20 @@ void FillFunctions(const SystemContext& context, SystemRows& rows) {
       all_inputs &= parameter.mode == 'i';
       any_name |= !parameter.name.empty();
     }
-    rows.Add({{"oid", routine.oid},
-              {"proname", routine.name},
-              {"pronamespace", routine.schema},
-              {"proowner", routine.owner},
-              {"provariadic", VariadicElement(routine, database)},
-              {"pronargs", routine.inputs.size()},
-              {"pronargdefaults", routine.defaults},
-              {"prorettype", routine.result},
-              {"proargtypes", ZeroBased(Cell(routine.inputs).value.items())},
-              {"proallargtypes", all_inputs ? Cell() : types},
-              {"proargmodes", all_inputs ? Cell() : modes},
-              {"proargnames", any_name ? names : Cell()}});
+    rows.Add(
+        {{"oid", routine.oid},
+         {"proname", routine.name},
+         {"pronamespace", routine.schema},
+         {"proowner", routine.owner},
+         {"provariadic", VariadicElement(routine, database)},
+         {"pronargs", routine.inputs.size()},
+         {"pronargdefaults", routine.defaults},
+         {"prorettype", routine.result},
+         {"proargtypes", ZeroBased(Cell(routine.inputs).value.items())},
+         {"proallargtypes", all_inputs ? Cell() : types},
+         {"proargmodes", all_inputs ? Cell() : modes},
+         {"proargnames", any_name ? names : Cell()},
+         {"proacl", routine.user != nullptr ? AclCell(*routine.user, context.catalog) : Cell()}});
   });
 }
 

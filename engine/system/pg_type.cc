@@ -3,6 +3,7 @@
 #include "engine/system/definition.h"
 #include "engine/system/definition_text.h"
 #include "engine/system/node_tree.h"
+#include "engine/system/printing.h"
 #include "engine/system/relation_facts.h"
 #include "engine/system/type_facts.h"
 
@@ -47,13 +48,14 @@ void SetDomainColumns(Oid oid, const DomainType* domain, const SystemContext& co
                           : Cell()}});
 }
 
-void AddWithArray(const Type& type, const DomainType* domain, const SystemContext& context,
-                  SystemRows& rows) {
+void AddWithArray(const Type& type, const DomainType* domain, Cell acl,
+                  const SystemContext& context, SystemRows& rows) {
   for (const Type& each : {type, Type::ArrayOf(type)}) {
     const std::string name = CatalogNameOf(each);
     postgres::TypeRow row = RowOfType(each);
     row.name = name;
     SetDomainColumns(row.oid, std::exchange(domain, nullptr), context, rows);
+    rows.SetUsual({{"typacl", std::exchange(acl, {})}});
     AddTypeRow(row, rows);
   }
 }
@@ -72,9 +74,12 @@ void AddRowTypes(const SystemContext& context, SystemRows& rows) {
     array.name = array_name;
     rows.SetUsual({{"typnamespace", relation.schema},
                    {"typowner", relation.owner},
-                   {"typrelid", relation.oid}});
+                   {"typrelid", relation.oid},
+                   {"typacl", relation.kind == RelationKind::kCompositeType
+                                  ? AclCell(relation, context.catalog)
+                                  : Cell()}});
     AddTypeRow(row, rows);
-    rows.SetUsual({{"typrelid", 0}});
+    rows.SetUsual({{"typrelid", 0}, {"typacl", {}}});
     AddTypeRow(array, rows);
   };
   ForEachRelation(context, rows, {}, add);
@@ -93,12 +98,13 @@ void FillTypes(const SystemContext& context, SystemRows& rows) {
   rows.SetUsual({{"typnamespace", kInformationSchemaOid}});
   for (const Type& type : InformationSchemaDomains()) {
     const DomainType domain{type.WithoutDomain()};
-    AddWithArray(type, &domain, context, rows);
+    AddWithArray(type, &domain, {}, context, rows);
   }
   ForEachObject(catalog.database(), [&](const UserObject& object) {
     if (object.object_class() != ObjectClass::kType) return;
     rows.SetUsual({{"typnamespace", object.schema}, {"typowner", object.owner}});
-    AddWithArray(TypeOf(object, catalog.database()), object.As<DomainType>(), context, rows);
+    AddWithArray(TypeOf(object, catalog.database()), object.As<DomainType>(),
+                 AclCell(object, catalog), context, rows);
   });
   AddRowTypes(context, rows);
 }

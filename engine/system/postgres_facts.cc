@@ -66,6 +66,7 @@ std::span<const AccessMethodFacts> IndexMethods() {
 }
 
 const RelationFacts* FindRelation(Oid oid) {
+  if (oid > InformationSchemaRelations().back().oid) return nullptr;
   const RelationFacts* found = Find(CatalogRelations(), oid);
   return found != nullptr ? found : Find(InformationSchemaRelations(), oid);
 }

@@ -41,6 +41,19 @@ bool IsTemporary(const Relation& relation, const CatalogView& catalog) {
   return catalog.database().schemas.Find(relation.schema)->is_temporary();
 }
 
+char PersistenceLetter(const Relation& relation, const CatalogView& catalog) {
+  if (IsTemporary(relation, catalog)) return 't';
+  const bool is_index = relation.kind == RelationKind::kIndex;
+  return (is_index ? IndexOf(relation, catalog.database()).table : relation).recorded.unlogged
+             ? 'u'
+             : 'p';
+}
+
+bool HasFileNode(const Relation& relation) {
+  return relation.table != nullptr || relation.sequence != nullptr ||
+         relation.kind == RelationKind::kIndex;
+}
+
 bool IsForeignTemporary(Oid schema, const CatalogView& catalog) {
   const Schema* found = catalog.database().schemas.Find(schema);
   return found != nullptr && found->is_temporary() && found != catalog.FindSchema("pg_temp");
@@ -105,6 +118,13 @@ std::vector<Field> ImpliedColumns(const Relation& relation, const Database& data
   for (const FieldId id : index.included)
     add(ColumnById(table, id).name, ColumnById(table, id).type);
   return columns;
+}
+
+std::vector<FieldId> IndexedFields(const TableIndex& index) {
+  std::vector<FieldId> fields(index.keys.size());
+  std::ranges::transform(index.keys, fields.begin(), &IndexKey::field);
+  fields.insert(fields.end(), index.included.begin(), index.included.end());
+  return fields;
 }
 
 Oid MethodOf(const TableIndex& index) {

@@ -14,6 +14,9 @@ const std::string& RoleName(Oid role, const CatalogView& catalog);
 // As in pg_class. A system table is a table or a view, as it is in PostgreSQL.
 char KindLetter(const Relation& relation);
 bool IsTemporary(const Relation& relation, const CatalogView& catalog);
+char PersistenceLetter(const Relation& relation, const CatalogView& catalog);
+// Whether PostgreSQL would have a file for it.
+bool HasFileNode(const Relation& relation);
 // Of another session.
 bool IsForeignTemporary(Oid schema, const CatalogView& catalog);
 // The oid of its row type, or 0.
@@ -32,6 +35,8 @@ IndexOnTable IndexOf(const Relation& index, const Database& database);
 const Field& ColumnById(const Relation& relation, FieldId id);
 // Those that pg_attribute lists for an index or a sequence, whose Relation has none.
 std::vector<Field> ImpliedColumns(const Relation& relation, const Database& database);
+// Those of its keys, with 0 for an expression, and then the included ones.
+std::vector<FieldId> IndexedFields(const TableIndex& index);
 // The oid of its access method.
 Oid MethodOf(const TableIndex& index);
 

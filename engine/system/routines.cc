@@ -45,12 +45,11 @@ RoutineFacts FactsOf(const UserObject& object) {
                      .name = object.name,
                      .result = function.result.oid(),
                      .user = &object};
-  const auto is_output = [](char mode) { return mode != 'i' && mode != 'v'; };
-  const bool has_several = std::ranges::count_if(function.modes, is_output) > 1;
+  const bool has_several = std::ranges::count_if(function.modes, IsOutputMode) > 1;
   size_t outputs = 0;
   for (const char mode : function.modes) {
-    const size_t output = is_output(mode) ? outputs++ : 0;
-    if (mode != 'o' && mode != 't') {
+    const size_t output = IsOutputMode(mode) ? outputs++ : 0;
+    if (IsInputMode(mode)) {
       const SqlFunction::Input& input = function.inputs[facts.inputs.size()];
       facts.inputs.push_back(input.type.oid());
       facts.parameters.push_back({input.name, input.type.oid(), mode});

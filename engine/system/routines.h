@@ -11,6 +11,10 @@
 
 namespace threescore {
 
+// Of the letters of proargmodes.
+inline bool IsInputMode(char mode) { return mode != 'o' && mode != 't'; }
+inline bool IsOutputMode(char mode) { return mode != 'i' && mode != 'v'; }
+
 struct RoutineFacts {
   struct Parameter {
     std::string name;  // Or "".

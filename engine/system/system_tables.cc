@@ -47,7 +47,7 @@ std::string_view TakeWord(std::string_view& words) {
 }
 
 SystemTable EmptyTable(const postgres::RelationFacts& facts) {
-  SystemTable table{facts.oid, facts.name};
+  SystemTable table{facts.oid, std::string(facts.name)};
   for (std::string_view words = facts.columns; !words.empty();) {
     const std::string_view name = TakeWord(words), type_name = TakeWord(words);
     const bool not_null = type_name.ends_with('!');
@@ -58,10 +58,8 @@ SystemTable EmptyTable(const postgres::RelationFacts& facts) {
 }
 
 Entry& AddEntry(Oid schema, SystemTable table, std::map<Oid, Entry>& entries) {
-  Relation relation{.oid = table.oid,
-                    .schema = schema,
-                    .name = std::string(table.name),
-                    .kind = RelationKind::kSystemTable};
+  Relation relation{
+      .oid = table.oid, .schema = schema, .name = table.name, .kind = RelationKind::kSystemTable};
   const bool is_catalog = schema == kPgCatalogOid;
   for (const SystemColumn& column : table.columns) {
     const FieldId id = relation.columns.size() + 1;
@@ -90,7 +88,7 @@ std::map<Oid, Entry> MakeEntries() {
         AddEntry(kSysSchemaOid, std::move(table), entries);
         continue;
       }
-      SystemTable& empty = *by_name.at(std::string(table.name));
+      SystemTable& empty = *by_name.at(table.name);
       CHECK(empty.fill == nullptr);
       table.columns = std::move(empty.columns);
       empty = std::move(table);
@@ -109,10 +107,9 @@ std::string ViewerOf(const SystemContext& context) {
   viewer.Write(context.catalog.user());
   viewer.Write(context.services.SearchPath(/*implicit=*/true));
   viewer.Write(context.services.SearchPath(/*implicit=*/false));
-  for (const char* style :
-       {"DateStyle", "IntervalStyle", "TimeZone", "extra_float_digits", "bytea_output"}) {
-    viewer.Write(context.services.FindSetting(style));
-  }
+  FormatSettings styles = context.format;
+  styles.now = 0;
+  viewer.Write(styles);
   return viewer.Finish();
 }
 

@@ -18,12 +18,14 @@ class OidNames;
 class SessionContext;
 class SessionServices;
 class Storage;
+struct FormatSettings;
 struct SystemScan;
 struct SystemTable;
 
 // What system tables and functions are computed from.
 struct SystemContext {
   const CatalogView& catalog;
+  const FormatSettings& format;
   const ComputePool& pool;
   Storage& storage;
   SessionServices& services;

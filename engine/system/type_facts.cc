@@ -100,6 +100,19 @@ std::string CatalogNameOf(const Type& type) {
   return '_' + CatalogNameOf(type.element());
 }
 
+Oid SchemaOfType(Oid type, const Database& database) {
+  if (type < kFirstUserOid)
+    return type < kInformationSchemaOid ? kPgCatalogOid : kInformationSchemaOid;
+  const UserObject* object = FindObject(database, DefinerOf(type));
+  return object != nullptr ? object->schema : database.relations.Find(DefinerOf(type))->schema;
+}
+
+Oid OwnerOfType(Oid type, const Database& database) {
+  if (type < kFirstUserOid) return kFirstRoleOid;
+  const UserObject* object = FindObject(database, DefinerOf(type));
+  return object != nullptr ? object->owner : database.relations.Find(DefinerOf(type))->owner;
+}
+
 std::optional<Type> TypeWithTypmod(Oid oid, int32_t typmod) {
   std::optional<Type> type = Type::FromOid(oid);
   if (!type || IsCatalogVector(*type)) return type;

@@ -21,6 +21,9 @@ int32_t ColumnTypmod(const Type& type);
 
 // Its name in pg_type, such as "int4" or "_int4".
 std::string CatalogNameOf(const Type& type);
+// Both require a type that exists.
+Oid SchemaOfType(Oid type, const Database& database);
+Oid OwnerOfType(Oid type, const Database& database);
 
 // As format_type gives it. A typmod of -1 is not the same as none. Nullopt if there is no such
 // type.

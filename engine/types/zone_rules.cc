@@ -129,6 +129,23 @@ class PosixReader {
   bool ok_ = true;
 };
 
+const std::unordered_map<std::string, std::string>& NamesByLowerCase() {
+  static const auto kNames = [] {
+    const std::string root = "/usr/share/zoneinfo/";
+    std::unordered_map<std::string, std::string> names;
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root, absent)) {
+      const std::string found = entry.path().string().substr(root.size());
+      // The other files, such as tables and the machine's own zone, start in lower case.
+      if (entry.is_regular_file() && LowerAscii(found[0]) != found[0]) {
+        names.emplace(LowerAscii(found), found);
+      }
+    }
+    return names;
+  }();
+  return kNames;
+}
+
 }  // namespace
 
 ZoneRules::ZoneRules(std::vector<Period> periods, bool for_all_years)
@@ -155,21 +172,15 @@ const Period& ZoneRules::At(int64_t seconds) const {
 
 // Only these names reach Abseil, which would open any path.
 const std::string* ZoneRules::DatabaseName(std::string_view name) {
-  static const auto kByLowerCase = [] {
-    const std::string root = "/usr/share/zoneinfo/";
-    std::unordered_map<std::string, std::string> names;
-    std::error_code absent;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(root, absent)) {
-      const std::string found = entry.path().string().substr(root.size());
-      // The other files, such as tables and the machine's own zone, start in lower case.
-      if (entry.is_regular_file() && LowerAscii(found[0]) != found[0]) {
-        names.emplace(LowerAscii(found), found);
-      }
-    }
-    return names;
-  }();
-  const auto found = kByLowerCase.find(LowerAscii(name));
-  return found == kByLowerCase.end() ? nullptr : &found->second;
+  const auto found = NamesByLowerCase().find(LowerAscii(name));
+  return found == NamesByLowerCase().end() ? nullptr : &found->second;
+}
+
+std::vector<std::string_view> ZoneRules::DatabaseNames() {
+  std::vector<std::string_view> names;
+  for (const auto& [lower_case, name] : NamesByLowerCase()) names.push_back(name);
+  std::ranges::sort(names);
+  return names;
 }
 
 std::shared_ptr<const ZoneRules> ZoneRules::FromDatabase(std::string_view name) {

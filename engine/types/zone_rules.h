@@ -23,6 +23,7 @@ class ZoneRules {
   static std::shared_ptr<const ZoneRules> FromPosix(std::string_view text);
   // The database's spelling of a name, or null.
   static const std::string* DatabaseName(std::string_view name);
+  static std::vector<std::string_view> DatabaseNames();
 
   // Requires periods in order, up to the year 2200. The first also serves the time before it,
   // unless the same rule holds `for_all_years`.

@@ -162,7 +162,8 @@ bool NeedsSession(const Plan::Step& step) {
   VisitExprs(step, [&](const ExprPtr& expr) { found = found || threescore::NeedsSession(*expr); });
   if (const auto* generate = std::get_if<Generate>(&step)) {
     for (const SetCall& call : generate->calls) {
-      found |= FunctionRegistry::Get().TableFunctionById(call.function).needs_session;
+      found |= HoldsOidAlias(call.column.type) ||
+               FunctionRegistry::Get().TableFunctionById(call.function).needs_session;
     }
   }
   return found;

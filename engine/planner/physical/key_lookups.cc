@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "engine/planner/draft/properties.h"
+#include "engine/planner/physical/exact_patterns.h"
 #include "engine/planner/physical/passes.h"
 
 namespace threescore::planner {
@@ -42,16 +43,22 @@ Exprs ConstantsFor(const Expr& term, const Column& column) {
     if (is_it(arguments[0]) || is_it(arguments[1])) constants = {arguments[is_it(arguments[0])]};
   }
   const auto is_usable = [&](const ExprPtr& expr) {
-    return (expr->kind == ExprKind::kConstant || expr->kind == ExprKind::kParameter) && ComparesAlike(expr->type, column.type);
+    return (expr->kind == ExprKind::kConstant || expr->kind == ExprKind::kParameter) &&
+           ComparesAlike(expr->type, column.type);
   };
   if (!std::ranges::all_of(constants, is_usable)) return {};
-  std::erase_if(constants, [](const ExprPtr& constant) { return constant->kind == ExprKind::kConstant && constant->value.is_null(); });
+  std::erase_if(constants, [](const ExprPtr& constant) {
+    return constant->kind == ExprKind::kConstant && constant->value.is_null();
+  });
   return constants;
 }
 
 void TellKeys(const Filter& filter, SystemScan& scan) {
   for (const ExprPtr& term : Conjuncts(filter.predicate)) {
     for (size_t i = 0; i < scan.columns.size(); ++i) {
+      if (std::optional<std::string> only = OnlyMatch(*term, scan.columns[i].id)) {
+        scan.keys.push_back({scan.positions[i], {Value(*std::move(only))}});
+      }
       const Exprs constants = ConstantsFor(*term, scan.columns[i]);
       if (constants.empty()) continue;
       SystemScan::Key& key = scan.keys.emplace_back(SystemScan::Key{scan.positions[i]});

@@ -36,6 +36,18 @@ ExprPtr InRunningOrder(const ExprPtr& predicate, Estimator& estimator) {
   return MakeAnd(std::move(terms));
 }
 
+// As json_agg of a regclass does, which takes the control node's catalog.
+bool MayPrintNames(const Plan::Step& step, const Draft& draft) {
+  const auto prints = [&](const auto& call) {
+    return call.column.type.representation() == Representation::kString &&
+           std::ranges::any_of(call.arguments,
+                               [&](ColumnId id) { return HoldsOidAlias(draft.column(id).type); });
+  };
+  const auto* window = std::get_if<Window>(&step);
+  return window != nullptr ? std::ranges::any_of(window->calls, prints)
+                           : std::ranges::any_of(std::get<Aggregate>(step).calls, prints);
+}
+
 }  // namespace
 
 void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning) {
@@ -49,6 +61,7 @@ void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning) {
   if (node->Is<Recurse>() || (work_scans_ > work_scans && ReadsWorkTable(*node))) {
     for (NodePtr& input : node->inputs) Gather(input);
   }
+  if (node->Is<Aggregate, Window>() && MayPrintNames(node->step, draft_)) Gather(node->inputs[0]);
   if (node->Is<Filter, Project, Generate>()) {
     PlaceRowWise(node, returning);
   } else if (node->Is<Join>()) {
