@@ -1,24 +1,14 @@
 #include "server/admin.h"
 
-#include <libpq-fe.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cstdlib>
-#include <memory>
 #include <vector>
 
 #include "engine/base/error.h"
 #include "engine/execution/pool_control.h"
-#include "server/password.h"
-#include "server/serve.h"
+#include "server/client_connection.h"
 
 namespace threescore::server {
 namespace {
-
-using Connection = std::unique_ptr<PGconn, decltype(&PQfinish)>;
-using Rows = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
 constexpr char kPoolQuery[] =
     "SELECT lower(state), service_objective, nodes FROM sys.database_service_objectives LIMIT 1";
@@ -28,46 +18,6 @@ constexpr char kNodesQuery[] = R"(
   FROM sys.dm_pdw_nodes n LEFT JOIN sys.pdw_distributions USING (pdw_node_id)
   GROUP BY pdw_node_id, type, n.name, address, pid
   ORDER BY type <> 'CONTROL', min(distribution_id), pdw_node_id)";
-
-SqlError FailureOf(const PGconn* connection) {
-  const std::string_view message = PQerrorMessage(connection);
-  return {SqlState::kConnectionFailure, "{}",
-          message.substr(0, message.find_last_not_of('\n') + 1)};
-}
-
-Connection TryToConnect(const AdminOptions& options, const char* password) {
-  const std::array<const char*, 7> keys = {
-      "host", "port", "user", "password", "dbname", "fallback_application_name", nullptr};
-  const std::array values = {options.host.c_str(),     options.port.c_str(),
-                             options.user.c_str(),     password,
-                             options.database.c_str(), "threescore"};
-  return {PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1), PQfinish};
-}
-
-Connection Connect(const AdminOptions& options) {
-  // The variables have the last word with libpq, so they are where our defaults go.
-  const ServeOptions defaults;
-  setenv("PGHOST", defaults.listen.c_str(), /*replace=*/0);
-  setenv("PGPORT", std::to_string(defaults.port).c_str(), /*replace=*/0);
-  setenv("PGUSER", std::string(kSuperuser).c_str(), /*replace=*/0);
-  setenv("PGDATABASE", "postgres", /*replace=*/0);
-
-  constexpr char kPrompt[] = "Password: ";
-  Connection connection = TryToConnect(options, options.ask_password ? getpass(kPrompt) : nullptr);
-  if (PQconnectionNeedsPassword(connection.get()) != 0 && !options.never_ask_password &&
-      isatty(STDIN_FILENO) != 0) {
-    connection = TryToConnect(options, getpass(kPrompt));
-  }
-  if (PQstatus(connection.get()) != CONNECTION_OK) throw FailureOf(connection.get());
-  return connection;
-}
-
-Rows Run(const Connection& connection, const std::string& sql) {
-  Rows rows(PQexec(connection.get(), sql.c_str()), PQclear);
-  const ExecStatusType status = PQresultStatus(rows.get());
-  if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) throw FailureOf(connection.get());
-  return rows;
-}
 
 std::string Alteration(const AdminOptions& options) {
   if (options.action == AdminOptions::Action::kPause) return "PAUSE";
@@ -94,7 +44,7 @@ void PrintTable(const PGresult* rows) {
 void Administer(const AdminOptions& options) {
   const bool alters = options.action != AdminOptions::Action::kStatus;
   const std::string alteration = alters ? Alteration(options) : "";
-  const Connection connection = Connect(options);
+  const Connection connection = Connect(options.connection);
   PQsetNoticeProcessor(connection.get(), [](void*, const char*) {}, nullptr);
   if (alters) Run(connection, "ALTER DATABASE CURRENT " + alteration);
 

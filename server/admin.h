@@ -7,13 +7,17 @@
 
 namespace threescore::server {
 
+// As psql takes them. Where they are empty, the PG* variables and then our defaults apply.
+struct ConnectionOptions {
+  std::string host, port, user, database;
+  bool ask_password = false, never_ask_password = false;
+};
+
 struct AdminOptions {
   enum class Action : uint8_t { kStatus, kScale, kPause, kResume };
 
   Action action = Action::kStatus;
-  // As psql takes them. Where they are empty, the PG* variables and then our defaults apply.
-  std::string host, port, user, database;
-  bool ask_password = false, never_ask_password = false;
+  ConnectionOptions connection;
   // For kScale, one of these.
   std::string level;
   size_t nodes = 0;

@@ -31,6 +31,18 @@ CLI::Validator Range(size_t min, size_t max) { return CLI::Range(min, max).descr
 
 CLI::Validator ExistingFile() { return CLI::Validator(CLI::ExistingFile).description(""); }
 
+// Such as 30m or 7d. Only 0 may come without a unit, as a wrong guess would lose restore points.
+CLI::Validator AsSeconds() {
+  return {[](std::string& text) -> std::string {
+            static const CLI::AsNumberWithUnit kUnits(
+                std::map<std::string, int>{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}},
+                CLI::AsNumberWithUnit::UNIT_REQUIRED);
+            const bool is_time = text == "0" || (!text.starts_with('-') && kUnits(text).empty());
+            return is_time ? "" : "expected a whole number with s, m, h or d, up to 68 years";
+          },
+          ""};
+}
+
 // Accepts what `read` does not throw for.
 CLI::Validator ReadableBy(auto read) {
   return {[read](const std::string& text) -> std::string {
@@ -84,6 +96,12 @@ void DefineReloadableSettings(CLI::App& serve, ReloadableOptions& options) {
       ->capture_default_str();
   serve.add_flag("--log-logins", options.log_logins,
                  "With =false, only the failed ones are logged");
+  Add(serve, "--restore-point-interval", "TIME", options.restore_point_interval_seconds,
+      "Between automatic restore points; by default 8h, and 0 for none")
+      ->transform(AsSeconds());
+  Add(serve, "--restore-point-retention", "TIME", options.restore_point_retention_seconds,
+      "How long those are kept; by default 7d, and 0 for ever")
+      ->transform(AsSeconds());
 }
 
 // Each of these is also a key of the configuration file.
@@ -136,10 +154,7 @@ void DefineConfigFlag(CLI::App& command, std::string& file) {
       ->configurable(false);
 }
 
-CLI::App& AddAdminCommand(CLI::App& app, const char* name, const char* help,
-                          AdminOptions::Action action, AdminOptions& options) {
-  CLI::App& command = *app.add_subcommand(name, help);
-  command.callback([action, &options] { options.action = action; });
+void DefineConnectionFlags(CLI::App& command, ConnectionOptions& options) {
   command.set_help_flag("--help", "Print this help message and exit");
   Add(command, "-h,--host", "HOST", options.host, "By default PGHOST, or 127.0.0.1");
   Add(command, "-p,--port", "N", options.port, "By default PGPORT, or 5460");
@@ -148,7 +163,35 @@ CLI::App& AddAdminCommand(CLI::App& app, const char* name, const char* help,
       "Or a connection string; by default PGDATABASE, or postgres");
   command.add_flag("-w,--no-password", options.never_ask_password, "Never ask for a password");
   command.add_flag("-W,--password", options.ask_password, "Ask for a password");
+}
+
+CLI::App& AddAdminCommand(CLI::App& app, const char* name, const char* help,
+                          AdminOptions::Action action, AdminOptions& options) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.callback([action, &options] { options.action = action; });
+  DefineConnectionFlags(command, options.connection);
   return command;
+}
+
+void AddBackupCommands(CLI::App& app, BackupOptions& taken, RestoreOptions& restored) {
+  CLI::App& backup =
+      *app.add_subcommand("backup", "Add a backup of a running warehouse to a folder");
+  DefineConnectionFlags(backup, taken.connection);
+  Add(backup, "DEST", "DIR", taken.destination, "Only what it lacks is copied")->required();
+  Add(backup, "--keep", "N", taken.keep, "Then remove all but the last N backups")
+      ->check(Range(1, 1'000'000));
+  backup.add_flag("--verify", taken.verify, "Read the files that it has too, and mend any damage");
+
+  CLI::App& restore = *app.add_subcommand("restore", "Make a warehouse from a backup");
+  Add(restore, "DEST", "DIR", restored.destination, "The folder of backups")->required();
+  CLI::Option* data = Add(restore, "--data", "DIR", restored.data, "A new or empty folder");
+  Add(restore, "--storage", "DIR", restored.storage, "Another, for the column files")->needs(data);
+  Add(restore, "--backup", "N", restored.number, "Its number; by default the latest")
+      ->check(Range(1, UINT32_MAX));
+  restore.add_flag("--list", restored.list, "Only show the backups")->excludes(data);
+  restore.callback([&restored] {
+    if (!restored.list && restored.data.empty()) throw CLI::RequiredError("--data or --list");
+  });
 }
 
 void AddAdminCommands(CLI::App& app, AdminOptions& options) {
@@ -271,6 +314,10 @@ Request ParseCommandLine(int argc, const char* const* argv) {
   AdminOptions administered;
   AddAdminCommands(app, administered);
 
+  BackupOptions backup;
+  RestoreOptions restore;
+  AddBackupCommands(app, backup, restore);
+
   CheckOptions checked;
   CLI::App& check = *app.add_subcommand("check", "Verify a stopped warehouse");
   Add(check, "--data", "DIR", checked.data, "The warehouse's folder")->required();
@@ -288,6 +335,8 @@ Request ParseCommandLine(int argc, const char* const* argv) {
   if (serve.parsed()) return serve.Finish(argc, argv);
   if (compute.parsed()) return computed;
   if (check.parsed()) return checked;
+  if (app.got_subcommand("backup")) return backup;
+  if (app.got_subcommand("restore")) return restore;
   return administered;
 }
 

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "server/admin.h"
+#include "server/backup.h"
 #include "server/cluster/compute.h"
 #include "server/serve.h"
 
@@ -15,7 +16,8 @@ struct CheckOptions {
   std::string data;
 };
 
-using Request = std::variant<ServeOptions, ComputeOptions, AdminOptions, CheckOptions, ExitCode>;
+using Request = std::variant<ServeOptions, ComputeOptions, AdminOptions, BackupOptions,
+                             RestoreOptions, CheckOptions, ExitCode>;
 
 // Reads the flags and the file that --config names; the flags win. Gives an exit code where it has
 // printed the help, the version or a mistake in the flags. Throws F0000 for one in the file.

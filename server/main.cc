@@ -42,6 +42,8 @@ int Main(int argc, const char* const* argv) {
     if (const auto* options = std::get_if<ServeOptions>(&command)) Serve(*options);
     if (const auto* options = std::get_if<ComputeOptions>(&command)) Compute(*options);
     if (const auto* options = std::get_if<AdminOptions>(&command)) Administer(*options);
+    if (const auto* options = std::get_if<BackupOptions>(&command)) TakeBackup(*options);
+    if (const auto* options = std::get_if<RestoreOptions>(&command)) Restore(*options);
     return 0;
   } catch (...) {
     const SqlError error = CurrentError();

@@ -82,6 +82,11 @@ std::string ShellQuoted(std::string_view word) {
   return quoted + "'";
 }
 
+void ScheduleRestorePoints(const ReloadableOptions& options, Warehouse& warehouse) {
+  warehouse.ScheduleRestorePoints(std::chrono::seconds(options.restore_point_interval_seconds),
+                                  std::chrono::seconds(options.restore_point_retention_seconds));
+}
+
 std::string PsqlCommand(const ServeOptions& options, uint16_t port) {
   std::string command = fmt::format("psql -h {} -p {} -U {} {}",
                                     IsWildcard(options.listen) ? "127.0.0.1" : options.listen, port,
@@ -174,6 +179,7 @@ class RunningServer final : public Listener::Service {
     try {
       const auto [options, other_changes] = parts_.options.reload();
       parts_.gatekeeper.Configure(options);
+      ScheduleRestorePoints(options, parts_.warehouse);
       parts_.requests.SetThreshold(options.log_slow_milliseconds);
       for (const std::string& key : other_changes) {
         LogEvent(LogLevel::kWarning, "a changed setting needs a restart", {{"key", key}});
@@ -242,6 +248,7 @@ void Serve(const ServeOptions& options) {
       .on_request_end = [&requests](const FinishedRequest& request) { requests.Note(request); },
   });
   storage.Claim();
+  ScheduleRestorePoints(options.reloadable, warehouse);
   if (!known_secret) WriteSmallFile(SecretFile(options.data), secret);
   const size_t nodes = record.level.nodes;
   const pool_message::Resize share = nodes > 1 ? shares.OfNode(nodes) : whole;

@@ -17,7 +17,9 @@ struct ReloadableOptions {
   int login_timeout_seconds = 60;
   int drain_timeout_seconds = 5;
   bool log_logins = true;
-  int log_slow_milliseconds = 1000;  // 0 for none.
+  int log_slow_milliseconds = 1000;                  // 0 for none.
+  int restore_point_interval_seconds = 8 * 3600;     // 0 for none.
+  int restore_point_retention_seconds = 7 * 86'400;  // 0 for ever.
 };
 
 struct ServeOptions {

@@ -10,6 +10,7 @@
 #include "engine/binder/stored_text.h"
 #include "engine/catalog/user_types.h"
 #include "engine/functions/registry.h"
+#include "engine/parser/tsql_hints.h"
 
 namespace threescore::binder {
 namespace {
@@ -179,6 +180,9 @@ SqlError NoFunction(const Binding& binding, const ast::FunctionCall& call,
   if (IsPostgresFunction(name) && BuiltIns(name).empty()) return NotSupported("function " + name);
   SqlError error(SqlState::kUndefinedFunction, "function {} does not exist",
                  CallText(call, arguments));
+  if (const std::string_view hint = HintForTsqlFunction(name); !hint.empty()) {
+    return error.Hint("{}", hint);
+  }
   if (const std::string nearest = NearestName(name, binding.context.catalog); !nearest.empty()) {
     return error.Hint("Perhaps you meant to call the function \"{}\".", nearest);
   }

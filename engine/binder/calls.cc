@@ -5,6 +5,7 @@
 #include "engine/base/serial.h"
 #include "engine/binder/aggregates.h"
 #include "engine/binder/call_resolution.h"
+#include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/domains.h"
 #include "engine/binder/expressions.h"
@@ -13,6 +14,7 @@
 #include "engine/binder/sql_functions.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/syntax_notes.h"
+#include "engine/binder/tsql.h"
 #include "engine/functions/registry.h"
 #include "engine/functions/seeded_random.h"
 
@@ -130,6 +132,7 @@ std::vector<Operand> BindArguments(Scope& scope, const ast::FunctionCall& call) 
 }  // namespace
 
 ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& syntax) {
+  if (ExprPtr tsql = BindTsqlCall(scope, node, syntax)) return tsql;
   Binding& binding = scope.binding;
   CallStart start(scope);
   std::vector<Operand> operands = BindArguments(scope, node);
@@ -172,7 +175,8 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
     RefuseAggregateSyntax(node, syntax.offset);
     return CallWithArray(binding, *function, operands);
   }
-  const CallTypes types = Instantiate(*built_in, given);
+  CallTypes types = Instantiate(*built_in, given);
+  ApplyDatabaseCollation(binding, given, types);
   std::vector<ExprPtr> arguments;
   arguments.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -188,6 +192,7 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
                              std::move(arguments), types.result);
   }
   RefuseAggregateSyntax(node, syntax.offset);
+  SearchByCollation(binding, name, arguments);
   // In FROM, a column definition list may yet change the type.
   const auto checked = [&](ExprPtr result) {
     return scope.clause == &kFromFunction ? result
@@ -222,11 +227,13 @@ ExprPtr CallBuiltIn(std::string_view name, std::vector<ExprPtr> arguments, Type 
   return MakeCall(*overloads[0], std::move(arguments), std::move(result));
 }
 
-ExprPtr Raise(SqlState state, std::string message, const ErrorSubject& subject, std::vector<ExprPtr> row) {
+ExprPtr Raise(SqlState state, std::string message, const ErrorSubject& subject,
+              std::vector<ExprPtr> row) {
   ByteWriter writer;
   writer.Write(subject);
   row.insert(row.begin(), {MakeConstant(Value(static_cast<int64_t>(state)), TypeId::kInt8),
-                           MakeConstant(Value(std::move(message)), TypeId::kText), MakeConstant(Value(writer.Finish()), TypeId::kBytea)});
+                           MakeConstant(Value(std::move(message)), TypeId::kText),
+                           MakeConstant(Value(writer.Finish()), TypeId::kBytea)});
   return CallBuiltIn("raise_for_row", std::move(row), TypeId::kBool);
 }
 

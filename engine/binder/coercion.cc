@@ -139,7 +139,8 @@ ExprPtr CoerceToField(Binding& binding, const Operand& operand, const Field& fie
 }
 
 ExprPtr UnknownAsText(Binding& binding, const Operand& operand) {
-  return operand.is_unknown() ? CoerceImplicitly(binding, operand, TypeId::kText) : operand.expr;
+  if (!operand.is_unknown()) return operand.expr;
+  return CoerceImplicitly(binding, operand, WithDatabaseCollation(binding, Type(TypeId::kText)));
 }
 
 Type CommonType(std::span<const Operand> operands, std::string_view construct) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/binder/deferred.h"
+#include "engine/binder/expressions.h"
 #include "engine/types/collation.h"
 
 namespace threescore::binder {
@@ -76,9 +78,12 @@ Type Like(Type type, const Type& like) {
 // As the type of a text.
 Type Merge(std::span<const Type> inputs) {
   Type merged(TypeId::kText);
+  const bool has_stronger = std::ranges::any_of(inputs, [](const Type& input) {
+    return IsCollatable(input) && SourceOf(input) != kDatabase;
+  });
   for (const Type& input : inputs) {
-    if (HasDefault(input)) continue;
     const CollationSource source = SourceOf(input);
+    if (HasDefault(input) || (source == kDatabase && has_stronger)) continue;
     if (merged.collation_source == kExplicit) {
       if (source != kExplicit || SameCollation(merged, input)) continue;
       throw SqlError(SqlState::kCollationMismatch,
@@ -109,7 +114,10 @@ void ApplyCollation(std::string_view name, std::span<const Type> arguments, Call
                      "could not determine which collation to use for {}", use->purpose)
           .Hint("Use the COLLATE clause to set the collation explicitly.");
     }
-    if (use->needs_determinism && !EqualsAsHeld(merged)) {
+    const std::optional<Folding> folding =
+        merged.collation ? merged.collation->folding : std::nullopt;
+    const bool can_fold = folding && !(use->purpose == kRegex && folding->ignores_accents);
+    if (use->needs_determinism && !EqualsAsHeld(merged) && !can_fold) {
       throw SqlError(SqlState::kFeatureNotSupported,
                      "nondeterministic collations are not supported for {}", use->purpose);
     }
@@ -123,6 +131,52 @@ void ApplyCollation(std::string_view name, std::span<const Type> arguments, Call
   if (types.result.domain == nullptr || CollationOf(types.result) == nullptr) {
     types.result = Like(types.result, merged);
   }
+}
+
+Type WithDatabaseCollation(const Binding& binding, Type type, std::span<const Type> inputs) {
+  const std::shared_ptr<const Collation>& collation = binding.context.catalog.database().collation;
+  if (collation == nullptr || !HasDefault(type) || type.id == TypeId::kName ||
+      std::ranges::any_of(inputs, IsCollatable)) {
+    return type;
+  }
+  return WithCollation(std::move(type), collation, kDatabase);
+}
+
+void ApplyDatabaseCollation(const Binding& binding, std::span<const Type> arguments,
+                            CallTypes& types) {
+  if (binding.context.catalog.database().collation == nullptr) return;
+  for (Type& type : types.arguments) type = WithDatabaseCollation(binding, type, arguments);
+  types.result = WithDatabaseCollation(binding, types.result, arguments);
+}
+
+ExprPtr WithDatabaseCollation(const Binding& binding, ExprPtr value) {
+  if (binding.context.catalog.database().collation == nullptr) return value;
+  const auto is_string_column = [](const Expr& part) {
+    return part.kind == ExprKind::kColumn && IsCollatable(part.type);
+  };
+  const Type type = WithDatabaseCollation(binding, value->type);
+  return type == value->type || AnyOf(*value, is_string_column) ? value : Collated(value, type);
+}
+
+Type AsStoredType(Type type, const Database& database) {
+  if (database.collation == nullptr || type.domain != nullptr || type.id == TypeId::kName)
+    return type;
+  if (!HasDefault(type) && SourceOf(type) != kDatabase) return type;
+  return WithCollation(std::move(type), database.collation);
+}
+
+Type BindStoredType(const ast::TypeName& name, const CatalogView& catalog) {
+  return AsStoredType(threescore::BindTypeName(name, catalog), catalog.database());
+}
+
+void SearchByCollation(Binding& binding, std::string_view name, std::vector<ExprPtr>& arguments) {
+  if (arguments.size() < 2) return;
+  const std::shared_ptr<const Collation> collation = arguments[0]->type.collation;
+  const CollationUse* use = collation != nullptr && collation->folding ? FindUse(name) : nullptr;
+  if (use == nullptr || use->purpose != kSearches) return;
+  arguments[1] = Once(binding, arguments[1]);
+  arguments[0] = CallBuiltIn("respell_matches", {arguments[0], arguments[1]},
+                             Like(TypeId::kText, arguments[0]->type));
 }
 
 ExprPtr Collated(ExprPtr value, const Type& like) {

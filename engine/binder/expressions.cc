@@ -13,6 +13,7 @@
 #include "engine/binder/sql_functions.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/syntax_notes.h"
+#include "engine/binder/tsql.h"
 #include "engine/types/collation.h"
 
 namespace threescore::binder {
@@ -141,7 +142,7 @@ ExprPtr BindNode(Scope& scope, const ast::Cast& node, const ast::Expr& syntax) {
   const bool keeps_collation =
       CollationOf(type) == nullptr || operand.type().collation_source == CollationSource::kExplicit;
   const Type collated = keeps_collation ? WithMergedCollation(type, {&operand.type(), 1}) : type;
-  return CastTo(scope.binding, operand, collated, syntax.offset);
+  return WithinTsqlRange(CastTo(scope.binding, operand, collated, syntax.offset), node.type);
 }
 
 ExprPtr BindNode(Scope& scope, const ast::Collate& node, const ast::Expr& syntax) {
@@ -251,6 +252,7 @@ Operand BindOpenExpr(Scope& scope, const ast::Expr& syntax) {
   const size_t volatile_calls = scope.binding.volatile_calls;
   ExprPtr value =
       std::visit([&](const auto& node) { return BindNode(scope, node, syntax); }, syntax.node);
+  value = WithDatabaseCollation(scope.binding, std::move(value));
   if (ExpressionNote* note = NoteOn(scope.binding, &syntax)) {
     note->value = value;
     note->is_volatile = scope.binding.volatile_calls != volatile_calls;

@@ -7,8 +7,10 @@
 #include "engine/binder/overload.h"
 #include "engine/binder/relations.h"
 #include "engine/binder/stored_text.h"
+#include "engine/binder/tsql.h"
 #include "engine/catalog/user_types.h"
 #include "engine/parser/parser.h"
+#include "engine/parser/tsql_hints.h"
 #include "engine/types/catalog_types.h"
 
 namespace threescore {
@@ -48,13 +50,18 @@ bool IsPseudoType(const Type& type) {
 
 Type GetType(Binding& binding, const ast::TypeName& name) {
   const std::optional<Type> found = FindType(binding, name.name);
+  if (const std::optional<Type> tsql = found ? std::nullopt : FindTsqlType(name)) {
+    return name.is_array ? ArrayTypeOf(*tsql) : *tsql;
+  }
   if (!found && MayBeBuiltIn(name.name, binding.context.catalog) &&
       IsPostgresType(name.name.name)) {
-    throw NotSupported(fmt::format("type {}", name.name.name));
+    throw NotSupported(fmt::format("type {}", name.name.name))
+        .Hint("{}", HintForTsqlType(name.name.name));
   }
   if (!found) {
     throw SqlError(SqlState::kUndefinedObject, "type \"{}{}\" does not exist", Dotted(name.name),
-                   name.is_array ? "[]" : "");
+                   name.is_array ? "[]" : "")
+        .Hint("{}", HintForTsqlType(name.name.name));
   }
   const Type type = WithModifiers(*found, name.modifiers);
   return name.is_array ? ArrayTypeOf(type) : type;
@@ -167,7 +174,8 @@ std::shared_ptr<const Collation> GetCollation(Binding& binding, const ast::Quali
   for (const Oid schema : frozen != nullptr ? std::vector{kPgCatalogOid}
                                             : SchemasFor(name, ObjectClass::kCollation, catalog)) {
     if (schema == kPgCatalogOid) {
-      if (name.name == "default") return nullptr;
+      if (name.name == "default") return catalog.database().collation;
+      if (auto collation = FindSqlServerCollation(name.name)) return collation;
       const auto found = std::ranges::find(BuiltInCollations(), name.name, &Collation::name);
       if (found != BuiltInCollations().end()) return *found;
     }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/binder/builtin_names.h"
+#include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/syntax.h"
 #include "engine/functions/registry.h"
@@ -174,6 +175,7 @@ ResolvedOperator ResolveOperator(const Binding& binding, const ast::QualifiedNam
   const std::optional<CompareOp> comparison = ComparisonOf(name.name);
   if (best.size() != 1) throw NoOperator(name, operands, !best.empty()).At(name.offset);
   ResolvedOperator resolved{Instantiate(*best[0], operands), comparison};
+  ApplyDatabaseCollation(binding, operands, resolved.types);
   if (!resolved.comparison) resolved.function = &FunctionRegistry::Get().ScalarById(best[0]->id);
   return resolved;
 }
@@ -191,6 +193,7 @@ ExprPtr ApplyOperator(Binding& binding, const ResolvedOperator& resolved,
       resolved.function->name.ends_with("~~*")) {
     return LikeInLowerCase(resolved.function->name, std::move(arguments));
   }
+  SearchByCollation(binding, resolved.function->name, arguments);
   return MakeCall(*resolved.function, std::move(arguments), resolved.types.result);
 }
 

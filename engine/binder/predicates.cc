@@ -7,6 +7,7 @@
 #include "engine/binder/expressions.h"
 #include "engine/binder/operators.h"
 #include "engine/binder/query.h"
+#include "engine/binder/tsql.h"
 #include "engine/expression/evaluator.h"
 #include "engine/functions/registry.h"
 
@@ -244,8 +245,9 @@ ExprPtr BindNode(Scope& scope, const ast::Operator& node, const ast::Expr& synta
   const bool rows = IsRow(node.left) && IsRow(node.right);
   const std::vector<Operand> left = BindSide(scope, node.left, rows);
   const std::vector<Operand> right = BindSide(scope, node.right, rows);
-  return rows ? CompareRows(binding, name, left, right)
-              : BindOperator(binding, name, left[0], right[0]);
+  if (rows) return CompareRows(binding, name, left, right);
+  if (ExprPtr joined = BindStringSum(binding, name, left[0], right[0])) return joined;
+  return BindOperator(binding, name, left[0], right[0]);
 }
 
 ExprPtr BindCondition(Scope& scope, const Clause& clause, const ast::ExprPtr& syntax) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/recursion.h"
@@ -27,7 +28,8 @@ BoundQuery BindValues(Binding& binding, Scope* outer, const ast::Values& syntax)
   Values values{.rows = std::vector<std::vector<ExprPtr>>(syntax.rows.size())};
   for (const std::vector<Operand>& cells : by_column) {
     const Column& column = values.columns.emplace_back(binding.NewColumn(
-        CommonType(cells, "VALUES"), fmt::format("column{}", values.columns.size() + 1)));
+        WithDatabaseCollation(binding, CommonType(cells, "VALUES"), TypesOf(cells)),
+        fmt::format("column{}", values.columns.size() + 1)));
     query.outputs.push_back({column.name, {column.Ref()}});
     for (size_t row = 0; row < cells.size(); ++row) {
       values.rows[row].push_back(CoerceImplicitly(binding, cells[row], column.type));

@@ -13,6 +13,7 @@
 #include "engine/binder/row_locking.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/syntax_notes.h"
+#include "engine/binder/tsql.h"
 #include "engine/binder/windows.h"
 
 namespace threescore::binder {
@@ -95,12 +96,14 @@ std::vector<Target> BindItems(Scope& scope, const std::vector<ast::SelectItem>& 
 class SelectBinder {
  public:
   SelectBinder(Binding& binding, Scope* outer, const ast::Query& query)
-      : binding_(binding), scope_(binding, outer), query_(query) {}
+      : binding_(binding), scope_(binding, outer), query_(query), limit_(query.limit) {}
 
   BoundQuery Bind(const ast::Select& select) {
     plan_ = BindFrom(scope_, select.from);
     scope_.clause = &kSelectList;
-    targets_ = BindItems(scope_, select.items);
+    std::vector<ast::SelectItem> items = select.items;
+    if (limit_ == nullptr && !items.empty()) limit_ = TakeTop(binding_, items);
+    targets_ = BindItems(scope_, items);
     shown_ = targets_.size();
     const ExprPtr where = BindCondition(scope_, kWhere, select.where);
     ExprPtr having = BindCondition(scope_, kHaving, select.having);
@@ -297,7 +300,7 @@ class SelectBinder {
       throw SqlError(SqlState::kInvalidRowCountInLimit,
                      "row count cannot be null in FETCH FIRST ... WITH TIES clause");
     }
-    return {BindRowCount(kLimit, query_.limit), std::move(offset)};
+    return {BindRowCount(kLimit, limit_), std::move(offset)};
   }
 
   void PlanGrouping(const ast::Select& select, const std::vector<size_t>& keys, ExprPtr& having,
@@ -411,6 +414,7 @@ class SelectBinder {
   Binding& binding_;
   Scope scope_;
   const ast::Query& query_;
+  ast::ExprPtr limit_;
   PlanPtr plan_;
   std::vector<Target> targets_;
   size_t shown_ = 0;  // The first so many targets are the select list.

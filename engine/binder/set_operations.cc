@@ -73,7 +73,8 @@ class SetOperationBinder {
 
   void UnifyColumn(size_t index, Operand& next) {
     Operand& unified = unified_[index];
-    const Type type = CommonType(std::array{unified, next}, Keyword());
+    const std::array pair = {unified, next};
+    const Type type = WithDatabaseCollation(binding_, CommonType(pair, Keyword()), TypesOf(pair));
     if (!operation_.all || operation_.kind != Kind::kUnion) {
       RequireCollation(type, next.offset());
       AsKey(binding_, {MakeConstant(Value(), type), unified.syntax}, "equality");

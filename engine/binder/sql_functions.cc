@@ -384,7 +384,8 @@ ExprPtr InlineFunction(Scope& scope, const ChosenFunction& function,
   if (OpenText::IsOpen(binding, object.oid)) throw NotSupported("a function that calls itself");
   const Signature signature =
       SignatureOf(object, binding.context.catalog.database(), function.spreads);
-  const CallTypes types = Instantiate(signature, TypesOf(operands));
+  CallTypes types = Instantiate(signature, TypesOf(operands));
+  ApplyDatabaseCollation(binding, TypesOf(operands), types);
   std::vector<ExprPtr> arguments;
   arguments.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {

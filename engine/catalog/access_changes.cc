@@ -53,33 +53,6 @@ std::optional<change::SetAcl> InitialPrivileges(const Securable& object, Oid sch
   return change::SetAcl{database_oid, {object.oid, 0, std::move(acl)}};
 }
 
-std::vector<Oid> RolesNamedBy(const Change& change) {
-  std::vector<Oid> roles;
-  const auto note = [&](Oid role, RoleUse::Kind) { roles.push_back(role); };
-  std::visit(
-      [&]<typename Kind>(const Kind& each) {
-        if constexpr (requires { each.relation.owner; }) {
-          ForEachRoleOf(each.relation, note);
-        } else if constexpr (requires { each.object->owner; }) {
-          roles.push_back(each.object->owner);
-        } else if constexpr (requires { each.schema.owner; }) {
-          roles.push_back(each.schema.owner);
-        } else if constexpr (requires { each.owner; }) {
-          roles.push_back(each.owner);
-        } else if constexpr (requires { each.entry.acl; }) {
-          ForEachRoleOf(each.entry.acl, note);
-          if constexpr (requires { each.entry.role; }) roles.push_back(each.entry.role);
-        } else if constexpr (requires { each.role.memberships; }) {
-          for (const Membership& membership : each.role.memberships)
-            roles.push_back(membership.role);
-        } else if constexpr (std::is_same_v<Kind, change::SetRoleSettings>) {
-          if (each.settings.role != 0) roles.push_back(each.settings.role);
-        }
-      },
-      change);
-  return roles;
-}
-
 }  // namespace
 
 void ApplyAccessChange(const change::CreateRole& change, Catalog& catalog) {
@@ -213,6 +186,33 @@ std::optional<change::SetAcl> InitialPrivileges(const Change& change, const Cata
     return std::nullopt;
   }
   return InitialPrivileges(*put->object, put->object->schema, put->database, catalog);
+}
+
+std::vector<Oid> RolesNamedBy(const Change& change) {
+  std::vector<Oid> roles;
+  const auto note = [&](Oid role, RoleUse::Kind) { roles.push_back(role); };
+  std::visit(
+      [&]<typename Kind>(const Kind& each) {
+        if constexpr (requires { each.relation.owner; }) {
+          ForEachRoleOf(each.relation, note);
+        } else if constexpr (requires { each.object->owner; }) {
+          roles.push_back(each.object->owner);
+        } else if constexpr (requires { each.schema.owner; }) {
+          roles.push_back(each.schema.owner);
+        } else if constexpr (requires { each.owner; }) {
+          roles.push_back(each.owner);
+        } else if constexpr (requires { each.entry.acl; }) {
+          ForEachRoleOf(each.entry.acl, note);
+          if constexpr (requires { each.entry.role; }) roles.push_back(each.entry.role);
+        } else if constexpr (requires { each.role.memberships; }) {
+          for (const Membership& membership : each.role.memberships)
+            roles.push_back(membership.role);
+        } else if constexpr (std::is_same_v<Kind, change::SetRoleSettings>) {
+          if (each.settings.role != 0) roles.push_back(each.settings.role);
+        }
+      },
+      change);
+  return roles;
 }
 
 void RequireNamedRoles(std::span<const Change> changes, const Catalog& latest) {

@@ -23,6 +23,8 @@ void ForgetDefaultAcls(Oid schema, Database& database);
 // What the default privileges give to the object that `change` has created in `catalog`, if it has.
 std::optional<change::SetAcl> InitialPrivileges(const Change& change, const Catalog& catalog);
 
+// As owners, grantees or otherwise. One may come several times.
+std::vector<Oid> RolesNamedBy(const Change& change);
 // Throws 40001 if the changes name a role that others have dropped from `latest`.
 void RequireNamedRoles(std::span<const Change> changes, const Catalog& latest);
 

@@ -63,6 +63,11 @@ void DataDirectory::RequireWarehouse(const std::string& path) {
 
 void DataDirectory::RequireWarehouseOrEmpty() const {
   if (fs::exists(metastore_path())) return;
+  if (fs::exists(path_ / kRestoringName)) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "the restore to \"{}\" has not finished", path_.string())
+        .Hint("If it was interrupted, run it again.");
+  }
   if (fs::exists(path_ / kLockName)) {
     if (!fs::exists(files_path())) return;  // Its creation was cut short.
     throw SqlError(SqlState::kDataCorrupted, "metastore \"{}\" is missing", metastore_path());

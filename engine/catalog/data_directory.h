@@ -3,6 +3,7 @@
 //   threescore.lock   locked while a server runs; the first thing that a new warehouse gets
 //   metastore.db      appears complete, by a rename
 //   files/            the column files; made after the metastore
+//   restoring/        where a restore keeps the metastore until all is verified
 #pragma once
 
 #include <cstdio>
@@ -23,12 +24,12 @@ class DataDirectory {
   // For those that must not create one. Throws 55000.
   static void RequireWarehouse(const std::string& path);
 
+  static constexpr std::string_view kMetastoreName = "metastore.db", kRestoringName = "restoring";
+
   std::string metastore_path() const { return path_ / kMetastoreName; }
   std::string files_path() const { return path_ / "files"; }
 
  private:
-  static constexpr std::string_view kMetastoreName = "metastore.db";
-
   void RequireWarehouseOrEmpty() const;
   void Lock();
 

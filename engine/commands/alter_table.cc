@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/table_rules.h"
 #include "engine/commands/drop_set.h"
 #include "engine/commands/enforce_keys.h"
@@ -154,7 +155,7 @@ class Alteration {
       }
     }
     if (column.not_null && column.absent.is_null()) rework_.not_null.insert(column.id);
-    for (const ast::Check& check : definition.checks)
+    for (const ast::Check& check : editor_.ChecksOf(definition))
       rework_.checks.insert(editor_.AddCheck(check));
     AddKey(action);
   }
@@ -221,7 +222,8 @@ class Alteration {
 
   void SetType(const Action& action) {
     Field& column = GetColumn(table_, action.name);
-    const Type old = std::exchange(column.type, BindTypeName(action.column.type, catalog_));
+    const Type old =
+        std::exchange(column.type, binder::BindStoredType(action.column.type, catalog_));
     CheckColumnType(column);
     for (RecordedColumn& recorded : table_.recorded.columns) {
       if (recorded.field == column.id) recorded.storage = recorded.compression = 0;

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "engine/catalog/acl_editing.h"
 #include "engine/catalog/restore_point.h"
 #include "engine/commands/temporary.h"
 
@@ -26,12 +27,6 @@ void TakeIn(const Database& database, Capture& capture) {
   });
 }
 
-// What is said of a database itself stays with it, as in PostgreSQL.
-bool ConcernsItself(const Change& change, Oid database) {
-  const auto* comment = std::get_if<change::SetComment>(&change);
-  return comment != nullptr && comment->comment.object == database;
-}
-
 }  // namespace
 
 Capture::Capture(CatalogStore& store, std::optional<Oid> database) {
@@ -53,20 +48,27 @@ Capture::Capture(CatalogStore& store, std::optional<Oid> database) {
 
 std::vector<Change> ContentsOf(Metastore& copy, Database& target, CatalogStore& store) {
   std::vector<Change> contents;
-  Oid source = 0;
+  Oid source = 0, owner = 0;
+  const auto move_over = [&](auto& part) {
+    if constexpr (requires { part.database = target.oid; }) {
+      part.database = target.oid;
+      contents.emplace_back(std::move(part));
+    }
+  };
   for (Change& change : store.Load(copy)) {
     if (const auto* created = std::get_if<change::CreateDatabase>(&change)) {
       source = created->database.oid;
+      owner = created->database.owner;
       target.collation = created->database.collation;
-    } else if (!ConcernsItself(change, source)) {
-      const auto move_over = [&](auto& part) {
-        if constexpr (requires { part.database = target.oid; }) {
-          part.database = target.oid;
-          contents.emplace_back(std::move(part));
-        }
-      };
-      std::visit(move_over, change);
     }
+    const auto* comment = std::get_if<change::SetComment>(&change);
+    if (comment != nullptr && comment->comment.object == source) continue;
+    // Whoever could not connect to the original cannot connect to the copy.
+    if (auto* set = std::get_if<change::SetAcl>(&change);
+        set != nullptr && set->entry.object == 0) {
+      set->entry.acl = WithOwner(set->entry.acl, owner, target.owner);
+    }
+    std::visit(move_over, change);
   }
   return contents;
 }

@@ -23,7 +23,7 @@ struct Capture {
 };
 
 // The changes that fill a new database with what the copy of another holds, under the same oids
-// and in the same files. Gives `target` that one's collation.
+// and in the same files. Gives `target` that one's collation, but not its comment or settings.
 std::vector<Change> ContentsOf(Metastore& copy, Database& target, CatalogStore& store);
 
 }  // namespace threescore::commands

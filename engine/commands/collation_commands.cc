@@ -59,6 +59,7 @@ Collation Define(const std::vector<ast::Option>& options) {
     collation.Validate();
     return collation;
   }
+  if (const auto same = FindSqlServerCollation(collation.locale)) return *same;
   if (!collation.deterministic) {
     throw SqlError(SqlState::kFeatureNotSupported,
                    "nondeterministic collations not supported with this provider");

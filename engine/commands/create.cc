@@ -259,7 +259,7 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
   for (const auto& element : create.elements) {
     if (const auto* column = std::get_if<ast::ColumnDefinition>(&element)) {
       editor.AddRule(*column);
-      for (const ast::Check& check : column->checks) editor.AddCheck(check);
+      for (const ast::Check& check : editor.ChecksOf(*column)) editor.AddCheck(check);
     } else if (const auto* check = std::get_if<ast::Check>(&element)) {
       editor.AddCheck(*check);
     }

@@ -1,6 +1,8 @@
 // CREATE DATABASE and DROP DATABASE. As in PostgreSQL, each commits by itself.
+#include "engine/commands/database_source.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/pool_options.h"
+#include "engine/commands/restore_points.h"
 
 namespace threescore::commands {
 namespace {
@@ -13,12 +15,23 @@ bool IsHonoured(const ast::Option& option, const std::string& user) {
   const bool is_our_locale = value == "C.UTF-8" || value == "C.utf8";
   if (name == "encoding") return NamesUtf8(value);
   if (name == "owner") return value == user;
-  if (name == "template") return value == "template0" || value == "template1";
   if (name == "lc_collate") return is_our_locale || value == "C" || value == "POSIX";
   if (name == "lc_ctype" || name == "locale") return is_our_locale;
   if (name == "locale_provider") return value == "libc";
   if (name == "tablespace") return value == "pg_default";
   return name == "connection_limit" && value == "-1";
+}
+
+void DropKeepingFinalPoint(Oid database, SessionContext& session) {
+  const std::optional<change::CreateRestorePoint> last = FinalRestorePoint(session.store, database);
+  std::vector<Change> changes = {change::DropDatabase{database}};
+  if (last) changes.emplace_back(*last);
+  session.store.Commit(changes);
+  if (!last) return;
+  session.Notice(SqlError(SqlState::kSuccessfulCompletion,
+                          "restore point \"{}\" keeps the database until it expires",
+                          last->point->name)
+                     .Hint("DROP RESTORE POINT frees its space now."));
 }
 
 }  // namespace
@@ -28,17 +41,20 @@ CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context) {
   session.RequireWritable("CREATE DATABASE");
   session.RequireOwnTransaction("CREATE DATABASE");
   for (const ast::Option& option : create.options) {
-    if (IsHonoured(option, context.UserName()) || IsPoolOption(option)) continue;
+    if (IsHonoured(option, context.UserName()) || IsPoolOption(option) ||
+        DatabaseSource::Takes(option))
+      continue;
     throw NotSupported(fmt::format("CREATE DATABASE with {} = {}", option.name, *option.value))
         .At(option.offset);
   }
+  const DatabaseSource source(create.options, context);
   const std::optional<ServiceLevel> level = RequestedLevel(create.options, session);
   // Scaling comes first, as it may fail; but not for a name that the commit will refuse.
   if (level && context.catalog().catalog().databases.Find(create.name) == nullptr) {
     ScalePool(*level, context);
   }
   CatalogStore& store = session.store;
-  store.Commit(store.NewDatabase(store.NewOid(), create.name, context.catalog().user()));
+  source.Create(store.NewDatabase(store.NewOid(), create.name, context.catalog().user()));
   return Done("CREATE DATABASE");
 }
 
@@ -56,9 +72,8 @@ CommandPtr Start(const ast::DropDatabase& drop, CommandContext& context) {
   if (database.oid == session.database) {
     throw SqlError(SqlState::kObjectInUse, "cannot drop the currently open database");
   }
-  const Change change = change::DropDatabase{database.oid};
   session.directory.WithoutSessions(database, drop.force, context.cancellation(),
-                                    [&] { session.store.Commit({&change, 1}); });
+                                    [&] { DropKeepingFinalPoint(database.oid, session); });
   return Done("DROP DATABASE");
 }
 

@@ -1,6 +1,7 @@
 // CREATE DOMAIN and ALTER DOMAIN.
 #include <algorithm>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/table_rules.h"
 #include "engine/binder/user_objects.h"
 #include "engine/catalog/user_types.h"
@@ -105,7 +106,7 @@ void Verify(const Relation& table, const Field& column, const CommandContext& co
 CommandPtr Start(const ast::CreateDomain& create, CommandContext& context) {
   context.session.RequireWritable("CREATE DOMAIN");
   UserObject object = NewObject(create.name, context);
-  DomainType domain{BindTypeName(create.base, context.catalog()), create.not_null};
+  DomainType domain{binder::BindStoredType(create.base, context.catalog()), create.not_null};
   if (domain.base.id == TypeId::kUnknown || domain.base.id == TypeId::kVoid) {
     throw SqlError(SqlState::kDatatypeMismatch, "\"{}\" is not a valid base type for a domain",
                    domain.base.ToString());

@@ -35,6 +35,15 @@ std::string AutomaticName(const Catalog& catalog, std::string_view database, int
   return name;
 }
 
+bool IsWorthKeeping(const Database& database) {
+  bool found = false;
+  database.relations.ForEach([&](const Relation& relation) {
+    found = found || (relation.oid >= kFirstUserOid &&
+                      !database.schemas.Find(relation.schema)->is_temporary());
+  });
+  return found;
+}
+
 }  // namespace
 
 change::CreateRestorePoint NewRestorePoint(CatalogStore& store, Oid database, Kind kind,
@@ -67,13 +76,13 @@ std::optional<int64_t> ExpiryOf(const RestorePoint& point, const RestorePolicy& 
   return point.time + Micros(policy.retention);
 }
 
-bool IsWorthKeeping(const Database& database) {
-  bool found = false;
-  database.relations.ForEach([&](const Relation& relation) {
-    found = found || (relation.oid >= kFirstUserOid &&
-                      !database.schemas.Find(relation.schema)->is_temporary());
-  });
-  return found;
+std::optional<change::CreateRestorePoint> FinalRestorePoint(CatalogStore& store, Oid database) {
+  const std::shared_ptr<const Catalog> catalog = store.Snapshot();
+  const Database* found = catalog->databases.Find(database);
+  if (store.restore_policy.load().interval.count() == 0 || !found || !IsWorthKeeping(*found)) {
+    return std::nullopt;
+  }
+  return NewRestorePoint(store, database, Kind::kFinal, CurrentInstant());
 }
 
 void RestoreSchedule::Run(int64_t now) {

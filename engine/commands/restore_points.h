@@ -26,9 +26,8 @@ const std::shared_ptr<const RestorePoint>& GetRestorePoint(const Catalog& catalo
 // When the schedule drops it; or nullopt for never.
 std::optional<int64_t> ExpiryOf(const RestorePoint& point, const RestorePolicy& policy);
 
-// Whether the database has a relation that is not temporary. One that has none gets no restore
-// points unasked.
-bool IsWorthKeeping(const Database& database);
+// For a database that is about to be dropped. Nullopt if there is no schedule, or it is empty.
+std::optional<change::CreateRestorePoint> FinalRestorePoint(CatalogStore& store, Oid database);
 
 // Follows the store's RestorePolicy. Not thread safe.
 class RestoreSchedule {
@@ -40,7 +39,7 @@ class RestoreSchedule {
 
  private:
   CatalogStore& store_;
-  std::map<Oid, int64_t> first_seen_;  // Of the databases that are worth keeping.
+  std::map<Oid, int64_t> first_seen_;  // Of the databases that are not empty.
 };
 
 // Runs a schedule until it is stopped. `on_error` gets a line for the log.

@@ -1,4 +1,6 @@
 #include "engine/commands/table_editor.h"
+#include "engine/binder/collations.h"
+#include "engine/binder/tsql.h"
 
 #include <algorithm>
 
@@ -150,7 +152,8 @@ StoredExpression Renumbered(StoredExpression expression, const Relation& source,
 }
 
 const Field& TableEditor::AddField(std::string name, Type type, bool not_null) {
-  Field field{++table_.last_field, std::move(name), std::move(type), not_null};
+  Field field{++table_.last_field, std::move(name),
+              binder::AsStoredType(std::move(type), context_.catalog().database()), not_null};
   CheckNewColumn(table_, field);
   return table_.columns.emplace_back(std::move(field));
 }
@@ -175,6 +178,13 @@ void TableEditor::AddColumn(const ast::ColumnDefinition& definition) {
   if (identity) AddIdentity(column, definition);
   if (serial)
     DefineSequence(AddSequence(column, ColumnRule::Kind::kDefault), {}, context_, *serial);
+}
+
+std::vector<ast::Check> TableEditor::ChecksOf(const ast::ColumnDefinition& definition) const {
+  std::vector<ast::Check> checks = definition.checks;
+  const Type& type = GetColumn(table_, definition.name).type;
+  if (const auto implied = binder::ImpliedCheck(definition, type)) checks.push_back(*implied);
+  return checks;
 }
 
 void TableEditor::AddIdentity(const Field& column, const ast::ColumnDefinition& definition) {

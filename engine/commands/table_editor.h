@@ -51,6 +51,8 @@ class TableEditor {
   void AddIdentity(const Field& column, const ast::ColumnDefinition& definition);
   // Drops it for null.
   void SetDefault(const Field& column, const ast::ExprPtr& value);
+  // Those of a column that has been added, with any that its type implies.
+  std::vector<ast::Check> ChecksOf(const ast::ColumnDefinition& definition) const;
   // Gives its name.
   std::string AddCheck(const ast::Check& check);
   void AddCheck(CheckConstraint check);

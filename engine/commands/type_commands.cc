@@ -1,6 +1,7 @@
 // CREATE TYPE, for enums and composite types, and ALTER TYPE's changes to an enum's labels.
 #include <algorithm>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/user_objects.h"
 #include "engine/catalog/user_types.h"
 #include "engine/commands/run_query.h"
@@ -32,7 +33,8 @@ void Insert(const std::string& text, Labels::iterator place, Labels& labels) {
 
 void AddField(const ast::ColumnDefinition& definition, Relation& type,
               const CommandContext& context) {
-  Field field{++type.last_field, definition.name, BindTypeName(definition.type, context.catalog())};
+  Field field{++type.last_field, definition.name,
+              binder::BindStoredType(definition.type, context.catalog())};
   CheckNewColumn(type, field);
   type.columns.push_back(std::move(field));
 }
@@ -120,7 +122,7 @@ void AlterFields(const Relation& type, const std::vector<ast::Alter::Action>& ac
       AddField(action.column, altered, context);
     } else if (action.kind == kSetType) {
       Field& field = GetColumn(altered, action.name);
-      field.type = BindTypeName(action.column.type, context.catalog());
+      field.type = binder::BindStoredType(action.column.type, context.catalog());
       CheckColumnType(field);
     } else if (std::erase_if(altered.columns, is_named) == 0 && !action.lenient) {
       GetColumn(altered, action.name);  // Throws.

@@ -59,6 +59,8 @@ void RegisterBitFunctions(FunctionRegistry& registry);
 void RegisterInetFunctions(FunctionRegistry& registry);
 void RegisterTypeFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
+void RegisterTsqlDates(FunctionRegistry& registry);
+void RegisterTsqlFunctions(FunctionRegistry& registry);
 void RegisterFromFunctions(FunctionRegistry& registry);
 void RegisterAggregateFunctions(FunctionRegistry& registry);
 void RegisterWindowFunctions(FunctionRegistry& registry);
@@ -168,6 +170,8 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
   RegisterInetFunctions(*this);
   RegisterTypeFunctions(*this);
   RegisterSeries(*this);
+  RegisterTsqlDates(*this);
+  RegisterTsqlFunctions(*this);
   RegisterFromFunctions(*this);
   RegisterAggregateFunctions(*this);
   RegisterWindowFunctions(*this);

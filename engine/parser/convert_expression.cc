@@ -81,11 +81,46 @@ std::vector<ast::SortKey> Converter::SortKeys(const List* list) {
 }
 
 // PostgreSQL ignores an array type's declared bounds too.
+namespace {
+
+// The name of a type of the binder's, and of the function that converts to it.
+constexpr std::string_view kTsqlBit = "tsql_bit";
+
+// For nvarchar(max) and varbinary(max); and in a statement of T-SQL for bit and money, which are
+// other types in PostgreSQL. Returns whether it has changed `name`.
+bool ReadAsTsql(const TypeName& type, bool is_tsql, ast::TypeName& name) {
+  const Node* modifier = list_length(type.typmods) == 1 ? Items(type.typmods).front() : nullptr;
+  const List* words = modifier != nullptr && IsA(modifier, ColumnRef)
+                          ? NodeAs<ColumnRef>(modifier).fields
+                          : nullptr;
+  const bool is_max =
+      list_length(words) == 1 && std::string_view(NodeAs<String>(linitial(words)).sval) == "max";
+  // The grammar gives bit its length of 1, which has no place in the text.
+  const bool is_bare = type.typmods == nullptr || (modifier != nullptr && IsA(modifier, A_Const) &&
+                                                   NodeAs<A_Const>(modifier).location < 0);
+  const auto becomes = [&](std::string_view tsql, std::string_view schema, std::string_view ours) {
+    if (name.name.name != tsql || (!name.name.schema.empty() && name.name.schema != "pg_catalog"))
+      return false;
+    name.name.schema = schema;
+    name.name.name = ours;
+    return true;
+  };
+  if (is_max)
+    return becomes("nvarchar", "pg_catalog", "text") || becomes("varbinary", "pg_catalog", "bytea");
+  if (!is_tsql || !is_bare || name.is_array) return false;
+  if (!becomes("money", "pg_catalog", "numeric")) return becomes("bit", "sys", kTsqlBit);
+  name.modifiers = {19, 4};
+  return true;
+}
+
+}  // namespace
+
 ast::TypeName Converter::Type(const TypeName& type) const {
   Refuse(type.setof, "SETOF", type.location);
   Refuse(type.pct_type, "%TYPE", type.location);
   ast::TypeName result{.name = Name(type.names, type.location),
                        .is_array = type.arrayBounds != nullptr};
+  if (ReadAsTsql(type, source_.rewritten(), result)) return result;
   for (const A_Const* modifier : Items<A_Const>(type.typmods)) {
     Refuse(!IsA(modifier, A_Const) || modifier->isnull || !IsA(&modifier->val, Integer),
            "a type modifier other than an integer", type.location);
@@ -233,7 +268,14 @@ ast::Case Converter::Convert(const CaseExpr& expr) {
 }
 
 ast::Cast Converter::Convert(const TypeCast& cast) {
-  return {Expression(cast.arg), Type(*cast.typeName)};
+  ast::Cast result{Expression(cast.arg), Type(*cast.typeName)};
+  if (result.type.name.name != kTsqlBit) return result;
+  const int offset = result.argument->offset;
+  const ast::QualifiedName function{"", "pg_catalog", std::string(kTsqlBit), offset};
+  result.argument =
+      std::make_shared<ast::Expr>(ast::FunctionCall{function, {result.argument}}, offset);
+  result.type.name = {"", "pg_catalog", "int2", result.type.name.offset};
+  return result;
 }
 
 ast::Collate Converter::Convert(const CollateClause& clause) {

@@ -13,7 +13,7 @@ Converter::Level::Level(Converter& converter) : depth_(converter.depth_) {
 }
 
 ast::Statement Converter::Statement(const RawStmt& raw) {
-  ast::Statement statement;
+  ast::Statement statement{.label = source_.label};
   statement.offset = At(raw.stmt_location);
   const int end = raw.stmt_len == 0 ? source_.end() : At(raw.stmt_location + raw.stmt_len);
   statement.length = end - statement.offset;

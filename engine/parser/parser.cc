@@ -8,8 +8,10 @@
 #include "engine/parser/grammar.h"
 #include "engine/parser/large_stack.h"
 #include "engine/parser/lexer.h"
+#include "engine/parser/read_conditional.h"
 #include "engine/parser/source.h"
 #include "engine/parser/synapse.h"
+#include "engine/parser/tsql_hints.h"
 
 namespace threescore {
 namespace {
@@ -91,6 +93,20 @@ void BlankCommentsInLookahead(std::span<const Token> tokens, std::string& text) 
   }
 }
 
+std::vector<ast::Statement> ParseInEitherDialect(SourceText& source) {
+  std::vector<ast::Statement> statements;
+  std::optional<SqlError> error = TryParse(source, statements);
+  if (!error) return statements;
+  if (std::optional<ast::Statement> own = ReadSynapse(source)) return {*std::move(own)};
+  if (source.rewritten()) error = TryParse(source, statements);
+  if (!error) return statements;
+  if (error->state() == SqlState::kSyntaxError && error->hint().empty()) {
+    const std::string_view typed = source.typed().substr(0, source.end()).substr(source.begin());
+    error->Hint("{}", HintForTsqlSyntax(typed, error->offset() - source.begin()));
+  }
+  throw std::move(*error);
+}
+
 // Gives PostgreSQL the first try at each statement, whatever its neighbours are written in.
 std::vector<ast::Statement> ParseOneByOne(std::string text) {
   std::vector<ast::Statement> statements;
@@ -98,6 +114,12 @@ std::vector<ast::Statement> ParseOneByOne(std::string text) {
   BlankCommentsInLookahead(tokens, text);
   int begin = 0;
   for (std::span rest(tokens); !rest.empty();) {
+    if (rest.front().Is("if")) {
+      const ast::Statement& read =
+          statements.emplace_back(ReadConditional(text, rest, ParseInEitherDialect));
+      begin = read.offset + read.length;
+      continue;
+    }
     size_t count = 0;
     for (int depth = 0; count < rest.size();) {
       const Token& token = rest[count++];
@@ -105,14 +127,7 @@ std::vector<ast::Statement> ParseOneByOne(std::string text) {
       if (token.Is(';') && depth <= 0) break;
     }
     SourceText source(text, begin, count == rest.size() ? text.size() : rest[count - 1].end());
-    std::optional<SqlError> error = TryParse(source, statements);
-    if (std::optional<ast::Statement> own = error ? ReadSynapse(source) : std::nullopt) {
-      statements.push_back(*std::move(own));
-      error.reset();
-    } else if (source.rewritten()) {
-      error = TryParse(source, statements);
-    }
-    if (error) throw std::move(*error);
+    std::ranges::move(ParseInEitherDialect(source), std::back_inserter(statements));
     begin = source.end();
     rest = rest.subspan(count);
   }

@@ -30,7 +30,10 @@ class SourceText {
   // From an offset in Text(). One inside a replacement maps to its start; -1 stays -1.
   int TypedOffset(int offset) const;
   std::string_view typed() const { return typed_; }
+  int begin() const { return begin_; }
   int end() const { return end_; }
+
+  std::string label;  // Of an OPTION that has been taken out.
 
  private:
   struct Edit {

@@ -25,6 +25,10 @@ void RewriteBracketedNames(TokenEditor& tokens) {
 
 // In their order.
 constexpr void (*kRewrites[])(TokenEditor&) = {
+    RewriteExpressions,     //
+    RewriteTemporaryNames,  //
+    RewriteQueryOptions,    //
+    RewriteTop,             //
     RewriteExec,            //
     RewriteDatabase,        //
     RewriteKeys,            //
@@ -35,6 +39,7 @@ constexpr void (*kRewrites[])(TokenEditor&) = {
 };
 
 constexpr std::optional<ast::Statement::Node> (*kReaders[])(TokenReader&) = {
+    ReadBackupStatement,      //
     ReadMonitoringStatement,  //
     ReadDesignStatement,      //
 };

@@ -25,6 +25,12 @@ void RewriteDatabase(TokenEditor& tokens);
 // synapse_exec.cc
 void RewriteExec(TokenEditor& tokens);
 
+// synapse_query.cc
+void RewriteExpressions(TokenEditor& tokens);
+void RewriteTemporaryNames(TokenEditor& tokens);
+void RewriteQueryOptions(TokenEditor& tokens);
+void RewriteTop(TokenEditor& tokens);
+
 // synapse_table.cc
 void RewriteKeys(TokenEditor& tokens);
 void RewriteIdentity(TokenEditor& tokens);
@@ -37,6 +43,8 @@ void RewriteTableOptions(TokenEditor& tokens);
 // read_monitoring.cc
 std::optional<ast::Statement::Node> ReadMonitoringStatement(TokenReader& reader);
 
+// read_backup.cc
+std::optional<ast::Statement::Node> ReadBackupStatement(TokenReader& reader);
 // read_design.cc
 std::optional<ast::Statement::Node> ReadDesignStatement(TokenReader& reader);
 

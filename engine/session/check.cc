@@ -1,6 +1,9 @@
 #include "engine/session/check.h"
 
+#include <unordered_map>
+
 #include "engine/catalog/catalog_store.h"
+#include "engine/catalog/restore_point.h"
 #include "engine/session/system_modules.h"
 #include "engine/storage/file_check.h"
 
@@ -25,42 +28,85 @@ void VerifyDeletedRows(const DataFile& file, const TableVersion& table) {
   throw SqlError(SqlState::kDataCorrupted, "rows that it lacks are listed as deleted");
 }
 
-void CheckTable(const Database& database, const Relation& relation, FileStore& store,
-                Storage& storage, CheckReport& report) {
-  ++report.tables;
-  for (const auto& file : relation.table->files) {
-    ++report.files;
-    report.bytes += file->bytes;
+// A file that databases and restore points share is read once. If it is damaged, that is reported
+// for each of them.
+class Checker {
+ public:
+  Checker(const std::shared_ptr<FileStore>& store, const CheckProgress& progress)
+      : store_(*store), storage_(store, cache_memory_, /*inline_bytes=*/0), progress_(progress) {}
+
+  void CheckDatabase(const Database& database, std::string_view place) {
+    database.relations.ForEach([&](const Relation& relation) {
+      if (relation.table == nullptr) return;
+      report_.tables += place.empty() ? 1 : 0;
+      for (const auto& file : relation.table->files) {
+        try {
+          CheckFile(*file, *relation.table);
+        } catch (const SqlError& error) {
+          report_.problems.push_back(fmt::format("{}table {}.{}.{}, file \"{}\": {}", place,
+                                                 database.name,
+                                                 database.schemas.Find(relation.schema)->name,
+                                                 relation.name, file->name, error.message()));
+        }
+      }
+    });
+  }
+
+  void CheckRestorePoint(const RestorePoint& point, CatalogStore& store) {
+    const std::string place = fmt::format("restore point \"{}\", ", point.name);
     try {
-      VerifyFile(*file, store);
-      VerifyDeletedRows(*file, *relation.table);
-      VerifyIndexes(*storage.Open(*file), relation.table->shape);
+      const std::unique_ptr<Metastore> copy = store.metastore().OpenRestorePoint(point.oid);
+      if (copy == nullptr) throw SqlError(SqlState::kDataCorrupted, "it has no image");
+      Catalog then;
+      FileList retired;
+      for (const Change& change : store.Load(*copy)) ApplyChange(change, then, retired);
+      then.databases.ForEach([&](const Database& database) { CheckDatabase(database, place); });
     } catch (const SqlError& error) {
-      report.problems.push_back(fmt::format("table {}.{}.{}, file \"{}\": {}", database.name,
-                                            database.schemas.Find(relation.schema)->name,
-                                            relation.name, file->name, error.message()));
+      report_.problems.push_back(place + "its catalog: " + error.message());
     }
   }
-}
+
+  const CheckReport& report() const { return report_; }
+
+ private:
+  void CheckFile(const DataFile& file, const TableVersion& table) {
+    VerifyDeletedRows(file, table);
+    const auto [entry, is_new] = is_whole_.try_emplace(file.name, false);
+    if (entry->second) return;
+    if (is_new) {
+      ++report_.files;
+      report_.bytes += file.bytes;
+      if (progress_) progress_(report_);
+    }
+    VerifyFile(file, store_);
+    VerifyIndexes(*storage_.Open(file), table.shape);
+    entry->second = true;
+  }
+
+  FileStore& store_;
+  MemoryAccount cache_memory_{kCacheBytes};
+  Storage storage_;
+  const CheckProgress& progress_;
+  std::unordered_map<std::string, bool> is_whole_;
+  CheckReport report_;
+};
 
 }  // namespace
 
-CheckReport CheckWarehouse(const std::string& data_directory, const std::string& files_directory) {
+CheckReport CheckWarehouse(const std::string& data_directory, const std::string& files_directory,
+                           const CheckProgress& progress) {
   DataDirectory::RequireWarehouse(data_directory);
   MemoryAccount memory(SIZE_MAX);
-  const CatalogStore catalog(data_directory, SystemRelations(), {}, memory,
-                             std::make_shared<EmptyStore>());
+  CatalogStore catalog(data_directory, SystemRelations(), {}, memory,
+                       std::make_shared<EmptyStore>());
   const std::shared_ptr<FileStore> store = OpenDirectoryStore(
       files_directory.empty() ? catalog.directory().files_path() : files_directory);
-  MemoryAccount cache_memory(kCacheBytes);
-  Storage storage(store, cache_memory, /*inline_bytes=*/0);
-  CheckReport report;
-  catalog.Snapshot()->databases.ForEach([&](const Database& database) {
-    database.relations.ForEach([&](const Relation& relation) {
-      if (relation.table != nullptr) CheckTable(database, relation, *store, storage, report);
-    });
-  });
-  return report;
+  Checker checker(store, progress);
+  const std::shared_ptr<const Catalog> latest = catalog.Snapshot();
+  latest->databases.ForEach([&](const Database& database) { checker.CheckDatabase(database, ""); });
+  latest->restore_points.ForEach(
+      [&](const auto& point) { checker.CheckRestorePoint(*point, catalog); });
+  return checker.report();
 }
 
 }  // namespace threescore

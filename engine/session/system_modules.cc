@@ -13,6 +13,7 @@ std::vector<SystemTable> DependencyTables();
 std::vector<SystemTable> FunctionTables();
 std::vector<SystemTable> RelationTables();
 std::vector<SystemTable> RequestViews();
+std::vector<SystemTable> RestorePointTables();
 std::vector<SystemTable> RoleTables();
 std::vector<SystemTable> StandardRelationTables();
 std::vector<SystemTable> StepViews();
@@ -40,6 +41,7 @@ void RegisterStandardFunctions(FunctionRegistry& registry);
 void RegisterStatisticsFunctions(FunctionRegistry& registry);
 void RegisterSizeFunctions(FunctionRegistry& registry);
 void RegisterSnapshotFunctions(FunctionRegistry& registry);
+void RegisterTsqlNames(FunctionRegistry& registry);
 
 namespace {
 
@@ -51,6 +53,7 @@ constexpr SystemModule kModules[] = {
     {.tables = DependencyTables, .functions = RegisterDefinitionFunctions},
     {.tables = FunctionTables},
     {.tables = RelationTables},
+    {.tables = RestorePointTables},
     {.tables = RoleTables},
     {.tables = StandardRelationTables},
     {.tables = AdviceViews},
@@ -71,6 +74,7 @@ constexpr SystemModule kModules[] = {
     {.functions = RegisterNameFunctions},
     {.functions = RegisterSizeFunctions},
     {.functions = RegisterSnapshotFunctions},
+    {.functions = RegisterTsqlNames},
 };
 
 // Before main(), so that every node numbers the functions alike.

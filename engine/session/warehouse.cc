@@ -3,13 +3,10 @@
 #include <unordered_set>
 
 #include "engine/catalog/firewall.h"
-#include "engine/commands/command.h"
 #include "engine/commands/restore_points.h"
+#include "engine/commands/sample.h"
 #include "engine/commands/temporary.h"
-#include "engine/monitoring/session_monitor.h"
-#include "engine/parser/parser.h"
 #include "engine/session/in_process_pool.h"
-#include "engine/session/sample.h"
 #include "engine/session/system_modules.h"
 #include "engine/session/warehouse_state.h"
 
@@ -83,24 +80,9 @@ WarehouseUsage Warehouse::Usage() const {
 
 bool Warehouse::CreateSampleDatabase() {
   CatalogStore& store = state_->store;
-  const std::shared_ptr<const Catalog> catalog = store.Snapshot();
-  if (catalog->databases.Find("sample") != nullptr) return false;
-
-  // One transaction makes the database and fills it.
-  const Role& owner = *catalog->roles.Find(kFirstRoleOid);
-  SessionContext session(store, state_->cluster, state_->sessions, owner, store.NewOid(), {}, {});
-  const SessionActivity activity = session.member.activity();
-  session.monitor = std::make_shared<SessionMonitor>(
-      state_->monitor,
-      SessionRecord{activity.pid, owner.oid, owner.name, "", "", activity.session_start}, nullptr);
-  for (Change& change : store.NewDatabase(session.database, "sample", owner.oid)) {
-    session.transaction.Add(std::move(change));
-  }
-  for (const ast::Statement& statement : Parse(SampleSql())) {
-    CommandContext context(session, statement, SampleSql());
-    StartCommand(context);
-  }
-  session.Commit();
+  if (store.Snapshot()->databases.Find("sample") != nullptr) return false;
+  commands::CreateWithSample(store.NewDatabase(store.NewOid(), "sample", kFirstRoleOid), store,
+                             state_->cluster, state_->sessions, state_->monitor, Cancellation());
   return true;
 }
 

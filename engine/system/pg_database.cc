@@ -4,6 +4,7 @@
 #include "engine/system/definition.h"
 #include "engine/system/printing.h"
 #include "engine/system/relation_facts.h"
+#include "engine/types/collation.h"
 
 namespace threescore {
 namespace {
@@ -16,12 +17,12 @@ void FillDatabases(const SystemContext& context, SystemRows& rows) {
   rows.SetUsual({{"encoding", kUtf8Encoding},
                  {"datlocprovider", 'c'},
                  {"dattablespace", kDefaultTablespaceOid},
-                 {"datcollate", "C.UTF-8"},
                  {"datctype", "C.UTF-8"}});
   context.catalog.catalog().databases.ForEach([&](const Database& database) {
     rows.Add({{"oid", database.oid},
               {"datname", database.name},
               {"datdba", database.owner},
+              {"datcollate", database.collation ? database.collation->name : "C.UTF-8"},
               {"datallowconn", database.connections.allowed},
               {"datconnlimit", database.connections.limit},
               {"datacl", AclCell(AclOf(database, database), context.catalog.catalog())}});

@@ -126,11 +126,12 @@ void AppendRanksSpelledOut(std::string_view text, std::string& out) {
   }
 }
 
-// So that the lower case comes first.
-void AppendWithCasesSwapped(std::string_view text, std::string& out) {
-  for (const char c : text) {
-    out += static_cast<char>(static_cast<uint8_t>((c | 32) - 'a') < 26 ? c ^ 32 : c);
+// Puts the lower case first, and then tells apart the forms that share a case.
+void AppendCases(std::string_view text, std::string_view lowered, std::string& out) {
+  for (std::string_view rest = text; !rest.empty() && !lowered.empty();) {
+    out += TakeCodePoint(rest) == TakeCodePoint(lowered) ? 'a' : 'b';
   }
+  out += text;
 }
 
 }  // namespace
@@ -163,15 +164,15 @@ void AppendFoldedSortKey(Folding folding, std::string_view text, std::string& ou
   if (is_ascii) {
     AppendRanks(text, out);
     if (folding.ignores_case) return;
-    out += kSeparator;
   } else {
     AppendRanksSpelledOut(Folded(kBaseLetters, text), out);
-    out += kSeparator;
-    AppendRanks(Folded({.ignores_case = true}, text), out);
-    if (folding.ignores_case) return;
   }
+  const std::string lowered = Folded({.ignores_case = true}, text);
   out += kSeparator;
-  AppendWithCasesSwapped(text, out);
+  if (!is_ascii) AppendRanks(lowered, out);
+  if (folding.ignores_case) return;
+  out += kSeparator;
+  AppendCases(text, lowered, out);
 }
 
 int CompareFolded(Folding folding, std::string_view a, std::string_view b) {

@@ -1,4 +1,4 @@
-"""The server as a service: how soon it is ready, and what connections cost it."""
+"""The server as a service: how soon it is ready, and what copies and connections cost it."""
 
 import argparse
 import os
@@ -183,9 +183,45 @@ def measure_cycles(folder: Path, arguments: argparse.Namespace) -> bool:
     return met
 
 
+def measure_copies(folder: Path, arguments: argparse.Namespace) -> bool:
+    data, backups = Warehouse(folder, arguments.scale).data, folder / "backups"
+    print(f"Copies of TPC-H SF{arguments.scale:g}, median and worst of {STARTS} (under 1 s)")
+    statements = [
+        "CREATE RESTORE POINT point",
+        "CREATE DATABASE restored FROM RESTORE POINT point",
+        "CREATE DATABASE clone TEMPLATE postgres",
+    ]
+    seconds: dict[str, list[float]] = {statement: [] for statement in statements}
+
+    def time_program(what: str, *words: str | Path) -> None:
+        start = time.perf_counter()
+        done = subprocess.run([PROGRAM, *words], check=True, capture_output=True, text=True)
+        print(f"  {what}: {time.perf_counter() - start:.2f} s; {done.stdout.strip()}")
+
+    with serve(data, "--auth=trust", "--restore-point-interval=0") as server:
+        with server.connect() as connection:
+            for _ in range(STARTS):
+                for statement in statements:
+                    start = time.perf_counter()
+                    connection.execute(statement)
+                    seconds[statement].append(time.perf_counter() - start)
+                for kind in "RESTORE POINT point", "DATABASE restored", "DATABASE clone":
+                    connection.execute(f"DROP {kind}")
+        for statement, times in seconds.items():
+            median = statistics.median(times)
+            print(f"  {statement}: {median * 1000:.0f} ms, {max(times) * 1000:.0f} ms")
+        for what in "first backup", "second backup":
+            time_program(what, "backup", backups, "-h", "127.0.0.1", "-p", str(server.port))
+    time_program("restore", "restore", backups, "--data", folder / "restored")
+    met = max(map(max, seconds.values())) < 1
+    print(f"  {verdict(met)}")
+    return met
+
+
 # Each prints its figures, and gives whether they meet their target.
 PARTS: dict[str, Callable[[Path, argparse.Namespace], bool]] = {
     "start": measure_starts,
+    "copies": measure_copies,
     "idle": measure_idle,
     "cycles": measure_cycles,
 }

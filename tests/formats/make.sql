@@ -82,3 +82,13 @@ COMMENT ON DATABASE other IS 'a database';
 \connect other
 CREATE TABLE elsewhere AS SELECT 'here' AS place;
 \connect postgres
+
+-- A restore point, a clone that shares its files, and keys that are hashed as they fold.
+CREATE DATABASE folded COLLATE SQL_Latin1_General_CP1_CI_AS;
+\connect folded
+CREATE TABLE word (word text PRIMARY KEY) WITH (DISTRIBUTION = HASH (word));
+INSERT INTO word SELECT 'Étude ' || n FROM generate_series(1, 17000) n;
+CREATE RESTORE POINT whole;
+DELETE FROM word WHERE word LIKE '%7';
+\connect postgres
+CREATE DATABASE cloned TEMPLATE folded;

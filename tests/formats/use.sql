@@ -48,3 +48,8 @@ SELECT * FROM every_type WHERE n < 0 ORDER BY n LIMIT 2;
 SELECT count(*), sum(n) FROM every_type;
 \connect other
 TABLE elsewhere;
+CREATE DATABASE restored FROM RESTORE POINT whole;
+\connect restored
+SELECT *, 'a' = 'A' FROM word WHERE word = 'éTUDE 4327';
+\connect cloned
+SELECT count(*) FROM word;

@@ -23,6 +23,8 @@ struct FlaggedRegex {
 FlaggedRegex CompileRegex(Text pattern, Text flags, const Collation* collation) {
   regex::RegexOptions options{.ascii_letters = collation != nullptr && collation->has_own_cases() &&
                                                !collation->is_icu};
+  options.ignore_case =
+      collation != nullptr && collation->folding && collation->folding->ignores_case;
   bool global = false;
   for (; !flags.empty(); flags.remove_prefix(1)) {
     global |= flags[0] == 'g';

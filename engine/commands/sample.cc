@@ -1,11 +1,15 @@
 // A chain of outdoor and home stores, from 2022 to 2024. What looks random is a row's number
 // squared modulo a prime, twice over.
-#include "engine/session/sample.h"
+#include "engine/commands/sample.h"
 
-namespace threescore {
+#include "engine/commands/command.h"
+#include "engine/monitoring/session_monitor.h"
+#include "engine/parser/parser.h"
 
-std::string_view SampleSql() {
-  return R"(
+namespace threescore::commands {
+namespace {
+
+constexpr std::string_view kSampleSql = R"(
 CREATE TABLE dates (
   date_key date PRIMARY KEY,
   year smallint NOT NULL,
@@ -117,6 +121,26 @@ SELECT sale_id + 1000000 AS sale_id, date '2025-01-01' AS date_key, customer_key
   channel, quantity, unit_price, discount, amount
 FROM sales WHERE sale_id <= 1200;
 )";
+
+}  // namespace
+
+void CreateWithSample(std::vector<Change> blank, CatalogStore& store, const Cluster& cluster,
+                      SessionDirectory& sessions, Monitor& monitor,
+                      const Cancellation& cancellation) {
+  const Database& database = std::get<change::CreateDatabase>(blank.front()).database;
+  const Role owner = *store.Snapshot()->roles.Find(database.owner);
+  SessionContext session(store, cluster, sessions, owner, database.oid, {}, {});
+  const SessionActivity activity = session.member.activity();
+  session.monitor = std::make_shared<SessionMonitor>(
+      monitor, SessionRecord{activity.pid, owner.oid, owner.name, "", "", activity.session_start},
+      nullptr);
+  for (Change& change : blank) session.transaction.Add(std::move(change));
+  for (const ast::Statement& statement : Parse(kSampleSql)) {
+    cancellation.Check();
+    CommandContext context(session, statement, kSampleSql);
+    StartCommand(context);
+  }
+  session.Commit();
 }
 
-}  // namespace threescore
+}  // namespace threescore::commands

@@ -1,0 +1,113 @@
+// The files come first. The metastore waits in DATA/restoring until all is verified, and a server
+// refuses the directory for as long as it is there. So a restore that is cut short can only be run
+// again, and then keeps the files that are whole.
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "engine/base/error.h"
+#include "engine/catalog/data_directory.h"
+#include "engine/catalog/metastore.h"
+#include "engine/session/check.h"
+#include "engine/storage/storage.h"
+#include "server/backup.h"
+#include "server/backup_support.h"
+#include "server/cluster/shared_storage.h"
+
+namespace threescore::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+void List(const BackupSet& backups) {
+  for (const uint64_t number : backups.numbers()) {
+    try {
+      const BackupManifest manifest = backups.Manifest(number);
+      fmt::print("{}  {}  {}  {}\n", number, TimeText(manifest.time),
+                 FilesText(manifest.files.size(), manifest.TotalBytes()),
+                 fmt::join(manifest.databases, ", "));
+    } catch (const SqlError& error) {
+      fmt::print("{}  {}\n", number, error.message());
+    }
+  }
+}
+
+void RequireEmptyOrUnfinished(const fs::path& data) {
+  const bool has_warehouse = fs::exists(data / DataDirectory::kMetastoreName);
+  if (!has_warehouse && fs::exists(data / DataDirectory::kRestoringName)) return;
+  for (const fs::path& entry : fs::directory_iterator(data)) {
+    if (entry.filename() == "lost+found") continue;
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState, "directory \"{}\" {}", data.string(),
+                   has_warehouse ? "already holds a warehouse" : "is not empty")
+        .Hint("Give a new or empty directory.");
+  }
+}
+
+CheckReport Verify(const fs::path& waiting, const fs::path& files, const CopyProgress& copied) {
+  ProgressLine line("verifying");
+  CopyProgress progress{.total_files = copied.total_files, .total_bytes = copied.total_bytes};
+  const CheckReport report = CheckWarehouse(waiting, files, [&](const CheckReport& so_far) {
+    progress.bytes = so_far.bytes;
+    line(progress);
+  });
+  if (!report.problems.empty()) {
+    throw SqlError(SqlState::kDataCorrupted, "the restored warehouse is damaged")
+        .Detail("{}", fmt::join(report.problems, "\n"));
+  }
+  line(copied);
+  return report;
+}
+
+void RestoreTo(const BackupSet& backups, uint64_t number, const RestoreOptions& options) {
+  const BackupManifest manifest = backups.Manifest(number);
+  const std::string metastore = Metastore::FileOfImage(backups.CatalogImage(number));
+  const fs::path data = fs::absolute(options.data), waiting = data / DataDirectory::kRestoringName;
+  umask(S_IRWXG | S_IRWXO);
+  fs::create_directories(data);
+  const FolderLock lock(data, FolderLock::Use::kWrite);
+  RequireEmptyOrUnfinished(data);
+  SharedStorage storage(data, options.storage);
+  fs::permissions(data, fs::perms::owner_all);
+  const std::shared_ptr<FileStore> scratch = OpenDirectoryStore(waiting);
+  const std::shared_ptr<FileStore> files = OpenDirectoryStore(FilesIn(storage.path()));
+  const FolderLock files_lock(FilesIn(storage.path()), FolderLock::Use::kWrite);
+  storage.Claim();
+
+  CopyProgress copied;
+  {
+    ProgressLine line("copying");
+    copied = backups.CopyFilesTo(number, *files, std::ref(line));
+  }
+  for (const std::string& name : scratch->List()) scratch->Remove(name);
+  scratch->Write(std::string(DataDirectory::kMetastoreName), {&metastore, 1});
+  const CheckReport report = Verify(waiting, FilesIn(storage.path()), copied);
+  fs::rename(waiting / DataDirectory::kMetastoreName, data / DataDirectory::kMetastoreName);
+  lock.Sync();
+  fs::remove_all(waiting);
+  fmt::print("restored backup {}, as of {}, to {}: {} table{} in {}, verified\n", number,
+             TimeText(manifest.time), options.data, report.tables, report.tables == 1 ? "" : "s",
+             FilesText(manifest.files.size(), manifest.TotalBytes()));
+}
+
+}  // namespace
+
+void Restore(const RestoreOptions& options) try {
+  const fs::path folder = StoragePath(options.destination);
+  const FolderLock lock(folder, FolderLock::Use::kRead);
+  const BackupSet backups(OpenDirectoryStore(folder), options.destination);
+  if (backups.numbers().empty()) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState, "\"{}\" holds no complete backup",
+                   options.destination);
+  }
+  if (options.list) return List(backups);
+  try {
+    RestoreTo(backups, options.number != 0 ? options.number : backups.numbers().back(), options);
+  } catch (SqlError& error) {
+    if (error.state() != SqlState::kDataCorrupted || backups.numbers().size() == 1) throw;
+    throw error.Hint("--list shows the other backups, and --backup chooses one.");
+  }
+} catch (const fs::filesystem_error& error) {
+  throw SqlError(SqlState::kIoError, "could not use \"{}\": {}", error.path1().string(),
+                 error.code().message());
+}
+
+}  // namespace threescore::server
