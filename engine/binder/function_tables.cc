@@ -8,6 +8,7 @@
 #include "engine/binder/indirection.h"
 #include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
+#include "engine/binder/syntax_notes.h"
 #include "engine/functions/registry.h"
 
 namespace threescore::binder {
@@ -86,7 +87,7 @@ void ApplyDefinitions(Binding& binding, const ast::FunctionTable::Function& synt
         .At(syntax.offset);
   }
   const Type defined = DefinedRecord(binding, syntax.columns);
-  if (call.is_users && (!call.returns_set || !call.fields.empty())) {
+  if (type.children != nullptr && call.is_users && (!call.returns_set || !call.fields.empty())) {
     if (!ConvertFields(binding, defined, call)) CheckSameFields(type, defined);
   } else if (type.children != nullptr) {
     CheckSameFields(type, defined);
@@ -169,17 +170,26 @@ FunctionRows BindFunctionTable(Scope& scope, const ast::FunctionTable& node,
   const PlanPtr plan = RunCalls(binding, calls, ordinality);
 
   ScopeTable table{.name = calls[0].name};
+  std::multimap<size_t, std::string> later_fields;
   Projection fields(binding, *plan, Projection::Repeats::kGetOwnColumn);
   for (const BoundCall& call : calls) {
     const Type& type = call.value->type;
     if (type.id == TypeId::kRecord) {
       const ExprPtr record = CheckDomainsOfResult(binding, call.name, call.value);
+      size_t known = 0;
       for (const auto& [name, i, relation, id] : FieldsOf(binding, type)) {
+        known = i + 1;
         NoteUse(binding, {.table = relation, .field = id});
         const ExprPtr field = call.fields.empty() ? SelectField(record, i) : call.fields[i];
         table.columns.push_back({name, fields.Add(field, name).Ref()});
       }
       if (calls.size() == 1 && !ordinality && !IsAnonymousRecord(type)) table.row_type = type;
+      for (size_t i = known; i < type.children->size(); ++i) {
+        const std::string name = type.field_name(i);
+        later_fields.emplace(table.columns.size(), name);
+        if (table.row_type)
+          table.later_columns.push_back({name, fields.Add(SelectField(record, i), name).Ref()});
+      }
       continue;
     }
     std::string name = call.column_name;
@@ -187,6 +197,7 @@ FunctionRows BindFunctionTable(Scope& scope, const ast::FunctionTable& node,
     table.columns.push_back({std::move(name), call.value});
     table.is_scalar = calls.size() == 1 && !ordinality;
   }
+  if (binding.notes != nullptr) binding.notes->later_fields[&node] = std::move(later_fields);
   if (ordinality) table.columns.push_back({ordinality->name, ordinality->Ref()});
   return {fields.Finish(plan), std::move(table)};
 }

@@ -76,7 +76,7 @@ Type Placed(const ast::TypeName& name, const auto& bind) {
   }
 }
 
-// Makes a view or default depend on the relations and types that its literals name, and follow
+// Makes a view or default depend on the objects that its literals name, and follow
 // their renames.
 class LiteralNames final : public OidNames {
  public:
@@ -85,13 +85,27 @@ class LiteralNames final : public OidNames {
   std::string NameOf(TypeId alias, Oid oid) const override { return names().NameOf(alias, oid); }
   Oid OidOf(TypeId alias, std::string_view name) const override {
     if (alias == TypeId::kRegclass) return RelationOidOf(binding_, name, -1);
-    if (alias != TypeId::kRegtype) return names().OidOf(alias, name);
+    if (alias != TypeId::kRegtype) return FrozenOidOf(alias, name);
     const ast::TypeName type = ParseTypeName(name);
     return FindType(binding_, type.name) ? GetType(binding_, type).oid()
                                          : names().OidOf(alias, name);
   }
 
  private:
+  Oid FrozenOidOf(TypeId alias, std::string_view name) const {
+    const Oid type = Type(alias).oid();
+    if (const NamedObjects* frozen = FrozenNames(binding_)) {
+      for (const NamedLiteral& literal : frozen->literals) {
+        if (literal.type == type && literal.text == name) return literal.value.integer();
+      }
+    }
+    const Oid oid = names().OidOf(alias, name);
+    if (binding_.text == nullptr && (oid >= kFirstUserOid || oid == kPublicSchemaOid)) {
+      binding_.named_objects.literals.push_back({type, std::string(name), Value(int64_t{oid})});
+    }
+    return oid;
+  }
+
   const OidNames& names() const { return *binding_.context.environment.format.names; }
 
   Binding& binding_;

@@ -399,15 +399,18 @@ ExprPtr InlineFunction(Scope& scope, const ChosenFunction& function,
     arguments.push_back(std::move(array));
   }
   if (object.As<SqlFunction>()->returns_set) NoteSetCall(scope, syntax);
+  ExprPtr value;
   try {
-    ExprPtr value = binding.inlines_calls || IsAnyRecord(types.result)
-                        ? Inliner(scope, object, std::move(arguments), types.result).Run()
-                        : StandIn(binding, object, std::move(arguments), types.result);
-    binding.last_inlined = {&syntax, object.As<SqlFunction>()};
-    return value;
+    // Only its body tells the fields of a record, though a FROM may define them too.
+    if (binding.inlines_calls || IsAnyRecord(types.result)) {
+      value = Inliner(scope, object, arguments, types.result).Run();
+    }
   } catch (const SqlError& error) {
-    throw InFunction(error, object.name);
+    if (binding.inlines_calls || scope.clause != &kFromFunction)
+      throw InFunction(error, object.name);
   }
+  binding.last_inlined = {&syntax, object.As<SqlFunction>()};
+  return value != nullptr ? value : StandIn(binding, object, std::move(arguments), types.result);
 }
 
 ExprPtr BindFunctionParameter(Binding& binding, int number, int offset) {

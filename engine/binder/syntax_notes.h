@@ -35,6 +35,8 @@ struct SyntaxNotes {
   std::unordered_map<const ast::Expr*, ExpressionNote> expressions;
   std::unordered_map<const ast::ColumnRef*, ReferenceNote> references;
   std::unordered_map<const ast::FromItem*, SourceNote> sources;
+  // The fields that the functions' row types have gained, each with the place that it comes before.
+  std::unordered_map<const ast::FunctionTable*, std::multimap<size_t, std::string>> later_fields;
 };
 
 // Null unless notes are being taken.

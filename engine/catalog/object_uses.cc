@@ -21,7 +21,14 @@ void Add(const NamedObjects& names, std::vector<Oid>& uses) {
   for (const NamedObject& object : names.objects) {
     if (object.oid >= kFirstUserOid) uses.push_back(DefinerOf(object.oid));
   }
-  for (const NamedLiteral& literal : names.literals) uses.push_back(DefinerOf(literal.type));
+  for (const NamedLiteral& literal : names.literals) {
+    if (literal.type >= kFirstUserOid) {
+      uses.push_back(DefinerOf(literal.type));
+    } else if (literal.type != Type(TypeId::kRegnamespace).oid() &&
+               literal.type != Type(TypeId::kRegrole).oid()) {
+      uses.push_back(literal.value.integer());  // A function or collation.
+    }
+  }
 }
 
 void Add(const StoredExpression& expression, std::vector<Oid>& uses) {

@@ -11,6 +11,7 @@
 #include "engine/commands/table_options.h"
 #include "engine/commands/temporary.h"
 #include "engine/commands/view_targets.h"
+#include "engine/parser/table_options.h"
 
 namespace threescore::commands {
 namespace {
@@ -66,6 +67,14 @@ void SetOnCommit(const Relation& table, ast::OnCommit action, SessionContext& se
                    "ON COMMIT can only be used on temporary tables");
   }
   if (action != ast::OnCommit::kPreserveRows) session.temporary.on_commit[table.oid] = action;
+}
+
+ast::TableOptions WithDefaults(ast::TableOptions options, const CommandContext& context) {
+  if (!options.distribution) {
+    SetTableOption("distribution", context.FindSetting("default_distribution"), /*offset=*/-1,
+                   options);
+  }
+  return options;
 }
 
 // A LIKE clause, and where its columns and indexes start in the new table.
@@ -185,7 +194,7 @@ std::shared_ptr<const TableVersion> DefineTableAs(const ast::CreateTableAs& crea
     throw SqlError(SqlState::kSyntaxError, "too many column names were specified");
   }
   AddColumns(table, columns, create.columns);
-  ApplyOptions(*create.options, table, context);
+  ApplyOptions(WithDefaults(*create.options, context), table, context);
   SetOnCommit(table, create.on_commit, session);
   Record(create.recorded, table);
   if (create.materialized) Materialize(table, create, context);
@@ -265,7 +274,7 @@ CommandPtr Start(const ast::CreateTable& create, CommandContext& context) {
     }
   }
   AddKeys(create, likes, table, context);
-  ApplyOptions(*create.options, table, context);
+  ApplyOptions(WithDefaults(*create.options, context), table, context);
   for (const Relation& sequence : editor.Finish()) Create(sequence, session);
   Create(table, session);
   AdoptWaitingViews(table, context);

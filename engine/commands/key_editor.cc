@@ -6,11 +6,11 @@
 #include <set>
 
 #include "engine/binder/foreign_keys.h"
-#include "engine/binder/syntax.h"
 #include "engine/binder/table_rules.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/recorded.h"
 #include "engine/commands/table_editor.h"
+#include "engine/system/relation_facts.h"
 
 namespace threescore::commands {
 namespace {
@@ -42,11 +42,6 @@ bool AreAlike(const ast::IndexDefinition& a, const ast::IndexDefinition& b) {
   return std::ranges::equal(a.keys, b.keys, {}, column, column) && a.included == b.included &&
          a.nulls_not_distinct == b.nulls_not_distinct && a.deferral == b.deferral &&
          a.enforced == b.enforced;
-}
-
-std::string LabelOf(const ast::Expr& expression) {
-  const std::string name = binder::DefaultColumnName(expression, {});
-  return name == "?column?" ? "expr" : name;
 }
 
 // With a number after those that repeat.
@@ -215,7 +210,8 @@ void KeyEditor::AddIndex(const ast::IndexDefinition& definition) {
     key.nulls_first = element.nulls_first;
     key.operator_class = element.operator_class;
     index.keys.push_back(std::move(key));
-    labels.push_back(element.expression != nullptr ? LabelOf(*element.expression) : element.column);
+    labels.push_back(element.expression != nullptr ? IndexLabelOf(*element.expression)
+                                                   : element.column);
   }
   for (const std::string& name : definition.included) {
     index.included.push_back(IndexedField(name, definition));
@@ -275,7 +271,7 @@ void KeyEditor::CopyIndexes(const Relation& source, FieldId first) {
     };
     for (IndexKey& key : index.keys) {
       if (key.expression) {
-        labels.push_back(LabelOf(*key.expression->syntax.tree()));
+        labels.push_back(IndexLabelOf(*key.expression->syntax.tree()));
         key.expression = Renumbered(*key.expression, source, first);
       } else {
         renumber(key.field);

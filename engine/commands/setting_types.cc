@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "engine/base/error.h"
+#include "engine/parser/table_options.h"
 #include "engine/types/character_encoding.h"
 #include "engine/types/datetime_text.h"
 
@@ -39,8 +40,10 @@ struct Unit {
 };
 
 // Each from the largest down.
-constexpr Unit kTimeUnits[] = {{"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000}, {"s", 1000}, {"ms", 1}, {"us", 0.001}};
-constexpr Unit kSizeUnits[] = {{"TB", 1LL << 40}, {"GB", 1 << 30}, {"MB", 1 << 20}, {"kB", 1 << 10}, {"B", 1}};
+constexpr Unit kTimeUnits[] = {{"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000},
+                               {"s", 1000},       {"ms", 1},        {"us", 0.001}};
+constexpr Unit kSizeUnits[] = {
+    {"TB", 1LL << 40}, {"GB", 1 << 30}, {"MB", 1 << 20}, {"kB", 1 << 10}, {"B", 1}};
 
 std::span<const Unit> UnitsOf(const Setting& setting) {
   if (setting.type.unit.empty()) return {};
@@ -180,11 +183,13 @@ std::string Switch(const Setting& setting, std::string_view value) {
 
 std::string Quantity(const Setting& setting, std::string_view value) {
   const double amount = std::rint(ReadNumber(setting, value)) + 0.0;  // No negative zero.
-  if (std::abs(amount) > INT32_MAX) throw Invalid(setting, value).Hint("Value exceeds integer range.");
+  if (std::abs(amount) > INT32_MAX)
+    throw Invalid(setting, value).Hint("Value exceeds integer range.");
   RequireInRange(setting, amount);
   const double size = amount * UnitSize(setting);
   for (const Unit& unit : UnitsOf(setting)) {
-    if (amount > 0 && std::fmod(size, unit.size) == 0) return fmt::format("{}{}", size / unit.size, unit.name);
+    if (amount > 0 && std::fmod(size, unit.size) == 0)
+      return fmt::format("{}{}", size / unit.size, unit.name);
   }
   return fmt::format("{}", amount);
 }
@@ -198,16 +203,25 @@ std::string RealNumber(const Setting& setting, std::string_view value) {
 std::string Choice(const Setting& setting, std::string_view value) {
   const std::string listed = fmt::format(",{},", setting.type.choices);
   const auto is_listed = [&](const std::string& word) {
-    return word.find(',') == std::string::npos && listed.find("," + word + ",") != std::string::npos;
+    return word.find(',') == std::string::npos &&
+           listed.find("," + word + ",") != std::string::npos;
   };
   if (std::string word = Lowercase(value); is_listed(word)) return word;
   if (is_listed("on") && ParseSwitch(value)) return Switch(setting, value);
-  throw Invalid(setting, value).Hint("Available values: {}.", absl::StrReplaceAll(std::string(setting.type.choices), {{",", ", "}}));
+  throw Invalid(setting, value)
+      .Hint("Available values: {}.",
+            absl::StrReplaceAll(std::string(setting.type.choices), {{",", ", "}}));
 }
 
 std::string MessageLevel(const Setting& setting, std::string_view value) {
   const std::string level = Lowercase(value);
   return level == "info" ? level : Choice(setting, level == "debug" ? "debug2" : value);
+}
+
+std::string TableDistribution(const Setting&, std::string_view value) {
+  ast::TableOptions options;
+  SetTableOption("distribution", std::string(value), /*offset=*/-1, options);
+  return std::string(value);
 }
 
 std::string ApplicationName(const Setting&, std::string_view value) {
@@ -250,7 +264,8 @@ std::string Zone(const Setting& setting, std::string_view value) {
 
 std::string NormalizeSetting(const Setting& setting, std::string_view value) {
   std::string normalized = setting.type.normalize(setting, value);
-  if (setting.Has(Setting::kFixed) && normalized != setting.initial) throw CannotHonour(setting, value);
+  if (setting.Has(Setting::kFixed) && normalized != setting.initial)
+    throw CannotHonour(setting, value);
   return normalized;
 }
 

@@ -11,6 +11,7 @@ std::string Quantity(const SettingDefinition& setting, std::string_view value);
 std::string RealNumber(const SettingDefinition& setting, std::string_view value);
 std::string Choice(const SettingDefinition& setting, std::string_view value);
 std::string MessageLevel(const SettingDefinition& setting, std::string_view value);
+std::string TableDistribution(const SettingDefinition& setting, std::string_view value);
 std::string ApplicationName(const SettingDefinition& setting, std::string_view value);
 std::string ClientEncoding(const SettingDefinition& setting, std::string_view value);
 std::string NameList(const SettingDefinition& setting, std::string_view value);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/syntax.h"
 #include "engine/catalog/user_types.h"
 #include "engine/system/catalog_oids.h"
 #include "engine/system/postgres_facts.h"
@@ -92,6 +93,11 @@ const Field& ColumnById(const Relation& relation, FieldId id) {
   return *column;
 }
 
+std::string IndexLabelOf(const ast::Expr& expression) {
+  const std::string name = binder::DefaultColumnName(expression, {});
+  return name == "?column?" ? "expr" : name;
+}
+
 std::vector<Field> ImpliedColumns(const Relation& relation, const Database& database) {
   if (relation.kind == RelationKind::kSequence) {
     return {{1, "last_value", TypeId::kInt8, true},
@@ -110,7 +116,7 @@ std::vector<Field> ImpliedColumns(const Relation& relation, const Database& data
   const auto [table, index] = IndexOf(relation, database);
   for (const IndexKey& key : index.keys) {
     if (key.expression) {
-      add("expr", key.expression->type);
+      add(IndexLabelOf(*key.expression->syntax.tree()), key.expression->type);
     } else {
       add(ColumnById(table, key.field).name, ColumnById(table, key.field).type);
     }

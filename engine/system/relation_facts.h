@@ -37,6 +37,8 @@ const Field& ColumnById(const Relation& relation, FieldId id);
 std::vector<Field> ImpliedColumns(const Relation& relation, const Database& database);
 // Those of its keys, with 0 for an expression, and then the included ones.
 std::vector<FieldId> IndexedFields(const TableIndex& index);
+// What an index's column is called if it is an expression.
+std::string IndexLabelOf(const ast::Expr& expression);
 // The oid of its access method.
 Oid MethodOf(const TableIndex& index);
 

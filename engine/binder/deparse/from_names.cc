@@ -90,6 +90,11 @@ void FromNames::AddTableColumns(NamedSource& source, const SourceNote& note) {
       source.columns.push_back(NewColumn(source, column.name, column.value->type));
     }
     source.bound = source.columns;
+    const auto later = notes_.later_fields.find(source.item->As<ast::FunctionTable>());
+    if (later == notes_.later_fields.end()) return;
+    for (size_t added = 0; const auto& [place, name] : later->second) {
+      source.columns.insert(source.columns.begin() + place + added++, NewColumn(source, name));
+    }
     return;
   }
   std::map<FieldId, NamedColumn*> by_id;

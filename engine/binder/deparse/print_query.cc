@@ -66,7 +66,6 @@ std::string Printer::Print(const ast::Query& query, std::span<const std::string>
   if (const auto* operation = query.As<ast::SetOperation>()) {
     text += SetOperationText(*operation, headings, headings_show);
   } else {
-    if (layout_.breaks_lines()) text += ' ';
     layout_.margin += SqlLayout::kStep;
     text += values ? ValuesText(*values) : SelectText(*select, headings, headings_show, items);
   }
@@ -137,12 +136,13 @@ std::string Printer::SelectText(const ast::Select& select, std::span<const std::
       items.push_back(std::move(item));
     }
   }
-  std::string text = select.distinct ? "SELECT DISTINCT" : "SELECT";
+  std::string text = layout_.breaks_lines() ? " SELECT" : "SELECT";
+  if (select.distinct) text += " DISTINCT";
   std::vector<std::string> keys;
   keys.reserve(select.distinct_on.size());
   for (const ast::ExprPtr& key : select.distinct_on) keys.push_back(Key(*key, items));
   if (!keys.empty()) text += " ON (" + Joined(keys) + ')';
-  text += ItemsText(items, headings_show);
+  AppendItems(items, headings_show, text);
   text += FromText(select.from);
   if (select.where != nullptr) {
     text += layout_.Clause(" WHERE ", 1);
@@ -163,8 +163,7 @@ std::string Printer::SelectText(const ast::Select& select, std::span<const std::
   return text;
 }
 
-std::string Printer::ItemsText(std::span<const Item> items, bool headings_show) {
-  std::string text;
+void Printer::AppendItems(std::span<const Item> items, bool headings_show, std::string& text) {
   bool last_had_lines = false;
   for (const Item& item : items) {
     const Fragment& value = item.value;
@@ -180,7 +179,6 @@ std::string Printer::ItemsText(std::span<const Item> items, bool headings_show) 
                        !is_first, last_had_lines);
     last_had_lines = value.text.find('\n') != std::string::npos;
   }
-  return text;
 }
 
 // `items` is empty if the query has no select list.
@@ -196,7 +194,7 @@ std::string Printer::Key(const ast::Expr& syntax, std::span<const Item> items) {
     const bool is_captured = std::ranges::any_of(
         capturing_, [&](const std::string& name) { return QuoteIdentifier(name) == value.text; });
     if (!is_captured && value.text.size() <= kMaxRepeatedBytes &&
-        (value.form == Form::kColumn || std::ranges::none_of(items.first(*output), is_twin))) {
+        std::ranges::none_of(items.first(*output), is_twin)) {
       text = KeyText(value);
     }
   }
@@ -230,7 +228,7 @@ std::string Printer::ValuesText(const ast::Values& values) {
   rows.reserve(values.rows.size());
   for (const ast::ExprList& row : values.rows)
     rows.push_back('(' + Joined(RowItems(row), ",") + ')');
-  return "VALUES " + Joined(rows);
+  return (layout_.breaks_lines() ? " VALUES " : "VALUES ") + Joined(rows);
 }
 
 // VALUES has no way to name its columns.
@@ -242,7 +240,8 @@ std::string Printer::RenamedValues(const ast::Query& query, std::span<const std:
     items.push_back({{fmt::format("{}.{}", table, column), Form::kColumn}, heading, column});
   }
   layout_.margin += SqlLayout::kStep;
-  std::string text = " SELECT" + ItemsText(items, /*headings_show=*/true);
+  std::string text = " SELECT";
+  AppendItems(items, /*headings_show=*/true, text);
   text += layout_.Clause(" FROM (", 2);
   text += Print(query) + ") " + table;
   layout_.margin -= SqlLayout::kStep;
@@ -296,7 +295,7 @@ std::string Printer::Ending(const ast::Query& query, std::span<const Item> items
     text += layout_.Clause(query.with_ties ? " FETCH FIRST " : " LIMIT ", 0);
     const Fragment count = Print(*query.limit);
     if (query.with_ties) {
-      text += (count.text == count.bare ? count.text : '(' + count.text + ')') + " ROWS WITH TIES";
+      text += '(' + count.text + ") ROWS WITH TIES";
     } else {
       text += count.form == Form::kConstant && count.bare == "NULL" ? "ALL" : count.text;
     }

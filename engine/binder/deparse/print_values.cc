@@ -119,8 +119,8 @@ Fragment Printer::CastOf(Fragment value, const Type& type) const {
   if (value.form == Form::kConstant && value.type.oid() == type.oid()) {
     return {value.bare + "::" + name, Form::kCall, type};
   }
-  const bool is_closed = value.form == Form::kWholeRow ||
-                         (IsAnonymousRecord(value.type) && value.text.starts_with("ROW("));
+  const bool is_closed =
+      type.id == TypeId::kRecord && IsAnonymousRecord(value.type) && value.text.starts_with("ROW(");
   const std::string operand =
       layout_.pretty() || is_closed ? layout_.Operand(value, Form::kCall) : '(' + value.text + ')';
   // PostgreSQL needs no function for these.

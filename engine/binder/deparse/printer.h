@@ -115,7 +115,7 @@ class Printer {
   std::string WithText(const std::vector<ast::CommonTable>& with);
   std::string SelectText(const ast::Select& select, std::span<const std::string> headings,
                          bool headings_show, std::vector<Item>& items);
-  std::string ItemsText(std::span<const Item> items, bool headings_show);
+  void AppendItems(std::span<const Item> items, bool headings_show, std::string& text);
   std::string Key(const ast::Expr& syntax, std::span<const Item> items);
   std::string GroupingText(const ast::Select& select, std::span<const Item> items);
   std::string ValuesText(const ast::Values& values);

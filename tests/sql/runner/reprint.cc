@@ -12,10 +12,7 @@ std::string Failure(const std::string& message) {
 std::string Print(Client& client, const std::string& sql, bool pretty) {
   const auto run = [&](const std::string& text) { return client.Execute(text, ""); };
   const std::string print = fmt::format("SELECT pg_get_viewdef('public.reprinted', {})", pretty);
-  if (sql.find(";\n") != std::string::npos || sql.find("; ") != std::string::npos ||
-      !run("CREATE VIEW public.reprinted AS " + sql).error_state.empty()) {
-    return sql;
-  }
+  if (!run("CREATE VIEW public.reprinted AS " + sql).error_state.empty()) return sql;
   const Outcome first = run("SET LOCAL search_path = ''; " + print);
   if (first.rows.empty()) return Failure(first.error_message);
   const std::string& text = first.rows[0][0].value();
@@ -29,6 +26,9 @@ std::string Print(Client& client, const std::string& sql, bool pretty) {
 }  // namespace
 
 std::string Reprinted(Client& client, const std::string& sql, bool pretty) {
+  const bool has_several =
+      sql.find(";\n") != std::string::npos || sql.find("; ") != std::string::npos;
+  if (has_several) return sql;
   const bool in_block = client.Execute("SAVEPOINT reprint", "").error_state.empty();
   if (!in_block) client.Execute("BEGIN", "");
   std::string text = Print(client, sql, pretty);
