@@ -1,4 +1,5 @@
 # What `cmake --install` installs, and the Debian package that `cpack` makes of it.
+set(CMAKE_INSTALL_DOCDIR share/doc/threescore)
 include(GNUInstallDirs)
 
 install(TARGETS threescore)
