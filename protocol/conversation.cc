@@ -173,7 +173,7 @@ class Conversation {
 
   void SayReady() {
     out_.ReadyForQuery(session_.transaction_status());
-    out_.Flush();
+    out_.FlushAndShrink();
     if (session_.transaction_status() == 'I') in_.NoteIdle();
     if (AwaitClient(session_.idle_limit())) return;
     throw session_.transaction_status() == 'I'

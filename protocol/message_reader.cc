@@ -65,6 +65,15 @@ Fields MessageReader::OpeningPacket() {
   return Fields(Take(length - kLengthBytes));
 }
 
+void MessageReader::NoteIdle() {
+  if (HasBuffered()) return;
+  if (buffer_.size() > kFirstBufferBytes) {
+    buffer_ = std::vector<char>(kFirstBufferBytes);
+    begin_ = end_ = 0;
+  }
+  stream_.NoteIdle();
+}
+
 char MessageReader::NextType() {
   while (unread_body_bytes_ > 0) NextPiece();
   const char type = Take(1).front();

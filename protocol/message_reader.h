@@ -45,10 +45,9 @@ class MessageReader {
   bool Await(std::chrono::milliseconds limit) { return begin_ < end_ || stream_.Await(limit); }
   // Whether bytes have been read from the stream that are not yet taken.
   bool HasBuffered() const { return begin_ < end_; }
-  // The session is between transactions. Tells the stream, unless the next message is here already.
-  void NoteIdle() {
-    if (!HasBuffered()) stream_.NoteIdle();
-  }
+  // The session is between transactions. Unless the next message is here already, this tells the
+  // stream and gives up a large buffer.
+  void NoteIdle();
   // Skips what is unread of the current message, and returns the type of the next.
   char NextType();
   // The whole of the current message's body.

@@ -10,6 +10,7 @@ namespace threescore::protocol {
 namespace {
 
 constexpr size_t kPieceBytes = 64 << 10;
+constexpr size_t kIdleBufferBytes = 16 << 10;
 constexpr size_t kMaxBodyBytes = (1 << 30) - 1;
 constexpr int32_t kNullLength = -1;
 
@@ -157,6 +158,11 @@ void MessageWriter::CopyData(const Rows& lines) {
 void MessageWriter::Flush() {
   if (used_ > 0) stream_.Write({buffer_.data(), std::exchange(used_, 0)});
   if (buffer_.size() > 4 * kPieceBytes) buffer_ = std::vector<char>();
+}
+
+void MessageWriter::FlushAndShrink() {
+  Flush();
+  if (buffer_.size() > kIdleBufferBytes) buffer_ = std::vector<char>();
 }
 
 void MessageWriter::Message(char type, std::string_view body) {

@@ -57,6 +57,8 @@ class MessageWriter {
   void CopyData(const Rows& lines);
 
   void Flush();
+  // The same before a wait that may be long, for which it keeps no large buffer.
+  void FlushAndShrink();
 
  private:
   void Report(char type, const Error& error);

@@ -21,6 +21,7 @@ namespace {
 
 // Being woken costs about this long, so a client that answers at once is first watched for.
 constexpr std::chrono::microseconds kWatchTime(50);
+constexpr std::chrono::milliseconds kForever(-1);  // As poll takes it.
 // How long a client that does not read may keep its thread once the server has hung up.
 constexpr std::chrono::seconds kGrace(2);
 // A machine that has vanished is noticed after about five minutes, and its locks are released.
@@ -79,7 +80,10 @@ void ClientSocket::StartTls(const TlsIdentity& identity) {
 }
 
 size_t ClientSocket::Read(std::span<char> into) {
-  if (!Await(kThreadIdleTime)) release_thread_heap();
+  if (!Await(kThreadIdleTime)) {
+    release_thread_heap();
+    Await(kForever);  // Waiting inside OpenSSL would hold a buffer, and for it a new heap.
+  }
   const ssize_t count =
       tls_ ? tls_->Read(into) : TEMP_FAILURE_RETRY(recv(socket_, into.data(), into.size(), 0));
   idle_.store(false, std::memory_order_relaxed);

@@ -220,7 +220,8 @@ void ApplyEntry(const ConfigEntry& entry, CLI::Option& option) {
   const bool is_switch = option.get_expected_max() == 0;
   if (is_switch && !entry.is_boolean) throw bad_value("expected true or false, without quotes");
   if (!is_switch && (entry.is_boolean || entry.text.empty())) {
-    throw bad_value("expected " + option.get_type_name());
+    const std::string kind = option.get_type_name();
+    throw bad_value("expected " + kind.substr(0, kind.find(':')));
   }
   const std::vector<std::string> from_flag = option.results();
   try {

@@ -121,14 +121,14 @@ def measure_starts(folder: Path, arguments: argparse.Namespace) -> bool:
 def measure_idle(folder: Path, _: argparse.Namespace) -> bool:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    print(f"{IDLE_CONNECTIONS:,} connections that have run one query each (under 300 MB)")
+    print(f"{IDLE_CONNECTIONS:,} connections that have fetched 3,000 rows each (under 300 MB)")
     worst = 0.0
     for sslmode in "disable", "require":
         with serve(folder / "idle") as server, ExitStack() as connections:
             before = server.footprint()
             for _number in range(IDLE_CONNECTIONS):
                 connection = connections.enter_context(server.connect(sslmode))
-                connection.execute("SELECT count(*) FROM generate_series(1, 100)")
+                connection.execute("SELECT n, md5(n::text) FROM generate_series(1, 3000) n")
             time.sleep(2)
             after = server.footprint()
         worst = max(worst, after.resident_mb)
@@ -173,10 +173,10 @@ def measure_cycles(folder: Path, arguments: argparse.Namespace) -> bool:
             return footprint
 
         before, after = footprint_after(warm_up), footprint_after(arguments.cycles)
-    # The heap grows by huge pages, and a client that comes back before its thread is free adds one.
+    # The heap grows by huge pages.
     met = (
         after.resident_mb <= before.resident_mb + 4
-        and after.threads <= before.threads + 1
+        and after.threads <= before.threads
         and after.descriptors <= before.descriptors
     )
     print(f"  {verdict(met)}")
