@@ -14,8 +14,6 @@ namespace {
 constexpr Clause kDomainRule{.name = "domain constraints and defaults", .allows_subqueries = false};
 
 const DomainType& DomainOf(const Type& type, const Binding& binding) {
-  static const DomainType kOfInformationSchema;
-  if (type.domain->oid < kFirstUserOid) return kOfInformationSchema;
   const UserObject* object = FindObject(binding.context.catalog.database(), type.domain->oid);
   if (object == nullptr) {
     throw SqlError(SqlState::kUndefinedObject, "type \"{}\" does not exist", type.domain->name);
@@ -37,11 +35,12 @@ ExprPtr BindCheck(Binding& binding, Oid domain, const CheckConstraint& check, co
 }
 
 // Pairs of a condition and an error, those of the domains beneath `type` first.
-void AddFailures(Binding& binding, const Type& type, const std::string& name, const Column& value, ErrorSubject subject,
-                 std::vector<ExprPtr>& branches) {
+void AddFailures(Binding& binding, const Type& type, const std::string& name, const Column& value,
+                 ErrorSubject subject, std::vector<ExprPtr>& branches) {
   const DomainType& domain = DomainOf(type, binding);
   const Type base = CurrentType(domain.base, binding.context.catalog.database());
-  if (base.domain != nullptr) AddFailures(binding, base, name, value, subject, branches);
+  if (base.domain != nullptr && base.oid() >= kFirstUserOid)
+    AddFailures(binding, base, name, value, subject, branches);
   if (domain.not_null) {
     branches.push_back(MakeIsNull(value.Ref()));
     branches.push_back(Raise(SqlState::kNotNullViolation,
@@ -50,14 +49,16 @@ void AddFailures(Binding& binding, const Type& type, const std::string& name, co
   for (const CheckConstraint& check : domain.checks) {
     branches.push_back(MakeNot(BindCheck(binding, type.domain->oid, check, {value.id, base})));
     subject.constraint = check.name;
-    branches.push_back(Raise(
-        SqlState::kCheckViolation,
-        fmt::format("value for domain {} violates check constraint \"{}\"", name, check.name), subject));
+    branches.push_back(
+        Raise(SqlState::kCheckViolation,
+              fmt::format("value for domain {} violates check constraint \"{}\"", name, check.name),
+              subject));
   }
 }
 
 // The test is null if the domain allows all.
 ValueCheck CheckOf(Binding& binding, const Type& type) {
+  if (type.domain->oid < kFirstUserOid) return {};  // One of information_schema.
   if (const auto known = binding.domain_checks.find(type.oid());
       known != binding.domain_checks.end()) {
     return known->second;
@@ -68,7 +69,9 @@ ValueCheck CheckOf(Binding& binding, const Type& type) {
   DomainOf(type, binding);  // It may be gone.
   const Database& database = binding.context.catalog.database();
   const UserObject& domain = *FindObject(database, type.domain->oid);
-  AddFailures(binding, type, type.domain->sql_name, value, {.schema = database.schemas.Find(domain.schema)->name, .data_type = domain.name}, branches);
+  AddFailures(binding, type, type.domain->sql_name, value,
+              {.schema = database.schemas.Find(domain.schema)->name, .data_type = domain.name},
+              branches);
   if (!branches.empty()) {
     branches.push_back(MakeBool(true));
     check.test = MakeCase(std::move(branches), TypeId::kBool);

@@ -112,7 +112,7 @@ ExprPtr BindArray(Scope& scope, const ast::Array& node, const std::optional<Type
   const Type item_type = !element ? CommonType(items, "ARRAY")
                          : stacks ? Type::ArrayOf(*element)
                                   : *element;
-  Type type = stacks ? item_type : Type::ArrayOf(item_type);
+  Type type = Type::ArrayOf(stacks ? item_type.element() : item_type);
   if (items.empty()) return MakeConstant(Value(std::vector<Value>()), std::move(type));
   std::vector<ExprPtr> arguments;
   arguments.reserve(items.size());

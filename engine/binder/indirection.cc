@@ -85,7 +85,7 @@ size_t FieldToAssign(const Type& type, const Step& step, const ast::TargetColumn
 Type SubscriptedType(const Type& type, Steps subscripts, int offset) {
   if (type.id == TypeId::kJsonb) return TypeId::kJsonb;
   if (type.id == TypeId::kArray)
-    return HasSlice(subscripts) ? type.WithoutDomain() : type.element();
+    return HasSlice(subscripts) ? Type::ArrayOf(type.element()) : type.element();
   throw SqlError(SqlState::kDatatypeMismatch,
                  "cannot subscript type {} because it does not support subscripting",
                  TypeLabel(type))

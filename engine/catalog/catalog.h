@@ -178,6 +178,9 @@ struct Database {
   ObjectMap<Schema> schemas;      // The system schemas too.
   ObjectMap<Relation> relations;  // The system tables too. The scope of a name is its schema.
   PersistentMap<Oid, std::vector<Oid>> dependents;  // For a relation, those that name it.
+  // By schema and name, how many tables have such a constraint.
+  PersistentMap<std::pair<Oid, std::string>, uint32_t> constraint_names;
+  PersistentMap<Oid, Oid> views;  // Each one's oid, materialized ones too.
   PersistentMap<std::pair<Oid, FieldId>, Comment> comments;
   PersistentMap<std::pair<Oid, FieldId>, ObjectAcl> acls;  // See acl_lookup.h.
   PersistentMap<DefaultAcl::Key, DefaultAcl> default_acls;

@@ -66,7 +66,18 @@ void RequireFreeSchemaName(const std::string& name, const Database& database) {
   throw SqlError(SqlState::kDuplicateSchema, "schema \"{}\" already exists", name);
 }
 
+void CountConstraintNames(const Relation& table, int step, Database& database) {
+  for (const auto& [name, oid] : table.rules.Constraints()) {
+    const std::pair key(table.schema, name);
+    const uint32_t* old = database.constraint_names.Find(key);
+    const uint32_t count = (old != nullptr ? *old : 0) + step;
+    count > 0 ? database.constraint_names.Set(key, count) : database.constraint_names.Erase(key);
+  }
+}
+
 void Link(const Relation& relation, Database& database) {
+  CountConstraintNames(relation, 1, database);
+  if (!relation.definition.empty()) database.views.Set(relation.oid, relation.oid);
   for (const TableIndex& index : relation.rules.indexes) {
     database.relations.Put({.oid = index.oid,
                             .schema = relation.schema,
@@ -84,6 +95,8 @@ void Link(const Relation& relation, Database& database) {
 }
 
 void Unlink(const Relation& relation, Database& database) {
+  CountConstraintNames(relation, -1, database);
+  database.views.Erase(relation.oid);
   for (const TableIndex& index : relation.rules.indexes) database.relations.Erase(index.oid);
   for (const Oid dependency : relation.dependencies) {
     const std::vector<Oid>* old = database.dependents.Find(dependency);

@@ -128,12 +128,13 @@ std::string ChooseName(std::string_view table, std::string_view column, std::str
 }
 
 bool IsConstraintName(const std::string& name, const Relation& table, const CatalogView& catalog) {
-  bool taken = table.rules.HasConstraint(name);
-  catalog.database().relations.ForEach([&](const Relation& other) {
-    taken |=
-        other.schema == table.schema && other.oid != table.oid && other.rules.HasConstraint(name);
-  });
-  return taken;
+  const uint32_t* tables = catalog.database().constraint_names.Find(std::pair(table.schema, name));
+  // `table` may have lost one that the catalog still counts.
+  const Relation* before = catalog.FindRelation(table.oid);
+  const bool counts_itself =
+      before != nullptr && before->schema == table.schema && before->rules.HasConstraint(name);
+  return table.rules.HasConstraint(name) ||
+         (tables != nullptr && *tables > (counts_itself ? 1 : 0));
 }
 
 void RequireFreeConstraintName(const Relation& table, const std::string& name) {

@@ -48,8 +48,8 @@ void AdoptWaitingViews(const Relation& table, const CommandContext& context) {
   const CatalogView catalog = session.Peek();
   BindContext binding{catalog, context.environment, context.cancellation()};
   binding.checks_privileges = false;
-  catalog.database().relations.ForEach([&](const Relation& view) {
-    if (view.definition.empty()) return;
+  catalog.database().views.ForEach([&](Oid oid) {
+    const Relation& view = *catalog.FindRelation(oid);
     std::optional<Relation> retargeted;
     try {
       retargeted = Retargeted(view, table, binding);

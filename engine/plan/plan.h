@@ -81,12 +81,17 @@ struct Scan {
 
 // No input. Reads a table that the control node computes, such as pg_class.
 struct SystemScan {
-  // A filter above drops the rows whose column is none of `values`, so they need not be made.
+  // A step above drops the rows whose column is none of some values, so they need not be made.
   struct Key {
     size_t position = 0;
     std::vector<Value> values;
+    // If set, a Join::lookup, whose right rows give the values as their key `join_key`.
+    std::optional<uint32_t> join;
+    size_t join_key = 0;
 
-    static auto Fields(auto& self) { return std::tie(self.position, self.values); }
+    static auto Fields(auto& self) {
+      return std::tie(self.position, self.values, self.join, self.join_key);
+    }
   };
 
   Oid table = 0;

@@ -1,4 +1,6 @@
 // pg_describe_object and pg_identify_object, which name what a row of pg_depend refers to.
+#include <fmt/ranges.h>
+
 #include "engine/binder/deparse.h"
 #include "engine/catalog/user_types.h"
 #include "engine/system/catalog_oids.h"
@@ -57,11 +59,24 @@ MaybeDescribed OfRelation(const Namer& namer, Oid oid, int64_t column) {
                    whole.identity + '.' + QuoteIdentifier(field->name)};
 }
 
+// The names that are keywords need no schema.
+std::string TypeIdentity(const Namer& namer, Oid oid) {
+  const std::string name = namer.Full(kRegtype, oid);
+  const std::optional<Type> type = Type::FromOid(oid);
+  const TypeId item = !type ? kAny : type->id == kArray ? type->element().id : type->id;
+  const bool is_keyword = item != kChar && item != kAny &&
+                          (InfoOf(item).name != InfoOf(item).sql_name ||
+                           QuoteIdentifier(InfoOf(item).name) != InfoOf(item).name);
+  return oid < kInformationSchemaOid && !is_keyword ? "pg_catalog." + name : name;
+}
+
 MaybeDescribed OfType(const Namer& namer, Oid oid, int64_t) {
   const std::optional<Type> type = FindType(namer.catalog.database(), oid);
   if (!type) return std::nullopt;
-  return namer.Named("type", kRegtype, oid, SchemaOfType(oid, namer.catalog.database()),
-                     CatalogNameOf(*type));
+  Described described = namer.Named(
+      "type", kRegtype, oid, SchemaOfType(oid, namer.catalog.database()), CatalogNameOf(*type));
+  described.identity = TypeIdentity(namer, oid);
+  return described;
 }
 
 MaybeDescribed OfFunction(const Namer& namer, Oid oid, int64_t) {
@@ -69,7 +84,12 @@ MaybeDescribed OfFunction(const Namer& namer, Oid oid, int64_t) {
   if (!routine) return std::nullopt;
   Described function = namer.Named("function", kRegprocedure, oid, routine->schema, "");
   if (routine->built_in != nullptr && routine->built_in->kind == 'a') function.kind = "aggregate";
-  if (routine->schema == kPgCatalogOid) function.identity.insert(0, "pg_catalog.");
+  std::vector<std::string> types;
+  types.reserve(routine->inputs.size());
+  for (const Oid type : routine->inputs) types.push_back(TypeIdentity(namer, type));
+  function.identity =
+      fmt::format("{}({})", QualifiedName(routine->schema, routine->name, namer.catalog.database()),
+                  fmt::join(types, ","));
   function.name.clear();
   return function;
 }

@@ -55,6 +55,7 @@ Oid TypeNamed(std::string_view text, const CatalogView& catalog) {
   // The binder knows no arrays of vectors, no pseudo-types that only describe, and no row types of
   // system tables.
   const std::optional<Type> known = WithBinding(catalog, std::bind_front(FindNamedType, name));
+  if (known && known->domain != nullptr && type.is_array) return known->domain->array_oid;
   if (!known || IsCatalogVector(*known)) {
     const auto rows = postgres::Types();
     const auto row = std::ranges::find(rows, name.name, &postgres::TypeRow::name);

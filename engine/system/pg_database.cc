@@ -12,6 +12,7 @@ namespace {
 using OptionalText = std::optional<std::string>;
 
 constexpr int kUtf8Encoding = 6;
+constexpr std::string_view kOwnExtension = "threescore", kOwnExtensionVersion = "1.0";
 
 void FillDatabases(const SystemContext& context, SystemRows& rows) {
   rows.SetUsual({{"encoding", kUtf8Encoding},
@@ -46,10 +47,16 @@ void FillTablespaces(const SystemContext&, SystemRows& rows) {
 // pg_dump leaves out what belongs to a built-in extension, and so the schema sys.
 void FillExtensions(const SystemContext&, SystemRows& rows) {
   rows.Add({{"oid", kOwnExtensionOid},
-            {"extname", "threescore"},
+            {"extname", kOwnExtension},
             {"extowner", kFirstRoleOid},
             {"extnamespace", kPgCatalogOid},
-            {"extversion", "1.0"}});
+            {"extversion", kOwnExtensionVersion}});
+}
+
+void FillAvailableExtensions(const SystemContext&, SystemRows& rows) {
+  rows.Add({{"name", kOwnExtension},
+            {"default_version", kOwnExtensionVersion},
+            {"installed_version", kOwnExtensionVersion}});
 }
 
 Listing ListingOf(const Comment& comment, const Database& database) {
@@ -127,6 +134,7 @@ std::vector<SystemTable> DatabaseTables() {
       {.name = "pg_database", .fill = FillDatabases},
       {.name = "pg_namespace", .fill = FillNamespaces, .changes = kWithDefinitions},
       {.name = "pg_extension", .fill = FillExtensions},
+      {.name = "pg_available_extensions", .fill = FillAvailableExtensions},
       {.name = "pg_tablespace", .fill = FillTablespaces},
       {.name = "pg_description",
        .fill = FillDescriptions,

@@ -1,6 +1,7 @@
 // Small functions that tools ask about relations, indexes and the server.
 #include <algorithm>
 
+#include "engine/catalog/rights.h"
 #include "engine/system/catalog_oids.h"
 #include "engine/system/definition.h"
 #include "engine/system/postgres_facts.h"
@@ -130,6 +131,20 @@ bool IsOtherTemporarySchema(const CatalogView& catalog, int64_t oid) {
   return IsForeignTemporary(oid, catalog);
 }
 
+std::optional<int64_t> LastValue(const CatalogView& catalog, int64_t oid) {
+  const Relation* relation = catalog.FindRelation(oid);
+  if (relation == nullptr) return std::nullopt;
+  if (relation->sequence == nullptr) {
+    throw SqlError(SqlState::kWrongObjectType, "\"{}\" is not a sequence", relation->name);
+  }
+  Rights(catalog).Require(*relation, privilege::kSelect | privilege::kUsage);
+  const SequencePosition position = relation->sequence->position();
+  return position.used ? std::optional(position.value) : std::nullopt;
+}
+
+// No row ever needs freezing, so a monitor that watches for wraparound has nothing to report.
+int64_t AgeOfTransaction(int64_t) { return 0; }
+
 std::string_view TablespaceLocation(int64_t) { return EmptyString(); }
 
 }  // namespace
@@ -166,6 +181,13 @@ void RegisterRelationFunctions(FunctionRegistry& registry) {
            kBool,
            Rowwise<IndexColumnHas>,
            kReadsCatalog},
+          {"pg_sequence_last_value",
+           {kRegclass},
+           kInt8,
+           Rowwise<LastValue>,
+           kVolatile | kNeedsSession},
+          {"age", {kXid}, kInt4, Rowwise<AgeOfTransaction>},
+          {"mxid_age", {kXid}, kInt4, Rowwise<AgeOfTransaction>},
           {"pg_my_temp_schema", {}, kOid, Rowwise<OwnTemporarySchema>, kReadsCatalog},
           {"pg_is_other_temp_schema",
            {kOid},

@@ -4,6 +4,7 @@
 #include "engine/functions/row_generators.h"
 #include "engine/system/definition.h"
 #include "engine/system/relation_facts.h"
+#include "engine/system/standard.h"
 #include "engine/system/type_facts.h"
 
 namespace threescore {
@@ -50,6 +51,8 @@ Value TrueType(const Call& call, const Value& attribute, const Value& type) {
              : FieldNamed(Typmod ? "atttypmod" : "atttypid", call.argument_types[0], attribute);
 }
 
+std::string NameWithOid(std::string_view name, int64_t oid) { return SpecificName(name, oid); }
+
 template <auto Member>
 Value FactOf(int64_t oid, int64_t typmod) {
   const std::optional<Type> type = TypeWithTypmod(oid, typmod);
@@ -66,6 +69,7 @@ void RegisterStandardFunctions(FunctionRegistry& registry) {
       registry,
       {
           {"_pg_index_position", {kOid, kInt2}, kInt4, Rowwise<IndexPosition>, kReadsCatalog},
+          {"nameconcatoid", {kName, kOid}, kName, Rowwise<NameWithOid>},
           {"_pg_truetypid", {kRecord, kRecord}, kOid, Rowwise<TrueType<false>>},
           {"_pg_truetypmod", {kRecord, kRecord}, kInt4, Rowwise<TrueType<true>>},
           {"_pg_char_max_length", {kOid, kInt4}, kInt4, Rowwise<FactOf<&Facts::characters>>},

@@ -100,7 +100,8 @@ void AppendCatalogType(const Type& type, const Value& value, const FormatSetting
                        std::string& out) {
   if (type.id == kArray) {
     for (const char* separator = ""; const Value& item : value.items()) {
-      out += fmt::format("{}{}", std::exchange(separator, " "), item.integer());
+      out +=
+          fmt::format("{}{}", std::exchange(separator, " "), item.is_null() ? 0 : item.integer());
     }
     return;
   }
