@@ -136,6 +136,13 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
   Binding& binding = scope.binding;
   CallStart start(scope);
   std::vector<Operand> operands = BindArguments(scope, node);
+  // JDBC writes a void parameter where a function has an output.
+  if (node.argument_names.empty() && !node.within_group) {
+    std::erase_if(operands, [](const Operand& operand) {
+      return operand.type().id == TypeId::kVoid && operand.syntax != nullptr &&
+             operand.syntax->As<ast::Parameter>() != nullptr;
+    });
+  }
   if (node.within_group) {
     start.aggregated = binding.references.size();
     for (const ast::SortKey& key : node.order_by) operands.push_back(BindExpr(scope, *key.expr));

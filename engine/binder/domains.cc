@@ -95,7 +95,7 @@ ExprPtr CheckDomains(Binding& binding, ExprPtr value, const Type& from) {
         CheckDomains(binding, item.Ref(), from.children ? (*from.children)[i] : Type());
     if (test->kind != ExprKind::kColumn) value = MakeChecked(value, {test, item.id, i});
   }
-  if (type.domain == nullptr) return value;
+  if (type.domain == nullptr || type.domain->oid < kFirstUserOid) return value;
   const ValueCheck check = CheckOf(binding, type);
   return check.test != nullptr ? MakeChecked(std::move(value), check) : value;
 }

@@ -119,7 +119,8 @@ std::vector<Change> CatalogStore::NewDatabase(Oid oid, std::string name, Oid own
   database.name = std::move(name);
   database.owner = owner;
   return {change::CreateDatabase{std::move(database)},
-          change::CreateSchema{oid, {kPublicSchemaOid, "public", kDatabaseOwnerRole}}};
+          change::CreateSchema{oid, {kPublicSchemaOid, "public", kDatabaseOwnerRole}},
+          change::SetComment{oid, {.object = kPublicSchemaOid, .text = "standard public schema"}}};
 }
 
 struct CatalogStore::PendingCommit {

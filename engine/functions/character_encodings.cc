@@ -9,11 +9,10 @@ using Text = std::string_view;
 
 // `role` is for the message.
 const CharacterEncoding& Named(const Call& call, Text name, Text role) {
-  return *CompiledTexts<const CharacterEncoding*>::Get(
-      call, name, [&](Text) {
-        if (const CharacterEncoding* encoding = CharacterEncoding::Find(name)) return encoding;
-        throw SqlError(SqlState::kInvalidParameterValue, "invalid {}encoding name \"{}\"", role, name);
-      });
+  return *CompiledTexts<const CharacterEncoding*>::Get(call, name, [&](Text) {
+    if (const CharacterEncoding* encoding = CharacterEncoding::Find(name)) return encoding;
+    throw SqlError(SqlState::kInvalidParameterValue, "invalid {}encoding name \"{}\"", role, name);
+  });
 }
 
 std::string ConvertFrom(const Call& call, Text bytes, Text encoding) {
@@ -45,8 +44,6 @@ int64_t LengthIn(const Call& call, Text bytes, Text name) {
   return static_cast<int64_t>(encoding.CountCharacters(bytes));
 }
 
-std::string DatabaseEncoding() { return "UTF8"; }
-
 }  // namespace
 
 void RegisterCharacterEncodings(FunctionRegistry& registry) {
@@ -54,8 +51,7 @@ void RegisterCharacterEncodings(FunctionRegistry& registry) {
   AddScalars(registry, {{"convert", {kBytea, kName, kName}, kBytea, Rowwise<Convert>, kStable},
                         {"convert_from", {kBytea, kName}, kText, Rowwise<ConvertFrom>, kStable},
                         {"convert_to", {kText, kName}, kBytea, Rowwise<ConvertTo>, kStable},
-                        {"length", {kBytea, kName}, kInt4, Rowwise<LengthIn>, kStable},
-                        {"getdatabaseencoding", {}, kName, Rowwise<DatabaseEncoding>, kStable}});
+                        {"length", {kBytea, kName}, kInt4, Rowwise<LengthIn>, kStable}});
 }
 
 }  // namespace threescore

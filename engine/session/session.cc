@@ -34,8 +34,8 @@ std::vector<Type> DeclaredTypes(std::span<const Oid> oids, SessionContext& conte
                                      : oid < kFirstUserOid
                                          ? Type::FromOid(oid)
                                          : FindType(context.Peek().database(), oid);
-    if (!type ||
-        (oid < kFirstUserOid && type->id != TypeId::kArray && InfoOf(type->id).category == 'P')) {
+    if (!type || (oid < kFirstUserOid && type->id != TypeId::kArray && type->id != TypeId::kVoid &&
+                  InfoOf(type->id).category == 'P')) {
       throw NotSupported(fmt::format("a parameter of the type with OID {}", oid));
     }
     types.push_back(*type);
@@ -153,7 +153,8 @@ class Session::State {
   // Throws 0A000 if its columns are no longer those that the client was told.
   const Statement& Redescribe(const std::string& name) {
     const PreparedStatement& prepared = GetStatement(name);
-    if (!prepared.description.returns_rows || &prepared == just_prepared) return prepared.description;
+    if (!prepared.description.returns_rows || &prepared == just_prepared)
+      return prepared.description;
     TurnTo(prepared.script);
     CommandContext again(context, prepared.script->statements.front(), prepared.script->text);
     again.parameter_types = prepared.parameter_types;
@@ -193,9 +194,9 @@ class Session::State {
   }
 
   SessionContext context;
-  std::shared_ptr<Portal> running;      // The caller's Result.
+  std::shared_ptr<Portal> running;  // The caller's Result.
   RecentQueries recent;
-  RecentQueries::Entry query;  // The simple query, until its end.
+  RecentQueries::Entry query;                        // The simple query, until its end.
   const PreparedStatement* just_prepared = nullptr;  // Since any statement last ran.
   size_t next_statement = 0;
   std::shared_ptr<const Script> error_script;
@@ -227,7 +228,8 @@ Result* Session::NextResult() {
     if (script == nullptr) return nullptr;
     const std::vector<ast::Statement>& statements = script->statements;
     const auto portal = std::make_shared<Portal>(
-        state.context, script, statements.empty() ? nullptr : &statements[state.next_statement++], Portal::Arguments{.kept_plan = state.query.kept_plan});
+        state.context, script, statements.empty() ? nullptr : &statements[state.next_statement++],
+        Portal::Arguments{.kept_plan = state.query.kept_plan});
     if (state.next_statement == statements.size()) {
       portal->CommitAtFinish();
       state.query = {};

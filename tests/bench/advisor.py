@@ -26,7 +26,9 @@ def run_queries(server: Threescore, suite: Suite, label: str) -> float:
     for number in suite.queries:
         server.query(inputs.query_text(suite.name, number))
     seconds = time.perf_counter() - start
-    moved, returned = (float(str(total)) / 1e6 for total in server.query(MOVED.format(before)).rows[0])
+    moved, returned = (
+        float(str(total)) / 1e6 for total in server.query(MOVED.format(before)).rows[0]
+    )
     print(f"{label:<24}{moved:>10.2f}{returned:>12.2f}{seconds:>10.2f}", flush=True)
     return moved
 
@@ -42,7 +44,9 @@ def load(scratch: Path, name: str, tables: Sequence[Table], csv: Path) -> Threes
 def measure_suite(scratch: Path, suite: Suite, scale: float) -> None:
     tables = suite.tables()
     csv = inputs.data_folder(suite.name, scale, tables)
-    print(f"\n{f'{suite.title}, {NODES} nodes':<24}{'MB moved':>10}{'of results':>12}{'seconds':>10}")
+    print(
+        f"\n{f'{suite.title}, {NODES} nodes':<24}{'MB moved':>10}{'of results':>12}{'seconds':>10}"
+    )
     with closing(load(scratch, f"{suite.name}-usual", tables, csv)) as server:
         usual = run_queries(server, suite, "the suite's layout")
 

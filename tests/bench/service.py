@@ -94,7 +94,9 @@ def verdict(met: bool) -> str:
 
 def measure_starts(folder: Path, arguments: argparse.Namespace) -> bool:
     data = Warehouse(folder, arguments.scale).data
-    print(f"Ready with TPC-H SF{arguments.scale:g} stored, median and worst of {STARTS} (under 1 s)")
+    print(
+        f"Ready with TPC-H SF{arguments.scale:g} stored, median and worst of {STARTS} (under 1 s)"
+    )
     worst = 0.0
     for nodes in 1, 3:
         for stop in signal.SIGTERM, signal.SIGKILL:
@@ -168,7 +170,9 @@ def measure_cycles(folder: Path, arguments: argparse.Namespace) -> bool:
             rate = cycles / (time.perf_counter() - start)
             time.sleep(2)
             footprint = server.footprint()
-            print(f"  after {'' if cycles == warm_up else 'another '}{cycles:,}: {footprint}", end="")
+            print(
+                f"  after {'' if cycles == warm_up else 'another '}{cycles:,}: {footprint}", end=""
+            )
             print(f" ({rate:,.0f} a second)")
             return footprint
 

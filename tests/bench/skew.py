@@ -43,7 +43,10 @@ def fill(server: Threescore, rows: int) -> None:
     server.query(f"""CREATE TABLE keys WITH (DISTRIBUTION = HASH (k)) AS
         SELECT k, k % 100 AS w FROM generate_series(0, {keys - 1}) k""")
     scattered = f"(i::bigint * 1000003 / 2 % {keys})::int"
-    for name, key in ("even", scattered), ("skewed", f"CASE WHEN i % 2 = 0 THEN 7 ELSE {scattered} END"):
+    for name, key in (
+        ("even", scattered),
+        ("skewed", f"CASE WHEN i % 2 = 0 THEN 7 ELSE {scattered} END"),
+    ):
         for number, distribution in enumerate(LAYOUTS.values()):
             server.query(f"""CREATE TABLE {name}{number} WITH (DISTRIBUTION = {distribution}) AS
                 SELECT {key} AS k, i % 1000 AS v FROM generate_series(1, {rows}) i""")

@@ -59,6 +59,7 @@ def both(request: pytest.FixtureRequest, shop: Database, postgres_shop: Database
 
 
 def answer(metadata: Any, method: str, *arguments: Any) -> Any:
+    """Leaves out the schema sys, which PostgreSQL lacks."""
     try:
         result = getattr(metadata, method)(*arguments)
     except jdbc.java("java.sql.SQLFeatureNotSupportedException"):
@@ -68,7 +69,7 @@ def answer(metadata: Any, method: str, *arguments: Any) -> Any:
     kept = [
         i for i, label in enumerate(jdbc.labels(result)) if label.upper() not in PHYSICAL_COLUMNS
     ]
-    return [tuple(row[i] for i in kept) for row in jdbc.read(result)]
+    return [tuple(row[i] for i in kept) for row in jdbc.read(result) if "sys" not in row[:2]]
 
 
 @pytest.mark.parametrize(("method", "arguments", "expected"), LISTINGS)
@@ -99,7 +100,7 @@ def test_tells_of_the_server(both: Any, shop: Database) -> None:
     assert str(shop.port) in ours.getURL() and ours.getConnection().getCatalog() == shop.name
     assert (shop.name,) in answer(ours, "getCatalogs")
     schemas = {name for name, _ in answer(ours, "getSchemas")}
-    assert schemas - {"sys"} == {"archive", "information_schema", "pg_catalog", "public"}
+    assert schemas == {"archive", "information_schema", "pg_catalog", "public"}
     types, their_types = ({row[0]: row for row in answer(m, "getTypeInfo")} for m in both)
     assert types.keys() >= {"int4", "serial", "numeric", "_text", "timestamptz", "status", "price"}
     assert types == {name: their_types.get(name) for name in types}

@@ -88,7 +88,7 @@ DESCRIBED = [
     "SELECT name, max(price), count(*) FROM t GROUP BY name ORDER BY 1",
     "SELECT DISTINCT name, (SELECT price FROM t LIMIT 1) FROM t",
     "SELECT coalesce(name, name), nullif(price, 1), CASE WHEN true THEN at ELSE at END FROM t",
-    "SELECT tags[1], tags[1:2], ARRAY[name], greatest(price, price), name COLLATE \"C\" FROM t",
+    'SELECT tags[1], tags[1:2], ARRAY[name], greatest(price, price), name COLLATE "C" FROM t',
     "SELECT current_timestamp(2), localtime(1), '1'::interval second(2), 'a'::char, B'1'::bit(3)",
     "SELECT relname, oid, relkind FROM pg_class",
     "VALUES ('a'::varchar(3), 1), ('b'::varchar(3), 2)",
@@ -328,7 +328,10 @@ def test_answers_unusual_sequences_alike(both: Pair, name: str) -> None:
 def test_gives_the_same_error_a_message_earlier_or_later(both: Pair) -> None:
     both.send(parse("TABLE child", "s"), SYNC)
     both.ask("ALTER TABLE child ADD more int")
-    for sent, code in (describe_statement("s"), b"0A000"), (run("SELECT $1::score", b"11"), b"23514"):
+    for sent, code in (
+        (describe_statement("s"), b"0A000"),
+        (run("SELECT $1::score", b"11"), b"23514"),
+    ):
         assert [state(session.exchange(sent + SYNC)) for session in both.sessions] == [code, code]
 
 
@@ -356,7 +359,9 @@ def test_returning_can_be_suspended(both: Pair) -> None:
 def test_cursors_are_portals(both: Pair) -> None:
     both.send(parse("FETCH 2 FROM c", "fetch"), SYNC)
     both.ask("BEGIN")
-    both.send(run("DECLARE c BINARY CURSOR FOR SELECT id FROM t WHERE id > $1 ORDER BY 1", b"1"), SYNC)
+    both.send(
+        run("DECLARE c BINARY CURSOR FOR SELECT id FROM t WHERE id > $1 ORDER BY 1", b"1"), SYNC
+    )
     both.send(describe_portal("c"), execute("c", 1), SYNC)
     assert rows(both.ask("FETCH c")) == [(b"\0\0\0\3",)]
     assert rows(both.send(run("FETCH c"), SYNC)) == [(b"4",)]
@@ -397,13 +402,21 @@ def test_reports_settings_when_they_change(both: Pair) -> None:
     both.ask("BEGIN; SET datestyle = german", "SAVEPOINT s; SET application_name = 'a'")
     both.ask("ROLLBACK TO s", "SET LOCAL intervalstyle = iso_8601", "SELECT missing", "ROLLBACK")
     both.ask("SELECT set_config('default_transaction_read_only', 'on', false)", "SET timezone = 9")
-    both.ask("SET application_name = 'b'; SELECT missing", "SET default_transaction_read_only = off")
-    both.ask("SET application_name = 'c'", "RESET application_name", "SET standard_conforming_strings = on")
+    both.ask(
+        "SET application_name = 'b'; SELECT missing", "SET default_transaction_read_only = off"
+    )
+    both.ask(
+        "SET application_name = 'c'",
+        "RESET application_name",
+        "SET standard_conforming_strings = on",
+    )
 
 
 def test_sends_notices(both: Pair) -> None:
     assert "N" in kinds(both.ask("DROP TABLE IF EXISTS missing"))
-    both.ask("COMMIT", "BEGIN; BEGIN; END", "CREATE TABLE IF NOT EXISTS t ()", "SET LOCAL jit = off")
+    both.ask(
+        "COMMIT", "BEGIN; BEGIN; END", "CREATE TABLE IF NOT EXISTS t ()", "SET LOCAL jit = off"
+    )
     both.ask("SELECT pg_advisory_unlock(1)", "SELECT pg_cancel_backend(2147483647)")
     both.ask("SET client_min_messages = warning", "DROP TABLE IF EXISTS missing", "COMMIT")
 
@@ -437,9 +450,13 @@ def test_an_error_in_copy_names_its_objects(both: Pair) -> None:
 
 def test_notifies_at_commit(both: Pair) -> None:
     both.ask("LISTEN a; LISTEN b", "NOTIFY other", "BEGIN; NOTIFY a, 'x'; NOTIFY b; NOTIFY a, 'x'")
-    both.ask("SAVEPOINT s; NOTIFY a, 'undone'; UNLISTEN b; ROLLBACK TO s; SELECT pg_notify('a', NULL)")
+    both.ask(
+        "SAVEPOINT s; NOTIFY a, 'undone'; UNLISTEN b; ROLLBACK TO s; SELECT pg_notify('a', NULL)"
+    )
     assert kinds(both.ask("COMMIT")) == "CAAAZ"
-    both.ask("NOTIFY a; SELECT missing", "SELECT pg_notify('', '')", "UNLISTEN a; NOTIFY a; NOTIFY b")
+    both.ask(
+        "NOTIFY a; SELECT missing", "SELECT pg_notify('', '')", "UNLISTEN a; NOTIFY a; NOTIFY b"
+    )
     both.ask("SELECT pg_listening_channels()", "UNLISTEN *", "NOTIFY b")
 
 
@@ -501,7 +518,11 @@ def test_converts_all_text_for_the_client(both: Pair, encoding: str) -> None:
     copy_in(both, "COPY u (a) FROM STDIN", word + b"\n", piece_bytes=1)
     for form in "text", "csv", "binary", "text, ENCODING 'UTF8'":
         both.ask(f"COPY (TABLE u ORDER BY b) TO STDOUT (FORMAT {form})")
-    both.ask("SELECT chr(1071) || chr(3585)", b"SELECT '\x81'", "SELECT 'übel'::mood".encode(codec, "replace"))
+    both.ask(
+        "SELECT chr(1071) || chr(3585)",
+        b"SELECT '\x81'",
+        "SELECT 'übel'::mood".encode(codec, "replace"),
+    )
     both.ask("RESET client_encoding", "SELECT a FROM u")
 
 
@@ -512,7 +533,9 @@ def test_copy_takes_an_encoding(both: Pair) -> None:
     assert state(copy_in(both, "COPY u FROM STDIN (ENCODING 'euc_jp')", b"a\xa4")) == b"22021"
     assert rows(both.ask("TABLE u")) == [("€".encode(),)]
     both.ask("COPY u TO STDOUT (ENCODING 'latin9')", "COPY u TO STDOUT (ENCODING 'none')")
-    both.ask("SET client_encoding = 'none'", "SET NAMES 'iso-8859-1'", "SELECT pg_client_encoding()")
+    both.ask(
+        "SET client_encoding = 'none'", "SET NAMES 'iso-8859-1'", "SELECT pg_client_encoding()"
+    )
 
 
 def test_a_prepared_query_follows_changes(both: Pair) -> None:

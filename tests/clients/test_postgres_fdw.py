@@ -28,7 +28,7 @@ def remote_sql(local: Database, statement: str) -> list[str]:
 def counters(postgres_database: Database, database: Database) -> Database:
     """Has the foreign table `counter`, of 1,000 rows, which `database` holds."""
     database.execute("""CREATE TABLE counter (id int PRIMARY KEY, n int NOT NULL);
-                        INSERT INTO counter SELECT generate_series(1, 1000), 0""")
+                        INSERT INTO counter SELECT generate_series(1, 1000), 0; ANALYZE counter""")
     link(postgres_database, database, "counter")
     return postgres_database
 
@@ -44,13 +44,18 @@ def test_imports_tables_and_reads_every_type(postgres_database: Database, shop: 
 
 def test_pushes_down_a_join_and_its_sums(postgres_database: Database, shop: Database) -> None:
     link(postgres_database, shop, "customer, order_line")
-    postgres_database.execute("ALTER SERVER warehouse OPTIONS (ADD use_remote_estimate 'true')")
     postgres_database.execute("ALTER SERVER warehouse OPTIONS (ADD fdw_tuple_cost '1000')")
     query = """SELECT c.id, sum(total) FROM customer c JOIN order_line l ON l.order_id = c.id
                WHERE c.joined < '2024-01-01' GROUP BY 1"""
     (sent,) = remote_sql(postgres_database, query)
     assert "INNER JOIN" in sent and "GROUP BY" in sent
     assert sorted(postgres_database.rows(query)) == [(1, Decimal("279.96")), (2, Decimal("97.00"))]
+
+
+def test_takes_estimates_from_explain(counters: Database) -> None:
+    counters.execute("ALTER SERVER warehouse OPTIONS (ADD use_remote_estimate 'true')")
+    (explained,) = counters.value("EXPLAIN (FORMAT json) SELECT * FROM counter WHERE id > 750")
+    assert explained["Plan"]["Plan Rows"] == pytest.approx(250, abs=10)
 
 
 def test_analyzes_a_foreign_table(counters: Database) -> None:

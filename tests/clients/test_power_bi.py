@@ -1,5 +1,6 @@
 """An imitation of Power BI: the navigator, relationships, and DirectQuery's kind of SQL."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from decimal import Decimal
@@ -158,7 +159,7 @@ def test_charts_quantity_by_product_sliced_by_subcategory(on_sample: Npgsql) -> 
         on_sample.query("SELECT product_key, sum(quantity) FROM sales GROUP BY 1")
     )
     assert dict(bars) == {name: sold[key] for key, name, kind in products if kind in slicer}
-    assert (len(bars), bars[0]) == (50, ("Basic Road Bike 100", Decimal(0)))
+    assert (len(bars), bars[0]) == (50, ("Basic Trail Bike 100", Decimal(8707)))
 
 
 @pytest.mark.threescore_only
@@ -174,6 +175,9 @@ def test_joins_on_equal_or_both_null_are_hashed(
     same = " and ".join(equal_or_both_null(f'"$Outer".{key}', f'"$Inner".{key}') for key in keys)
     query = f"""select count(*), count(a0) from {nullable} "$Outer" {join} join {groups} "$Inner"
       on {same}"""
-    (step,) = (line for (line,) in on_sample.query(f"EXPLAIN {query}") if "Join" in line)
-    assert "Hash" in step
+    plan = "\n".join(line for (line,) in on_sample.query(f"EXPLAIN {query}"))
+    # What a join lists under "On" are the keys of its hash table.
+    (hashed,) = re.findall(r"Join .*\n +On: (.*)", plan)
+    assert hashed.count(" IS NOT DISTINCT FROM ") == len(keys)
+    assert "Condition:" not in plan
     assert on_sample.query(query) == [(1_000_000, 1_000_000)]

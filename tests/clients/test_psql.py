@@ -42,7 +42,7 @@ def listed(database: Database, command: str) -> list[dict[str, str]]:
         ("dD", "", "CHECK (VALUE >= 0::numeric)"),
         ("dO", "", "german"),
         ("dp", "", "postgres=arwdDxt/postgres\n=r/postgres"),
-        ("db", "", "pg_default"),
+        ("db", "pg_default", "postgres"),
         ("dconfig", "search_path", '"$user", public'),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from clients.activity import pid_running
 from clients.database import Database
-from clients.superset import Superset, serve
+from clients.superset_app import Superset, serve
 
 pytestmark = [pytest.mark.slow, pytest.mark.threescore_only, pytest.mark.timeout(900)]
 
@@ -135,3 +135,5 @@ def test_a_browser_shows_a_chart(
         if screenshot := pytestconfig.getoption("screenshot"):
             time.sleep(3)  # The bars grow.
             page.save_screenshot(screenshot)
+        page.find_element("xpath", "//*[@role = 'tab' and . = 'Results']").click()
+        assert page.find_element("xpath", f"//*[text() = '{first_month}']")

@@ -78,7 +78,13 @@ def serve(home: Path) -> Iterator[Superset]:
     for command in ["db", "upgrade"], ["fab", "create-admin", *admin], ["init"]:
         run(PROGRAMS / "superset", *command, env=settings)
     address = f"127.0.0.1:{free_port()}"
-    flags = f"--bind={address}", "--threads=4", "--timeout=300", "superset.app:create_app()"
+    flags = (
+        f"--bind={address}",
+        "--threads=4",
+        "--timeout=300",
+        "--no-control-socket",
+        "superset.app:create_app()",
+    )
     with running([PROGRAMS / "gunicorn", *flags], home / "log", "Listening", os.environ | settings):
         superset = Superset(f"http://{address}")
         login = {"username": USER, "password": PASSWORD, "provider": "db"}
