@@ -64,6 +64,7 @@ struct BoundStatement {
   // the rows for the client are those where all these are NULL.
   std::vector<BoundTarget> targets;
   std::string_view command = "SELECT";  // Or as in BoundTarget.
+  bool reads_sequence = false;  // The plan holds its position, which moves without a commit.
 
   bool returns_rows() const { return command == "SELECT" || !columns.empty(); }
 };

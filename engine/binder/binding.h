@@ -110,6 +110,7 @@ class Binding {
   ScopeId next_scope = 0;
   // In the order of binding. Those to a scope are removed when it closes.
   std::vector<Reference> references;
+  bool reads_sequence = false;  // As in BoundStatement.
   std::unordered_map<ColumnId, Deferred> deferred;
   std::set<std::pair<ColumnId, ColumnId>> equivalent_deferred;
   std::vector<SharedPlan> shared;

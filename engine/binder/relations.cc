@@ -44,6 +44,7 @@ BoundQuery ScanTable(Binding& binding, const Relation& relation) {
 
 // Its position when the statement starts.
 Source ReadSequence(Binding& binding, const Sequence& sequence) {
+  binding.reads_sequence = true;
   const SequencePosition position = sequence.position();
   const Column last_value = binding.NewColumn(TypeId::kInt8, "last_value"),
                log_cnt = binding.NewColumn(TypeId::kInt8, "log_cnt"),

@@ -1,11 +1,13 @@
 // The functions that tell of the connection, the transaction and other sessions, or act on those.
 #include <set>
+#include <thread>
 
 #include "engine/commands/notifications.h"
 #include "engine/commands/session_access.h"
 #include "engine/commands/session_context.h"
 #include "engine/system/definition.h"
 #include "engine/types/catalog_types.h"
+#include "engine/types/time_zone.h"
 
 namespace threescore {
 namespace {
@@ -15,7 +17,7 @@ bool Interrupt(SessionContext& session, int64_t pid, Interruption how) {
     session.member.cancellation().Check();  // It may have been its own.
     return true;
   }
-  session.Warn({SqlState::kWarning, "PID {} is not a PostgreSQL backend process", pid});
+  session.WarnLater({SqlState::kWarning, "PID {} is not a PostgreSQL backend process", pid});
   return false;
 }
 
@@ -30,7 +32,7 @@ bool TerminateBackend(const SystemContext& context, int64_t pid, int64_t timeout
   if (timeout == 0 || session.directory.AwaitExit(static_cast<int32_t>(pid), std::chrono::milliseconds(timeout), session.member.cancellation())) {
     return true;
   }
-  session.Warn({SqlState::kWarning, "backend with PID {} did not terminate within {} millisecond{}", pid, timeout, timeout == 1 ? "" : "s"});
+  session.WarnLater({SqlState::kWarning, "backend with PID {} did not terminate within {} millisecond{}", pid, timeout, timeout == 1 ? "" : "s"});
   return false;
 }
 
@@ -44,8 +46,7 @@ Value BlockingPids(const SystemContext& context, int64_t pid) {
 
 template <SocketEnd ClientLink::* End>
 Value Address(const SystemContext& context) {
-  const SocketEnd& end = context.session.member.link().*End;
-  return end.address.empty() ? Value() : ParseText(TypeId::kInet, end.address, {});
+  return InetOf(context.session.member.link().*End);
 }
 
 template <SocketEnd ClientLink::* End>
@@ -78,6 +79,27 @@ int64_t FullTransactionId(const SystemContext& context) { return FlipSign(Transa
 std::optional<int64_t> FullTransactionIdIfAssigned(const SystemContext& context) {
   const std::optional<int64_t> id = TransactionIdIfAssigned(context);
   return id ? std::optional(FlipSign(*id)) : std::nullopt;
+}
+
+int64_t Sleep(const SystemContext& context, double seconds) {
+  using Seconds = std::chrono::duration<double>;
+  constexpr double kPollSeconds = 0.01;
+  const SessionDirectory::Waiting waiting(context.session.member, {"Timeout", "PgSleep"});
+  const auto start = std::chrono::steady_clock::now();
+  while (true) {
+    context.session.member.cancellation().Check();
+    const double left = seconds - Seconds(std::chrono::steady_clock::now() - start).count();
+    if (!(left > 0)) return 0;
+    std::this_thread::sleep_for(Seconds(std::min(left, kPollSeconds)));
+  }
+}
+
+int64_t SleepFor(const SystemContext& context, Interval time) {
+  return Sleep(context, static_cast<double>(time.Span()) / kMicrosPerSecond);
+}
+
+int64_t SleepUntil(const SystemContext& context, int64_t instant) {
+  return Sleep(context, static_cast<double>(Int128{instant} - CurrentInstant()) / kMicrosPerSecond);
 }
 
 int64_t Notify(const SystemContext& context, const Value& channel, const Value& payload) {
@@ -114,7 +136,10 @@ void RegisterActivityFunctions(FunctionRegistry& registry) {
       {"txid_current_if_assigned", {}, kInt8, Rowwise<TransactionIdIfAssigned>, kReads},
       {"pg_current_xact_id", {}, kXid8, Rowwise<FullTransactionId>, kReads},
       {"pg_current_xact_id_if_assigned", {}, kXid8, Rowwise<FullTransactionIdIfAssigned>, kReads},
-      {"pg_notify", {kText, kText}, kVoid, Rowwise<Notify>, kActs | kSeesNulls},
+      {"pg_sleep", {kFloat8}, kVoid, Rowwise<Sleep>, kActs},
+{"pg_sleep_for", {kInterval}, kVoid, Rowwise<SleepFor>, kActs},
+{"pg_sleep_until", {kTimestampTz}, kVoid, Rowwise<SleepUntil>, kActs},
+{"pg_notify", {kText, kText}, kVoid, Rowwise<Notify>, kActs | kSeesNulls},
       {"pg_notification_queue_usage", {}, kFloat8, Rowwise<QueueUsage>, kActs},
   });
   ScalarFunction& terminate = AddScalar(registry, "pg_terminate_backend", {kInt4, kInt8}, kBool, Rowwise<TerminateBackend>, kActs);

@@ -27,14 +27,13 @@ void FillActivity(const SystemContext& context, SystemRows& rows) {
   const Catalog& catalog = context.catalog.latest();
   for (const SessionActivity& session : VisibleSessions(context.session)) {
     const auto shown = [&](Cell cell) { return session.hidden ? Cell() : std::move(cell); };
-    const std::string& address = session.client.address;
     rows.Add({{"datid", session.database},
               {"datname", NameOf(catalog.databases.Find(session.database))},
               {"pid", session.pid},
               {"usesysid", session.role},
               {"usename", NameOf(catalog.roles.Find(session.role))},
               {"application_name", session.application},
-              {"client_addr", address.empty() ? Value() : ParseText(TypeId::kInet, address, {})},
+              {"client_addr", InetOf(session.client)},
               {"client_port", shown(session.client.port)},
               {"backend_start", NullIfZero(session.session_start)},
               {"xact_start", NullIfZero(session.transaction_start)},

@@ -16,7 +16,7 @@ bool Act(SessionContext& session, const LockRequest& request, Action action, boo
   LockManager::Owner& locks = session.transaction.locks();
   if (action == Action::kUnlock) {
     if (locks.ReleaseLasting(request)) return true;
-    session.Warn({SqlState::kWarning, "you don't own a lock of type {}",
+    session.WarnLater({SqlState::kWarning, "you don't own a lock of type {}",
                   request.mode == LockMode::kShare ? "ShareLock" : "ExclusiveLock"});
     return false;
   }

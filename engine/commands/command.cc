@@ -113,11 +113,8 @@ std::optional<BoundStatement> BindPlanOf(const ast::Statement& statement,
 Statement DescribeCommand(CommandContext& context) {
   context.describes = true;
   const ast::Statement& statement = context.statement;
-  const bool has_snapshot = statement.As<ast::Transaction>() == nullptr &&
-                            statement.As<ast::Set>() == nullptr &&
-                            statement.As<ast::Show>() == nullptr;
   const std::optional<BoundStatement> bound =
-      has_snapshot ? BindPlanOf(statement, context.binding()) : std::nullopt;
+      context.has_catalog() ? BindPlanOf(statement, context.binding()) : std::nullopt;
   if (bound) context.parameter_types = bound->parameter_types;
 
   Statement description{.returns_rows = true};

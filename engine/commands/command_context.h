@@ -24,6 +24,7 @@ class CommandContext final : public SessionServices {
   CommandContext(const CommandContext&) = delete;
   CommandContext& operator=(const CommandContext&) = delete;
 
+  bool has_catalog() const { return catalog_.has_value(); }
   const CatalogView& catalog() const { return catalog_.value(); }
   BindContext binding() const;
   // Throws 42P01.

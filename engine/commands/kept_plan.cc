@@ -67,6 +67,7 @@ PlannedQuery PlanBound(const BoundStatement& bound, const CommandContext& contex
 }
 
 std::optional<PlanTemplate> TryTemplate(const ast::Query& query, const BoundStatement& bound, const Query& fresh, const CommandContext& context) try {
+  if (bound.reads_sequence) return std::nullopt;
   std::optional<PlanTemplate> plan = PlanTemplate::Make(bound.query, fresh, commands::PlannerContextOf(context));
   if (plan && !BindsAlwaysAlike(query, bound, context)) plan.reset();
   return plan;

@@ -139,6 +139,7 @@ std::optional<Batch> Portal::Next(size_t max_rows) {
       rows_->ReadAhead(SIZE_MAX);
     }
     std::optional<Batch> batch = rows_->Forward(max_rows);
+    session_.SendWarnings();
     if (batch) rows_since_run_ += batch->rows();
     return batch;
   });
@@ -157,6 +158,7 @@ std::string Portal::Finish() {
   return Step([&] {
     CHECK(command_ != nullptr);
     std::string tag = command_->Finish(rows_since_run_);
+    session_.SendWarnings();
     session_.member.Count(&DatabaseActivity::rows_returned, rows_since_run_);
     session_.member.StopTimer();
     // Once closed, it has ended its transaction, and is no part of the next.
@@ -233,6 +235,7 @@ void AbortAndRethrow(SessionContext& session) {
   }
   RecordError(session, error);
   session.Abort();
+  session.SendWarnings();
   throw SqlError(error);
 }
 

@@ -45,4 +45,9 @@ bool InterruptSession(const SessionContext& actor, int32_t pid, Interruption how
   });
 }
 
+Value InetOf(const SocketEnd& end) {
+  if (end.address.empty()) return {};
+  return ParseText(TypeId::kInet, end.address.substr(0, end.address.find('%')), {});  // No zone.
+}
+
 }  // namespace threescore

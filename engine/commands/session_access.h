@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/commands/activity.h"
+#include "engine/types/value.h"
 
 namespace threescore {
 
@@ -16,5 +17,8 @@ std::vector<SessionActivity> VisibleSessions(const SessionContext& viewer);
 
 // False if there is no such session. Throws 42501 if the actor may not interrupt it.
 bool InterruptSession(const SessionContext& actor, int32_t pid, Interruption how);
+
+// NULL if it is not over IP.
+Value InetOf(const SocketEnd& end);
 
 }  // namespace threescore

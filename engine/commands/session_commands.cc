@@ -159,7 +159,7 @@ CommandPtr Start(const ast::Deallocate& deallocate, CommandContext& context) {
 
 CommandPtr Start(const ast::Discard& discard, CommandContext& context) {
   using enum ast::Discard::Kind;
-  if (discard.kind == kPlans) return Done("DISCARD PLANS");  // None are cached.
+  if (discard.kind == kPlans) return Done("DISCARD PLANS");  // A kept plan is never stale.
   SessionContext& session = context.session;
   if (discard.kind == kAll) session.RequireOwnTransaction("DISCARD ALL");
   if (discard.kind != kTemporary) session.drawn.values.clear();

@@ -50,6 +50,19 @@ void SessionContext::Warn(const SqlError& warning) const {
   if (on_notice_ && settings.Get("client_min_messages") != "error") on_notice_("WARNING", warning);
 }
 
+void SessionContext::WarnLater(SqlError warning) {
+  constexpr size_t kMaxUnsent = 10'000;
+  const std::lock_guard lock(unsent_mutex_);
+  if (unsent_warnings_.size() < kMaxUnsent) unsent_warnings_.push_back(std::move(warning));
+}
+
+void SessionContext::SendWarnings() {
+  std::unique_lock lock(unsent_mutex_);
+  const std::vector<SqlError> warnings = std::exchange(unsent_warnings_, {});
+  lock.unlock();
+  for (const SqlError& warning : warnings) Warn(warning);
+}
+
 void SessionContext::StartStatement() {
   statement_time_ = CurrentInstant();
   if (transaction_time_ != 0) return;

@@ -37,6 +37,9 @@ class SessionContext {
   // Both heed client_min_messages.
   void Notice(const SqlError& notice) const;
   void Warn(const SqlError& warning) const;
+  // For functions, which run on any thread. The session's own then calls SendWarnings().
+  void WarnLater(SqlError warning);
+  void SendWarnings();
 
   // Notes the time, and so starts a transaction if there is none.
   void StartStatement();
@@ -128,6 +131,8 @@ class SessionContext {
   void ReturnTo(size_t savepoint);
 
   NoticeHandler on_notice_;
+  std::mutex unsent_mutex_;
+  std::vector<SqlError> unsent_warnings_;
   TransactionStatus status_ = TransactionStatus::kIdle;
   int64_t transaction_time_ = 0;  // 0 between transactions.
   int64_t statement_time_ = 0;

@@ -1,12 +1,9 @@
 // The functions that tell of the server and the session.
-#include <chrono>
 #include <cmath>
-#include <thread>
 
 #include "engine/functions/rowwise.h"
 #include "engine/functions/session_services.h"
 #include "engine/types/character_encoding.h"
-#include "engine/types/time_zone.h"
 
 namespace threescore {
 namespace {
@@ -56,18 +53,6 @@ std::string SetConfig(const Call& call, const Value& name, const Value& value, c
       !local.is_null() && local.integer() != 0);
 }
 
-int64_t Sleep(const Call& call, double seconds) {
-  using Seconds = std::chrono::duration<double>;
-  constexpr double kPollSeconds = 0.01;
-  const auto start = std::chrono::steady_clock::now();
-  while (true) {
-    SessionOf(call).cancellation().Check();
-    const double left = seconds - Seconds(std::chrono::steady_clock::now() - start).count();
-    if (!(left > 0)) return 0;
-    std::this_thread::sleep_for(Seconds(std::min(left, kPollSeconds)));
-  }
-}
-
 std::string ClientEncoding(const Call& call) {
   return *SessionOf(call).FindSetting("client_encoding");
 }
@@ -77,14 +62,6 @@ std::string EncodingName(int64_t number) {
 }
 int64_t EncodingNumber(std::string_view name) { return CharacterEncoding::NumberOfName(name); }
 std::string DatabaseEncoding() { return std::string(CharacterEncoding::Utf8().name()); }
-
-int64_t SleepFor(const Call& call, Interval time) {
-  return Sleep(call, static_cast<double>(time.Span()) / kMicrosPerSecond);
-}
-
-int64_t SleepUntil(const Call& call, int64_t instant) {
-  return Sleep(call, static_cast<double>(Int128{instant} - CurrentInstant()) / kMicrosPerSecond);
-}
 
 }  // namespace
 
@@ -108,9 +85,6 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"pg_encoding_to_char", {kInt4}, kName, Rowwise<EncodingName>},
           {"pg_char_to_encoding", {kName}, kInt4, Rowwise<EncodingNumber>},
           {"getdatabaseencoding", {}, kName, Rowwise<DatabaseEncoding>},
-          {"pg_sleep", {kFloat8}, kVoid, Rowwise<Sleep>, kActs},
-          {"pg_sleep_for", {kInterval}, kVoid, Rowwise<SleepFor>, kActs},
-          {"pg_sleep_until", {kTimestampTz}, kVoid, Rowwise<SleepUntil>, kActs},
       });
   registry
       .Add(ScalarFunction{{"current_schemas", {kBool}, Type::ArrayOf(kName)},

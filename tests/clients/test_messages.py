@@ -552,3 +552,21 @@ def test_a_prepared_query_follows_changes(both: Pair) -> None:
         both.ask(change)
         for value in b"1", b"2", b"3", b"2", None, b"100":
             both.send(bind(value, statement="s"), execute(), SYNC)
+
+
+def test_an_idle_session_is_notified_and_terminated(database: Database) -> None:
+    with closing(RawSession(database)) as idle:
+        ((pid,),) = rows(idle.exchange(query("LISTEN news; SELECT pg_backend_pid()")))
+        database.execute("NOTIFY news, 'now'")
+        assert idle.receive(last="A") == [("A", b"news\0now\0")]
+        peer = f"SELECT host(client_addr), client_port FROM pg_stat_activity WHERE pid = {int(pid)}"
+        assert database.rows(peer) == [idle.socket.getsockname()]
+        assert database.value(f"SELECT pg_terminate_backend({int(pid)}, 60000)")
+        assert idle.receive() == [("E", {"S": b"FATAL", "C": b"57P01"})]
+
+
+def test_a_session_that_does_not_read_can_be_terminated(database: Database) -> None:
+    with closing(RawSession(database)) as stuck:
+        ((pid,),) = rows(stuck.exchange(query("SELECT pg_backend_pid()")))
+        stuck.exchange(query("SELECT generate_series(1, 2000000000)"), last="D")
+        assert database.value(f"SELECT pg_terminate_backend({int(pid)}, 60000)")

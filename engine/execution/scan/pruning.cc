@@ -53,7 +53,6 @@ ZonePruner::ZonePruner(const Scan& scan, const NodeContext& context)
     : scan_(scan),
       context_(context),
       join_ranges_(JoinRanges(scan, context)),
-      zone_filter_(scan, BoundsFilter::Bounds::kOfZones, join_ranges_, context.environment),
       only_distribution_(OnlyDistribution(scan)) {}
 
 std::vector<uint8_t> ZonePruner::FilesToRead() const {
@@ -62,8 +61,9 @@ std::vector<uint8_t> ZonePruner::FilesToRead() const {
 
 std::vector<size_t> ZonePruner::ZonesToRead(const ColumnFile& file) {
   const std::span<const Zone> zones = file.zones();
+  if (!zone_filter_) zone_filter_.emplace(scan_, BoundsFilter::Bounds::kOfZones, join_ranges_, context_.environment);
   Batch bounds(zones.size());
-  for (const FieldId field : zone_filter_.fields()) {
+  for (const FieldId field : zone_filter_->fields()) {
     const ZoneMap& map = file.zone_map(scan_.table->shape.FieldById(field));
     bounds.AddColumn(map.min);
     bounds.AddColumn(map.max);
@@ -71,14 +71,21 @@ std::vector<size_t> ZonePruner::ZonesToRead(const ColumnFile& file) {
         ZoneFlags(zones.size(), [&](size_t i) { return map.null_counts[i] < zones[i].rows; }));
     bounds.AddColumn(ZoneFlags(zones.size(), [&](size_t i) { return map.null_counts[i] > 0; }));
   }
-  const std::vector<uint8_t> may_match = zone_filter_.MayMatch(bounds);
+  const std::vector<uint8_t> may_match = zone_filter_->MayMatch(bounds);
+  std::vector<size_t> kept = OwnZones(file);
+  std::erase_if(kept, [&](size_t zone) { return may_match[zone] == 0; });
+  return kept;
+}
+
+std::vector<size_t> ZonePruner::OwnZones(const ColumnFile& file) const {
+  const std::span<const Zone> zones = file.zones();
   const bool replicated = scan_.table->shape.distribution == DistributionKind::kReplicate;
   std::vector<size_t> kept;
+  kept.reserve(zones.size());
   for (size_t i = 0; i < zones.size(); ++i) {
     const size_t distribution = zones[i].distribution;
     if (!replicated && NodeOfDistribution(distribution, context_.nodes) != context_.node) continue;
-    if (only_distribution_.value_or(distribution) != distribution) continue;
-    if (may_match[i] != 0) kept.push_back(i);
+    if (only_distribution_.value_or(distribution) == distribution) kept.push_back(i);
   }
   return kept;
 }

@@ -22,12 +22,14 @@ class ZonePruner {
   std::vector<uint8_t> FilesToRead() const;
   // The numbers of the file's zones that are this node's and may hold a match.
   std::vector<size_t> ZonesToRead(const ColumnFile& file);
+  // Those that are this node's, for a file where an index has left a few rows to look at.
+  std::vector<size_t> OwnZones(const ColumnFile& file) const;
 
  private:
   const Scan& scan_;
   const NodeContext& context_;
   const std::vector<ColumnRange> join_ranges_;
-  BoundsFilter zone_filter_;
+  std::optional<BoundsFilter> zone_filter_;  // Made when it is first needed.
   std::optional<size_t> only_distribution_;
 };
 

@@ -21,6 +21,8 @@ constexpr size_t kSmallTableRows = 2 * kBatchRows;
 // Fewer rows than this out of a zone wait for those of the block's next zones, so that what a
 // selective filter leaves goes on in fewer, fuller batches.
 constexpr size_t kSparseRows = kBatchRows / 8;
+// Looking at so many rows that an index has found is quicker than asking the zone maps first.
+constexpr size_t kFewCandidates = 4;
 // A distribution is large if it has so many times the average number of rows.
 constexpr size_t kLargeOverAverage = 2;
 
@@ -114,7 +116,8 @@ class ScanSource final : public Source {
         const Field& key = *fields[PositionIn(scan.columns, cutoff_->column())];
         ranks = cutoff_->EarliestRanks(*file.columns, key);
       }
-      for (const size_t index : pruner.ZonesToRead(*file.columns)) {
+      const bool has_few = file.candidates && file.candidates->size() <= kFewCandidates;
+      for (const size_t index : has_few ? pruner.OwnZones(*file.columns) : pruner.ZonesToRead(*file.columns)) {
         const Zone zone = file.columns->zones()[index];
         const Range range{&file, zone, file.columns->zones().subspan(index, 1),
                           ranks.empty() ? 0 : ranks[index]};

@@ -44,6 +44,13 @@ TEST_F(ActivityTest, ShowsWhoBlocksWhomAndCancelsTheWait) {
   EXPECT_EQ(other_.Run("SELECT 1"), "1");
 }
 
+TEST_F(ActivityTest, TerminatesARunningStatement) {
+  auto answer = other_.Launch("SELECT pg_sleep(1000)");
+  AwaitWait(other_, "PgSleep");
+  EXPECT_EQ(Sql(Call("pg_terminate_backend", other_)), "t");
+  EXPECT_EQ(answer.get(), "57P01");
+}
+
 TEST_F(ActivityTest, TerminatingHangsUpOnAnIdleSession) {
   int hang_ups = 0;
   Session idle(*warehouse_, {{"user", "postgres"}}, {}, {.hang_up = [&] { ++hang_ups; }});

@@ -33,6 +33,13 @@ TEST_F(KeptPlansTest, TimeGoesOn) {
   }
 }
 
+TEST_F(KeptPlansTest, ASequenceMovesWithoutACommit) {
+  Sql("CREATE SEQUENCE s; CREATE VIEW v AS SELECT last_value FROM s; SELECT nextval('s')");
+  EXPECT_EQ(Repeat("TABLE v"), "1");
+  Sql("SELECT nextval('s')");
+  EXPECT_EQ(Sql("TABLE v"), "2");
+}
+
 TEST_F(KeptPlansTest, HoldsNoFile) {
   Sql("INSERT INTO t VALUES (1)");
   Repeat("SELECT a FROM t");
