@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/access.h"
 #include "engine/binder/collations.h"
 #include "engine/binder/query.h"
 #include "engine/binder/relations.h"
@@ -60,8 +61,9 @@ binder::BoundQuery BindReturnedRows(Binding& binding, const ast::Statement& stat
 }  // namespace
 
 BoundStatement BindQuery(const ast::Query& query, const BindContext& context) {
-  Binding binding(context);
-  return Finish(binding, BindTypedQuery(binding, nullptr, query));
+  return binder::BindUntilSettled(context, [&](Binding& binding) {
+    return Finish(binding, BindTypedQuery(binding, nullptr, query));
+  });
 }
 
 bool IsWrite(const ast::Statement& statement) {
@@ -78,14 +80,15 @@ BoundStatement binder::FinishWrites(Binding& binding, const BoundQuery& rows) {
 }
 
 BoundStatement BindWrite(const ast::Statement& statement, const BindContext& context) {
-  Binding binding(context);
-  binding.writable_with = binder::WithClauseOf(statement);
-  const auto* query = statement.As<ast::Query>();
-  const binder::BoundQuery rows = query != nullptr ? BindTypedQuery(binding, nullptr, *query)
-                                                   : BindReturnedRows(binding, statement);
-  BoundStatement bound = FinishWrites(binding, rows);
-  if (query == nullptr) bound.command = bound.targets.back().command;
-  return bound;
+  return binder::BindUntilSettled(context, [&](Binding& binding) {
+    binding.writable_with = binder::WithClauseOf(statement);
+    const auto* query = statement.As<ast::Query>();
+    const binder::BoundQuery rows = query != nullptr ? BindTypedQuery(binding, nullptr, *query)
+                                                     : BindReturnedRows(binding, statement);
+    BoundStatement bound = FinishWrites(binding, rows);
+    if (query == nullptr) bound.command = bound.targets.back().command;
+    return bound;
+  });
 }
 
 BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundStatement query) {
@@ -101,7 +104,10 @@ BoundStatement WriteResultTo(std::shared_ptr<const TableVersion> table, BoundSta
 
 BoundView BindView(const ast::Query& query, std::string_view statement_text,
                    const BindContext& context) {
-  const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
+  const BindContext without_parameters{.catalog = context.catalog,
+                                       .environment = context.environment,
+                                       .cancellation = context.cancellation,
+                                       .checks_privileges = false};
   Binding binding(without_parameters);
   binding.inlines_calls = false;
   BoundStatement bound = Finish(binding, BindTypedQuery(binding, nullptr, query));

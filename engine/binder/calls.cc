@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/base/serial.h"
+#include "engine/binder/access.h"
 #include "engine/binder/aggregates.h"
 #include "engine/binder/call_resolution.h"
 #include "engine/binder/collations.h"
@@ -214,16 +215,17 @@ ExprPtr BindNode(Scope& scope, const ast::FunctionCall& node, const ast::Expr& s
   }
   const ScalarFunction& function =
       FollowingSeed(registry.ScalarById(built_in->id), binding.context.environment);
-  const ExprPtr call = MakeCall(function, std::move(arguments), types.result);
+  const ExprPtr call =
+      RunningAsUser(binding, MakeCall(function, std::move(arguments), types.result));
   return function.volatility == Volatility::kVolatile ? NoteVolatile(binding, call) : checked(call);
 }
 
-ExprPtr BindNode(Scope& /*scope*/, const ast::ValueFunction& node, const ast::Expr& syntax) {
+ExprPtr BindNode(Scope& scope, const ast::ValueFunction& node, const ast::Expr& syntax) {
   const auto* keyword = std::ranges::find(kKeywords, node.name, &Keyword::name);
   if (keyword == kKeywords.end()) throw NotSupported(node.name).At(syntax.offset);
   const ScalarFunction& function = FunctionRegistry::Get().Scalar(keyword->function, {});
   return MakeCast(
-      MakeCall(function, {}, function.result),
+      RunningAsUser(scope.binding, MakeCall(function, {}, function.result)),
       node.precision < 0 ? keyword->type : WithModifiers(keyword->type, {node.precision}),
       CastContext::kExplicit);
 }

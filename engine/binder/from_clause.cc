@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/binder/access.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/function_tables.h"
@@ -64,6 +65,7 @@ BoundItem BindSource(Scope& scope, const ast::TableRef& node, const ast::FromIte
   const Relation& relation = GetRelation(binding, node.name);
   Source source = ReadRelation(binding, relation, node.name);
   if (node.sample) source.plan = SampleTable(scope, node, source.plan, &relation);
+  GuardSource(binding, relation, node.name, source);
   return Enter(scope, source.plan,
                {.name = name,
                 .columns = std::move(source.columns),
@@ -135,8 +137,8 @@ ExprPtr MergeColumns(Binding& binding, const ast::Join& join, const ScopeTable& 
     }
     const ScopeColumn& a = UsingColumn(left, name, "left");
     const ScopeColumn& b = UsingColumn(right, name, "right");
-    NoteUse(binding, a);
-    NoteUse(binding, b);
+    NoteRead(binding, a);
+    NoteRead(binding, b);
     places.emplace_back(&a - left.columns.data(), &b - right.columns.data());
     columns.push_back(Merge(binding, join.kind, a, b));
     terms.push_back(BindOperator(binding, ImpliedOperator("=", -1), {a.value}, {b.value}));

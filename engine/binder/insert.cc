@@ -34,7 +34,9 @@ class InsertBinder {
 
   ReturnedRows Bind() {
     BoundQuery source = BindSource();
-    target_.SetNewRow(fields_->MakeRow(binding_, ValuesOf(source)), source.plan);
+    target_.NeedInsert(insert_.columns, source.outputs.size());
+    target_.SetNewRow(fields_->MakeRow(binding_, ValuesOf(source)), source.plan,
+                      {.inserted = MakeBool(true)});
     if (insert_.on_conflict) BindOnConflict(scope_, target_, insert_, source.plan);
     scope_.entries = {target_.entry()};
     return target_.Finish(source.plan, insert_.returning);

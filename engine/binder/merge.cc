@@ -59,18 +59,37 @@ class MergeBinder {
     Attach(binding_, plan, {&clause, 1});
     plan = binding_.Add(Project{{clause_}, {clause}}, {plan});
     AddFilter(binding_, plan, MakeNot(MakeIsNull(clause_.Ref())));
+    for (const auto& [action, command] : {std::pair(kUpdate, RowPolicy::Command::kUpdate),
+                                          {kDelete, RowPolicy::Command::kDelete}}) {
+      const ExprPtr chosen = Chooses(action);
+      if (const ExprPtr check = chosen != nullptr ? target_.DemandOldRow(command) : nullptr) {
+        AddFilter(binding_, plan, Choose({chosen, check}, MakeBool(true)));
+      }
+    }
+    // Even one that changes nothing locks the table.
+    if (writing_clauses_.empty() && !target_.effects().deletes) target_.NeedSelect({0});
 
     const Column inserted = binding_.NewColumn(TypeId::kBool, "inserted");
     plan = binding_.Add(Project{{inserted}, {MakeOr(writing_clauses_)}}, {plan});
     if (!writing_clauses_.empty()) {
       RowValues row = target_.old_row();
       for (size_t i = 0; i < row.size(); ++i) row[i] = Choose(fields_[i], row[i]);
-      target_.SetNewRow(row, plan);
+      target_.SetNewRow(row, plan, {Chooses(kInsert), Chooses(kUpdate)});
     }
     return target_.Finish(plan, {}, inserted.id);
   }
 
  private:
+  // Whether a row's clause has that action. Null if none has.
+  ExprPtr Chooses(When::Action action) const {
+    std::vector<ExprPtr> clauses;
+    for (size_t i = 0; i < merge_.whens.size(); ++i) {
+      if (merge_.whens[i].action == action)
+        clauses.push_back(MakeCompare(CompareOp::kEqual, clause_.Ref(), Number(i)));
+    }
+    return clauses.empty() ? nullptr : MakeOr(std::move(clauses));
+  }
+
   PlanPtr JoinSource() {
     const PlanPtr old_rows = target_.ScanOldRows();
     const PlanPtr source = BindFrom(scope_, {merge_.source});
@@ -105,6 +124,7 @@ class MergeBinder {
                               ? BindInsertedRow(when)
                               : BindAssignments(scope_, target_.table(), old_row, when.assignments);
     if (when.action == kUpdate) target_.NoteUpdate(row);
+    target_.NeedUpdate(when.assignments);
     const ExprPtr chosen = MakeCompare(CompareOp::kEqual, clause_.Ref(), Number(index));
     writing_clauses_.push_back(chosen);
     for (size_t i = 0; i < row.size(); ++i) {
@@ -118,6 +138,7 @@ class MergeBinder {
     const std::vector<Operand> values =
         BindValuesRow(scope_, when.values, std::nullopt, /*for_insert=*/true);
     fields.Check(values);
+    target_.NeedInsert(when.columns, values.size());
     return fields.MakeRow(binding_, values);
   }
 

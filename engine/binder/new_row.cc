@@ -95,7 +95,8 @@ ExprPtr DefaultValue(Binding& binding, const Relation& table, const Field& field
 }
 
 std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const RowValues& values,
-                                PlanPtr& plan) {
+                                PlanPtr& plan,
+                                const std::function<void(const RowValues&)>& screen) {
   std::vector<Column> columns = Compute(binding, table, values, plan);
   if (std::ranges::count(table.rules.columns, ColumnRule::Kind::kGenerated, &ColumnRule::kind) >
       0) {
@@ -106,6 +107,7 @@ std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const R
     }
     columns = Compute(binding, table, row, plan);
   }
+  if (screen) screen(ValuesOf(columns));
   // It is volatile, so the planner does not move it to rows that are never written.
   if (const ExprPtr check = BindRowCheck(table, binding.context)) {
     AddFilter(binding, plan, OverRow(check, table, ValuesOf(columns)));

@@ -13,9 +13,11 @@ using RowValues = std::vector<ExprPtr>;
 ExprPtr DefaultValue(Binding& binding, const Relation& table, const Field& field);
 
 // Adds the steps that compute the row, with its generated columns, and check it. They keep the
-// columns of `plan`. Returns the row's columns.
+// columns of `plan`. Returns the row's columns. `screen` may add to `plan` before the table's
+// checks.
 std::vector<Column> CompleteRow(Binding& binding, const Relation& table, const RowValues& values,
-                                PlanPtr& plan);
+                                PlanPtr& plan,
+                                const std::function<void(const RowValues&)>& screen = {});
 
 // The old row with the assignments of SET applied.
 RowValues BindAssignments(Scope& scope, const Relation& table, RowValues old_row,

@@ -121,6 +121,7 @@ const CatalogView& CurrentCatalog(const Binding& binding) {
 std::vector<Oid> SchemasFor(const ast::QualifiedName& name, ObjectClass object_class,
                             const CatalogView& catalog) {
   if (!name.schema.empty()) {
+    catalog.EnterSchema(name.schema);
     return {MayBeBuiltIn(name, catalog) ? kPgCatalogOid : catalog.GetSchema(name.schema).oid};
   }
   std::vector<Oid> schemas;

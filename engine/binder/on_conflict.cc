@@ -184,14 +184,23 @@ class ConflictBinder {
     RowValues row = BindAssignments(scope_, table_, target_.old_row(), clause.assignments);
     target_.NoteUpdate(row);
     const ExprPtr is_new = MakeIsNull(target_.row_id().Ref());
-    if (const ExprPtr where = BindCondition(scope_, kWhere, clause.where)) {
+    target_.NeedUpdate(clause.assignments);
+    ExprPtr where = BindCondition(scope_, kWhere, clause.where);
+    // The policies come first, or WHERE could tell what a hidden row holds.
+    const ExprPtr allowed = target_.DemandOldRow(RowPolicy::Command::kUpdate);
+    if (allowed != nullptr) {
+      where = MakeCase({allowed, where != nullptr ? where : MakeBool(true), MakeBool(false)},
+                       TypeId::kBool);
+    }
+    if (where != nullptr) {
       AddFilter(binding_, plan_, MakeCase({is_new, MakeBool(true), where}, TypeId::kBool));
     }
+    if (allowed != nullptr) plan_ = binding_.Add(Barrier{}, {plan_});
     for (size_t i = 0; i < row.size(); ++i) {
       const bool as_proposed = SameExpr(*row[i], *proposed_[i]);
       if (!as_proposed) row[i] = MakeCase({is_new, proposed_[i], row[i]}, table_.columns[i].type);
     }
-    target_.SetNewRow(row, plan_);
+    target_.SetNewRow(row, plan_, {.updated = MakeNot(is_new)});
   }
 
  private:
@@ -301,6 +310,8 @@ void BindOnConflict(Scope& scope, WriteTarget& target, const ast::Insert& insert
   std::vector<Oid> oids;
   for (const TableIndex* index : arbiters) {
     oids.push_back(index->oid);
+    if (!clause.keys.empty() || !clause.constraint.empty())
+      target.NeedSelect(index->DecidingFields());
     if (index->deferral == Deferral::kNotDeferrable) continue;
     throw SqlError(SqlState::kObjectNotInPrerequisiteState,
                    "ON CONFLICT does not support deferrable unique constraints/exclusion "

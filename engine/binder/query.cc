@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/access.h"
 #include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
@@ -135,7 +136,9 @@ void ProjectOutputs(Binding& binding, BoundQuery& query) {
   }
   query.plan = projection.Finish(query.plan);
   if (query.plan->output.size() > columns.size()) {
-    query.plan = binding.Add(Plan{query.plan->step, query.plan->inputs, std::move(columns)});
+    const PlanPtr whole = query.plan;
+    query.plan = binding.Add(Plan{whole->step, whole->inputs, std::move(columns)});
+    Access::Of(binding).NoteCopy(query.plan, whole);
   }
 }
 

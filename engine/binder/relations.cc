@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/access.h"
 #include "engine/binder/object_names.h"
 #include "engine/binder/stored_text.h"
 #include "engine/parser/parser.h"
@@ -35,10 +36,15 @@ BoundQuery ScanTable(Binding& binding, const Relation& relation) {
     fields.push_back(kTupleIdField);
     columns.push_back(NewTupleId(binding));
   }
-  query.plan = relation.table != nullptr
-                   ? binding.Add(Scan{relation.table, std::move(columns), std::move(fields)})
-                   : binding.Add(SystemScan{relation.oid, relation.name, std::move(columns),
-                                            std::move(positions)});
+  const Oid user = Access::Of(binding).user();
+  query.plan =
+      relation.table != nullptr
+          ? binding.Add(Scan{relation.table, std::move(columns), std::move(fields)})
+          : binding.Add(SystemScan{.table = relation.oid,
+                                   .name = relation.name,
+                                   .columns = std::move(columns),
+                                   .positions = std::move(positions),
+                                   .user = user != binding.context.catalog.user() ? user : 0});
   return query;
 }
 
@@ -156,6 +162,7 @@ BoundQuery ExpandView(Binding& binding, const Relation& relation) {
   }
   std::shared_ptr<StoredText>& view = binding.texts[{relation.oid, nullptr}];
   if (view == nullptr) view = std::make_shared<StoredText>(StoredText::Of(relation.definition));
+  const ActingAs acting(binding, Access::Of(binding).user(), ReaderWithin(binding, relation));
   const OpenText open(binding, relation.oid, *view);
   BoundQuery query = BindTypedQuery(binding, nullptr, *view->query);
   CHECK(query.outputs.size() == relation.columns.size());

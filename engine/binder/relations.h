@@ -16,6 +16,7 @@ Oid RelationOidOf(Binding& binding, std::string_view text, int offset);
 void RefuseIndex(const Relation& relation, int offset);
 
 // `name` is the one that found it.
+// It checks no privilege and hides no row: see GuardSource().
 Source ReadRelation(Binding& binding, const Relation& relation, const ast::QualifiedName& name);
 // A column for kTupleIdField. A scan of a whole table reads it after the table's own.
 Column NewTupleId(Binding& binding);

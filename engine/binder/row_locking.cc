@@ -1,4 +1,5 @@
 #include "engine/binder/row_locking.h"
+#include "engine/binder/access.h"
 
 #include <algorithm>
 
@@ -24,9 +25,15 @@ std::string_view Obstacle(const Scope& scope, const ast::Select& select) {
   return scope.windows.empty() ? "" : "window functions";
 }
 
-void AddScannedTables(const Plan& plan, std::set<Oid>& tables) {
-  if (const auto* scan = plan.As<Scan>()) tables.insert(scan->table->shape.oid);
-  for (const PlanPtr& input : plan.inputs) AddScannedTables(*input, tables);
+// The steps that the rows of `plan` come from, which those of a subquery in an expression are not.
+void AddSources(const Plan& plan, const Access& access, std::set<const Plan*>& steps) {
+  steps.insert(access.OriginalOf(plan));
+  const auto* join = plan.As<Join>();
+  const bool is_subquery =
+      join != nullptr && (join->kind == JoinKind::kMark || join->kind == JoinKind::kSingle);
+  for (const PlanPtr& input : std::span(plan.inputs).first(is_subquery ? 1 : plan.inputs.size())) {
+    AddSources(*input, access, steps);
+  }
 }
 
 const ScopeTable& FindTable(const Scope& scope, const ast::QualifiedName& name,
@@ -51,6 +58,7 @@ const ScopeTable& FindTable(const Scope& scope, const ast::QualifiedName& name,
       .At(name.offset);
 }
 
+// Also notes that locking them takes UPDATE, and brings in the policies of that.
 std::set<Oid> LockedTables(const Scope& scope, const Locking& locking, const Plan& from) {
   std::set<Oid> tables;
   bool all = locking.of.empty();
@@ -62,7 +70,20 @@ std::set<Oid> LockedTables(const Scope& scope, const Locking& locking, const Pla
       all = true;  // The plan no longer tells which part is this view or subquery.
     }
   }
-  if (all) AddScannedTables(from, tables);
+  std::set<const Plan*> steps;
+  Access& access = Access::Of(scope.binding);
+  AddSources(from, access, steps);
+  for (const Plan* step : steps) {
+    if (all && step->As<Scan>() != nullptr) tables.insert(step->As<Scan>()->table->shape.oid);
+  }
+  for (const Reading& reading : access.readings) {
+    const Relation& relation = *reading.relation;
+    if (!steps.contains(access.OriginalOf(*reading.plan)) ||
+        (!all && !tables.contains(relation.oid)))
+      continue;
+    access.Need(reading.reader, relation, privilege::kUpdate);
+    if (relation.row_security) access.Widen(*reading.name);
+  }
   return tables;
 }
 

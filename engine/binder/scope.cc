@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/access.h"
 #include "engine/binder/collations.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/relations.h"
@@ -164,7 +165,7 @@ SqlError MissingColumn(const Scope& innermost, const std::string& qualifier,
 }
 
 ScopeColumn Use(const Scope& scope, ScopeColumn column, int offset) {
-  NoteUse(scope.binding, column);
+  (scope.holds_parameters ? NoteUse : NoteRead)(scope.binding, column);
   column.value = Transform(column.value, [&](const ExprPtr& node) {
     if (node->kind != ExprKind::kColumn) return node;
     ExprPtr own = MakeColumn(node->column, AsColumnType(node->type));
@@ -260,6 +261,11 @@ ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
 void NoteUse(Binding& binding, const ScopeColumn& column) {
   if (column.table == 0 || binding.text != nullptr) return;
   binding.named_columns.emplace(column.table, column.field);
+}
+
+void NoteRead(Binding& binding, const ScopeColumn& column) {
+  NoteUse(binding, column);
+  if (binding.access != nullptr) binding.access->NoteRead(column);
 }
 
 void RefuseVariables(const Scope& scope, size_t mark, std::string_view keyword) {

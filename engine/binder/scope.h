@@ -133,6 +133,8 @@ ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset);
 
 // Notes that the statement depends on the stored column that it is, if any.
 void NoteUse(Binding& binding, const ScopeColumn& column);
+// The same for one whose rows it reads, which takes a privilege.
+void NoteRead(Binding& binding, const ScopeColumn& column);
 
 // Throws 42P10 if the references since there were `mark` use a column of this very scope.
 void RefuseVariables(const Scope& scope, size_t mark, std::string_view keyword);

@@ -1,4 +1,5 @@
 #include "engine/binder/shared_plans.h"
+#include "engine/binder/access.h"
 
 namespace threescore::binder {
 namespace {
@@ -43,6 +44,7 @@ PlanPtr Rebuild(Binding& binding, const PlanPtr& plan, const std::vector<Fate>& 
 }  // namespace
 
 Query AssembleQuery(Binding& binding, const PlanPtr& root) {
+  if (binding.access != nullptr) binding.access->Check();
   Query query{.root = root, .next_column = binding.next_column()};
   if (binding.shared.empty()) return query;
   std::vector<Fate> fates(binding.shared.size());

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "engine/binder/access.h"
 #include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
@@ -194,9 +195,10 @@ SqlError InFunction(const SqlError& error, const std::string& name) {
                                        : error.context());
 }
 
-std::shared_ptr<StoredText> LoadBody(const Binding& binding, const SqlFunction& function) {
+std::shared_ptr<StoredText> LoadBody(const Binding& binding, const SqlFunction& function,
+                                     Oid user) {
   if (!function.has_string_body) return std::make_shared<StoredText>(StoredText::Of(function.body));
-  const CatalogView& caller = CurrentCatalog(binding);
+  const CatalogView caller = CurrentCatalog(binding).AsUser(user);
   return std::make_shared<StoredText>(StoredText{
       .query = ast::FunctionQuery(Parse(function.body)),
       .format = binding.context.environment.format,
@@ -214,10 +216,18 @@ class Inliner {
         result_(std::move(result)) {}
 
   ExprPtr Run() {
-    // A string's meaning depends on the search path of its caller.
+    const Oid user = function_.security_definer ? object_.owner : Access::Of(binding_).user();
+    const ActingAs acting(binding_, user, user);
+    // A string's meaning depends on the search path of its caller, and on who that is.
     std::shared_ptr<StoredText>& text = binding_.texts[{object_.oid, &CurrentCatalog(binding_)}];
-    if (text == nullptr) text = LoadBody(binding_, function_);
-    text_ = text.get();
+    if (text == nullptr) text = LoadBody(binding_, function_, user);
+    if (text->catalog && text->catalog->user() != user) {
+      std::shared_ptr<StoredText>& other = binding_.texts[{user, &*text->catalog}];
+      if (other == nullptr) other = LoadBody(binding_, function_, user);
+      text_ = other.get();
+    } else {
+      text_ = text.get();
+    }
     if (const ast::Expr* expression = OnlyExpression(*text_->query);
         expression != nullptr && !function_.returns_set && !text_->needs_plan) {
       if (ExprPtr value = TryExpression(*expression)) return value;
@@ -341,6 +351,7 @@ class Inliner {
     query.outputs = {{function_.result_name, {result.value}}};
     for (const ExprPtr& field : result.fields) query.outputs.push_back({.value = {field}});
     ProjectOutputs(binding_, query);
+    if (function_.security_definer) query.plan = binding_.Add(Barrier{}, {query.plan});
     const ExprPtr& value = query.outputs[0].value.expr;
     Deferred deferred{.kind = Deferred::Kind::kSubquery,
                       .column = {value->column, value->type, function_.result_name},
@@ -397,6 +408,9 @@ ExprPtr InlineFunction(Scope& scope, const ChosenFunction& function,
                                 ArrayTypeOf(types.arguments[last]));
     arguments.resize(last);
     arguments.push_back(std::move(array));
+  }
+  if (const Access& access = Access::Of(binding); access.enforced()) {
+    Rights(binding.context.catalog, access.user()).Require(object, privilege::kExecute);
   }
   if (object.As<SqlFunction>()->returns_set) NoteSetCall(scope, syntax);
   ExprPtr value;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binder/access.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/deparse/printer.h"
 #include "engine/binder/domains.h"
@@ -172,9 +173,10 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
   for (const FieldId id : rework.not_null) {
     const Field& field = FieldOf(table, id);
     branches.push_back(MakeIsNull(Read(field)));
-    branches.push_back(Raise(SqlState::kNotNullViolation,
-                             fmt::format(R"(column "{}" of relation "{}" contains null values)",
-                                         field.name, table.name), {.schema = schema, .table = table.name, .column = field.name}));
+    branches.push_back(Raise(
+        SqlState::kNotNullViolation,
+        fmt::format(R"(column "{}" of relation "{}" contains null values)", field.name, table.name),
+        {.schema = schema, .table = table.name, .column = field.name}));
   }
   for (const CheckConstraint& check : table.rules.checks) {
     if (!rework.checks.contains(check.name)) continue;
@@ -182,7 +184,8 @@ ExprPtr BindVerification(const Relation& table, const TableRework& rework,
     branches.push_back(
         Raise(SqlState::kCheckViolation,
               fmt::format(R"(check constraint "{}" of relation "{}" is violated by some row)",
-                          check.name, table.name), {.schema = schema, .table = table.name, .constraint = check.name}));
+                          check.name, table.name),
+              {.schema = schema, .table = table.name, .constraint = check.name}));
   }
   branches.push_back(MakeBool(false));
   return branches.size() == 1 ? branches[0] : MakeCase(std::move(branches), TypeId::kBool);
@@ -276,8 +279,12 @@ ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindCont
   }
   const ast::ExprPtr& syntax = rule->value.syntax.tree();
   if (ExprPtr value = binder.Assign(
-          binder.BindAs(*syntax, CurrentType(rule->value.type, context.catalog.database())), field))
-    return value;
+          binder.BindAs(*syntax, CurrentType(rule->value.type, context.catalog.database())),
+          field)) {
+    // An identity column needs no privilege on its sequence.
+    return rule->is_identity() ? Transform(value, std::bind_front(RunningAs, kFirstRoleOid))
+                               : value;
+  }
   throw SqlError(SqlState::kDatatypeMismatch,
                  "{} for column \"{}\" cannot be cast automatically to type {}",
                  table.rules.IsGenerated(field.id) ? "generation expression" : "default",

@@ -1,8 +1,11 @@
 #include "engine/binder/updatable_view.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "engine/binder/expressions.h"
 #include "engine/binder/relations.h"
+#include "engine/binder/row_policies.h"
 
 namespace threescore::binder {
 namespace {
@@ -11,7 +14,7 @@ namespace {
 bool PassesRows(const Plan& plan) {
   const auto* join = plan.As<Join>();
   if (join != nullptr) return join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark;
-  return plan.As<Project>() || plan.As<Filter>() || plan.As<Sort>();
+  return plan.As<Project>() || plan.As<Filter>() || plan.As<Barrier>() || plan.As<Sort>();
 }
 
 // What is said of views that end in this step in place of a table.
@@ -43,20 +46,60 @@ std::optional<FieldId> FieldBehind(const Plan& plan, ColumnId column) {
   return FieldBehind(*plan.inputs[0], column);
 }
 
-// The view's steps, on top of `rows` in place of its scan. A new `row` lacks the tuple id.
-PlanPtr Rebase(Binding& binding, const Plan& plan, std::span<const Column> row, bool filters,
-               const PlanPtr& rows) {
-  if (const auto* scan = plan.As<Scan>()) {
-    Project copies{scan->columns};
+// The relations that the rows of an updatable view's plan pass through, from the top.
+std::vector<const Reading*> ReadingsBelow(const Plan& top, const Access& access) {
+  std::vector<const Reading*> readings;
+  for (const Plan* step = &top;; step = step->inputs[0].get()) {
+    for (const Reading& reading : access.readings | std::views::reverse) {
+      if (access.OriginalOf(*reading.plan) == access.OriginalOf(*step))
+        readings.push_back(&reading);
+    }
+    if (step->inputs.empty()) return readings;
+  }
+}
+
+// Puts a view's steps on top of `rows` in place of its table. A new `row` lacks the tuple id.
+struct Rebaser {
+  // The step belongs to `view`, and `next` is the first of the readings that lie below it.
+  PlanPtr Rebase(const Plan& plan, const Relation& view, bool cascades, size_t next) const {
+    const std::optional<std::string_view> option = ViewOption(view, "check_option");
+    const Access& access = Access::Of(binding);
+    if (const Reading& below = *readings[next];
+        access.OriginalOf(*below.plan) == access.OriginalOf(plan)) {
+      if (next + 1 == readings.size()) return Copy(*below.unguarded->As<Scan>());
+      return Rebase(plan, *below.relation, cascades || option == "cascaded", next + 1);
+    }
+    std::vector<PlanPtr> inputs = plan.inputs;
+    inputs[0] = Rebase(*inputs[0], view, cascades, next);
+    const auto* filter = plan.As<Filter>();
+    if (filter != nullptr && !filters && (cascades || option)) {
+      std::vector<ExprPtr> values;
+      values.reserve(row.size());
+      for (const Column& column : row) values.push_back(column.Ref());
+      const ExprPtr failure = Raise(
+          SqlState::kWithCheckOptionViolation,
+          fmt::format("new row violates check option for view \"{}\"", view.name), {}, values);
+      return binding.Add(
+          Filter{MakeCase({filter->predicate, MakeBool(true), failure}, TypeId::kBool)}, inputs);
+    }
+    if (plan.As<Sort>() || (!filters && (filter != nullptr || plan.As<Barrier>())))
+      return inputs[0];
+    return binding.Add(plan.step, std::move(inputs));
+  }
+
+  PlanPtr Copy(const Scan& scan) const {
+    Project copies{scan.columns};
     for (const Column& column : row) copies.exprs.push_back(column.Ref());
     copies.exprs.resize(copies.columns.size(), MakeConstant(Value(), TypeId::kTid));
     return binding.Add(std::move(copies), {rows});
   }
-  std::vector<PlanPtr> inputs = plan.inputs;
-  inputs[0] = Rebase(binding, *inputs[0], row, filters, rows);
-  if (plan.As<Sort>() || (plan.As<Filter>() && !filters)) return inputs[0];
-  return binding.Add(plan.step, std::move(inputs));
-}
+
+  Binding& binding;
+  std::vector<const Reading*> readings;
+  std::span<const Column> row;
+  bool filters;
+  PlanPtr rows;
+};
 
 }  // namespace
 
@@ -87,8 +130,23 @@ UpdatableView::UpdatableView(Binding& binding, const Relation& view, const ast::
     if (field == kTupleIdField) throw NotSupported("writing to a view that shows ctid");
     fields_.push_back(field ? &*std::ranges::find(table_->columns, *field, &Field::id) : nullptr);
   }
+  for (const Reading* reading : ReadingsBelow(*source.plan, Access::Of(binding))) {
+    Layer& layer = below_.emplace_back(Layer{reading->relation, reading->reader});
+    for (const ExprPtr& value : reading->row)
+      layer.fields.push_back(FieldBehind(*reading->plan, value->column));
+  }
   if (command != "DELETE" && std::ranges::count(fields_, nullptr) == std::ssize(fields_)) {
     throw NotUpdatable("that have no updatable columns");
+  }
+}
+
+void UpdatableView::NeedBelow(Privileges privilege, const Field* column) const {
+  const Field* field = column != nullptr ? fields_[column - view_.columns.data()] : nullptr;
+  for (const auto& [relation, reader, fields] : below_) {
+    const auto behind = field != nullptr ? std::ranges::find(fields, field->id) : fields.end();
+    Access::Of(binding_).Need(
+        reader, *relation, privilege,
+        behind != fields.end() ? relation->columns[behind - fields.begin()].id : 0);
   }
 }
 
@@ -130,8 +188,30 @@ std::vector<ast::TargetColumn> UpdatableView::FirstInTable(size_t count) const {
 std::vector<ScopeColumn> UpdatableView::See(std::span<const Column> row, bool filters,
                                             PlanPtr& plan) const {
   Source source = ReadRelation(binding_, view_, name_);
-  plan = Rebase(binding_, *source.plan, row, filters, plan);
+  const Rebaser rebaser{binding_, ReadingsBelow(*source.plan, Access::Of(binding_)), row, filters,
+                        plan};
+  plan = rebaser.Rebase(*source.plan, view_, /*cascades=*/false, 0);
+  if (filters && ViewOptionIsOn(view_, "security_barrier")) plan = binding_.Add(Barrier{}, {plan});
   return std::move(source.columns);
 }
 
 }  // namespace threescore::binder
+
+namespace threescore {
+
+void RequireCheckableView(const Relation& view, const BindContext& context) {
+  BindContext checking{context.catalog, context.environment, context.cancellation};
+  checking.checks_privileges = false;
+  binder::Binding binding(checking);
+  try {
+    const ast::QualifiedName name;
+    const binder::UpdatableView updatable(binding, view, name, "UPDATE");
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::kObjectNotInPrerequisiteState) throw;
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "WITH CHECK OPTION is supported only on automatically updatable views")
+        .Hint("{}", error.detail());
+  }
+}
+
+}  // namespace threescore

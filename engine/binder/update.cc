@@ -35,7 +35,8 @@ ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Update& updat
   }
   const RowValues row = BindAssignments(scope, target.table(), target.old_row(), assignments);
   target.NoteUpdate(row);
-  target.SetNewRow(row, plan);
+  target.NeedUpdate(update.assignments);
+  target.SetNewRow(row, plan, {.updated = MakeBool(true)});
   return target.Finish(plan, update.returning);
 }
 

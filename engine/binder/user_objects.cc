@@ -56,7 +56,10 @@ void CheckStringBody(const UserObject& function, int offset, const BindContext& 
   const CatalogView catalog = definition.search_path
                                   ? context.catalog.WithSearchPath(*definition.search_path)
                                   : context.catalog;
-  const BindContext body_context{catalog, context.environment, context.cancellation};
+  const BindContext body_context{.catalog = catalog,
+                                 .environment = context.environment,
+                                 .cancellation = context.cancellation,
+                                 .checks_privileges = false};
   Binding binding(body_context);
   binding.open_texts.push_back(function.oid);
   try {
@@ -78,7 +81,10 @@ void DefineBody(const ast::Query& body, std::string_view statement_text, UserObj
     throw SqlError(SqlState::kInvalidFunctionDefinition,
                    "SQL function with unquoted function body cannot have polymorphic arguments");
   }
-  const BindContext without_parameters{context.catalog, context.environment, context.cancellation};
+  const BindContext without_parameters{.catalog = context.catalog,
+                                       .environment = context.environment,
+                                       .cancellation = context.cancellation,
+                                       .checks_privileges = false};
   Binding binding(without_parameters);
   binding.inlines_calls = false;
   binding.open_texts.push_back(function.oid);

@@ -82,9 +82,16 @@ WriteTarget::WriteTarget(Scope& scope, const ast::QualifiedName& name, const std
     : WriteTarget(scope, GetTable(scope.binding, name), command) {
   names_.has_alias = !alias.empty();
   if (names_.has_alias) names_.name = alias;
-  if (names_.relation->kind != RelationKind::kView) return;
-  view_.emplace(binding_, *names_.relation, name, command);
-  effects_.table = table().table;
+  Access& access = Access::Of(binding_);
+  access.Watch(access.reader(), *names_.relation);
+  if (names_.relation->kind == RelationKind::kView) {
+    view_.emplace(binding_, *names_.relation, name, command);
+    effects_.table = table().table;
+  }
+  typed_name_ = &name;
+  first_reference_ = binding_.references.size();
+  const PolicyGuard policies(binding_, table(), view_ ? view_->table_reader() : access.reader());
+  if (policies.applies()) policies_.emplace(policies);
 }
 
 WriteTarget::WriteTarget(Scope& scope, const Relation& table, std::string_view command)
@@ -106,11 +113,69 @@ void WriteTarget::NoteUpdate(const RowValues& row) {
   }
 }
 
-void WriteTarget::NameColumns(std::span<const Column> columns) {
+void WriteTarget::Need(Privileges privilege, const Field* column) {
+  Access& access = Access::Of(binding_);
+  access.Need(access.reader(), *names_.relation, privilege, column != nullptr ? column->id : 0);
+  if (view_) view_->NeedBelow(privilege, column);
+}
+
+void WriteTarget::NeedInsert(const std::vector<ast::TargetColumn>& columns, size_t count) {
+  const std::vector<Field>& fields = names_.relation->columns;
+  if (count == 0) Need(privilege::kInsert, nullptr);
+  for (size_t i = 0; i < count; ++i) {
+    Need(privilege::kInsert,
+         columns.empty() ? &fields[i] : &*std::ranges::find(fields, columns[i].name, &Field::name));
+  }
+}
+
+void WriteTarget::NeedUpdate(const std::vector<ast::Assignment>& assignments) {
+  for (const ast::Assignment& each : assignments) {
+    Need(privilege::kUpdate,
+         &*std::ranges::find(names_.relation->columns, each.column.name, &Field::name));
+  }
+}
+
+void WriteTarget::NeedSelect(const std::vector<FieldId>& fields) {
+  Access& access = Access::Of(binding_);
+  for (const FieldId field : fields)
+    access.Need(access.reader(), table(), privilege::kSelect, field);
+  if (policies_) access.Widen(*typed_name_);
+}
+
+// A statement that reads its target also comes under the policies of SELECT.
+PolicyGuard::Commands WriteTarget::WithSelect(RowPolicy::Command command) const {
+  if (!Access::Of(binding_).IsWidened(*typed_name_)) return {command};
+  return {command, RowPolicy::Command::kSelect};
+}
+
+ExprPtr WriteTarget::DemandOldRow(RowPolicy::Command command) const {
+  using enum PolicyGuard::Subject;
+  if (!policies_) return nullptr;
+  return effects_.command == "MERGE"
+             ? policies_->Demand({command}, kMergedRow, old_row_)
+             : policies_->Demand(WithSelect(command), kConflictingRow, old_row_);
+}
+
+void WriteTarget::FinishAccess() {
+  if (typed_name_ == nullptr) return;
+  if (effects_.deletes) Need(privilege::kDelete, nullptr);
+  const auto is_to_target = [&](const Reference& each) {
+    return named_.contains(each.column->column);
+  };
+  if (policies_ && std::ranges::any_of(binding_.ReferencesSince(first_reference_), is_to_target)) {
+    Access::Of(binding_).Widen(*typed_name_);
+  }
+}
+
+void WriteTarget::NameRow(std::span<const Column> columns, bool is_old, PlanPtr& plan) {
   names_.columns.clear();
-  for (size_t i = 0; i < columns.size(); ++i) {
+  for (size_t i = 0; i < table().columns.size(); ++i) {
     const Field& field = table().columns[i];
     names_.columns.push_back({field.name, columns[i].Ref(), table().oid, field.id});
+  }
+  if (view_) names_.columns = view_->See(columns, /*filters=*/is_old, plan);
+  for (const ScopeColumn& column : names_.columns) {
+    if (policies_) named_.insert(column.value->column);
   }
 }
 
@@ -120,7 +185,6 @@ PlanPtr WriteTarget::ScanOldRows() {
     old_row_.push_back(scan.columns.emplace_back(binding_.NewColumn(field.type, field.name)).Ref());
     scan.fields.push_back(field.id);
   }
-  NameColumns(scan.columns);
   scan.columns.push_back(tuple_id_);
   scan.fields.push_back(kTupleIdField);
   const std::vector<Column> row = scan.columns;
@@ -128,7 +192,14 @@ PlanPtr WriteTarget::ScanOldRows() {
   row_id_ = scan.columns.emplace_back(binding_.NewColumn(id.type, id.name));
   scan.fields.push_back(id.id);
   PlanPtr plan = binding_.Add(std::move(scan));
-  if (view_) names_.columns = view_->See(row, /*filters=*/true, plan);
+  if (policies_ && effects_.command != "INSERT") {
+    using enum RowPolicy::Command;
+    PolicyGuard::Commands commands = WithSelect(effects_.command == "DELETE" ? kDelete : kUpdate);
+    // MERGE asks of each row, once it knows what to do with it.
+    if (effects_.command == "MERGE") commands.erase(commands.begin());
+    policies_->Hide(commands, old_row_, plan);
+  }
+  NameRow(row, /*is_old=*/true, plan);
   return plan;
 }
 
@@ -143,10 +214,22 @@ PlanPtr WriteTarget::OncePerOldRow(PlanPtr plan) const {
   return binding_.Add(std::move(first), {std::move(plan)});
 }
 
-void WriteTarget::SetNewRow(const RowValues& values, PlanPtr& plan) {
-  const std::vector<Column> columns = CompleteRow(binding_, table(), values, plan);
-  NameColumns(columns);
-  if (view_) names_.columns = view_->See(columns, /*filters=*/false, plan);
+void WriteTarget::SetNewRow(const RowValues& values, PlanPtr& plan, const Origin& origin) {
+  using enum RowPolicy::Command;
+  const auto demand = [&](const ExprPtr& when, const PolicyGuard::Commands& commands,
+                          const RowValues& row) {
+    if (when == nullptr) return;
+    const ExprPtr check = policies_->Demand(commands, PolicyGuard::Subject::kNewRow, row);
+    AddFilter(binding_, plan, MakeCase({when, check, MakeBool(true)}, TypeId::kBool));
+  };
+  const std::vector<Column> columns =
+      CompleteRow(binding_, table(), values, plan, [&](const RowValues& row) {
+        if (!policies_) return;
+        demand(origin.inserted,
+               effects_.command == "MERGE" ? std::vector{kInsert} : WithSelect(kInsert), row);
+        demand(origin.updated, WithSelect(kUpdate), row);
+      });
+  NameRow(columns, /*is_old=*/false, plan);
   new_row_.clear();
   for (const Column& column : columns) new_row_.push_back(column.id);
 }
@@ -164,6 +247,7 @@ ReturnedRows WriteTarget::Finish(PlanPtr plan, const std::vector<ast::SelectItem
   if (!returning.empty()) {
     returned.columns = ScopeColumnsOf({.outputs = BindReturning(returning, plan)});
   }
+  FinishAccess();
   const std::set<Oid> indexes =
       ReferencedIndexes(table(), effects_, binding_.context.catalog.database());
   const std::vector<ForeignKey>& foreign_keys = table().rules.foreign_keys;

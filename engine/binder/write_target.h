@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/binder/new_row.h"
+#include "engine/binder/policy_guard.h"
 #include "engine/binder/updatable_view.h"
 #include "engine/binder/writes.h"
 
@@ -13,6 +14,7 @@ class WriteTarget {
   // not yet have it in sight.
   WriteTarget(Scope& scope, const ast::QualifiedName& name, const std::string& alias,
               std::string_view command);
+  // For the actions of foreign keys, which need no privilege and heed no policy.
   WriteTarget(Scope& scope, const Relation& table, std::string_view command);
 
   const Relation& table() const { return view_ ? view_->table() : *names_.relation; }
@@ -20,7 +22,8 @@ class WriteTarget {
   const std::optional<UpdatableView>& view() const { return view_; }
   ScopeEntry entry() const { return {&names_}; }
 
-  // Reads the table with its row ids. From now on its name means those rows.
+  // Reads the table with its row ids. From now on its name means those rows. The policies
+  // hide some, but not from an INSERT.
   PlanPtr ScanOldRows();
   // These require ScanOldRows().
   const RowValues& old_row() const { return old_row_; }
@@ -34,8 +37,22 @@ class WriteTarget {
   // What the statement does. Its command tells whether it inserts or deletes, but for a MERGE.
   BoundTarget& effects() { return effects_; }
 
+  // Each notes the privileges for a part of the statement. The columns are named as it was typed;
+  // with none, an INSERT is of the first `count`.
+  void NeedInsert(const std::vector<ast::TargetColumn>& columns, size_t count);
+  void NeedUpdate(const std::vector<ast::Assignment>& assignments);
+  // Of fields of the table that no expression names.
+  void NeedSelect(const std::vector<FieldId>& fields);
+  // A predicate that throws unless the policies let the command change the old row. Null if none
+  // apply.
+  ExprPtr DemandOldRow(RowPolicy::Command command) const;
+
+  // Which of the new rows the policies of each command judge. Null for none.
+  struct Origin {
+    ExprPtr inserted, updated;
+  };
   // Completes the row. From now on the table's name means it.
-  void SetNewRow(const RowValues& values, PlanPtr& plan);
+  void SetNewRow(const RowValues& values, PlanPtr& plan, const Origin& origin = {});
 
   // For each row of `plan`, deletes the old row if there is one, and writes the new row if there is
   // one and `inserted` allows.
@@ -43,7 +60,10 @@ class WriteTarget {
                       std::optional<ColumnId> inserted = std::nullopt);
 
  private:
-  void NameColumns(std::span<const Column> columns);
+  void Need(Privileges privilege, const Field* column);
+  PolicyGuard::Commands WithSelect(RowPolicy::Command command) const;
+  void FinishAccess();
+  void NameRow(std::span<const Column> columns, bool is_old, PlanPtr& plan);
   // Those of the rows that `write` takes from a shared plan.
   struct KeyChanges {
     PlanPtr plan;
@@ -61,6 +81,10 @@ class WriteTarget {
   Binding& binding_;
   ScopeTable& names_;
   std::optional<UpdatableView> view_;
+  const ast::QualifiedName* typed_name_ = nullptr;
+  std::optional<PolicyGuard> policies_;  // Set if any apply.
+  size_t first_reference_ = 0;
+  std::set<ColumnId> named_;  // The columns that its name has meant.
   BoundTarget effects_;
   RowValues old_row_;
   Column tuple_id_;  // Of the old row. A new one has none until its file is finished.

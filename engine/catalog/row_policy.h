@@ -48,6 +48,13 @@ struct RowPolicy {
   }
 };
 
+struct PolicyOnTable {
+  const Relation* table;
+  const RowPolicy* policy;
+};
+// Those whose conditions name the column.
+std::vector<PolicyOnTable> PoliciesReading(Oid relation, FieldId column, const Database& database);
+
 // As it was written. Nullopt if the view does not have the option.
 std::optional<std::string_view> ViewOption(const Relation& view, std::string_view name);
 bool ViewOptionIsOn(const Relation& view, std::string_view name);

@@ -12,8 +12,9 @@
 namespace threescore {
 namespace {
 
-bool Interrupt(SessionContext& session, int64_t pid, Interruption how) {
-  if (InterruptSession(session, static_cast<int32_t>(pid), how)) {
+bool Interrupt(const SystemContext& context, int64_t pid, Interruption how) {
+  SessionContext& session = context.session;
+  if (InterruptSession(session, context.catalog, static_cast<int32_t>(pid), how)) {
     session.member.cancellation().Check();  // It may have been its own.
     return true;
   }
@@ -22,17 +23,22 @@ bool Interrupt(SessionContext& session, int64_t pid, Interruption how) {
 }
 
 bool CancelBackend(const SystemContext& context, int64_t pid) {
-  return Interrupt(context.session, pid, Interruption::kCancel);
+  return Interrupt(context, pid, Interruption::kCancel);
 }
 
 bool TerminateBackend(const SystemContext& context, int64_t pid, int64_t timeout) {
   SessionContext& session = context.session;
-  if (timeout < 0) throw SqlError(SqlState::kNumericValueOutOfRange, "\"timeout\" must not be negative");
-  if (!Interrupt(session, pid, Interruption::kTerminate)) return false;
-  if (timeout == 0 || session.directory.AwaitExit(static_cast<int32_t>(pid), std::chrono::milliseconds(timeout), session.member.cancellation())) {
+  if (timeout < 0)
+    throw SqlError(SqlState::kNumericValueOutOfRange, "\"timeout\" must not be negative");
+  if (!Interrupt(context, pid, Interruption::kTerminate)) return false;
+  if (timeout == 0 ||
+      session.directory.AwaitExit(static_cast<int32_t>(pid), std::chrono::milliseconds(timeout),
+                                  session.member.cancellation())) {
     return true;
   }
-  session.WarnLater({SqlState::kWarning, "backend with PID {} did not terminate within {} millisecond{}", pid, timeout, timeout == 1 ? "" : "s"});
+  session.WarnLater({SqlState::kWarning,
+                     "backend with PID {} did not terminate within {} millisecond{}", pid, timeout,
+                     timeout == 1 ? "" : "s"});
   return false;
 }
 
@@ -57,7 +63,9 @@ std::optional<int64_t> Port(const SystemContext& context) {
 
 int64_t StartTime(const SystemContext& context) { return context.session.directory.start_time(); }
 
-std::string CurrentQuery(const SystemContext& context) { return context.session.member.activity().query; }
+std::string CurrentQuery(const SystemContext& context) {
+  return context.session.member.activity().query;
+}
 
 // There are no standbys.
 bool IsInRecovery() { return false; }
@@ -70,7 +78,8 @@ int64_t TransactionId(const SystemContext& context) {
 }
 
 std::optional<int64_t> TransactionIdIfAssigned(const SystemContext& context) {
-  const uint64_t id = context.session.member.TransactionId(context.session.transaction.has_changes());
+  const uint64_t id =
+      context.session.member.TransactionId(context.session.transaction.has_changes());
   return id != 0 ? std::optional<int64_t>(id) : std::nullopt;
 }
 
@@ -112,7 +121,8 @@ double QueueUsage(const SystemContext& context) { return context.session.mailbox
 
 std::vector<Value> ListeningChannels(const SystemContext& context, std::span<const Value>) {
   std::vector<Value> channels;
-  for (std::string& channel : context.session.mailbox->Channels()) channels.emplace_back(std::move(channel));
+  for (std::string& channel : context.session.mailbox->Channels())
+    channels.emplace_back(std::move(channel));
   return channels;
 }
 
@@ -122,30 +132,37 @@ void RegisterActivityFunctions(FunctionRegistry& registry) {
   using enum TypeId;
   constexpr int kActs = kVolatile | kNeedsSession;
   constexpr int kReads = kStable | kNeedsSession;
-  AddScalars(registry, {
-      {"pg_cancel_backend", {kInt4}, kBool, Rowwise<CancelBackend>, kActs},
-      {"inet_client_addr", {}, kInet, Rowwise<Address<&ClientLink::client>>, kReads},
-      {"inet_client_port", {}, kInt4, Rowwise<Port<&ClientLink::client>>, kReads},
-      {"inet_server_addr", {}, kInet, Rowwise<Address<&ClientLink::server>>, kReads},
-      {"inet_server_port", {}, kInt4, Rowwise<Port<&ClientLink::server>>, kReads},
-      {"pg_postmaster_start_time", {}, kTimestampTz, Rowwise<StartTime>, kReads},
-      {"current_query", {}, kText, Rowwise<CurrentQuery>, kActs},
-      {"pg_is_in_recovery", {}, kBool, Rowwise<IsInRecovery>, kStable | kNeverFails},
-      {"pg_stat_clear_snapshot", {}, kVoid, Rowwise<ClearSnapshot>, kVolatile},
-      {"txid_current", {}, kInt8, Rowwise<TransactionId>, kReads},
-      {"txid_current_if_assigned", {}, kInt8, Rowwise<TransactionIdIfAssigned>, kReads},
-      {"pg_current_xact_id", {}, kXid8, Rowwise<FullTransactionId>, kReads},
-      {"pg_current_xact_id_if_assigned", {}, kXid8, Rowwise<FullTransactionIdIfAssigned>, kReads},
-      {"pg_sleep", {kFloat8}, kVoid, Rowwise<Sleep>, kActs},
-{"pg_sleep_for", {kInterval}, kVoid, Rowwise<SleepFor>, kActs},
-{"pg_sleep_until", {kTimestampTz}, kVoid, Rowwise<SleepUntil>, kActs},
-{"pg_notify", {kText, kText}, kVoid, Rowwise<Notify>, kActs | kSeesNulls},
-      {"pg_notification_queue_usage", {}, kFloat8, Rowwise<QueueUsage>, kActs},
-  });
-  ScalarFunction& terminate = AddScalar(registry, "pg_terminate_backend", {kInt4, kInt8}, kBool, Rowwise<TerminateBackend>, kActs);
+  AddScalars(registry,
+             {
+                 {"pg_cancel_backend", {kInt4}, kBool, Rowwise<CancelBackend>, kActs},
+                 {"inet_client_addr", {}, kInet, Rowwise<Address<&ClientLink::client>>, kReads},
+                 {"inet_client_port", {}, kInt4, Rowwise<Port<&ClientLink::client>>, kReads},
+                 {"inet_server_addr", {}, kInet, Rowwise<Address<&ClientLink::server>>, kReads},
+                 {"inet_server_port", {}, kInt4, Rowwise<Port<&ClientLink::server>>, kReads},
+                 {"pg_postmaster_start_time", {}, kTimestampTz, Rowwise<StartTime>, kReads},
+                 {"current_query", {}, kText, Rowwise<CurrentQuery>, kActs},
+                 {"pg_is_in_recovery", {}, kBool, Rowwise<IsInRecovery>, kStable | kNeverFails},
+                 {"pg_stat_clear_snapshot", {}, kVoid, Rowwise<ClearSnapshot>, kVolatile},
+                 {"txid_current", {}, kInt8, Rowwise<TransactionId>, kReads},
+                 {"txid_current_if_assigned", {}, kInt8, Rowwise<TransactionIdIfAssigned>, kReads},
+                 {"pg_current_xact_id", {}, kXid8, Rowwise<FullTransactionId>, kReads},
+                 {"pg_current_xact_id_if_assigned",
+                  {},
+                  kXid8,
+                  Rowwise<FullTransactionIdIfAssigned>,
+                  kReads},
+                 {"pg_sleep", {kFloat8}, kVoid, Rowwise<Sleep>, kActs},
+                 {"pg_sleep_for", {kInterval}, kVoid, Rowwise<SleepFor>, kActs},
+                 {"pg_sleep_until", {kTimestampTz}, kVoid, Rowwise<SleepUntil>, kActs},
+                 {"pg_notify", {kText, kText}, kVoid, Rowwise<Notify>, kActs | kSeesNulls},
+                 {"pg_notification_queue_usage", {}, kFloat8, Rowwise<QueueUsage>, kActs},
+             });
+  ScalarFunction& terminate = AddScalar(registry, "pg_terminate_backend", {kInt4, kInt8}, kBool,
+                                        Rowwise<TerminateBackend>, kActs);
   terminate.argument_names = {"pid", "timeout"};
   terminate.defaults = {Value(int64_t{0})};
-  AddScalar(registry, "pg_blocking_pids", {kInt4}, Type::ArrayOf(kInt4), Rowwise<BlockingPids>, kActs);
+  AddScalar(registry, "pg_blocking_pids", {kInt4}, Type::ArrayOf(kInt4), Rowwise<BlockingPids>,
+            kActs);
   AddRowsFunction<ListeningChannels>(registry, "pg_listening_channels", {}, kText);
 }
 

@@ -13,11 +13,13 @@ namespace {
 
 // In the order of SessionActivity::State and of LockMode. A lock on rows shows as the lock that
 // PostgreSQL takes on their table.
-constexpr std::string_view kStates[] = {"active", "idle", "idle in transaction", "idle in transaction (aborted)"};
+constexpr std::string_view kStates[] = {"active", "idle", "idle in transaction",
+                                        "idle in transaction (aborted)"};
 constexpr std::string_view kLockModes[] = {
-    "AccessShareLock", "RowShareLock", "RowExclusiveLock", "ShareUpdateExclusiveLock", "ShareLock",
-    "ShareRowExclusiveLock", "ExclusiveLock", "AccessExclusiveLock", "RowShareLock", "RowShareLock",
-    "RowExclusiveLock", "ShareUpdateExclusiveLock", "RowShareLock", "RowExclusiveLock"};
+    "AccessShareLock", "RowShareLock",          "RowExclusiveLock", "ShareUpdateExclusiveLock",
+    "ShareLock",       "ShareRowExclusiveLock", "ExclusiveLock",    "AccessExclusiveLock",
+    "RowShareLock",    "RowShareLock",          "RowExclusiveLock", "ShareUpdateExclusiveLock",
+    "RowShareLock",    "RowExclusiveLock"};
 
 Cell NullIfZero(std::integral auto number) { return number != 0 ? Cell(number) : Cell(); }
 
@@ -25,7 +27,7 @@ Cell NameOf(const auto* object) { return object != nullptr ? Cell(object->name) 
 
 void FillActivity(const SystemContext& context, SystemRows& rows) {
   const Catalog& catalog = context.catalog.latest();
-  for (const SessionActivity& session : VisibleSessions(context.session)) {
+  for (const SessionActivity& session : VisibleSessions(context.session, context.catalog)) {
     const auto shown = [&](Cell cell) { return session.hidden ? Cell() : std::move(cell); };
     rows.Add({{"datid", session.database},
               {"datname", NameOf(catalog.databases.Find(session.database))},
@@ -49,7 +51,7 @@ void FillActivity(const SystemContext& context, SystemRows& rows) {
 }
 
 void FillSsl(const SystemContext& context, SystemRows& rows) {
-  for (const SessionActivity& session : VisibleSessions(context.session)) {
+  for (const SessionActivity& session : VisibleSessions(context.session, context.catalog)) {
     if (session.hidden) continue;
     rows.Add({{"pid", session.pid},
               {"ssl", !session.tls_version.empty()},
@@ -63,8 +65,14 @@ void FillDatabaseStatistics(const SystemContext& context, SystemRows& rows) {
   std::map<Oid, DatabaseActivity> activity = context.session.directory.Databases();
   const auto milliseconds = [](uint64_t micros) { return static_cast<double>(micros) / 1000; };
   // There are no buffers, temporary files or standbys to count.
-  rows.SetUsual({{"blks_read", 0}, {"blks_hit", 0}, {"tup_fetched", 0}, {"conflicts", 0}, {"temp_files", 0},
-                 {"temp_bytes", 0}, {"blk_read_time", 0.0}, {"blk_write_time", 0.0},
+  rows.SetUsual({{"blks_read", 0},
+                 {"blks_hit", 0},
+                 {"tup_fetched", 0},
+                 {"conflicts", 0},
+                 {"temp_files", 0},
+                 {"temp_bytes", 0},
+                 {"blk_read_time", 0.0},
+                 {"blk_write_time", 0.0},
                  {"stats_reset", context.session.directory.start_time()}});
   context.catalog.catalog().databases.ForEach([&](const Database& database) {
     const DatabaseActivity& counted = activity[database.oid];
@@ -106,12 +114,18 @@ void FillLocks(const SystemContext& context, SystemRows& rows) {
     const auto high = static_cast<Oid>(request.table >> 32), low = static_cast<Oid>(request.table);
     if (request.advisory_space != 0) {
       const AdvisorySpace space = AdvisorySpace::Of(request);
-      rows.Add({{"locktype", "advisory"}, {"database", space.database}, {"classid", high}, {"objid", low}, {"objsubid", space.key_parts}});
+      rows.Add({{"locktype", "advisory"},
+                {"database", space.database},
+                {"classid", high},
+                {"objid", low},
+                {"objsubid", space.key_parts}});
     } else if (IsNameLockKey(request.table)) {
       rows.Add({{"locktype", "object"}, {"objid", low}});
     } else if (table_locks.emplace(lock.session, request.table, mode, !lock.waiting_since).second) {
       const bool waits_for_rows = lock.waiting_since && request.mode > LockMode::kAccessExclusive;
-      rows.Add({{"locktype", waits_for_rows ? "tuple" : "relation"}, {"database", high}, {"relation", low}});
+      rows.Add({{"locktype", waits_for_rows ? "tuple" : "relation"},
+                {"database", high},
+                {"relation", low}});
     }
   }
 }
@@ -133,20 +147,22 @@ void FillPreparedStatements(const SystemContext& context, SystemRows& rows) {
   for (const auto& [name, prepared] : context.session.prepared) {
     if (name.empty()) continue;
     const Script& script = *prepared->script;
-    rows.Add({{"name", name},
-              {"statement", script.text.substr(prepared->from_sql ? script.statements[0].offset : 0)},
-              {"prepare_time", prepared->created},
-              {"parameter_types", prepared->description.parameter_types},
-              {"from_sql", prepared->from_sql},
-              {"generic_plans", prepared->kept_plan->kept_runs()},
-              {"custom_plans", prepared->kept_plan->fresh_runs()}});
+    rows.Add(
+        {{"name", name},
+         {"statement", script.text.substr(prepared->from_sql ? script.statements[0].offset : 0)},
+         {"prepare_time", prepared->created},
+         {"parameter_types", prepared->description.parameter_types},
+         {"from_sql", prepared->from_sql},
+         {"generic_plans", prepared->kept_plan->kept_runs()},
+         {"custom_plans", prepared->kept_plan->fresh_runs()}});
   }
 }
 
 std::vector<std::string> ChoicesOf(const SettingType& type) {
   std::vector<std::string> choices;
   for (std::string_view rest = type.choices; !rest.empty();) {
-    rest.remove_prefix(std::min(choices.emplace_back(rest.substr(0, rest.find(','))).size() + 1, rest.size()));
+    rest.remove_prefix(
+        std::min(choices.emplace_back(rest.substr(0, rest.find(','))).size() + 1, rest.size()));
   }
   return choices;
 }
@@ -159,7 +175,8 @@ void FillSettings(const SystemContext& context, SystemRows& rows) {
     if (setting.Has(kUnlisted)) continue;
     const SettingType& type = setting.type;
     const auto in_units = [&](std::string_view shown) {
-      return type.name == "integer" ? std::to_string(ReadQuantity(setting, shown)) : std::string(shown);
+      return type.name == "integer" ? std::to_string(ReadQuantity(setting, shown))
+                                    : std::string(shown);
     };
     const auto limit = [&](double number) {
       if (type.name == "real") return Cell(fmt::format("{:g}", number));
@@ -174,9 +191,14 @@ void FillSettings(const SystemContext& context, SystemRows& rows) {
               {"unit", NullIfEmpty(type.unit)},
               {"category", setting.category},
               {"short_desc", setting.description},
-              {"context", setting.Has(kPreset) ? "internal" : setting.Has(kOfServer) ? "postmaster" : "user"},
+              {"context", setting.Has(kPreset)     ? "internal"
+                          : setting.Has(kOfServer) ? "postmaster"
+                                                   : "user"},
               {"vartype", type.name},
-              {"source", value != reset_value ? "session" : !is_given ? "default" : setting.Has(kOfServer) ? "configuration file" : "client"},
+              {"source", value != reset_value     ? "session"
+                         : !is_given              ? "default"
+                         : setting.Has(kOfServer) ? "configuration file"
+                                                  : "client"},
               {"min_val", limit(type.min)},
               {"max_val", limit(type.max)},
               {"enumvals", NullIfEmpty(ChoicesOf(type))},

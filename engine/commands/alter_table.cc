@@ -4,6 +4,8 @@
 
 #include "engine/binder/collations.h"
 #include "engine/binder/table_rules.h"
+#include "engine/catalog/row_policy.h"
+#include "engine/commands/access/authorize.h"
 #include "engine/commands/drop_set.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/key_editor.h"
@@ -213,6 +215,13 @@ class Alteration {
                      "cannot alter type of a column used by a view or rule")
           .Detail("View {} depends on column \"{}\".", catalog_.DisplayName(*view), column.name);
     }
+    for (const auto& [table, policy] :
+         PoliciesReading(table_.oid, column.id, catalog_.database())) {
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "cannot alter type of a column used in a policy definition")
+          .Detail(R"(policy {} on table {} depends on column "{}")", policy->name,
+                  catalog_.DisplayName(*table), column.name);
+    }
     for (const ColumnRule& rule : table_.rules.columns) {
       if (!rule.value.Reads(column.id)) continue;
       throw SqlError(SqlState::kFeatureNotSupported,
@@ -224,6 +233,7 @@ class Alteration {
     Field& column = GetColumn(table_, action.name);
     const Type old =
         std::exchange(column.type, binder::BindStoredType(action.column.type, catalog_));
+    RequireTypeUsage(column.type, catalog_);
     CheckColumnType(column);
     for (RecordedColumn& recorded : table_.recorded.columns) {
       if (recorded.field == column.id) recorded.storage = recorded.compression = 0;

@@ -1,5 +1,6 @@
 #include "engine/commands/command.h"
 
+#include "engine/commands/access/authorize.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/procedures.h"
 #include "engine/parser/ast_session.h"
@@ -81,6 +82,7 @@ CommandPtr StartCommand(CommandContext& context) {
                          context.statement.As<ast::Alter>() == nullptr;
   while (true) {
     try {
+      commands::Authorize(context.statement, context);
       CommandPtr command = std::visit(
           [&](const auto& node) { return commands::Start(node, context); }, context.statement.node);
       if (command->kind() != ResultKind::kCopyIn) context.pool.StopKeeping();

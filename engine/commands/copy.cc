@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "engine/binder/table_rules.h"
-#include "engine/catalog/rights.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/error_subjects.h"
 #include "engine/commands/handlers.h"
@@ -44,7 +43,11 @@ class CopyIn final : public Command {
                 {table_, options, context.environment.format, std::move(rules)},
                 std::bind_front(MakePoolLoader, std::cref(context.pool.cluster()))) {}
 
-  void Write(std::string_view chunk) override try { loader_.Write(chunk); } catch (const SqlError&) { RethrowWithSchema({&target_, 1}, context_.catalog()); }
+  void Write(std::string_view chunk) override try {
+    loader_.Write(chunk);
+  } catch (const SqlError&) {
+    RethrowWithSchema({&target_, 1}, context_.catalog());
+  }
 
   std::string Finish(uint64_t) override try {
     std::vector<DataFile> files;
@@ -56,7 +59,9 @@ class CopyIn final : public Command {
     for (const auto& file : added) rows += file->rows;
     session_.member.Count(&DatabaseActivity::rows_inserted, rows);
     return fmt::format("COPY {}", rows);
-  } catch (const SqlError&) { RethrowWithSchema({&target_, 1}, context_.catalog()); }
+  } catch (const SqlError&) {
+    RethrowWithSchema({&target_, 1}, context_.catalog());
+  }
 
  private:
   const CommandContext& context_;
@@ -119,7 +124,8 @@ std::string_view ClientEncoding(const CommandContext& context) {
 }
 
 // Generated columns are never copied.
-CopyOptions OptionsFor(const ast::Copy& copy, const Relation& relation, const CommandContext& context) {
+CopyOptions OptionsFor(const ast::Copy& copy, const Relation& relation,
+                       const CommandContext& context) {
   std::vector<std::string> names = copy.columns;
   for (const Field& field : relation.columns) {
     if (!relation.rules.IsGenerated(field.id)) {
@@ -130,8 +136,9 @@ CopyOptions OptionsFor(const ast::Copy& copy, const Relation& relation, const Co
           .Detail("Generated columns cannot be used in COPY.");
     }
   }
-  CopyOptions options = ResolveCopyOptions(copy.is_from ? CopyDirection::kFrom : CopyDirection::kTo,
-                                           copy.options, names, relation.name, relation.columns, ClientEncoding(context));
+  CopyOptions options =
+      ResolveCopyOptions(copy.is_from ? CopyDirection::kFrom : CopyDirection::kTo, copy.options,
+                         names, relation.name, relation.columns, ClientEncoding(context));
   if (names.empty()) options.columns.clear();
   return options;
 }
@@ -177,7 +184,8 @@ CommandPtr StartCopyOfQuery(const ast::Copy& copy, CommandContext& context) {
   std::vector<Field> fields;
   for (const ResultColumn& column : query->columns())
     fields.push_back({0, column.name, column.type});
-  const CopyOptions options = ResolveCopyOptions(CopyDirection::kTo, copy.options, {}, "", fields, ClientEncoding(context));
+  const CopyOptions options =
+      ResolveCopyOptions(CopyDirection::kTo, copy.options, {}, "", fields, ClientEncoding(context));
   return std::make_unique<CopyOut>(std::move(query), options, context.environment.format);
 }
 
@@ -213,9 +221,6 @@ CommandPtr StartCopyOfTable(const ast::Copy& copy, CommandContext& context) {
 // Plays the client's part.
 void TransferFile(const std::string& path, Command& command, const CommandContext& context) {
   const bool reading = command.kind() == ResultKind::kCopyIn;
-  Rights(context.catalog())
-      .RequirePrivilegesOf(reading ? kReadServerFilesRole : kWriteServerFilesRole,
-                           reading ? "COPY from a file" : "COPY to a file");
   if (!path.starts_with('/')) {
     throw SqlError(SqlState::kInvalidName, "relative path not allowed for COPY with a file");
   }

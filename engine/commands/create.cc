@@ -1,6 +1,9 @@
 // CREATE SCHEMA, TABLE, TABLE AS, VIEW and SEQUENCE.
 #include <algorithm>
 
+#include "engine/commands/access/authorize.h"
+#include "engine/commands/access/statements.h"
+#include "engine/commands/access/view_options.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/key_editor.h"
 #include "engine/commands/objects.h"
@@ -18,10 +21,11 @@ namespace {
 
 // The first ones are renamed to `names`.
 void AddColumns(Relation& relation, const std::vector<BoundColumn>& columns,
-                const std::vector<std::string>& names) {
+                const std::vector<std::string>& names, const CatalogView& catalog) {
   for (FieldId i = 0; i < columns.size(); ++i) {
     Field field{i + 1, i < names.size() ? names[i] : columns[i].name, columns[i].type};
     CheckNewColumn(relation, field);
+    RequireTypeUsage(field.type, catalog);
     relation.columns.push_back(std::move(field));
   }
   relation.last_field = columns.size();
@@ -193,7 +197,7 @@ std::shared_ptr<const TableVersion> DefineTableAs(const ast::CreateTableAs& crea
   if (create.columns.size() > columns.size()) {
     throw SqlError(SqlState::kSyntaxError, "too many column names were specified");
   }
-  AddColumns(table, columns, create.columns);
+  AddColumns(table, columns, create.columns, context.catalog());
   ApplyOptions(WithDefaults(*create.options, context), table, context);
   SetOnCommit(table, create.on_commit, session);
   Record(create.recorded, table);
@@ -236,15 +240,18 @@ CommandPtr CreateTableAsWrite(const ast::CreateTableAs& create, const ast::State
 CommandPtr Start(const ast::CreateSchema& create, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("CREATE SCHEMA");
-  CheckSchemaName(create.name);
-  const bool exists = context.catalog().database().schemas.Find(create.name) != nullptr;
-  if (!exists) context.LockName(0, create.name);
+  const Role& owner =
+      GetRole(create.owner.value_or(ast::RoleName{ast::RoleName::Kind::kCurrentUser}), context);
+  Rights(context.catalog()).RequireMemberOf(owner);
+  const std::string& name = create.name.empty() ? owner.name : create.name;
+  CheckSchemaName(name);
+  const bool exists = context.catalog().database().schemas.Find(name) != nullptr;
+  if (!exists) context.LockName(0, name);
   if (exists && create.if_not_exists) {
-    session.Notice(
-        {SqlState::kDuplicateSchema, "schema \"{}\" already exists, skipping", create.name});
+    session.Notice({SqlState::kDuplicateSchema, "schema \"{}\" already exists, skipping", name});
   } else {
-    session.transaction.Add(change::CreateSchema{
-        session.database, {session.store.NewOid(), create.name, context.catalog().user()}});
+    session.transaction.Add(
+        change::CreateSchema{session.database, {session.store.NewOid(), name, owner.oid}});
   }
   return Done("CREATE SCHEMA");
 }
@@ -289,6 +296,7 @@ std::optional<BoundStatement> BindCreateTableAs(const ast::CreateTableAs& create
                                                 CommandContext& context) {
   BindContext binding = context.binding();
   binding.reads_rows &= create.with_data;
+  binding.checks_privileges = create.with_data || context.statement.As<ast::Explain>() != nullptr;
   BoundStatement query = BindQuery(*create.query, binding);
   auto table = DefineTableAs(create, query.columns, for_real, context);
   if (table == nullptr) return std::nullopt;
@@ -327,9 +335,11 @@ CommandPtr Start(const ast::CreateView& create, CommandContext& context) {
   }
   Relation view =
       NewRelation(create.name, RelationKind::kView, create.temporary || reads_temporary, context);
-  AddColumns(view, bound.columns, create.columns);
+  AddColumns(view, bound.columns, create.columns, context.catalog());
   SetDefinition(view, std::move(bound));
+  SetViewOptions(create.options, {}, view, context);
   if (const Relation* old = FindNamesake(view, context); old != nullptr && create.or_replace) {
+    Rights(context.catalog()).RequireOwner(*old);
     CheckReplacement(*old, view);
     context.LockTable(*old, LockMode::kAccessExclusive);
     view.oid = old->oid;

@@ -1,4 +1,5 @@
 // CREATE DATABASE and DROP DATABASE. As in PostgreSQL, each commits by itself.
+#include "engine/commands/access/statements.h"
 #include "engine/commands/database_source.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/pool_options.h"
@@ -8,18 +9,17 @@ namespace threescore::commands {
 namespace {
 
 // Whether the option only spells out what every database is like.
-bool IsHonoured(const ast::Option& option, const std::string& user) {
+bool IsHonoured(const ast::Option& option) {
   if (!option.value) return true;  // DEFAULT
   const std::string& name = option.name;
   const std::string& value = *option.value;
   const bool is_our_locale = value == "C.UTF-8" || value == "C.utf8";
   if (name == "encoding") return NamesUtf8(value);
-  if (name == "owner") return value == user;
   if (name == "lc_collate") return is_our_locale || value == "C" || value == "POSIX";
   if (name == "lc_ctype" || name == "locale") return is_our_locale;
   if (name == "locale_provider") return value == "libc";
   if (name == "tablespace") return value == "pg_default";
-  return name == "connection_limit" && value == "-1";
+  return name == "owner";
 }
 
 void DropKeepingFinalPoint(Oid database, SessionContext& session) {
@@ -40,8 +40,15 @@ CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context) {
   SessionContext& session = context.session;
   session.RequireWritable("CREATE DATABASE");
   session.RequireOwnTransaction("CREATE DATABASE");
+  ConnectionRule connections;
+  Oid owner = context.catalog().user();
   for (const ast::Option& option : create.options) {
-    if (IsHonoured(option, context.UserName()) || IsPoolOption(option) ||
+    if (option.name == "owner" && option.value) {
+      const Role& role = GetRole(*option.value, context.catalog().latest());
+      Rights(context.catalog()).RequireMemberOf(role);
+      owner = role.oid;
+    }
+    if (ReadConnectionOption(option, connections) || IsHonoured(option) || IsPoolOption(option) ||
         DatabaseSource::Takes(option))
       continue;
     throw NotSupported(fmt::format("CREATE DATABASE with {} = {}", option.name, *option.value))
@@ -54,7 +61,9 @@ CommandPtr Start(const ast::CreateDatabase& create, CommandContext& context) {
     ScalePool(*level, context);
   }
   CatalogStore& store = session.store;
-  source.Create(store.NewDatabase(store.NewOid(), create.name, context.catalog().user()));
+  std::vector<Change> changes = store.NewDatabase(store.NewOid(), create.name, owner);
+  std::get<change::CreateDatabase>(changes.front()).database.connections = connections;
+  source.Create(std::move(changes));
   return Done("CREATE DATABASE");
 }
 

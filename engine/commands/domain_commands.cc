@@ -5,6 +5,7 @@
 #include "engine/binder/table_rules.h"
 #include "engine/binder/user_objects.h"
 #include "engine/catalog/user_types.h"
+#include "engine/commands/access/authorize.h"
 #include "engine/commands/error_subjects.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/user_objects.h"
@@ -107,6 +108,7 @@ CommandPtr Start(const ast::CreateDomain& create, CommandContext& context) {
   context.session.RequireWritable("CREATE DOMAIN");
   UserObject object = NewObject(create.name, context);
   DomainType domain{binder::BindStoredType(create.base, context.catalog()), create.not_null};
+  RequireTypeUsage(domain.base, context.catalog());
   if (domain.base.id == TypeId::kUnknown || domain.base.id == TypeId::kVoid) {
     throw SqlError(SqlState::kDatatypeMismatch, "\"{}\" is not a valid base type for a domain",
                    domain.base.ToString());

@@ -1,6 +1,7 @@
 // DROP SCHEMA, TABLE, VIEW, SEQUENCE and INDEX; and TRUNCATE.
 #include <set>
 
+#include "engine/catalog/rights.h"
 #include "engine/commands/drop_set.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
@@ -67,6 +68,7 @@ void AddReferringTables(std::set<Oid>& tables, bool cascade, const CommandContex
             .Hint("Truncate table \"{}\" at the same time, or use TRUNCATE ... CASCADE.",
                   child.name);
       }
+      Rights(catalog).Require(child, privilege::kTruncate);
       context.LockTable(child, LockMode::kAccessExclusive);
       pending.push_back(child.oid);
       added.push_back(&child);
@@ -107,6 +109,7 @@ CommandPtr Start(const ast::Truncate& truncate, CommandContext& context) {
   for (const ast::QualifiedName& name : truncate.tables) {
     const Relation& table = context.GetRelation(name);
     RequireUserTable(table);
+    Rights(context.catalog()).Require(table, privilege::kTruncate);
     context.LockTable(table, LockMode::kAccessExclusive);
     tables.insert(table.oid);
   }
@@ -116,6 +119,7 @@ CommandPtr Start(const ast::Truncate& truncate, CommandContext& context) {
     session.transaction.Add(change::Truncate{session.database, table});
     if (!truncate.restart_identity) continue;
     for (const Relation* sequence : SequencesOf(table, context.catalog())) {
+      Rights(context.catalog()).RequireOwner(*sequence);
       Relation restarted = *sequence;
       restarted.sequence = NewCounter(sequence->sequence->definition(), session);
       session.transaction.Add(change::AlterRelation{session.database, std::move(restarted)});

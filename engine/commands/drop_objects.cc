@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/catalog/object_uses.h"
+#include "engine/catalog/row_policy.h"
 #include "engine/commands/drop_set.h"
 #include "engine/commands/user_objects.h"
 
@@ -44,7 +45,7 @@ void DropSet::FollowUses(const UserObject& object) {
   object_edits_[object.oid] = std::make_shared<UserObject>(std::move(edited));
 }
 
-// A table only loses the columns, defaults and CHECKs.
+// A table only loses the columns, defaults, CHECKs and policies.
 void DropSet::FollowUses(const Relation& relation) {
   const auto edit = edits_.find(relation.oid);
   const auto on = DescribeDropped(UsesOf(edit != edits_.end() ? edit->second.relation : relation));
@@ -68,6 +69,12 @@ void DropSet::FollowUses(const Relation& relation) {
       dependents_.push_back({"default value for " + Describe(relation, column.id), *by_rule});
       std::erase_if(edited.rules.columns,
                     [&](const ColumnRule& r) { return r.field == column.id; });
+    }
+  }
+  for (const auto& policy : relation.policies) {
+    for (const PolicyCondition* condition : policy->Conditions()) {
+      if (const auto by_policy = DescribeDropped(condition->uses))
+        RemovePolicy(relation, *policy, *by_policy);
     }
   }
   for (const TableIndex& index : relation.rules.indexes) {
@@ -97,7 +104,16 @@ bool DropSet::FollowUses() {
   return relations_.size() + objects_.size() > dropped;
 }
 
+void DropSet::RemovePolicy(const Relation& table, const RowPolicy& policy, const std::string& on) {
+  const auto is_it = [&](const auto& each) { return each->oid == policy.oid; };
+  if (std::erase_if(Edit(table).relation.policies, is_it) == 0) return;
+  dependents_.push_back({fmt::format("policy {} on {}", policy.name, Describe(table)), on});
+}
+
 void DropSet::AddReadersOf(const Relation& table, FieldId column) {
+  for (const auto& [guarded, policy] : PoliciesReading(table.oid, column, catalog_.database())) {
+    RemovePolicy(*guarded, *policy, Describe(table, column));
+  }
   ForEachObject(catalog_.database(), [&](const UserObject& function) {
     for (const ColumnUse& use : function.used_columns) {
       if (use.relation == table.oid && use.field == column)

@@ -58,6 +58,7 @@ class DropSet {
   // drop_objects.cc
   void AddDependent(const UserObject& object, const std::string& on);
   void AddReadersOf(const Relation& table, FieldId column);
+  void RemovePolicy(const Relation& table, const RowPolicy& policy, const std::string& on);
   // The first of them that is dropped.
   std::optional<std::string> DescribeDropped(const std::vector<Oid>& uses) const;
   // Whether it has found more to drop.

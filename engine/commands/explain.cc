@@ -1,6 +1,8 @@
 // EXPLAIN.
+#include <algorithm>
 #include <chrono>
 
+#include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
 #include "engine/planner/explain/plan_layouts.h"
@@ -79,16 +81,25 @@ std::optional<BoundStatement> Bind(const ast::Statement& statement, bool analyze
 
 // Calls `on_rows` whenever some have come.
 std::vector<NodeCounts> RunAndCount(const Query& physical, const BoundStatement& bound,
-                                    const CommandContext& context, const std::function<void()>& on_rows) {
+                                    const CommandContext& context,
+                                    const std::function<void()>& on_rows) {
   if (!bound.targets.empty()) return RunWrite(physical, bound, context).counts;
   const std::unique_ptr<Execution> execution = StartExecution(physical, context);
   for (; const std::optional<Batch> batch = execution->Next(); on_rows()) batch->Materialize();
   return execution->Counts();
 }
 
-std::vector<std::string> LayOut(const PlanDescription& plan, const ExplainExtras& extras, std::string_view format) {
+std::vector<std::string> LayOut(const PlanDescription& plan, const ExplainExtras& extras,
+                                std::string_view format) {
   if (format == "json") return {ExplainAsJson(plan, extras)};
   return format == "text" ? ExplainAsText(plan, extras) : ExplainCompactly(plan, extras);
+}
+
+// The estimates and counts of a plan with a Barrier would tell of the rows that it hides.
+void EraseFigures(StepDescription& step) {
+  step.startup_cost = step.total_cost = step.rows = 0;
+  if (step.actual) step.actual.emplace();
+  std::ranges::for_each(step.inputs, EraseFigures);
 }
 
 }  // namespace
@@ -128,8 +139,14 @@ CommandPtr Start(const ast::Explain& explain, CommandContext& context) {
   }
   if (summary && options.analyze) extras.execution_time = MillisecondsSince(start);
 
+  PlanDescription plan = DescribePlan(physical, counts);
+  if (physical.hides_rows && !Rights(context.catalog()).HasPrivilegesOf(kReadAllStatsRole)) {
+    EraseFigures(plan.root);
+    std::ranges::for_each(plan.shared, EraseFigures);
+    if (options.costs || options.analyze) plan.root.details.push_back({"figures", "withheld"});
+  }
   std::vector<std::vector<Value>> rows;
-  for (std::string& line : LayOut(DescribePlan(physical, counts), extras, options.format)) {
+  for (std::string& line : LayOut(plan, extras, options.format)) {
     rows.push_back({Value(std::move(line))});
   }
   return DoneWithRows("EXPLAIN", ColumnsOf(explain), rows);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/commands/access/error_details.h"
 #include "engine/commands/error_subjects.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/unique_keys.h"
@@ -62,8 +63,10 @@ std::optional<SqlError> FindMissingParent(ForeignKeyId id, const ChildRows& rows
   if (std::ranges::any_of(*values, &Value::is_null)) {
     return error.Detail("MATCH FULL does not allow mixing of null and nonnull key values.");
   }
-  return error.Detail("Key {} is not present in table \"{}\".",
-                      Describe(child, key.fields, bound, *values, context),
+  return error.Detail("Key{} is not present in table \"{}\".",
+                      MayShowValues(child, key.fields, catalog, context.session)
+                          ? ' ' + Describe(child, key.fields, bound, *values, context)
+                          : "",
                       catalog.FindRelation(key.parent)->name);
 }
 
@@ -111,8 +114,11 @@ void RequireNoOrphans(ForeignKeyId id, const TableRows& lost_keys, KeyLoss loss,
       SqlState::kForeignKeyViolation,
       R"(update or delete on table "{}" violates foreign key constraint "{}" on table "{}")",
       parent.name, key.name, child.name)
-      .Detail("Key {} is still referenced from table \"{}\".",
-              Describe(parent, key.parent_fields, bound, *values, context), child.name)
+      .Detail("Key{} is still referenced from table \"{}\".",
+              MayShowValues(parent, key.parent_fields, catalog, context.session)
+                  ? ' ' + Describe(parent, key.parent_fields, bound, *values, context)
+                  : "",
+              child.name)
       .About(SubjectOf(child, key.name, catalog));
 }
 

@@ -5,6 +5,7 @@
 #include "engine/binder/user_objects.h"
 #include "engine/catalog/rights.h"
 #include "engine/catalog/user_types.h"
+#include "engine/commands/access/authorize.h"
 #include "engine/commands/user_objects.h"
 
 namespace threescore::commands {
@@ -86,6 +87,7 @@ SqlFunction DefineSignature(const ast::CreateFunction& create, const CommandCont
   std::vector<std::string> names;
   for (const Parameter& parameter : create.parameters) {
     const Type type = BindSignatureType(parameter.type, context.binding());
+    RequireTypeUsage(type, context.catalog());
     Require(IsInput(parameter) || parameter.default_value == nullptr,
             "only input parameters can have default values");
     if (IsInput(parameter)) AddInput(parameter, type, function, context);
@@ -101,6 +103,7 @@ SqlFunction DefineSignature(const ast::CreateFunction& create, const CommandCont
     function.result = outputs.size() == 1 ? outputs[0] : Type::RecordOf(outputs, names);
   if (create.result) {
     const Type stated = BindSignatureType(*create.result, context.binding());
+    RequireTypeUsage(stated, context.catalog());
     if (outputs.empty()) function.result = stated;
     Require(stated.oid() == function.result.oid(),
             "function result type must be {} because of OUT parameters",
@@ -137,6 +140,7 @@ void SetOptions(const ast::FunctionOptions& options, SqlFunction& function,
                 const CommandContext& context) {
   using enum ast::FunctionOptions::Path;
   function.strict = options.strict.value_or(function.strict);
+  function.security_definer = options.security_definer.value_or(function.security_definer);
   function.volatility = options.volatility.value_or(function.volatility);
   if (options.rows && !function.returns_set) {
     throw SqlError(SqlState::kInvalidParameterValue,
@@ -166,6 +170,7 @@ CommandPtr Start(const ast::CreateFunction& create, CommandContext& context) {
   for (const UserObject* old : FindObjects(context.catalog().database(), ObjectClass::kFunction,
                                            object.schema, object.name)) {
     if (!create.or_replace || !SameInputs(*old->As<SqlFunction>(), function)) continue;
+    Rights(context.catalog()).RequireOwner(*old);
     CheckReplacement(*old->As<SqlFunction>(), function);
     object.oid = old->oid;
     object.owner = old->owner;

@@ -27,7 +27,8 @@ const ast::Execute* FindExecute(const ast::Statement& statement);
 CommandPtr Start(const ast::Execute& execute, CommandContext& context);
 Statement Describe(const ast::Execute& execute, const CommandContext& context);
 // A script of one statement that is part of the context's, and keeps its text and offsets.
-std::shared_ptr<const Script> ScriptOfPart(ast::Statement::Node part, const CommandContext& context);
+std::shared_ptr<const Script> ScriptOfPart(ast::Statement::Node part,
+                                           const CommandContext& context);
 // cursor_commands.cc
 CommandPtr Start(const ast::SessionStatement& statement, CommandContext& context);
 Statement Describe(const ast::SessionStatement& statement, const SessionContext& session);
@@ -83,6 +84,8 @@ std::vector<ResultColumn> ColumnsOf(const ast::Dbcc& dbcc);
 CommandPtr Start(const ast::Kill& kill, CommandContext& context);
 // session_commands.cc
 CommandPtr Start(const ast::Set& set, CommandContext& context);
+// Its values as the one text that Settings takes.
+std::string JoinValues(const ast::Set& set);
 CommandPtr Start(const ast::Show& show, CommandContext& context);
 std::vector<ResultColumn> ColumnsOf(const ast::Show& show, const Settings& settings);
 CommandPtr Start(const ast::Transaction& control, CommandContext& context);

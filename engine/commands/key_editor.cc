@@ -7,6 +7,7 @@
 
 #include "engine/binder/foreign_keys.h"
 #include "engine/binder/table_rules.h"
+#include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/recorded.h"
 #include "engine/commands/table_editor.h"
@@ -427,6 +428,10 @@ void KeyEditor::AddForeignKey(const ast::ForeignKeyDefinition& definition) {
   if (key.parent_fields.size() != key.fields.size()) {
     throw SqlError(SqlState::kInvalidForeignKey,
                    "number of referencing and referenced columns for foreign key disagree");
+  }
+  const Rights rights(context_.catalog());
+  for (const FieldId field : key.parent_fields) {
+    if (!rights.HasOnColumn(parent, field, privilege::kReferences)) throw PermissionDenied(parent);
   }
   CheckForeignKeyTypes({table_, key}, parent);
   table_.rules.foreign_keys.push_back(std::move(key));

@@ -1,6 +1,8 @@
 // LOCK TABLE.
 #include <set>
 
+#include "engine/catalog/rights.h"
+#include "engine/catalog/row_policy.h"
 #include "engine/commands/handlers.h"
 
 namespace threescore::commands {
@@ -11,7 +13,12 @@ CommandPtr Start(const ast::LockTable& lock, CommandContext& context) {
                    "LOCK TABLE can only be used in transaction blocks");
   }
   const auto mode = static_cast<LockMode>(lock.mode);  // Both are in PostgreSQL's order.
-  std::set<Oid> seen;
+  using namespace privilege;
+  const Privileges wanted = kUpdate | kDelete | kTruncate |
+                            (mode == LockMode::kAccessShare ? kSelect : 0) |
+                            (mode <= LockMode::kRowExclusive ? kInsert : 0);
+  const Oid user = context.catalog().user();
+  std::set<std::pair<Oid, Oid>> seen;  // Each relation, with who must hold the privilege.
   for (const ast::QualifiedName& name : lock.tables) {
     const Relation& named = context.GetRelation(name);
     if (named.kind == RelationKind::kSequence || named.kind == RelationKind::kIndex) {
@@ -19,15 +26,21 @@ CommandPtr Start(const ast::LockTable& lock, CommandContext& context) {
           .Detail("This operation is not supported for {}.",
                   named.sequence != nullptr ? "sequences" : "indexes");
     }
-    // A view is locked with all that it reads.
-    std::vector<Oid> pending = {named.oid};
+    // A view is locked with the tables and views that it reads.
+    std::vector<std::pair<Oid, Oid>> pending = {{named.oid, user}};
     while (!pending.empty()) {
-      const Relation& relation = *context.catalog().FindRelation(pending.back());
+      const auto [oid, role] = pending.back();
       pending.pop_back();
-      if (!seen.insert(relation.oid).second) continue;
+      const Relation& relation = *context.catalog().FindRelation(oid);
+      if (!seen.emplace(oid, role).second) continue;
+      if (oid != named.oid && relation.kind != RelationKind::kTable &&
+          relation.kind != RelationKind::kView)
+        continue;
+      Rights(context.catalog(), role).Require(relation, wanted);
       context.LockTable(relation, mode, lock.no_wait);
       if (relation.kind != RelationKind::kView) continue;
-      pending.insert(pending.end(), relation.dependencies.begin(), relation.dependencies.end());
+      const Oid reader = ViewOptionIsOn(relation, "security_invoker") ? user : relation.owner;
+      for (const Oid read : relation.dependencies) pending.emplace_back(read, reader);
     }
   }
   return Done("LOCK TABLE");

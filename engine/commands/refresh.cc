@@ -31,6 +31,7 @@ CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context) {
     session.transaction.Add(change::AlterRelation{session.database, std::move(altered)});
   }
   if (!refresh.with_data) return Done(kTag);
+  context.RunAs(view.owner);
   const BoundStatement bound =
       WriteResultTo(std::make_shared<TableVersion>(TableVersion{view.table->shape}),
                     BindStoredQuery(view, context.binding()));

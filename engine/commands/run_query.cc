@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/base/serial.h"
+#include "engine/commands/access/error_details.h"
 #include "engine/commands/direct_insert.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/error_subjects.h"
@@ -112,13 +113,16 @@ Query MakePhysicalPlan(const BoundStatement& bound, const CommandContext& contex
 
 std::unique_ptr<Execution> StartExecution(Query physical, const CommandContext& context) {
   const auto read_system_table = [&context](const SystemScan& scan) {
-    return ReadSystemTable(scan, context.environment.session->system_context());
+    SessionServices& services = *context.environment.session;
+    return ReadSystemTable(scan,
+                           (scan.user != 0 ? services.As(scan.user) : services).system_context());
   };
+  const bool hides_rows = physical.hides_rows;
   return std::make_unique<Execution>(
       std::move(physical), context.pool.cluster(),
       StatementContext{context.environment, context.cancellation(), read_system_table,
-                       [&context](const PlanSteps& plan, RunHandle counts) {
-                         RecordRun(context, plan, std::move(counts));
+                       [&context, hides_rows](const PlanSteps& plan, RunHandle counts) {
+                         RecordRun(context, plan, std::move(counts), hides_rows);
                        }});
 }
 
@@ -175,7 +179,8 @@ WriteOutcome ExecuteWrite(std::optional<Query> physical, const BoundStatement& b
   }
   writing.Complete();
   return outcome;
-} catch (const SqlError&) {
+} catch (SqlError& error) {
+  HideFailingRow(error, bound.targets, context.catalog());
   RethrowWithSchema(bound.targets, context.catalog());
 }
 

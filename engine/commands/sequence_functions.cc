@@ -1,13 +1,14 @@
 // What nextval() and its like do.
 #include <algorithm>
 
+#include "engine/catalog/rights.h"
 #include "engine/commands/command_context.h"
 #include "engine/parser/parser.h"
 
 namespace threescore {
 namespace {
 
-const Relation& GetSequence(const CatalogView& catalog, Oid oid) {
+const Relation& GetSequence(const CatalogView& catalog, Oid oid, Privileges needed) {
   const Relation* relation = catalog.FindRelation(oid);
   if (relation == nullptr) {
     throw SqlError(SqlState::kUndefinedTable, "relation with OID {} does not exist", oid);
@@ -15,13 +16,15 @@ const Relation& GetSequence(const CatalogView& catalog, Oid oid) {
   if (relation->kind != RelationKind::kSequence) {
     throw SqlError(SqlState::kWrongObjectType, "\"{}\" is not a sequence", relation->name);
   }
+  Rights(catalog).Require(*relation, needed);
   return *relation;
 }
 
 }  // namespace
 
 void CommandContext::NextValues(Oid sequence, std::span<int64_t> values) {
-  const Relation& relation = GetSequence(catalog(), sequence);
+  const Relation& relation =
+      GetSequence(catalog(), sequence, privilege::kUsage | privilege::kUpdate);
   RequireWritable(relation, "nextval()");
   relation.sequence->Next(values, relation.name, session.store.SaverOf(session.database, relation));
   const std::lock_guard lock(session.drawn.mutex);
@@ -30,7 +33,7 @@ void CommandContext::NextValues(Oid sequence, std::span<int64_t> values) {
 }
 
 void CommandContext::SetSequence(Oid sequence, int64_t value, bool used) {
-  const Relation& relation = GetSequence(catalog(), sequence);
+  const Relation& relation = GetSequence(catalog(), sequence, privilege::kUpdate);
   RequireWritable(relation, "setval()");
   relation.sequence->Set({value, used}, relation.name,
                          session.store.SaverOf(session.database, relation));
@@ -39,15 +42,17 @@ void CommandContext::SetSequence(Oid sequence, int64_t value, bool used) {
 }
 
 int64_t CommandContext::CurrentValue(std::optional<Oid> sequence) const {
-  const std::string what =
-      sequence ? fmt::format("currval of sequence \"{}\"", GetSequence(catalog(), *sequence).name)
-               : "lastval";
+  constexpr Privileges kToRead = privilege::kUsage | privilege::kSelect;
+  const std::string what = sequence ? fmt::format("currval of sequence \"{}\"",
+                                                  GetSequence(catalog(), *sequence, kToRead).name)
+                                    : "lastval";
   const std::lock_guard lock(session.drawn.mutex);
   const auto found = session.drawn.values.find(sequence.value_or(session.drawn.latest));
   if (found == session.drawn.values.end() || catalog().FindRelation(found->first) == nullptr) {
     throw SqlError(SqlState::kObjectNotInPrerequisiteState, "{} is not yet defined in this session",
                    what);
   }
+  GetSequence(catalog(), found->first, kToRead);
   return found->second;
 }
 

@@ -87,6 +87,10 @@ const Relation& GetOwningTable(const ast::QualifiedName& name, const Relation& s
                    table.name)
         .Detail("This operation is not supported for sequences.");
   }
+  if (table.owner != sequence.owner) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "sequence must have same owner as table it is linked to");
+  }
   if (table.schema != sequence.schema) {
     throw SqlError(SqlState::kObjectNotInPrerequisiteState,
                    "sequence must be in same schema as table it is linked to");

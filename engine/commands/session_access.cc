@@ -5,17 +5,9 @@
 #include "engine/parser/secrets.h"
 
 namespace threescore {
-namespace {
 
-// Any of a statement's threads may ask, so this keeps clear of the session's transaction.
-CatalogView LatestView(const SessionContext& session) {
-  return {session.store.Snapshot(), session.database, {}, 0, {session.settings.current()->user.oid}};
-}
-
-}  // namespace
-
-std::vector<SessionActivity> VisibleSessions(const SessionContext& viewer) {
-  const CatalogView catalog = LatestView(viewer);
+std::vector<SessionActivity> VisibleSessions(const SessionContext& viewer,
+                                             const CatalogView& catalog) {
   const Rights rights(catalog);
   std::vector<SessionActivity> sessions = viewer.directory.Sessions();
   for (SessionActivity& session : sessions) {
@@ -28,21 +20,24 @@ std::vector<SessionActivity> VisibleSessions(const SessionContext& viewer) {
   return sessions;
 }
 
-bool InterruptSession(const SessionContext& actor, int32_t pid, Interruption how) {
-  const CatalogView catalog = LatestView(actor);
+bool InterruptSession(const SessionContext& actor, const CatalogView& catalog, int32_t pid,
+                      Interruption how) {
+  return actor.directory.Interrupt(pid, how,
+                                   [&](Oid role) { RequireMayInterrupt(role, how, catalog); });
+}
+
+void RequireMayInterrupt(Oid role, Interruption how, const CatalogView& catalog) {
   const Rights rights(catalog);
   const bool cancels = how == Interruption::kCancel;
-  return actor.directory.Interrupt(pid, how, [&](Oid role) {
-    if (Rights(catalog, role).superuser()) {
-      if (rights.superuser()) return;
-      throw SqlError(SqlState::kInsufficientPrivilege, "must be a superuser to {}",
-                     cancels ? "cancel superuser query" : "terminate superuser process");
-    }
-    if (rights.HasPrivilegesOf(role) || rights.HasPrivilegesOf(kSignalBackendRole)) return;
-    throw SqlError(SqlState::kInsufficientPrivilege,
-                   "must be a member of the role whose {} or member of pg_signal_backend",
-                   cancels ? "query is being canceled" : "process is being terminated");
-  });
+  if (Rights(catalog, role).superuser()) {
+    if (rights.superuser()) return;
+    throw SqlError(SqlState::kInsufficientPrivilege, "must be a superuser to {}",
+                   cancels ? "cancel superuser query" : "terminate superuser process");
+  }
+  if (rights.HasPrivilegesOf(role) || rights.HasPrivilegesOf(kSignalBackendRole)) return;
+  throw SqlError(SqlState::kInsufficientPrivilege,
+                 "must be a member of the role whose {} or member of pg_signal_backend",
+                 cancels ? "query is being canceled" : "process is being terminated");
 }
 
 Value InetOf(const SocketEnd& end) {

@@ -10,22 +10,6 @@
 namespace threescore::commands {
 namespace {
 
-std::string JoinValues(const ast::Set& set) {
-  const SettingDefinition* setting = FindSettingDefinition(set.name);
-  const int flags = setting != nullptr ? setting->flags : 0;
-  if (set.values.size() > 1 && (flags & SettingDefinition::kList) == 0) {
-    throw SqlError(SqlState::kInvalidParameterValue, "SET {} takes only one argument", set.name);
-  }
-  std::string text;
-  for (const ast::Literal& value : set.values) {
-    if (&value != &set.values.front()) text += ", ";
-    const bool quoted =
-        (flags & SettingDefinition::kQuoted) != 0 && value.kind == ast::Literal::Kind::kString;
-    text += quoted ? QuoteIdentifier(value.text) : value.text;
-  }
-  return text;
-}
-
 void WarnUnlessInBlock(std::string_view command, const SessionContext& session) {
   if (session.InBlock()) return;
   session.Warn(
@@ -84,6 +68,22 @@ CommandPtr UseSavepoint(const ast::Transaction& control, SessionContext& session
 }
 
 }  // namespace
+
+std::string JoinValues(const ast::Set& set) {
+  const SettingDefinition* setting = FindSettingDefinition(set.name);
+  const int flags = setting != nullptr ? setting->flags : 0;
+  if (set.values.size() > 1 && (flags & SettingDefinition::kList) == 0) {
+    throw SqlError(SqlState::kInvalidParameterValue, "SET {} takes only one argument", set.name);
+  }
+  std::string text;
+  for (const ast::Literal& value : set.values) {
+    if (&value != &set.values.front()) text += ", ";
+    const bool quoted =
+        (flags & SettingDefinition::kQuoted) != 0 && value.kind == ast::Literal::Kind::kString;
+    text += quoted ? QuoteIdentifier(value.text) : value.text;
+  }
+  return text;
+}
 
 CommandPtr Start(const ast::Set& set, CommandContext& context) {
   using enum ast::Set::Kind;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/binder/table_rules.h"
+#include "engine/commands/access/authorize.h"
 #include "engine/commands/recorded.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_options.h"
@@ -156,6 +157,7 @@ const Field& TableEditor::AddField(std::string name, Type type, bool not_null) {
   Field field{++table_.last_field, std::move(name),
               binder::AsStoredType(std::move(type), context_.catalog().database()), not_null};
   CheckNewColumn(table_, field);
+  RequireTypeUsage(field.type, context_.catalog());
   return table_.columns.emplace_back(std::move(field));
 }
 
@@ -288,7 +290,7 @@ Relation& TableEditor::AddSequence(const Field& column, ColumnRule::Kind kind, s
                                           .schema = table_.schema,
                                           .name = std::move(name),
                                           .kind = RelationKind::kSequence,
-                                          .owner = context_.catalog().user()});
+                                          .owner = table_.owner});
 }
 
 std::vector<Relation> TableEditor::Finish() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/catalog/object_uses.h"
+#include "engine/catalog/rights.h"
 #include "engine/commands/drop_set.h"
 
 namespace threescore::commands {
@@ -37,6 +38,12 @@ Oid SchemaForNew(const ast::QualifiedName& name, bool temporary, const CommandCo
   } catch (SqlError& error) {
     error.At(name.offset);
     throw;
+  }
+  if (!Rights(catalog).Has(catalog.database(), privilege::kTemporary)) {
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   "permission denied to create temporary tables in database \"{}\"",
+                   catalog.database().name)
+        .At(name.offset);
   }
   Oid& schema = context.session.temporary.schema;
   if (schema == 0) schema = context.session.store.NewOid();

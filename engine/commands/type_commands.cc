@@ -4,6 +4,7 @@
 #include "engine/binder/collations.h"
 #include "engine/binder/user_objects.h"
 #include "engine/catalog/user_types.h"
+#include "engine/commands/access/authorize.h"
 #include "engine/commands/run_query.h"
 #include "engine/commands/table_editor.h"
 #include "engine/commands/temporary.h"
@@ -36,6 +37,7 @@ void AddField(const ast::ColumnDefinition& definition, Relation& type,
   Field field{++type.last_field, definition.name,
               binder::BindStoredType(definition.type, context.catalog())};
   CheckNewColumn(type, field);
+  RequireTypeUsage(field.type, context.catalog());
   type.columns.push_back(std::move(field));
 }
 
@@ -123,6 +125,7 @@ void AlterFields(const Relation& type, const std::vector<ast::Alter::Action>& ac
     } else if (action.kind == kSetType) {
       Field& field = GetColumn(altered, action.name);
       field.type = binder::BindStoredType(action.column.type, context.catalog());
+      RequireTypeUsage(field.type, context.catalog());
       CheckColumnType(field);
     } else if (std::erase_if(altered.columns, is_named) == 0 && !action.lenient) {
       GetColumn(altered, action.name);  // Throws.

@@ -8,6 +8,7 @@
 
 #include "engine/binder/deparse.h"
 #include "engine/binder/table_rules.h"
+#include "engine/commands/access/error_details.h"
 #include "engine/commands/run_query.h"
 #include "engine/expression/evaluator.h"
 #include "engine/parser/parser.h"
@@ -72,10 +73,13 @@ class UniqueIndex {
   }
 
   SqlError Violation(const DuplicateKey& duplicate) const {
-    return SqlError(SqlState::kUniqueViolation,
-                    "duplicate key value violates unique constraint \"{}\"", index_.name)
-        .Detail("Key {} already exists.", Describe(duplicate))
-        .About(Subject());
+    SqlError error(SqlState::kUniqueViolation,
+                   "duplicate key value violates unique constraint \"{}\"", index_.name);
+    if (ShowsKeys()) error.Detail("Key {} already exists.", Describe(duplicate));
+    return error.About(Subject());
+  }
+  bool ShowsKeys() const {
+    return MayShowValues(table_, index_.DecidingFields(), View(), session_);
   }
   ErrorSubject Subject() const { return SubjectOf(table_, index_.name, View()); }
 
@@ -186,7 +190,9 @@ void CheckAllKeys(const Relation& table, const TableIndex& index, const CommandC
   const std::optional<DuplicateKey> duplicate = unique.Find(unique.files(), {});
   if (!duplicate) return;
   throw SqlError(SqlState::kUniqueViolation, "could not create unique index \"{}\"", index.name)
-      .Detail("Key {} is duplicated.", unique.Describe(*duplicate))
+      .Detail("{}", unique.ShowsKeys()
+                        ? fmt::format("Key {} is duplicated.", unique.Describe(*duplicate))
+                        : "Duplicate keys exist.")
       .About(unique.Subject());
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/catalog/compaction.h"
+#include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
 
 namespace threescore::commands {
@@ -55,6 +56,17 @@ CommandPtr Start(const ast::Vacuum& vacuum, CommandContext& context) {
                      column, relation.name);
     }
   }
+  const Rights rights(context.catalog());
+  std::erase_if(tables, [&](Oid oid) {
+    const Relation& table = *context.catalog().FindRelation(oid);
+    if (rights.Owns(table) || rights.Owns(context.catalog().database())) return false;
+    if (table.table != nullptr || !vacuum.targets.empty()) {
+      context.session.Warn({SqlState::kWarning,
+                            "skipping \"{}\" --- only table or database owner can {} it",
+                            table.name, vacuum.is_vacuum ? "vacuum" : "analyze"});
+    }
+    return true;
+  });
   if (!vacuum.is_vacuum) return Done("ANALYZE");
   for (const Oid table : tables) Vacuum(table, context);
   return Done("VACUUM");

@@ -6,6 +6,7 @@
 
 #include "engine/binder/user_objects.h"
 #include "engine/catalog/object_uses.h"
+#include "engine/catalog/rights.h"
 #include "engine/catalog/user_types.h"
 #include "engine/commands/drop_set.h"
 #include "engine/commands/objects.h"
@@ -19,10 +20,6 @@ using ast::UserObjectKind;
 
 // In the order of UserObjectKind.
 constexpr std::string_view kKeywords[] = {"TYPE", "DOMAIN", "FUNCTION", "ROUTINE", "COLLATION"};
-
-std::string Tag(std::string_view verb, UserObjectKind kind) {
-  return fmt::format("{} {}", verb, kKeywords[static_cast<size_t>(kind)]);
-}
 
 std::string Written(const ast::QualifiedName& name) {
   return name.schema.empty() ? name.name : name.schema + '.' + name.name;
@@ -80,7 +77,34 @@ Oid GetFunction(const ast::ObjectName& name, const CommandContext& context) {
                  ListTypes(types, context.catalog()));
 }
 
-// The oid of an object, or of the relation that is a composite type.
+void Put(UserObject object, change::PutObject::Kind kind, const CommandContext& context) {
+  SessionContext& session = context.session;
+  if (object.schema != session.temporary.schema && ReadsTemporary(UsesOf(object), context)) {
+    throw NotSupported("a permanent object that depends on a temporary one");
+  }
+  EnsureSchema(object.schema, session);
+  session.transaction.Add(
+      change::PutObject{session.database, std::make_shared<UserObject>(std::move(object)), kind});
+}
+
+void Move(auto& object, const ast::AlterObject& alter, const CommandContext& context) {
+  if (!alter.new_name.empty()) object.name = alter.new_name;
+  if (alter.new_schema.empty()) return;
+  const RelationName target{.schema = alter.new_schema, .name = object.name};
+  if (context.catalog().CreatesTemporary(target) ||
+      object.schema == context.session.temporary.schema) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "cannot move objects into or out of temporary schemas");
+  }
+  object.schema = context.catalog().CreationSchema(target).oid;
+}
+
+}  // namespace
+
+std::string Tag(std::string_view verb, UserObjectKind kind) {
+  return fmt::format("{} {}", verb, kKeywords[static_cast<size_t>(kind)]);
+}
+
 Oid GetObject(const ast::ObjectName& name, const CommandContext& context) {
   if (name.kind == UserObjectKind::kFunction || name.kind == UserObjectKind::kRoutine) {
     return GetFunction(name, context);
@@ -114,30 +138,6 @@ bool MeansMissing(const SqlError& error) {
          error.state() == SqlState::kUndefinedFunction ||
          error.state() == SqlState::kInvalidSchemaName;
 }
-
-void Put(UserObject object, change::PutObject::Kind kind, const CommandContext& context) {
-  SessionContext& session = context.session;
-  if (object.schema != session.temporary.schema && ReadsTemporary(UsesOf(object), context)) {
-    throw NotSupported("a permanent object that depends on a temporary one");
-  }
-  EnsureSchema(object.schema, session);
-  session.transaction.Add(
-      change::PutObject{session.database, std::make_shared<UserObject>(std::move(object)), kind});
-}
-
-void Move(auto& object, const ast::AlterObject& alter, const CommandContext& context) {
-  if (!alter.new_name.empty()) object.name = alter.new_name;
-  if (alter.new_schema.empty()) return;
-  const RelationName target{.schema = alter.new_schema, .name = object.name};
-  if (context.catalog().CreatesTemporary(target) ||
-      object.schema == context.session.temporary.schema) {
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   "cannot move objects into or out of temporary schemas");
-  }
-  object.schema = context.catalog().CreationSchema(target).oid;
-}
-
-}  // namespace
 
 CommandPtr Start(const ast::AlterObject& alter, CommandContext& context) {
   SessionContext& session = context.session;
@@ -218,6 +218,7 @@ UserObject GetTypeObject(const ast::QualifiedName& name, std::string_view noun,
   if (object == nullptr || object->As<Definition>() == nullptr) {
     throw SqlError(SqlState::kWrongObjectType, "{} is not {}", type.ToString(), noun);
   }
+  Rights(context.catalog()).RequireOwner(*object);
   context.LockName(object->schema, object->name);
   return *object;
 }

@@ -31,6 +31,13 @@ CommandPtr Start(const ast::CommentOnDatabase& comment, CommandContext& context)
 // refresh.cc
 CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context);
 
+// Such as "ALTER DOMAIN".
+std::string Tag(std::string_view verb, ast::UserObjectKind kind);
+// The oid of an object, or of the relation that is a composite type.
+Oid GetObject(const ast::ObjectName& name, const CommandContext& context);
+// Whether GetObject() has thrown it because there is none.
+bool MeansMissing(const SqlError& error);
+
 // One with no definition yet.
 UserObject NewObject(const ast::QualifiedName& name, const CommandContext& context);
 // Both add to the transaction. `object` of Replace is an edited copy of the catalog's.

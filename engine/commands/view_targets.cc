@@ -1,6 +1,7 @@
 #include "engine/commands/view_targets.h"
 
 #include "engine/binder/view_targets.h"
+#include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/redesign.h"
 
@@ -17,6 +18,15 @@ void RequireUsableTypes(const Relation& before, const Relation& view, const Data
                    column.name, old.type.ToString(), column.type.ToString())
         .Hint("Cast the column to its old type, or drop the views that read it.");
   }
+}
+
+// Or anyone who can create a table could feed rows to another's view.
+bool MayRedirect(const Relation& view, const Relation& retargeted, const CatalogView& catalog) {
+  const Rights rights(catalog);
+  return rights.Owns(view) || std::ranges::all_of(view.dependencies, [&](Oid oid) {
+           return std::ranges::count(retargeted.dependencies, oid) > 0 ||
+                  rights.Owns(*catalog.FindRelation(oid));
+         });
 }
 
 }  // namespace
@@ -53,6 +63,7 @@ void AdoptWaitingViews(const Relation& table, const CommandContext& context) {
     std::optional<Relation> retargeted;
     try {
       retargeted = Retargeted(view, table, binding);
+      if (retargeted && !MayRedirect(view, *retargeted, catalog)) return;
       if (retargeted) RequireUsableTypes(view, *retargeted, catalog.database());
     } catch (const SqlError& error) {
       throw SqlError(error.state(), R"(view "{}" cannot read the new table "{}": {})", view.name,

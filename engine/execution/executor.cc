@@ -149,8 +149,17 @@ struct Execution::State {
     ++attempts;
   }
 
+  State(Query physical, const Cluster& cluster, const StatementContext& given)
+      : query(std::move(physical)),
+        cluster(cluster),
+        environment(given.environment),
+        statement{environment, given.cancellation, given.read_system_table, given.on_run} {
+    environment.hides_rows = query.hides_rows;
+  }
+
   const Query query;
   const Cluster& cluster;
+  Environment environment;
   const StatementContext statement;
   std::optional<Attempt> attempt;
   size_t attempts = 0;
@@ -158,7 +167,7 @@ struct Execution::State {
 };
 
 Execution::Execution(Query physical, const Cluster& cluster, const StatementContext& statement)
-    : state_(new State{std::move(physical), cluster, statement}) {
+    : state_(std::make_unique<State>(std::move(physical), cluster, statement)) {
   state_->Start(nullptr);
 }
 

@@ -31,7 +31,7 @@ ExprPtr MakeJunction(ExprKind kind, std::vector<ExprPtr> arguments) {
 
 // Identical constants hash equally.
 size_t HashConstant(const Expr& expr) {
-  if (expr.value.is_null()) return 0;
+  if (expr.kind != ExprKind::kConstant || expr.value.is_null()) return 0;
   std::string key;
   AppendSortKey(expr.type, expr.value, key);
   return std::hash<std::string>()(key);
@@ -53,7 +53,7 @@ void Expr::Serialize(ByteWriter& writer) const {
   writer.Write(type);
   writer.Write(arguments);
   if (kind == ExprKind::kColumn) writer.Write(column);
-  if (kind == ExprKind::kConstant) writer.Write(value);
+  if (kind == ExprKind::kConstant || kind == ExprKind::kCall) writer.Write(value);
   if (kind == ExprKind::kParameter) writer.Write(parameter);
   if (kind == ExprKind::kCall) writer.Write(function->id);
   if (kind == ExprKind::kCompare) writer.Write(op);
@@ -66,7 +66,7 @@ Expr Expr::Deserialize(ByteReader& reader) {
   reader.ReadInto(expr.type);
   reader.ReadInto(expr.arguments);
   if (expr.kind == ExprKind::kColumn) reader.ReadInto(expr.column);
-  if (expr.kind == ExprKind::kConstant) reader.ReadInto(expr.value);
+  if (expr.kind == ExprKind::kConstant || expr.kind == ExprKind::kCall) reader.ReadInto(expr.value);
   if (expr.kind == ExprKind::kParameter) reader.ReadInto(expr.parameter);
   if (expr.kind == ExprKind::kCall) {
     expr.function = &FunctionRegistry::Get().ScalarById(reader.Read<uint32_t>());

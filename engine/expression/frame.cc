@@ -5,6 +5,7 @@
 #include "engine/expression/compare.h"
 #include "engine/expression/evaluator.h"
 #include "engine/expression/value_check.h"
+#include "engine/functions/session_services.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/transform.h"
 
@@ -47,6 +48,7 @@ const Vector& Frame::Column(size_t index) {
 
 const Vector* Frame::CodedColumn(const Node& node) {
   if (!node.reads_strings || node.column == Node::kSeveral || node.is_volatile) return nullptr;
+  if (node.can_fail && environment_.hides_rows) return nullptr;
   const Vector& column = Column(node.column);
   return column.dictionary != nullptr && !column.constant ? &column : nullptr;
 }
@@ -88,6 +90,7 @@ bool Frame::IsCheap(const Node& node) {
 std::optional<Vector> Frame::TryOnAllRows(Node& node, size_t needed) {
   if (needed == rows_) return Evaluate(node);
   if (node.is_volatile || node.failed_on_other_rows) return std::nullopt;
+  if (node.can_fail && environment_.hides_rows && !node.is_constant()) return std::nullopt;
   // What fails for some rows may take very long, or much memory, for others.
   const bool most_need_it = needed * 2 >= rows_ && !node.can_fail;
   const bool pays =
@@ -184,9 +187,13 @@ Vector Frame::ComputeCall(Node& node) {
     if (function.strict && !argument.constant) nulls = OrMasks(nulls, argument.nulls, rows_);
     if (runs_once) argument.size = 1;
   }
+  std::optional<Environment> as_other;
+  if (const Value& user = node.expr->value; !user.is_null() && environment_.session != nullptr) {
+    as_other.emplace(environment_).session = &environment_.session->As(user.integer());
+  }
   const auto run = function.run != nullptr ? function.run : RunValueCheck;
   Vector result = run({arguments, node.argument_types, type, runs_once ? 1 : rows_, nulls.get(),
-                       environment_, node.call_cache});
+                       as_other ? *as_other : environment_, node.call_cache});
   return runs_once ? AsConstant(std::move(result), rows_) : WithNulls(std::move(result), nulls);
 }
 

@@ -32,7 +32,7 @@ bool IsSameNode(const Node& node, const Expr& expr, const std::vector<Node*>& ar
   if (node.arguments != arguments) return false;
   if (arguments.empty() || expr.kind == ExprKind::kIn) return SameExpr(other, expr);
   return other.kind == expr.kind && other.op == expr.op && other.function == expr.function &&
-         other.type == expr.type;
+         other.type == expr.type && other.value.IdenticalTo(expr.value);
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ struct Request {
   std::vector<RecordedRun> runs;
   bool kept = true;  // In the history, once it has ended.
   bool is_operation = false;
+  bool hides_rows = false;  // The counts of its steps include rows that its user may not see.
 };
 
 // A CREATE, ALTER or DROP DATABASE.

@@ -84,7 +84,7 @@ void SessionMonitor::Conclude(RequestId id, std::string_view tag, const SqlError
   running_.erase(found);
 }
 
-void SessionMonitor::AddRun(const PlanSteps& plan, RunHandle counts,
+void SessionMonitor::AddRun(const PlanSteps& plan, RunHandle counts, bool hides_rows,
                             const std::function<StatementExample()>& make_example) {
   const auto found = std::ranges::find(running_, current_, &Request::id);
   if (found == running_.end() || !found->kept || found->runs.size() == kMaxRuns) return;
@@ -94,6 +94,7 @@ void SessionMonitor::AddRun(const PlanSteps& plan, RunHandle counts,
   RecordedRun run{std::move(counts), CurrentInstant(), Outline(plan)};
   const std::scoped_lock lock(mutex_);
   if (found->compiled == 0) found->compiled = run.started;
+  found->hides_rows |= hides_rows;
   found->runs.push_back(std::move(run));
 }
 

@@ -39,7 +39,7 @@ class SessionMonitor {
   void Enter(RequestId id) { current_ = id; }
   RequestId current() const { return current_; }
   // For the current request. Its first plan also goes into the workload.
-  void AddRun(const PlanSteps& plan, RunHandle counts,
+  void AddRun(const PlanSteps& plan, RunHandle counts, bool hides_rows,
               const std::function<StatementExample()>& make_example);
 
   void NoteFarewell(std::string application, bool terminated);

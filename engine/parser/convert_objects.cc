@@ -233,8 +233,7 @@ class ObjectConverter {
       if (name == "cost") options.cost = Estimate("COST", base_.OptionValue(option->arg));
       if (name == "rows") options.rows = Estimate("ROWS", base_.OptionValue(option->arg));
       if (name == "set") ReadSetting(NodeAs<VariableSetStmt>(option->arg), options);
-      base_.Refuse(name == "security" && NodeAs<Boolean>(option->arg).boolval, "SECURITY DEFINER",
-                   option->location);
+      if (name == "security") options.security_definer = NodeAs<Boolean>(option->arg).boolval;
     }
     return options;
   }

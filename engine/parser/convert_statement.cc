@@ -87,6 +87,7 @@ ast::Statement::Node Converter::StatementNode(const Node* node) {
       {T_DiscardStmt, &Converter::StatementOf<DiscardStmt>},
       {T_CallStmt, &Converter::Call},
   };
+  if (std::optional<ast::AccessStatement> statement = AccessStatement(node)) return *statement;
   if (std::optional<ast::ObjectStatement> statement = ObjectStatement(node)) return *statement;
   if (std::optional<ast::DesignStatement> statement = DesignStatement(node)) return *statement;
   if (std::optional<ast::SessionStatement> statement = SessionStatement(node)) return *statement;
@@ -183,9 +184,9 @@ ast::DropDatabase Converter::Convert(const DropdbStmt& drop) const {
 }
 
 ast::CreateSchema Converter::Convert(const CreateSchemaStmt& create) const {
-  Refuse(create.authrole != nullptr, "CREATE SCHEMA with AUTHORIZATION");
   Refuse(create.schemaElts != nullptr, "CREATE SCHEMA with statements inside");
-  return {create.schemaname, create.if_not_exists};
+  return {create.schemaname != nullptr ? create.schemaname : "", create.if_not_exists,
+          create.authrole != nullptr ? std::optional(RoleName(*create.authrole)) : std::nullopt};
 }
 
 ast::CreateView Converter::Convert(const ViewStmt& view) {
@@ -193,10 +194,8 @@ ast::CreateView Converter::Convert(const ViewStmt& view) {
     throw SqlError(SqlState::kSyntaxError,
                    "views cannot be unlogged because they do not have storage");
   }
-  Refuse(view.options != nullptr, "a view option");
-  Refuse(view.withCheckOption != NO_CHECK_OPTION, "WITH CHECK OPTION");
-  return {Name(*view.view), view.replace, Strings(view.aliases), Subquery(view.query),
-          IsTemporary(*view.view)};
+  return {Name(*view.view),        view.replace,     Strings(view.aliases), Subquery(view.query),
+          IsTemporary(*view.view), ViewOptions(view)};
 }
 
 ast::Drop Converter::Convert(const DropStmt& drop) const {

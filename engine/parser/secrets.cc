@@ -44,9 +44,9 @@ bool IsQuoted(const Token& token) {
   return token.kind == Token::Kind::kString || token.kind == Token::Kind::kOther;
 }
 
-// A connection string, a URL, or SQL within a string.
+// A connection string, a URL, or SQL within a string or a comment.
 bool HoldsSecret(std::string_view string) {
-  const bool has_value = string.find_first_of("= '", 1) < string.size() - 1;
+  const bool has_value = !string.empty() && string.find_first_of("= '", 1) < string.size() - 1;
   return (has_value && Mentions(string, kSecretNames)) || Mentions(string, kSecretParameters) ||
          HasLoginInUrl(string);
 }
@@ -58,6 +58,7 @@ class Hider {
   std::string Run() {
     for (size_t i = 0; i < tokens_.size(); ++i) {
       const Token& token = tokens_[i];
+      HideComment(i == 0 ? 0 : tokens_[i - 1].end(), token.offset);
       if (i == 0 || tokens_[i - 1].Is(';')) sets_values_ = false;
       sets_values_ |= token.Is("role") || token.Is("user") || token.Is("group") ||
                       token.Is("login") || token.Is("credential") || token.Is("set");
@@ -67,10 +68,18 @@ class Hider {
         i = HideValueOf(i);
       }
     }
+    HideComment(tokens_.empty() ? 0 : tokens_.back().end(), text_.size());
     return result_.append(text_.substr(copied_));
   }
 
  private:
+  // Of what lies between two tokens.
+  void HideComment(size_t begin, size_t end) {
+    if (begin < copied_ || !HoldsSecret(text_.substr(begin, end - begin))) return;
+    result_.append(text_.substr(copied_, begin - copied_)).append(" /* ******** */ ");
+    copied_ = end;
+  }
+
   // Both give the last token that they have dealt with.
   size_t HideValueOf(size_t name) {
     size_t value = name + 1;

@@ -35,6 +35,7 @@ Query ChoosePhysicalPlan(planner::Draft& draft, planner::Estimator& estimator) {
   ExpandAggregates(draft);  // An early grouping may have taken a count below an outer join.
   ChooseJoinKeys(draft, estimator);
   PruneColumns(draft);
+  RemoveBarriers(draft);
   PlaceSteps(draft, estimator);
   PlantJoinFilters(draft, estimator);
   ChooseKeyLookups(draft);

@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "engine/catalog/user_types.h"
+#include "engine/commands/access/session_roles.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/notifications.h"
 #include "engine/commands/portal.h"
@@ -17,15 +18,6 @@
 
 namespace threescore {
 namespace {
-
-const Role& GetUser(const Catalog& catalog, const std::string& name) {
-  const Role* role = catalog.roles.Find(name);
-  if (role == nullptr) {
-    throw SqlError(SqlState::kInvalidAuthorizationSpecification, "role \"{}\" does not exist",
-                   name);
-  }
-  return *role;
-}
 
 std::vector<Type> DeclaredTypes(std::span<const Oid> oids, SessionContext& context) {
   std::vector<Type> types;
@@ -104,12 +96,12 @@ SessionActivity::State IdleState(TransactionStatus status) {
 
 class Session::State {
  public:
-  State(Warehouse::State& warehouse, const Catalog& catalog, const Startup& startup,
+  State(Warehouse::State& warehouse, const Role& user, Oid database, const Startup& startup,
         NoticeHandler on_notice, ClientLink link)
-      : context(warehouse.store, warehouse.cluster, warehouse.sessions,
-                GetUser(catalog, startup.user), catalog.GetDatabase(startup.database).oid,
+      : context(warehouse.store, warehouse.cluster, warehouse.sessions, user, database,
                 startup.settings, std::move(on_notice), std::move(link)) {
     warehouse.store.Snapshot()->GetDatabase(startup.database);  // It may have just been dropped.
+    commands::RequireAdmission(context);
     context.monitor = StartMonitor(warehouse, context, startup.database);
   }
 
@@ -203,9 +195,16 @@ class Session::State {
 };
 
 Session::Session(Warehouse& warehouse, const NamedValues& startup, NoticeHandler on_notice,
-                 ClientLink link)
-    : state_(std::make_unique<State>(*warehouse.state_, *warehouse.state_->store.Snapshot(),
-                                     Startup(startup), std::move(on_notice), std::move(link))) {}
+                 ClientLink link) {
+  const std::shared_ptr<const Catalog> catalog = warehouse.state_->store.Snapshot();
+  Startup read(startup);
+  const Role& user = commands::GetLoginRole(read.user, *catalog);
+  const Oid database = catalog->GetDatabase(read.database).oid;
+  commands::AddRoleSettings(user, {catalog, database, {}}, read.settings, link.server_settings,
+                            on_notice);
+  state_ = std::make_unique<State>(*warehouse.state_, user, database, read, std::move(on_notice),
+                                   std::move(link));
+}
 
 Session::~Session() = default;
 

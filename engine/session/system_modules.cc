@@ -15,6 +15,7 @@ std::vector<SystemTable> RelationTables();
 std::vector<SystemTable> RequestViews();
 std::vector<SystemTable> RestorePointTables();
 std::vector<SystemTable> RoleTables();
+std::vector<SystemTable> StandardPrivilegeTables();
 std::vector<SystemTable> StandardRelationTables();
 std::vector<SystemTable> StepViews();
 std::vector<SystemTable> SysObjectTables();
@@ -39,6 +40,7 @@ void RegisterReferenceLists(FunctionRegistry& registry);
 void RegisterRelationFunctions(FunctionRegistry& registry);
 void RegisterStandardFunctions(FunctionRegistry& registry);
 void RegisterStatisticsFunctions(FunctionRegistry& registry);
+void RegisterPrivilegeFunctions(FunctionRegistry& registry);
 void RegisterSizeFunctions(FunctionRegistry& registry);
 void RegisterSnapshotFunctions(FunctionRegistry& registry);
 void RegisterTsqlNames(FunctionRegistry& registry);
@@ -54,7 +56,8 @@ constexpr SystemModule kModules[] = {
     {.tables = FunctionTables},
     {.tables = RelationTables},
     {.tables = RestorePointTables},
-    {.tables = RoleTables},
+    {.tables = RoleTables, .functions = RegisterPrivilegeFunctions},
+    {.tables = StandardPrivilegeTables},
     {.tables = StandardRelationTables},
     {.tables = AdviceViews},
     {.tables = RequestViews, .functions = RegisterRequestFunctions},

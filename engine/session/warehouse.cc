@@ -9,6 +9,7 @@
 #include "engine/session/in_process_pool.h"
 #include "engine/session/system_modules.h"
 #include "engine/session/warehouse_state.h"
+#include "engine/types/time_zone.h"
 
 namespace threescore {
 
@@ -43,6 +44,7 @@ std::optional<std::string> Warehouse::PasswordVerifier(std::string_view role) co
   const std::shared_ptr<const Catalog> catalog = state_->store.Snapshot();
   const Role* found = catalog->roles.Find(role);
   if (found == nullptr || found->password_verifier.empty()) return std::nullopt;
+  if (found->valid_until && *found->valid_until < CurrentInstant()) return std::nullopt;
   return found->password_verifier;
 }
 

@@ -69,7 +69,7 @@ class Warehouse {
   explicit Warehouse(const WarehouseOptions& options);
   ~Warehouse();
 
-  // Nullopt if there is no such role, or it has no password.
+  // Nullopt if there is no such role, or it has no password that is still valid.
   std::optional<std::string> PasswordVerifier(std::string_view role) const;
 
   bool IsSuperuser(std::string_view role) const;

@@ -11,6 +11,9 @@ inline constexpr Oid kPgClassOid = 1259;
 inline constexpr Oid kPgDatabaseOid = 1262;
 inline constexpr Oid kPgConstraintOid = 2606;
 inline constexpr Oid kPgNamespaceOid = 2615;
+inline constexpr Oid kPgAuthidOid = 1260;
+inline constexpr Oid kPgDefaultAclOid = 826;
+inline constexpr Oid kPgPolicyOid = 3256;
 inline constexpr Oid kPgCollationOid = 3456;
 
 inline constexpr Oid kColumnstoreOid = 2;

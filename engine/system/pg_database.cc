@@ -1,4 +1,5 @@
 // The catalogs of databases, schemas and comments, and the functions that read comments.
+#include "engine/catalog/row_policy.h"
 #include "engine/catalog/user_types.h"
 #include "engine/system/catalog_oids.h"
 #include "engine/system/definition.h"
@@ -65,8 +66,20 @@ Listing ListingOf(const Comment& comment, const Database& database) {
                            : ListingOf(comment.object, database);
 }
 
+// Calls visit(const RowPolicy&) for each that has a comment.
+void ForEachDescribedPolicy(const Database& database, const auto& visit) {
+  database.relations.ForEach([&](const Relation& table) {
+    for (const auto& policy : table.policies) {
+      if (!policy->comment.empty()) visit(*policy);
+    }
+  });
+}
+
 void FillDescriptions(const SystemContext& context, SystemRows& rows) {
   const Database& database = context.catalog.database();
+  ForEachDescribedPolicy(database, [&](const RowPolicy& policy) {
+    rows.Add({{"objoid", policy.oid}, {"classoid", kPgPolicyOid}, {"description", policy.comment}});
+  });
   database.comments.ForEach([&](const Comment& comment) {
     if (comment.object == database.oid) return;
     const Listing listing = ListingOf(comment, database);
@@ -83,6 +96,10 @@ OptionalText CommentOn(Oid object, uint32_t part, const Database& database) {
 }
 
 void FillSharedDescriptions(const SystemContext& context, SystemRows& rows) {
+  context.catalog.catalog().roles.ForEach([&](const Role& role) {
+    if (!role.comment.empty())
+      rows.Add({{"objoid", role.oid}, {"classoid", kPgAuthidOid}, {"description", role.comment}});
+  });
   context.catalog.catalog().databases.ForEach([&](const Database& database) {
     if (const OptionalText text = CommentOn(database.oid, 0, database)) {
       rows.Add({{"objoid", database.oid}, {"classoid", kPgDatabaseOid}, {"description", text}});
@@ -94,6 +111,14 @@ OptionalText ConstraintDescription(Oid constraint, const Database& database) {
   OptionalText text;
   database.comments.ForEach([&](const Comment& comment) {
     if (comment.is_on_constraint() && comment.part == constraint) text = comment.text;
+  });
+  return text;
+}
+
+OptionalText PolicyDescription(Oid oid, const Database& database) {
+  OptionalText text;
+  ForEachDescribedPolicy(database, [&](const RowPolicy& policy) {
+    if (policy.oid == oid) text = policy.comment;
   });
   return text;
 }
@@ -110,6 +135,7 @@ OptionalText Description(const CatalogView& catalog, int64_t oid, std::string_vi
   const Relation* table = database.relations.Find(system_table, kPgCatalogOid);
   if (table == nullptr) return std::nullopt;
   if (table->oid == kPgConstraintOid) return ConstraintDescription(oid, database);
+  if (table->oid == kPgPolicyOid) return PolicyDescription(oid, database);
   if (table->oid != ListingOf(DefinerOf(oid), database).catalog) return std::nullopt;
   return AnyDescription(catalog, oid);
 }
@@ -121,6 +147,10 @@ OptionalText ColumnDescription(const CatalogView& catalog, int64_t relation, int
 
 OptionalText SharedDescription(const CatalogView& catalog, int64_t oid,
                                std::string_view system_table) {
+  if (const Role* role = catalog.catalog().roles.Find(oid);
+      role != nullptr && system_table == "pg_authid") {
+    return role->comment.empty() ? std::nullopt : OptionalText(role->comment);
+  }
   const Database* database = catalog.catalog().databases.Find(oid);
   if (database == nullptr || system_table != "pg_database") return std::nullopt;
   return CommentOn(oid, 0, *database);

@@ -2,6 +2,7 @@
 #include "engine/types/text_form.h"
 
 #include "engine/base/error.h"
+#include "engine/types/acl_item.h"
 #include "engine/types/bit_string.h"
 #include "engine/types/bytes_text.h"
 #include "engine/types/catalog_types.h"
@@ -52,7 +53,7 @@ Value ParseUnconstrained(const Type& type, std::string_view text, const FormatSe
   if (IsBitString(id)) return Value(ParseBits(text));
   if (IsNetworkAddress(id)) return Value(ParseInet(id, text).ToHeld());
   if (id == kVoid) return Value(int64_t{0});
-  if (id == kAclItem) return Value(std::string(text));
+  if (id == kAclItem) return Value(AclItemParts::Parse(text).ToString());
   if (IsCatalogType(type)) return ParseCatalogType(type, text, settings);
   if (id == kArray && type.children != nullptr) return ParseArray(type, text, settings);
   if (id == kRecord) return ParseRecord(type, text, settings);

@@ -77,6 +77,17 @@ CREATE TABLE shop.ledger (id int IDENTITY (10, 5), day date, note text)
 CREATE STATISTICS by_day ON shop.ledger (day, note);
 INSERT INTO shop.ledger VALUES ('2031-01-05', 'b'), ('2031-02-05', 'a'), ('2031-02-20', 'c');
 
+-- Roles, privileges and policies.
+CREATE ROLE clerks;
+CREATE USER clerk CREATEDB CONNECTION LIMIT 4 VALID UNTIL '2090-01-01+00' IN ROLE clerks;
+ALTER ROLE clerk SET search_path = shop;
+GRANT USAGE ON SCHEMA shop TO clerks;
+GRANT SELECT (customer, n) ON shop.visit TO clerks;
+ALTER DEFAULT PRIVILEGES IN SCHEMA shop GRANT SELECT ON TABLES TO clerks;
+ALTER TABLE shop.visit ENABLE ROW LEVEL SECURITY;
+CREATE POLICY early ON shop.visit TO clerks USING (n < 2);
+CREATE VIEW shop.guarded WITH (security_barrier, security_invoker) AS SELECT n FROM shop.visit;
+
 CREATE DATABASE other;
 COMMENT ON DATABASE other IS 'a database';
 \connect other

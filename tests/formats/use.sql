@@ -46,6 +46,11 @@ SELECT * FROM shop.total ORDER BY size;
 SELECT * FROM shop.report ORDER BY id;
 SELECT * FROM every_type WHERE n < 0 ORDER BY n LIMIT 2;
 SELECT count(*), sum(n) FROM every_type;
+SELECT rolcreatedb, rolconnlimit, rolconfig FROM pg_roles WHERE rolname = 'clerk';
+SELECT defaclacl FROM pg_default_acl;
+SET ROLE clerk;
+TABLE shop.guarded;
+RESET ROLE;
 \connect other
 TABLE elsewhere;
 CREATE DATABASE restored FROM RESTORE POINT whole;

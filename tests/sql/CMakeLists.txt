@@ -6,7 +6,7 @@ target_link_libraries(sql_runner PUBLIC fmt::fmt absl::flags absl::flags_parse
                                         PostgreSQL::PostgreSQL)
 
 add_executable(sql_test runner/sql_test.cc runner/reprint.cc ../server/program.cc)
-target_link_libraries(sql_test PRIVATE sql_runner ts_session)
+target_link_libraries(sql_test PRIVATE sql_runner ts_session ts_protocol)
 
 add_executable(sql_oracle runner/sql_oracle.cc)
 target_link_libraries(sql_oracle PRIVATE sql_runner)

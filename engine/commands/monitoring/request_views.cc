@@ -18,7 +18,7 @@ constexpr size_t kCommandCharacters = 4000;
 
 std::map<int32_t, SessionActivity> OpenSessions(const SystemContext& context) {
   std::map<int32_t, SessionActivity> sessions;
-  for (SessionActivity& session : VisibleSessions(context.session)) {
+  for (SessionActivity& session : VisibleSessions(context.session, context.catalog)) {
     const int32_t pid = session.pid;
     sessions.emplace(pid, std::move(session));
   }
@@ -288,7 +288,7 @@ CommandPtr commands::Start(const ast::Kill& kill, CommandContext& context) {
   }
   if (request) session = context.session.monitor->monitor().SessionOf(*request);
   if (!session || *session > INT32_MAX ||
-      !InterruptSession(context.session, static_cast<int32_t>(*session),
+      !InterruptSession(context.session, context.catalog(), static_cast<int32_t>(*session),
                         request ? Interruption::kCancel : Interruption::kTerminate)) {
     throw SqlError(SqlState::kUndefinedObject, "{} \"{}\" is not {}",
                    request ? "request" : "session", kill.target, request ? "running" : "open");

@@ -1,6 +1,7 @@
 // The views of `sys` that follow a request to its steps, and those to distributions and moves.
 #include <algorithm>
 
+#include "engine/catalog/rights.h"
 #include "engine/commands/monitoring/visible_requests.h"
 #include "engine/commands/session_context.h"
 #include "engine/execution/pool_control.h"
@@ -117,8 +118,11 @@ void VisitRun(const Request& request, const RecordedRun& run, const RemoteCounts
 }
 
 void ForEachStep(const SystemContext& context, SystemRows& rows, const StepVisitor& visit) {
-  const std::vector<Request> requests =
+  std::vector<Request> requests =
       Visible(MonitorOf(context).Requests(Monitor::Detail::kWithRuns), context, rows);
+  if (!Rights(context.catalog).HasPrivilegesOf(kReadAllStatsRole)) {
+    std::erase_if(requests, [](const Request& request) { return request.hides_rows; });
+  }
   std::vector<const RunHandle*> handles;
   for (const Request& request : requests) {
     for (const RecordedRun& run : request.runs) handles.push_back(&run.counts);

@@ -71,8 +71,9 @@ void RecordError(SessionContext& session, const SqlError& error) {
                error);
 }
 
-void RecordRun(const CommandContext& context, const PlanSteps& plan, RunHandle counts) {
-  context.session.monitor->AddRun(plan, std::move(counts), [&context] {
+void RecordRun(const CommandContext& context, const PlanSteps& plan, RunHandle counts,
+               bool hides_rows) {
+  context.session.monitor->AddRun(plan, std::move(counts), hides_rows, [&context] {
     StatementExample example{std::make_shared<ast::Statement>(context.statement),
                              context.session.settings.current()->search_path,
                              context.parameter_types, context.parameters,

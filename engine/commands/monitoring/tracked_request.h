@@ -40,6 +40,7 @@ class TrackedRequest {
 
 // Fails the request that is entered. Without one, the text that could not be run becomes one.
 void RecordError(SessionContext& session, const SqlError& error);
-void RecordRun(const CommandContext& context, const PlanSteps& plan, RunHandle counts);
+void RecordRun(const CommandContext& context, const PlanSteps& plan, RunHandle counts,
+               bool hides_rows);
 
 }  // namespace threescore

@@ -31,7 +31,7 @@ bool ReadsProjection(const Node& node) {
 double Work(const Node& node) {
   double work = node.Is<Aggregate, GroupLimit>() ? 15 * node.rows : 0;
   for (const NodePtr& input : node.inputs) {
-    work += Work(*input) + input->rows * (node.Is<Filter, Project, Append>() ? 0.2 : 4);
+    work += Work(*input) + input->rows * (node.Is<Filter, Barrier, Project, Append>() ? 0.2 : 4);
   }
   return work;
 }

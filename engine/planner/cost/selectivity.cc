@@ -34,7 +34,9 @@ std::optional<double> AsNumber(const Type& type, const Value& value) {
   return std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
-bool MayRunOnSample(const Expr& expr) {
+// A sample also has the rows that a Barrier hides.
+bool MayRunOnSample(const Expr& expr, const Draft& draft) {
+  if (draft.hides_rows && !IsLeakproof(expr)) return false;
   const auto is_unfit = [](const Expr& part) {
     return part.kind == ExprKind::kParameter || part.arguments.size() > kMaxSampledArguments;
   };
@@ -150,7 +152,7 @@ double Estimator::SampleSelectivity(const Exprs& terms, std::vector<double>& eac
     draft_.context.cancellation.Check();
     const ColumnSet columns(*terms[i]);
     const std::optional<Batch> sample =
-        MayRunOnSample(*terms[i]) ? SampleOf(columns) : std::nullopt;
+        MayRunOnSample(*terms[i], draft_) ? SampleOf(columns) : std::nullopt;
     std::optional<Selection> matches;
     try {
       if (sample) {
@@ -182,7 +184,8 @@ double Estimator::SampleSelectivity(const Exprs& terms, std::vector<double>& eac
 
 std::optional<double> Estimator::SampleDistinct(const ExprPtr& expr) {
   const ColumnSet columns(*expr);
-  const std::optional<Batch> sample = MayRunOnSample(*expr) ? SampleOf(columns) : std::nullopt;
+  const std::optional<Batch> sample =
+      MayRunOnSample(*expr, draft_) ? SampleOf(columns) : std::nullopt;
   if (!sample || sample->rows() < 2 * kDistinctSampleRows) return std::nullopt;
   // The sample may be in the table's order, so the rows are spread over all of it.
   const size_t stride = sample->rows() / kDistinctSampleRows;

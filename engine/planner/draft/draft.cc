@@ -109,6 +109,7 @@ NodePtr Draft::Import(const Plan& plan) {
   for (const PlanPtr& input : plan.inputs) inputs.push_back(Import(*input));
   ForEachDefinedColumn(plan.step, [&](const Column& column) { columns_.at(column.id) = column; });
   auto node = std::make_unique<Node>(plan.step, std::move(inputs));
+  hides_rows |= node->Is<Barrier>();
   if (auto* join = node->As<Join>(); join != nullptr && join->kind == JoinKind::kRight) {
     CHECK(!join->dependent);
     join->kind = JoinKind::kLeft;
@@ -128,6 +129,7 @@ Query Draft::Finish() {
   query.root = Export(*root, outputs.back(), places);
   query.result = std::move(result);
   query.next_column = columns_.size();
+  query.hides_rows = hides_rows;
   return query;
 }
 

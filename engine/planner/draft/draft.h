@@ -95,6 +95,7 @@ class Draft {
   NodePtr root;
   std::deque<NodePtr> shared;  // In no order. SharedScan::index is a place in here.
   std::vector<ColumnId> result;
+  bool hides_rows = false;  // It has, or had, a Barrier.
 
  private:
   NodePtr Import(const Plan& plan);

@@ -67,6 +67,8 @@ std::optional<uint64_t> ConstantCount(const ExprPtr& expr) {
   return expr->value.integer();
 }
 
+bool IsLeakproof(const Expr& expr) { return !CanFail(expr) && !IsVolatile(expr); }
+
 bool MayFail(const Expr& expr) {
   if (expr.kind == ExprKind::kCall && !IsSafeCall(expr)) return CanFail(expr);
   return AnyArgument(expr, MayFail);
@@ -249,7 +251,7 @@ bool IsUniqueOn(const Node& node, const ColumnSet& columns) {
     return !TracksRightRows(join->kind) && IsUniqueOn(node.input(0), columns) &&
            (!may_repeat || MatchesAtMostOnce(node));
   }
-  return node.Is<Filter, Project, Sort, Limit, GroupLimit, Window, RankFilter>() &&
+  return node.Is<Filter, Barrier, Project, Sort, Limit, GroupLimit, Window, RankFilter>() &&
          IsUniqueOn(node.input(), columns);
 }
 
@@ -270,7 +272,7 @@ bool MatchesAtMostOnce(const Node& join) {
 
 bool IsPlainScan(const Node& tree) {
   return !AnyNode(tree, [](const Node& node) {
-    return !node.Is<Scan, SystemScan, SharedScan, WorkScan, Values, Filter, Project>() ||
+    return !node.Is<Scan, SystemScan, SharedScan, WorkScan, Values, Filter, Barrier, Project>() ||
            CallsVolatile(node.step);
   });
 }
@@ -299,7 +301,7 @@ void AdoptInputOrder(Node& node) {
 
 Node* SortBelow(Node& node) {
   if (node.Is<Sort>()) return &node;
-  return node.Is<Filter, Project, Limit>() ? SortBelow(node.input()) : nullptr;
+  return node.Is<Filter, Barrier, Project, Limit>() ? SortBelow(node.input()) : nullptr;
 }
 
 }  // namespace threescore::planner

@@ -16,6 +16,8 @@ std::optional<uint64_t> ConstantCount(const ExprPtr& expr);
 // Like CanFail, but it looks at constant arguments, and takes no numeric to outgrow its 131,072
 // digits by plain arithmetic.
 bool MayFail(const Expr& expr);
+// Whether nothing but its result can tell what values it was given.
+bool IsLeakproof(const Expr& expr);
 // Whether the step itself may raise an error on some row of its inputs.
 bool StepMayFail(const Node& node);
 // Puts the terms that may fail after the others, which may spare them some rows.

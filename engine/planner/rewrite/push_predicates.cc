@@ -1,5 +1,5 @@
 // Terms keep their order, lower ones first, so one that guards another within a table still does.
-// A volatile term stays where it is, and nothing passes a limit.
+// A volatile term stays where it is, nothing passes a limit, and only what is leakproof a Barrier.
 #include <algorithm>
 #include <utility>
 
@@ -62,6 +62,12 @@ Exprs TakeTermsOn(Exprs& terms, const ColumnSet& columns) {
   });
   for (const ExprPtr& term : terms) AddConjuncts(taken, ImpliedByOr(*term, columns));
   return taken;
+}
+
+// A term on other columns belongs to an outer query, and would only keep this one correlated.
+Exprs TakeLeakproof(Exprs& terms, const ColumnSet& columns) {
+  return Take(terms,
+              [&](const Expr& term) { return IsLeakproof(term) && MentionsOnly(term, columns); });
 }
 
 // Strips the terms out of the filters and inner joins at the top of a tree, so that they can all
@@ -171,6 +177,7 @@ class Pusher {
   // it cannot tell equal keys apart.
   Exprs TakePassing(const Node& node, Exprs& terms) const {
     if (node.Is<Sort>()) return std::exchange(terms, {});
+    if (node.Is<Barrier>()) return TakeLeakproof(terms, node.columns);
     if (node.Is<Generate>()) return TakeTermsOn(terms, node.input().columns);
     std::vector<ColumnId> keys;
     if (const auto* aggregate = node.As<Aggregate>()) keys = aggregate->keys;

@@ -47,6 +47,9 @@ void PostponeProjections(Draft& draft);
 // Replaces each aggregate call by its parts, and computes each part once.
 void ExpandAggregates(Draft& draft);
 
+// For when no step changes its place any more.
+void RemoveBarriers(Draft& draft);
+
 // Puts a RankFilter below each step of which only the first rows of each group are kept.
 void FilterRanks(Draft& draft);
 

@@ -84,6 +84,11 @@ void RemoveSorts(NodePtr& node, bool order_seen) {
   }
 }
 
+void SpliceBarriers(NodePtr& node) {
+  while (node->Is<Barrier>()) Splice(node);
+  for (NodePtr& input : node->inputs) SpliceBarriers(input);
+}
+
 //   Limit(Sort(Project(key, e, x)))  =>  Project(e, Limit(Sort(Project(key, x))))
 void Postpone(NodePtr& node) {
   const bool limited = node->Is<Limit>() && node->input().Is<Sort>();
@@ -108,6 +113,10 @@ void Postpone(NodePtr& node) {
 }
 
 }  // namespace
+
+void RemoveBarriers(Draft& draft) {
+  if (draft.hides_rows) draft.ForEachTree(SpliceBarriers);
+}
 
 void PostponeProjections(Draft& draft) { draft.ForEachTree(Postpone); }
 

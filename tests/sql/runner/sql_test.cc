@@ -9,6 +9,7 @@
 
 #include "engine/session/session.h"
 #include "engine/vector/wire_form.h"
+#include "protocol/scram.h"
 #include "tests/server/program.h"
 #include "tests/sql/runner/libpq_client.h"
 #include "tests/sql/runner/reprint.h"
@@ -125,11 +126,14 @@ class EngineClient : public Client {
   }
 
   TemporaryDirectory directory_;
-  Warehouse warehouse_{{.data_directory = directory_.path(),
-                        .nodes = absl::GetFlag(FLAGS_nodes),
-                        .threads = absl::GetFlag(FLAGS_threads),
-                        .buffer_bytes = absl::GetFlag(FLAGS_buffer_bytes),
-                        .first_password_verifier = [] { return std::string(); }}};
+  Warehouse warehouse_{
+      {.data_directory = directory_.path(),
+       .nodes = absl::GetFlag(FLAGS_nodes),
+       .threads = absl::GetFlag(FLAGS_threads),
+       .buffer_bytes = absl::GetFlag(FLAGS_buffer_bytes),
+       .first_password_verifier = [] { return std::string(); },
+       .hash_password =
+           [](std::string_view password) { return protocol::MakeVerifier(password); }}};
   std::optional<Session> session_;
 };
 
