@@ -3,7 +3,8 @@
 // only where strings are compared or their case changes.
 //
 // A database may have a default of its own. New columns get it as if they named it, and strings
-// that come from no column get it weakly. Those of the system tables stay bytewise.
+// that come from no column get it weakly. So do those of `sys`, but PostgreSQL's catalogs stay
+// bytewise.
 #pragma once
 
 #include "engine/binder/binding.h"

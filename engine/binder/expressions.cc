@@ -227,7 +227,7 @@ ExprPtr BindNode(Scope& scope, const ast::Choice& node, const ast::Expr& syntax)
 
   std::string construct(KeywordOf(node.kind));
   for (char& c : construct) c = static_cast<char>(c - 'a' + 'A');
-  Type type = CommonType(operands, construct);
+  Type type = WithDatabaseCollation(binding, CommonType(operands, construct), TypesOf(operands));
   std::vector<ExprPtr> arguments;
   arguments.reserve(operands.size());
   for (const Operand& operand : operands) {

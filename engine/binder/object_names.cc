@@ -200,6 +200,7 @@ std::shared_ptr<const Collation> GetCollation(Binding& binding, const ast::Quali
       return share(*object);
     }
   }
+  if (name.name == "database_default" && name.schema.empty()) return catalog.database().collation;
   throw SqlError(SqlState::kUndefinedObject, R"(collation "{}" for encoding "UTF8" does not exist)",
                  Dotted(name))
       .At(name.offset);

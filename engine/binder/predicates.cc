@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/binder/array_subquery.h"
+#include "engine/binder/collations.h"
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/operators.h"
@@ -136,7 +137,8 @@ ExprPtr CompareWithFixedItems(Scope& scope, const ast::QualifiedName& name, cons
   Binding& binding = scope.binding;
   if (fixed.size() < 2) return nullptr;
   fixed.insert(fixed.begin(), left);
-  const std::optional<Type> common = FindCommonType(fixed);
+  std::optional<Type> common = FindCommonType(fixed);
+  if (common) common = WithDatabaseCollation(binding, *common, TypesOf(fixed));
   fixed.erase(fixed.begin());
   if (!common || common->id == TypeId::kRecord) return nullptr;
   const Type type = common->Unconstrained();
@@ -235,7 +237,7 @@ ExprPtr BindNode(Scope& scope, const ast::Operator& node, const ast::Expr& synta
   Binding& binding = scope.binding;
   const ast::QualifiedName name = Placed(node.name, syntax);
   if (node.left == nullptr) {
-    const std::array operand = {BindExpr(scope, *node.right)};
+    const std::array operand = {BindPrefixOperand(scope, node)};
     return ApplyOperator(binding, ResolveOperator(binding, name, TypesOf(operand)), operand);
   }
   const auto* subquery = node.right->As<ast::Subquery>();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/binder/access.h"
+#include "engine/binder/collations.h"
 #include "engine/binder/object_names.h"
 #include "engine/binder/stored_text.h"
 #include "engine/parser/parser.h"
@@ -127,7 +128,13 @@ Source ReadRelation(Binding& binding, const Relation& relation, const ast::Quali
   }
   // The deparser needs only a view's columns.
   const bool expands = relation.kind == RelationKind::kView && binding.notes == nullptr;
-  const BoundQuery query = expands ? ExpandView(binding, relation) : ScanTable(binding, relation);
+  BoundQuery query = expands ? ExpandView(binding, relation) : ScanTable(binding, relation);
+  if (relation.schema == kSysSchemaOid) {  // As in Synapse, its views follow the database.
+    for (Output& output : query.outputs) {
+      ExprPtr& value = output.value.expr;
+      value = Collated(value, WithDatabaseCollation(binding, value->type));
+    }
+  }
   Source source{query.plan};
   if (relation.kind != RelationKind::kView) {
     const Column* tuple_id = relation.table != nullptr ? &query.plan->output.back() : nullptr;

@@ -17,10 +17,12 @@ ExprPtr WithinTsqlRange(ExprPtr cast, const ast::TypeName& name);
 // The same for a column: tinyint and bit are a smallint with a constraint.
 std::optional<ast::Check> ImpliedCheck(const ast::ColumnDefinition& column, const Type& type);
 
-// tsql_calls.cc. Each gives null if the syntax is not T-SQL's.
+// tsql_calls.cc. Those that give a pointer give null if the syntax is not T-SQL's.
 ExprPtr BindTsqlCall(Scope& scope, const ast::FunctionCall& call, const ast::Expr& syntax);
 ExprPtr BindStringSum(Binding& binding, const ast::QualifiedName& name, const Operand& left,
                       const Operand& right);
+// The operand of a prefix operator. The error for what is meant as @name or @@name gets a hint.
+Operand BindPrefixOperand(Scope& scope, const ast::Operator& prefix);
 // `SELECT TOP (5) a` is read as the call top(5) with the alias a. Gives the count, and makes the
 // first item the column.
 ast::ExprPtr TakeTop(Binding& binding, std::vector<ast::SelectItem>& items);

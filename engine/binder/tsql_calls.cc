@@ -185,6 +185,18 @@ ExprPtr BindStringSum(Binding& binding, const ast::QualifiedName& name, const Op
   return BindOperator(binding, joining, {AsString(binding, left)}, {AsString(binding, right)});
 }
 
+Operand BindPrefixOperand(Scope& scope, const ast::Operator& prefix) try {
+  return BindExpr(scope, *prefix.right);
+} catch (SqlError& error) {
+  if (error.state() == SqlState::kUndefinedColumn && prefix.name.name.starts_with('@') &&
+      error.hint().empty()) {
+    error.Hint(
+        "There are no variables. Write a parameter such as $1, or a function such as "
+        "version() or pg_backend_pid().");
+  }
+  throw;
+}
+
 ast::ExprPtr TakeTop(Binding& binding, std::vector<ast::SelectItem>& items) {
   const ast::ExprPtr first = items.front().expr;
   const auto* call = first->As<ast::FunctionCall>();

@@ -134,6 +134,13 @@ ExprPtr BindDateAdd(Scope& scope, const ast::FunctionCall& call) {
     return CallExactly("+", {kDate, kInt4}, {moment, Times(count, part.days)});
   }
   const TypeId held = type == kTimestampTz && part.micros == 0 ? kTimestamp : type;
+  if (part.months > 0 && held == kTimestamp && count->kind == ExprKind::kConstant) {
+    const ExprPtr months = CallExactly(
+        "*", {kInterval, kFloat8},
+        {MakeConstant(Value(Interval{.months = static_cast<int32_t>(part.months)}), kInterval),
+         As(count, kFloat8)});
+    return As(CallExactly("+", {kTimestamp, kInterval}, {As(moment, held), months}), type);
+  }
   const int64_t step = part.months + part.days * kMicrosPerDay + part.micros;
   return As(CallExactly(part.months > 0 ? "tsql_add_months" : "tsql_add_micros",
                         {kInt8, kInt4, held}, {Integer(step), count, As(moment, held)}),

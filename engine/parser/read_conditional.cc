@@ -84,8 +84,11 @@ class ConditionalReader {
       return;
     }
     // Scripts seldom put a semicolon after these, and it is plain where they end.
-    SourceText source = Take(Length(Sees("drop") || Sees("truncate")));
-    source.Rewrite({});  // It is T-SQL, whatever PostgreSQL makes of it alone.
+    const bool ends_plainly = Sees("drop") || Sees("truncate");
+    // A view or function keeps its own text, which must mean the same without the IF.
+    const bool stands_alone = Sees("create") && !(tokens_.size() > 1 && tokens_[1].Is("table"));
+    SourceText source = Take(Length(ends_plainly));
+    if (!stands_alone) source.Rewrite({});
     for (ast::Statement& statement : parse_(source)) {
       statements.push_back(std::make_shared<ast::Statement>(std::move(statement)));
     }

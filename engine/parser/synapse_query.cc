@@ -86,7 +86,6 @@ std::string LabelOf(const TokenEditor& tokens, size_t index) {
 
 // N'text'  =>  'text'              0x0A  =>  '\x0A'::bytea
 // varchar(max)  =>  text           real(24)  =>  float(24)
-// COLLATE DATABASE_DEFAULT  =>  COLLATE "default"
 // FROM t WITH (NOLOCK)  =>  FROM t, since no reader takes a lock.
 void RewriteExpressions(TokenEditor& tokens) {
   for (size_t i = 0; i < tokens.size(); ++i) {
@@ -101,8 +100,6 @@ void RewriteExpressions(TokenEditor& tokens) {
       tokens.Replace(i, i + 4, "pg_catalog.text");
     } else if (next.Is('(') && IsNumber(tokens[i + 2]) && NamesOneOf(token, {"real"})) {
       tokens.Replace(i, i + 1, "float");
-    } else if (token.Is("collate") && NamesOneOf(next, {"database_default"})) {
-      tokens.Replace(i + 1, i + 2, DoubleQuoted("default"));
     } else if (tokens.Sees(i, "with", '(') && tokens.Sees(i + 3, ')') &&
                IsOneOf(tokens[i + 2], {"nolock", "readuncommitted", "readcommitted"})) {
       tokens.Replace(i, i + 4, "");

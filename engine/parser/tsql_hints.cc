@@ -1,6 +1,7 @@
 #include "engine/parser/tsql_hints.h"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,10 +16,10 @@ struct Advice {
   std::string_view keys, hint;
 };
 
-// A key is a run of tokens. ^ is the start of the statement, and ? is any one token. The first
-// entry that has one at the error, or just before it, wins.
+// A key is a run of tokens: ? is any one, ' any string, and !word any other. It must be at the
+// error or just before it, or with ^ at the start of the statement. The first entry with such a key
+// wins.
 constexpr Advice kSyntax[] = {
-    {"go", "GO belongs to sqlcmd. End each statement with a semicolon instead."},
     {"^ use", "Connect to the other database; in psql, write \\connect."},
     {"^ print", "Write SELECT, or \\echo in psql."},
     {"^ declare @, ^ set @, ^ while, ^ goto, ^ return, ^ break, ^ continue, ^ begin try, "
@@ -26,8 +27,7 @@ constexpr Advice kSyntax[] = {
      "There are no variables and no control flow but IF. Use WITH, parameters such as $1, or "
      "\\gset in psql."},
     {"^ waitfor", "Write SELECT pg_sleep(seconds)."},
-    {"^ begin tran, ^ commit tran, ^ rollback tran, ^ begin transaction ?, ^ commit transaction ?",
-     "Write BEGIN, COMMIT and ROLLBACK."},
+    {"^ begin tran, ^ commit tran, ^ rollback tran", "Write BEGIN, COMMIT and ROLLBACK."},
     {"^ save tran, ^ save transaction", "Write SAVEPOINT name."},
     {"^ set nocount, ^ set ansi_nulls, ^ set quoted_identifier, ^ set ansi_padding, "
      "^ set ansi_warnings, ^ set arithabort, ^ set xact_abort, ^ set concat_null_yields_null",
@@ -43,14 +43,13 @@ constexpr Advice kSyntax[] = {
      "Write CREATE ROLE name LOGIN PASSWORD 'text', or ALTER ROLE."},
     {"^ alter role ? add", "Write GRANT role TO member."},
     {"^ deny", "Write REVOKE. A role has only what it is granted."},
-    {"^ create proc, ^ create procedure ? @, ^ create procedure ? as, ^ create function ? ( @",
+    {"^ create proc, ^ create procedure, ^ create function ? ( @, ^ create function ? . ? ( @",
      "Write CREATE FUNCTION with LANGUAGE sql, or keep the statements in a script."},
     {"^ create or alter, ^ alter view ? as", "Write CREATE OR REPLACE."},
-    {"^ alter schema ? transfer", "Write ALTER TABLE name SET SCHEMA schema."},
     {"^ update top, ^ delete top", "Write WHERE key IN (SELECT key FROM ... LIMIT n)."},
-    {"^ delete ?", "Write DELETE FROM table [USING other] WHERE condition."},
-    {"^ insert ?", "Write INSERT INTO."},
-    {"^ merge ?", "Write MERGE INTO."},
+    {"^ delete !from", "Write DELETE FROM table [USING other] WHERE condition."},
+    {"^ insert !into", "Write INSERT INTO."},
+    {"^ merge !into", "Write MERGE INTO."},
     {"matched by", "Leave out BY TARGET. For BY SOURCE, write a DELETE or UPDATE with NOT EXISTS."},
     {"output inserted, output deleted", "End the statement with RETURNING."},
     {"cross apply", "Write CROSS JOIN LATERAL."},
@@ -60,15 +59,12 @@ constexpr Advice kSyntax[] = {
     {"hash join, loop join, merge join", "Leave out the join's method. It is chosen by cost."},
     {"for json", "Write json_agg() or json_build_object()."},
     {"for xml", "To join strings, write string_agg(value, separator)."},
-    {"try_cast ( ? as, try_cast (, try_convert (, try_parse (",
-     "Write CASE WHEN value ~ 'pattern' THEN CAST(value AS type) END."},
-    {"convert (, convert ( ? (",
-     "Write CAST(value AS type); for a style, to_char(value, picture) or to_timestamp()."},
     {"next value for", "Write nextval('sequence')."},
     {"with rollup, with cube", "Write GROUP BY ROLLUP (columns) or CUBE (columns)."},
     {"with ( tablock, with ( updlock, with ( holdlock, with ( index, with ( rowlock",
      "Leave out the table hint. LOCK TABLE and SELECT ... FOR UPDATE take locks."},
     {"with schemabinding", "Leave it out. A view always keeps its tables from being dropped."},
+    {"as '", "Write an alias in double quotes or brackets."},
     {"# #", "There are no global temporary tables. Create an ordinary table."},
     {"? . .", "A query reads one database. Write schema.table."},
 };
@@ -76,7 +72,8 @@ constexpr Advice kSyntax[] = {
 constexpr Advice kFunctions[] = {
     {"convert",
      "Write CAST(value AS type); for a style, to_char(value, picture) or to_timestamp()."},
-    {"try_convert, try_parse, isnumeric, isdate", "Test the text with ~ 'pattern', then CAST it."},
+    {"try_cast, try_convert, try_parse, isnumeric, isdate",
+     "Write CASE WHEN value ~ 'pattern' THEN CAST(value AS type) END."},
     {"iif", "Write CASE WHEN condition THEN a ELSE b END."},
     {"choose", "Write (ARRAY[a, b, c])[n]."},
     {"top", "Write TOP n without parentheses, or end the query with LIMIT n."},
@@ -143,18 +140,41 @@ std::string_view Find(std::span<const Advice> table, const auto& matches) {
   return {};
 }
 
-// Whether the key starts at the token `first`, and reaches to within two tokens of `error`.
-bool MatchesAt(std::string_view key, std::span<const Token> tokens, size_t first, size_t error) {
-  size_t at = first;
-  while (!key.empty()) {
+// Where the key ends if it starts at the token `at`, or nullopt if it does not.
+std::optional<size_t> EndOfMatch(std::string_view key, std::span<const Token> tokens, size_t at) {
+  for (; !key.empty(); ++at) {
+    if (at == tokens.size()) return std::nullopt;
     const std::string_view word = TakePart(key, ' ');
-    if (word == "^" ? first != 0
-                    : at == tokens.size() || (word != "?" && LowerAscii(tokens[at].text) != word)) {
-      return false;
+    const std::string typed =
+        tokens[at].kind == Token::Kind::kString ? "'" : LowerAscii(tokens[at].text);
+    if (word.starts_with('!') ? typed == word.substr(1) : word != "?" && typed != word) {
+      return std::nullopt;
     }
-    if (word != "^") ++at;
   }
-  return at + 1 >= error;
+  return at;
+}
+
+bool IsAloneOnItsLine(const Token& token, std::string_view text) {
+  const size_t start = text.rfind('\n', token.offset) + 1;
+  return Tokenize(text.substr(start, text.find('\n', start) - start)).size() == 1;
+}
+
+bool StartsNextStatement(const Token& last, const Token& token, std::string_view text) {
+  constexpr std::string_view kWords[] = {"create", "delete", "drop", "insert", "select", "update"};
+  return text.find('\n', last.end()) < static_cast<size_t>(token.offset) &&
+         std::ranges::any_of(kWords, [&](std::string_view word) { return token.Is(word); });
+}
+
+// For the innermost call that is open at the token and has one.
+std::string_view HintForOpenCall(std::span<const Token> tokens, size_t at) {
+  for (int closed = 0; at-- > 1;) {
+    closed += tokens[at].Is(')') - tokens[at].Is('(');
+    if (closed >= 0) continue;
+    closed = 0;
+    const std::string_view hint = HintForTsqlFunction(LowerAscii(tokens[at - 1].text));
+    if (!hint.empty()) return hint;
+  }
+  return {};
 }
 
 }  // namespace
@@ -163,12 +183,25 @@ std::string_view HintForTsqlSyntax(std::string_view statement, int offset) {
   constexpr size_t kLongestKey = 6;
   const std::vector<Token> tokens = Tokenize(statement);
   const size_t error = std::ranges::upper_bound(tokens, offset, {}, &Token::end) - tokens.begin();
-  return Find(kSyntax, [&](std::string_view key) {
-    for (size_t first = error - std::min(error, kLongestKey); first <= error; ++first) {
-      if (MatchesAt(key, tokens, first, error)) return true;
+  const size_t near = error - std::min(error, kLongestKey);
+  for (size_t at = near; at <= error && at < tokens.size(); ++at) {
+    if (!tokens[at].Is("go") || !IsAloneOnItsLine(tokens[at], statement)) continue;
+    return "GO belongs to sqlcmd. End each statement with a semicolon instead.";
+  }
+  const std::string_view hint = Find(kSyntax, [&](std::string_view key) {
+    if (key.starts_with('^')) return EndOfMatch(key.substr(1), tokens, 0).has_value();
+    for (size_t first = near; first <= error; ++first) {
+      const std::optional<size_t> end = EndOfMatch(key, tokens, first);
+      if (end && *end + 1 >= error) return true;
     }
     return false;
   });
+  if (!hint.empty()) return hint;
+  if (error > 0 && error < tokens.size() &&
+      StartsNextStatement(tokens[error - 1], tokens[error], statement)) {
+    return "If another statement starts here, end the one before it with a semicolon.";
+  }
+  return HintForOpenCall(tokens, error);
 }
 
 std::string_view HintForTsqlFunction(std::string_view name) {

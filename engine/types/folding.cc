@@ -94,7 +94,8 @@ class Folder {
         AppendCodePoint(c, text);
         text = Fold({i >= 2, i % 2 == 1}, text);
         std::string_view folded = text;
-        if (CountCharacters(folded) == 1) tables_[i][c] = TakeCodePoint(folded);
+        if (CountCharacters(folded) == 1 && folded.size() <= 2)
+          tables_[i][c] = TakeCodePoint(folded);
       }
     }
   }
@@ -146,14 +147,21 @@ void AppendFolded(Folding folding, std::string_view text, std::string& out) {
   }
   const Folder& folder = Folder::Get();
   const auto& table = folder.TableFor(folding);
-  for (std::string_view rest = text; !rest.empty();) {
-    const char32_t c = TakeCodePoint(rest);
-    if (c >= kTableEnd || table[c] == 0) {
+  out += text;  // The table makes no character longer.
+  char* end = out.data() + start;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char32_t c = static_cast<uint8_t>(text[at]);
+    if (c >= 0xe0) c = 0;
+    if (c >= 0x80) c = (c & 0x1f) << 6 | (text[++at] & 0x3f);
+    c = c < kTableEnd ? table[c] : 0;
+    if (c == 0) {
       out.replace(start, std::string::npos, folder.Fold(folding, text));
       return;
     }
-    AppendCodePoint(table[c], out);
+    if (c >= 0x80) *end++ = static_cast<char>(0xc0 | c >> 6);
+    *end++ = static_cast<char>(c >= 0x80 ? 0x80 | (c & 0x3f) : c);
   }
+  out.resize(end - out.data());
 }
 
 void AppendFoldedSortKey(Folding folding, std::string_view text, std::string& out) {

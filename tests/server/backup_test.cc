@@ -103,6 +103,7 @@ TEST_F(BackupTest, TheBackupAloneRebuildsTheWholeWarehouse) {
   EXPECT_THAT(Backup().output, testing::AllOf(HasSubstr("backup 2 "), HasSubstr("new: 0 files")));
   EXPECT_EQ(server_->Psql(R"(
     SELECT count(*), nextval('small_id_seq') FROM small; SELECT name FROM sys.firewall_rules;
+    \set QUIET on
     CREATE DATABASE back FROM RESTORE POINT whole;
     \connect back
     SELECT count(*) FROM loaded;)"),

@@ -15,6 +15,8 @@ std::string HintFor(std::string_view sql) try {
 TEST(TsqlHints, ASyntaxErrorSaysWhatToWrite) {
   const std::pair<const char*, const char*> cases[] = {
       {"SELECT 1; CREATE TABLE t (a int)\nGO", "semicolon"},
+      {"DROP TABLE a\nDROP TABLE b", "end the one before it"},
+      {"SELECT a AS 'the a' FROM t", "double quotes"},
       {"USE dw", "\\connect"},
       {"DECLARE @n int = 1", "no variables"},
       {"SET @n = 1", "no variables"},
@@ -34,7 +36,7 @@ TEST(TsqlHints, ASyntaxErrorSaysWhatToWrite) {
       {"SELECT TOP 5 PERCENT * FROM t", "LIMIT"},
       {"IF 1 = 1 PRINT 'yes'", "\\echo"},
       {"CREATE PROCEDURE dbo.load AS BEGIN SELECT 1 END", "CREATE FUNCTION"},
-      {"ALTER SCHEMA s TRANSFER dbo.t", "SET SCHEMA"},
+      {"SELECT 1\n go\nSELECT 2", "semicolon"},
   };
   for (const auto& [sql, advice] : cases)
     EXPECT_THAT(HintFor(sql), testing::HasSubstr(advice)) << sql;

@@ -64,11 +64,14 @@ TEST_F(DatabaseCollationTest, NewColumnsGetItUnlessTheyNameAnother) {
       "t");
 }
 
-TEST_F(DatabaseCollationTest, TheSystemTablesStayBytewise) {
+TEST_F(DatabaseCollationTest, SysFollowsItButNotPostgresCatalogs) {
   Sql(R"(CREATE TABLE "U" (); CREATE TABLE u ())");
   EXPECT_EQ(Sql("SELECT count(*) FROM pg_class WHERE relname = 'u'"), "1");
   EXPECT_EQ(Sql("SELECT count(*) FROM pg_class WHERE relname::text = lower('U')"), "1");
   EXPECT_EQ(Sql("SELECT count(*) FROM information_schema.tables WHERE table_name LIKE 'u'"), "1");
+  EXPECT_EQ(Sql("SELECT count(*) FROM sys.tables WHERE name = 'u'"), "2");
+  EXPECT_THAT(Sql("CREATE VIEW v AS SELECT name FROM sys.tables; SELECT pg_get_viewdef('v')"),
+              testing::HasSubstr("SELECT tables.name\n"));
 }
 
 TEST_F(DatabaseCollationTest, ItOutlastsARenameAndACopy) {

@@ -40,7 +40,8 @@ TEST(Folding, IsPartOfTheStoredFormat) {
     }
     hashes.push_back(HashBytes(folded));
   }
-  EXPECT_EQ(hashes, (std::vector<uint64_t>{0, 0, 0, 0}));
+  EXPECT_EQ(hashes, (std::vector<uint64_t>{7783924322279628272U, 7549354246162141652U,
+                                           13226029575320805815U, 2808658130258121602U}));
 }
 
 TEST(Folding, EqualityKeysAndComparisonAgree) {
