@@ -12,7 +12,8 @@ class Placer {
   Placer(Draft& draft, Estimator& estimator) : draft_(draft), estimator_(estimator) {}
 
   // `needed` is what is read above. If `returning`, the rows are on their way to the client.
-  void Place(NodePtr& node, const ColumnSet& needed, bool returning);
+  // `later_keys` are those by which the next step above will collect them.
+  void Place(NodePtr& node, const ColumnSet& needed, bool returning, const std::vector<ColumnId>& later_keys = {});
   // Brings the rows to the control node, in their order.
   void Gather(NodePtr& node, bool returning = false);
 
@@ -24,6 +25,8 @@ class Placer {
   void Partition(NodePtr& node, std::vector<ColumnId> keys);
   // Brings each group together, on the control node if there are no keys.
   void Collect(NodePtr& node, const std::vector<ColumnId>& keys);
+  // Those of a step's keys that also serve the steps above, if they spread the rows well enough.
+  std::vector<ColumnId> SharedKeys(const Node& node, const std::vector<ColumnId>& later_keys);
 
   void PlaceRowWise(NodePtr& node, bool returning);
   void PlaceLimit(Node& node, bool returning);
@@ -36,6 +39,7 @@ class Placer {
 
   Draft& draft_;
   Estimator& estimator_;
+  std::vector<ColumnId> shuffle_keys_;  // SharedKeys() of the step being placed.
   size_t work_scans_ = 0;  // How many it has placed.
 };
 
