@@ -45,6 +45,7 @@ class SessionMonitor {
   void NoteFarewell(std::string application, bool terminated);
 
   std::string_view latest_text;  // That the client sent or ran. The session keeps it alive.
+  bool has_failed = false;  // In this call of the session, whose error may pass several handlers.
 
  private:
   friend class Monitor;

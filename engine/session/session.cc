@@ -116,6 +116,7 @@ class Session::State {
   template <typename Call>
   decltype(auto) Serve(const Call& call) {
     running.reset();
+    context.monitor->has_failed = false;
     context.member.SetState(SessionActivity::State::kActive);
     context.member.StartTimer(context.settings.current()->statement_timeout);
     return AbortOnError(context, call);

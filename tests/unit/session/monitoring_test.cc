@@ -22,9 +22,10 @@ class Monitoring : public SessionTest, public testing::WithParamInterface<size_t
 
   // Of the request with the label "l".
   std::string Of(std::string_view columns, std::string_view view, std::string_view rest = "") {
-    return Sql(fmt::format("SELECT {} FROM sys.dm_pdw_{} v JOIN sys.dm_pdw_exec_requests r "
-                           "USING (request_id) WHERE label = 'l' {}",
-                           columns, view, rest));
+    return Sql(
+        fmt::format("SELECT {} FROM sys.dm_pdw_{} v JOIN sys.dm_pdw_exec_requests r "
+                    "USING (request_id) WHERE label = 'l' {}",
+                    columns, view, rest));
   }
   // Waits until a query gives a row.
   std::string Await(std::string_view sql) {
@@ -84,6 +85,8 @@ TEST_P(Monitoring, ErrorsAreKeptWithTheirRequests) {
   EXPECT_EQ(Of("r.status, type, details, v.error_id = r.error_id", "errors"),
             "Failed,22012,division by zero,t");
   EXPECT_EQ(Of("v.status", "request_steps"), "Failed");
+  EXPECT_EQ(Sql("SELECT nothing"), "42703");
+  EXPECT_EQ(Sql("SELECT count(*) FROM sys.dm_pdw_errors"), "2");
   EXPECT_EQ(Sql("SELEC 1"), "42601");
   EXPECT_EQ(Sql("SELECT status FROM sys.dm_pdw_exec_requests WHERE command = 'SELEC 1'"), "Failed");
 }
@@ -115,10 +118,11 @@ TEST_P(Monitoring, AWaitingRequestShowsItsBlockerAndCanBeKilled) {
   auto answer = other.Launch("DELETE FROM spread");
   const std::string request =
       Await("SELECT request_id FROM sys.dm_pdw_exec_requests WHERE status = 'Suspended'");
-  EXPECT_EQ(Await("SELECT q.request_id, q.object_name, g.session_id = session_id() "
-                  "FROM sys.dm_pdw_waits q JOIN sys.dm_pdw_waits g USING (object_type, object_name) "
-                  "WHERE q.state = 'Queued' AND g.state = 'Granted'"),
-            request + ",postgres.public.spread,t");
+  EXPECT_EQ(
+      Await("SELECT q.request_id, q.object_name, g.session_id = session_id() "
+            "FROM sys.dm_pdw_waits q JOIN sys.dm_pdw_waits g USING (object_type, object_name) "
+            "WHERE q.state = 'Queued' AND g.state = 'Granted'"),
+      request + ",postgres.public.spread,t");
   EXPECT_EQ(Sql(fmt::format("KILL '{}'", request)), "KILL");
   EXPECT_EQ(answer.get(), "57014");
   EXPECT_EQ(Sql(fmt::format("SELECT status FROM sys.dm_pdw_exec_requests WHERE request_id = '{}'",
