@@ -1,4 +1,7 @@
 // The catalogs of indexes and constraints.
+#include <algorithm>
+#include <set>
+
 #include "engine/catalog/user_object.h"
 #include "engine/system/built_ins.h"
 #include "engine/system/definition.h"
@@ -131,6 +134,18 @@ void AddCheck(Oid owner, const CheckConstraint& check, const std::vector<FieldId
             {"conbin", NodeTree{kCheck, owner, check.oid}.ToString()}});
 }
 
+// At least the tables that have a foreign key to one of `parents`.
+std::set<Oid> PossibleChildren(const std::vector<Value>& parents, const Database& database) {
+  std::set<Oid> tables;
+  for (const Value& value : parents) {
+    const auto parent = static_cast<Oid>(value.integer());
+    if (database.relations.Find(parent) != nullptr) tables.insert(parent);
+    if (const std::vector<Oid>* users = database.dependents.Find(parent))
+      tables.insert(users->begin(), users->end());
+  }
+  return tables;
+}
+
 void FillConstraints(const SystemContext& context, SystemRows& rows) {
   const Database& database = context.catalog.database();
   rows.SetUsual({{"confupdtype", ' '},
@@ -144,7 +159,7 @@ void FillConstraints(const SystemContext& context, SystemRows& rows) {
     rows.SetUsual({{"connamespace", object.schema}, {"contypid", object.oid}});
     for (const CheckConstraint& check : domain->checks) AddCheck(object.oid, check, {}, rows);
   });
-  ForEachRelation(context, rows, {.oid = "conrelid"}, [&](const Relation& table) {
+  const auto add = [&](const Relation& table) {
     rows.SetUsual({{"connamespace", table.schema}, {"conrelid", table.oid}, {"contypid", 0}});
     for (const CheckConstraint& check : table.rules.checks) {
       std::vector<FieldId> fields;
@@ -156,7 +171,12 @@ void FillConstraints(const SystemContext& context, SystemRows& rows) {
     }
     for (const ForeignKey& key : table.rules.foreign_keys)
       AddForeignKey(table, key, database, rows);
-  });
+  };
+  const std::vector<Value>* parents = rows.KeysOf("confrelid");
+  if (parents == nullptr || std::ranges::count(*parents, 0, &Value::integer) > 0) {
+    return ForEachRelation(context, rows, {.oid = "conrelid"}, add);
+  }
+  for (const Oid table : PossibleChildren(*parents, database)) add(*database.relations.Find(table));
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // The catalogs of types, enums' labels and collations.
+#include <set>
+
 #include "engine/catalog/user_types.h"
 #include "engine/system/definition.h"
 #include "engine/system/definition_text.h"
@@ -60,6 +62,30 @@ void AddWithArray(const Type& type, const DomainType* domain, Cell acl,
   }
 }
 
+// The relations whose row types the scan's keys allow. Nullopt for all.
+std::optional<std::set<Oid>> KeyedRelations(const Database& database, SystemRows& rows) {
+  std::set<Oid> oids;
+  if (const std::vector<Value>* types = rows.KeysOf("oid")) {
+    for (const Value& type : *types) {
+      const postgres::RelationFacts* facts = postgres::FindRelationOfType(type.integer());
+      oids.insert(facts != nullptr ? facts->oid : DefinerOf(type.integer()));
+    }
+  } else if (const std::vector<Value>* names = rows.KeysOf("typname")) {
+    database.schemas.ForEach([&](const Schema& schema) {
+      for (const Value& value : *names) {
+        const std::string_view name = value.string();
+        for (const std::string_view each : {name, name.substr(name.starts_with('_'))}) {
+          if (const Relation* found = database.relations.Find(each, schema.oid))
+            oids.insert(found->oid);
+        }
+      }
+    });
+  } else {
+    return std::nullopt;
+  }
+  return oids;
+}
+
 // These are many, and differ only in their names and oids.
 void AddRowTypes(const SystemContext& context, SystemRows& rows) {
   const Type any_row = RowTypeOf({.oid = kFirstUserOid}, context.catalog.database());
@@ -82,7 +108,12 @@ void AddRowTypes(const SystemContext& context, SystemRows& rows) {
     rows.SetUsual({{"typrelid", 0}, {"typacl", {}}});
     AddTypeRow(array, rows);
   };
-  ForEachRelation(context, rows, {}, add);
+  const Database& database = context.catalog.database();
+  const std::optional<std::set<Oid>> keyed = KeyedRelations(database, rows);
+  if (!keyed) return ForEachRelation(context, rows, {.oid = "typrelid"}, add);
+  for (const Oid oid : *keyed) {
+    if (const Relation* relation = database.relations.Find(oid)) add(*relation);
+  }
 }
 
 void FillTypes(const SystemContext& context, SystemRows& rows) {
@@ -92,8 +123,11 @@ void FillTypes(const SystemContext& context, SystemRows& rows) {
                  {"typisdefined", true},
                  {"typdelim", ','},
                  {"typtypmod", -1}});
+  const std::vector<Value>* oids = rows.KeysOf("oid");
   for (const postgres::TypeRow& type : postgres::Types()) {
-    if (HasBuiltInType(type.oid)) AddTypeRow(type, rows);
+    const bool is_ruled_out =
+        oids != nullptr && std::ranges::count(*oids, type.oid, &Value::integer) == 0;
+    if (!is_ruled_out && HasBuiltInType(type.oid)) AddTypeRow(type, rows);
   }
   rows.SetUsual({{"typnamespace", kInformationSchemaOid}});
   for (const Type& type : InformationSchemaDomains()) {

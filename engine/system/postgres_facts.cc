@@ -71,4 +71,13 @@ const RelationFacts* FindRelation(Oid oid) {
   return found != nullptr ? found : Find(InformationSchemaRelations(), oid);
 }
 
+const RelationFacts* FindRelationOfType(Oid type) {
+  for (const auto list : {CatalogRelations(), InformationSchemaRelations()}) {
+    for (const RelationFacts& facts : list) {
+      if (type == facts.row_type || type == facts.row_array_type) return &facts;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace threescore::postgres

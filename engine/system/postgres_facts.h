@@ -87,5 +87,7 @@ const auto* Find(const List& list, Oid oid) {
 }
 // Of either schema.
 const RelationFacts* FindRelation(Oid oid);
+// The same by its row type, or the array of that.
+const RelationFacts* FindRelationOfType(Oid type);
 
 }  // namespace threescore::postgres

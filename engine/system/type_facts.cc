@@ -29,14 +29,10 @@ bool IsTypmodOf(TypeId type, int32_t typmod) {
 
 // Of the row type of a system table, or of the array of that.
 std::optional<std::string> SystemRowTypeName(Oid oid, const CatalogView& catalog) {
-  for (const auto list : {postgres::CatalogRelations(), postgres::InformationSchemaRelations()}) {
-    for (const postgres::RelationFacts& facts : list) {
-      if (oid != facts.row_type && oid != facts.row_array_type) continue;
-      return catalog.DisplayName(*catalog.FindRelation(facts.oid)) +
-             (oid == facts.row_type ? "" : "[]");
-    }
-  }
-  return std::nullopt;
+  const postgres::RelationFacts* facts = postgres::FindRelationOfType(oid);
+  if (facts == nullptr) return std::nullopt;
+  return catalog.DisplayName(*catalog.FindRelation(facts->oid)) +
+         (oid == facts->row_type ? "" : "[]");
 }
 
 }  // namespace

@@ -48,6 +48,22 @@ Batch EvaluateValues(const Values& values, const NodeContext& context) {
   return batch;
 }
 
+// Once the joins have been built. With many keys it is better to make the whole table, and keep it.
+SystemScan WithJoinKeys(SystemScan scan, const NodeContext& context) {
+  constexpr size_t kMostKeys = 100;
+  for (SystemScan::Key& key : std::exchange(scan.keys, {})) {
+    if (key.join) {
+      const Batch* built = context.FindLookupKeys(*key.join);
+      if (built == nullptr || built->rows() > kMostKeys) continue;
+      for (size_t row = 0; row < built->rows(); ++row) {
+        key.values.push_back(built->column(key.join_key).ValueAt(TypeId::kOid, row));
+      }
+    }
+    if (std::ranges::none_of(key.values, &Value::is_null)) scan.keys.push_back(std::move(key));
+  }
+  return scan;
+}
+
 }  // namespace
 
 Stream ReadValues(const Values& values, NodeContext& context) {
@@ -56,6 +72,12 @@ Stream ReadValues(const Values& values, NodeContext& context) {
 }
 
 Stream ReadSystemTable(const SystemScan& scan, NodeContext& context) {
+  if (std::ranges::any_of(scan.keys, [](const auto& key) { return key.join.has_value(); })) {
+    const auto read = [&] {
+      return std::vector{context.statement.read_system_table(WithJoinKeys(scan, context))};
+    };
+    return {MakeBatchSource(read), scan.columns, true};
+  }
   const Batch rows = context.statement.read_system_table(scan);
   return {MakeBatchSource([rows] { return std::vector{rows}; }), scan.columns, true};
 }

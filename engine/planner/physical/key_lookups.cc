@@ -17,6 +17,8 @@ namespace {
 constexpr double kMostKeys = 65536;
 // A lookup of one key costs about as much as scanning this many rows for a join.
 constexpr double kRowsPerLookup = 64;
+// A smaller one is soon made whole.
+constexpr double kLargeSystemTableRows = 200;
 
 // Whether equal values of the two have equal hashes.
 bool ComparesAlike(const Type& a, const Type& b) {
@@ -75,7 +77,10 @@ class LookupChooser {
   void Visit(Node& node, Node* join) {
     if (auto* scan = node.As<Scan>()) return Choose(*scan, join);
     if (node.Is<Filter>() && node.input(0).Is<SystemScan>()) {
-      return TellKeys(*node.As<Filter>(), *node.input(0).As<SystemScan>());
+      TellKeys(*node.As<Filter>(), *node.input(0).As<SystemScan>());
+    }
+    if (auto* scan = node.As<SystemScan>(); scan != nullptr && join != nullptr) {
+      if (node.rows >= kLargeSystemTableRows) TellJoinKey(*join->As<Join>(), *scan);
     }
     const auto* own = node.As<Join>();
     // A join's keys are known only on the node that builds it.
@@ -90,6 +95,16 @@ class LookupChooser {
   }
 
  private:
+  // System tables find their rows by oid.
+  void TellJoinKey(Join& join, SystemScan& scan) {
+    for (size_t i = 0; i < scan.columns.size(); ++i) {
+      const std::optional<size_t> key = JoinKeyOn(join, scan.columns[i], /*with_nulls=*/true);
+      if (!key || scan.columns[i].type.id != TypeId::kOid) continue;
+      if (!join.lookup) join.lookup = next_join_++;
+      scan.keys.push_back({.position = scan.positions[i], .join = join.lookup, .join_key = *key});
+    }
+  }
+
   void Choose(Scan& scan, Node* join) {
     const std::vector<KeyColumns>& indexes = scan.table->shape.indexes;
     if (indexes.empty()) return;

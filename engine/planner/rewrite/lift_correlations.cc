@@ -216,6 +216,42 @@ bool IsJoinInDisguise(const Node& node, const Exprs& terms) {
   return is_term && (!join.dependent || (exists && !is_grouped(*top)));
 }
 
+// The inputs of the inner joins from `node` down, and the terms of those and of filters among them.
+void CollectRegion(const Node& node, std::vector<ColumnSet>& leaves, Exprs& terms) {
+  const auto* filter = node.As<Filter>();
+  const auto* join = node.As<Join>();
+  if (filter == nullptr && (join == nullptr || join->kind != JoinKind::kInner || join->dependent)) {
+    return leaves.push_back(node.columns);
+  }
+  std::ranges::move(Conjuncts(filter != nullptr ? filter->predicate : join->condition),
+                    std::back_inserter(terms));
+  for (const NodePtr& input : node.inputs) CollectRegion(*input, leaves, terms);
+}
+
+// Whether two of its tables are tied to the outer row and not to each other, as in
+// `a.k = t.x AND b.k = t.y`. Lifting would leave their product, whereas a domain joins them.
+bool JoinsThroughOuterRow(const Node& node, const ColumnSet& outer) {
+  std::vector<ColumnSet> groups;
+  Exprs terms;
+  CollectRegion(node, groups, terms);
+  for (const ExprPtr& term : terms) {
+    if (groups.size() < 2) return false;
+    if (Mentions(*term, outer)) continue;
+    ColumnSet joined;
+    std::erase_if(groups, [&](const ColumnSet& group) {
+      if (!Mentions(*term, group)) return false;
+      joined = joined | group;
+      return true;
+    });
+    if (!joined.empty()) groups.push_back(std::move(joined));
+  }
+  return std::ranges::count_if(groups, [&](const ColumnSet& group) {
+           return std::ranges::any_of(terms, [&](const ExprPtr& term) {
+             return Mentions(*term, outer) && SplitEquality(*term, group);
+           });
+         }) > 1;
+}
+
 // `terms` are those of the filter above.
 void Decorrelate(NodePtr& node, const Exprs& terms, Draft& draft) {
   Join& join = *node->As<Join>();
@@ -255,6 +291,10 @@ void Decorrelate(NodePtr& node, const Exprs& terms, Draft& draft) {
     join.dependent = true;
     return;
   }
+  const auto needs_domain = [&](const Node& below) {
+    return below.Is<Filter, Join>() && JoinsThroughOuterRow(below, outer);
+  };
+  if (AnyNode(*right, needs_domain)) return;
   if (Mentions(*right, outer) && LiftUngroupedAggregate(node, draft)) return;
   Lifter lifter(draft, outer);
   if (!lifter.CanLift(*right, false)) return;

@@ -11,6 +11,7 @@
 #include "engine/base/error.h"
 #include "engine/base/serial.h"
 #include "engine/types/calendar.h"
+#include "engine/types/catalog_types.h"
 
 namespace threescore {
 namespace {
@@ -37,7 +38,10 @@ class EveryTypeTest : public testing::TestWithParam<Type> {
     if (IsInteger(id)) return Value(Between(MinOf(id), MaxOf(id)));
     if (id == kBool) return Value(Between(0, 1));
     if (id == kChar) return Value(static_cast<int64_t>(random_() % 256));
-    if (id == kOid) return Value(Between(0, UINT32_MAX));
+    if (id == kOid || id == kRegclass || id == kXid) return Value(Between(0, UINT32_MAX));
+    if (id == kTid) return Value(Between(0, (int64_t{1} << 48) - 1));
+    if (id == kXid8 || id == kPgLsn) return Value(Between(INT64_MIN, INT64_MAX));
+    if (IsCatalogVector(type)) return ZeroBased({Random(type.element()), Random(type.element())});
     if (id == kDate) return Value(Between(-kJulianEpochDays, 2'145'031'948));
     if (id == kTime) return Value(Between(0, kMicrosPerDay));
     if (id == kTimestamp || id == kTimestampTz) {
@@ -123,6 +127,13 @@ INSTANTIATE_TEST_SUITE_P(, EveryTypeTest,
                                                              kInt4,
                                                              kInt8,
                                                              kOid,
+                                                             kRegclass,
+                                                             kXid,
+                                                             kXid8,
+                                                             kTid,
+                                                             kPgLsn,
+                                                             kInt2Vector,
+                                                             kOidVector,
                                                              kFloat4,
                                                              kFloat8,
                                                              kNumeric,
