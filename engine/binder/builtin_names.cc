@@ -12,23 +12,16 @@ constexpr std::string_view kPostgresTypes =
     "pg_snapshot point polygon refcursor serial serial2 serial4 serial8 smallserial tsmultirange "
     "tsquery tsrange tstzmultirange tstzrange tsvector txid_snapshot xml ";
 constexpr std::string_view kPostgresFunctions =
-    "array_to_tsvector box circle current_query "
-    "datemultirange daterange get_current_ts_config "
-    "inet_client_addr inet_client_port inet_server_addr "
-    "inet_server_port int4multirange int4range int8multirange int8range json_to_tsvector "
-    "jsonb_to_tsvector line lo_create lo_from_bytea lo_get lo_put lo_unlink lseg "
-    "nummultirange numrange pg_advisory_lock pg_advisory_unlock pg_advisory_unlock_all "
-    "pg_advisory_xact_lock pg_cancel_backend pg_column_size pg_current_snapshot "
-    "pg_current_xact_id pg_function_is_visible pg_get_constraintdef pg_get_expr "
-    "pg_get_functiondef pg_get_indexdef pg_get_keywords pg_get_viewdef "
-    "pg_is_in_recovery pg_notify pg_postmaster_start_time pg_size_bytes pg_terminate_backend "
-    "pg_try_advisory_lock pg_try_advisory_xact_lock phraseto_tsquery plainto_tsquery point "
-    "polygon query_to_xml range_agg range_intersect_agg setweight "
-    "table_to_xml to_ascii to_regclass to_regcollation to_regnamespace to_regoper to_regoperator "
-    "to_regproc to_regprocedure to_regrole to_tsquery to_tsvector ts_debug ts_headline ts_lexize "
-    "ts_parse ts_rank ts_rank_cd ts_stat tsmultirange tsrange tstzmultirange tstzrange "
-    "txid_current txid_current_if_assigned txid_current_snapshot txid_status websearch_to_tsquery "
-    "xml_is_well_formed xmlagg xmlcomment xpath xpath_exists ";
+    "array_to_tsvector box circle datemultirange daterange get_current_ts_config int4multirange "
+    "int4range int8multirange int8range json_to_tsvector jsonb_to_tsvector line lo_create "
+    "lo_from_bytea lo_get lo_put lo_unlink lseg nummultirange numrange pg_backup_start "
+    "pg_backup_stop pg_column_size pg_conf_load_time pg_current_snapshot pg_current_wal_lsn "
+    "pg_get_object_address pg_identify_object_as_address pg_last_xact_replay_timestamp "
+    "pg_read_file pg_relation_filepath pg_reload_conf pg_stat_reset phraseto_tsquery "
+    "plainto_tsquery point polygon query_to_xml range_agg range_intersect_agg setweight "
+    "table_to_xml to_ascii to_tsquery to_tsvector ts_debug ts_headline ts_lexize ts_parse ts_rank "
+    "ts_rank_cd ts_stat tsmultirange tsrange tstzmultirange tstzrange txid_current_snapshot "
+    "txid_status websearch_to_tsquery xml_is_well_formed xmlagg xmlcomment xpath xpath_exists ";
 
 bool Lists(std::string_view words, std::string_view word) {
   while (!words.empty()) {
