@@ -281,8 +281,8 @@ ExprPtr BindColumnRule(const Relation& table, const Field& field, const BindCont
   if (ExprPtr value = binder.Assign(
           binder.BindAs(*syntax, CurrentType(rule->value.type, context.catalog.database())),
           field)) {
-    // An identity column needs no privilege on its sequence.
-    return rule->is_identity() ? Transform(value, std::bind_front(RunningAs, kFirstRoleOid))
+    static_assert(kIdentityRole == kFirstRoleOid);
+    return rule->is_identity() ? Transform(value, std::bind_front(RunningAs, kIdentityRole))
                                : value;
   }
   throw SqlError(SqlState::kDatatypeMismatch,

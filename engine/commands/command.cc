@@ -75,6 +75,7 @@ void Command::Write(std::string_view) {
 }
 
 CommandPtr StartCommand(CommandContext& context) {
+  context.describes = false;
   if (const auto* execute = commands::FindExecute(context.statement)) {
     return commands::Start(*execute, context);
   }

@@ -31,6 +31,8 @@ CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context) {
     session.transaction.Add(change::AlterRelation{session.database, std::move(altered)});
   }
   if (!refresh.with_data) return Done(kTag);
+  const bool is_anothers = view.owner != context.catalog().user();
+  const std::shared_ptr<const SettingValues> settings = session.settings.current();
   context.RunAs(view.owner);
   const BoundStatement bound =
       WriteResultTo(std::make_shared<TableVersion>(TableVersion{view.table->shape}),
@@ -38,6 +40,11 @@ CommandPtr Start(const ast::RefreshView& refresh, CommandContext& context) {
   ApplyWrite(MakePhysicalPlan(bound, context), bound, context);
   for (const TableIndex& index : view.rules.indexes) {
     if (index.enforces_uniqueness()) CheckAllKeys(view, index, context);
+  }
+  // The owner's set_config() must not outlast the statement in another's session.
+  if (is_anothers && session.settings.current() != settings) {
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   "cannot change a setting within security-restricted operation");
   }
   return Done(kTag);
 }

@@ -9,6 +9,9 @@ namespace threescore {
 
 struct ScalarFunction;
 
+// An identity column needs no privilege on its sequence, so this superuser draws its values.
+inline constexpr Oid kIdentityRole = 10;
+
 // Where a compute process gets the values of identity columns. Thread safe.
 class IdentitySource {
  public:

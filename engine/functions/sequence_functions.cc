@@ -32,10 +32,15 @@ Vector NextValues(const Call& call) {
 
 Vector UnorderedNextValues(const Call& call) {
   IdentitySource* source = call.environment.identities;
-  if (source == nullptr || call.rows == 0) return NextValues(call);
+  if (call.rows == 0) return NextValues(call);
   Vector values = Vector::Allocate(Layout::kInt64, call.rows);
-  source->Draw(call.arguments[0].ValueAt(TypeId::kOid, 0).integer(),
-               {values.mutable_values<int64_t>(), call.rows});
+  const auto sequence = static_cast<Oid>(call.arguments[0].ValueAt(TypeId::kOid, 0).integer());
+  const std::span<int64_t> drawn(values.mutable_values<int64_t>(), call.rows);
+  if (source != nullptr) {
+    source->Draw(sequence, drawn);
+  } else {
+    SessionOf(call).As(kIdentityRole).NextValues(sequence, drawn);
+  }
   return FinishIntegers(call, values);
 }
 

@@ -43,7 +43,7 @@ void IdentityLessee::Deliver(OpenMessage message) {
 IdentityLessor::IdentityLessor(Network& network, SessionServices& session,
                                std::function<void(const SqlError&)> fail)
     : network_(network),
-      session_(session),
+      session_(session.As(kIdentityRole)),
       fail_(std::move(fail)),
       thread_([this](const std::stop_token& stop) { Serve(stop); }) {}
 

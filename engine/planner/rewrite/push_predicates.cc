@@ -64,10 +64,31 @@ Exprs TakeTermsOn(Exprs& terms, const ColumnSet& columns) {
   return taken;
 }
 
-// A term on other columns belongs to an outer query, and would only keep this one correlated.
-Exprs TakeLeakproof(Exprs& terms, const ColumnSet& columns) {
-  return Take(terms,
-              [&](const Expr& term) { return IsLeakproof(term) && MentionsOnly(term, columns); });
+// Adds the columns of a tree that stand for what is not leakproof.
+void AddLeakyColumns(const Node& node, ColumnSet& leaky) {
+  for (const NodePtr& input : node.inputs) AddLeakyColumns(*input, leaky);
+  if (const auto* project = node.As<Project>()) {
+    for (size_t i = 0; i < project->columns.size(); ++i) {
+      const Expr& value = *project->exprs[i];
+      if (!IsLeakproof(value) || Mentions(value, leaky)) leaky.Add(project->columns[i].id);
+    }
+  } else if (const auto* append = node.As<Append>()) {
+    for (const std::vector<ColumnId>& sources : append->sources) {
+      for (size_t i = 0; i < sources.size(); ++i) {
+        if (leaky.Contains(sources[i])) leaky.Add(append->columns[i].id);
+      }
+    }
+  }
+}
+
+// Further down, a term takes in the definitions of its columns, so those count too. One on an outer
+// query's columns would only keep the subplan correlated.
+Exprs TakeLeakproof(Exprs& terms, const Node& barrier) {
+  ColumnSet leaky;
+  if (!terms.empty()) AddLeakyColumns(barrier, leaky);
+  return Take(terms, [&](const Expr& term) {
+    return IsLeakproof(term) && MentionsOnly(term, barrier.columns) && !Mentions(term, leaky);
+  });
 }
 
 // Strips the terms out of the filters and inner joins at the top of a tree, so that they can all
@@ -177,7 +198,7 @@ class Pusher {
   // it cannot tell equal keys apart.
   Exprs TakePassing(const Node& node, Exprs& terms) const {
     if (node.Is<Sort>()) return std::exchange(terms, {});
-    if (node.Is<Barrier>()) return TakeLeakproof(terms, node.columns);
+    if (node.Is<Barrier>()) return TakeLeakproof(terms, node);
     if (node.Is<Generate>()) return TakeTermsOn(terms, node.input().columns);
     std::vector<ColumnId> keys;
     if (const auto* aggregate = node.As<Aggregate>()) keys = aggregate->keys;

@@ -90,7 +90,12 @@ TEST_F(Roles, AFirstRoleThatIsNoLongerHeldIsOnlyAWarning) {
   EXPECT_EQ(AsAnn("SELECT current_user, session_user, current_setting('track_requests')"),
             "staff,ann,off");
   Sql("REVOKE staff FROM ann");
-  EXPECT_EQ(AsAnn("SELECT current_user"), "ann");
+  int warnings = 0;
+  Session warned(*warehouse_, kAnn, [&](std::string_view, const SqlError&) { ++warnings; });
+  EXPECT_EQ(warnings, 1);
+  warned.StartQuery("SELECT WHERE current_user = 'ann'");
+  EXPECT_TRUE(warned.NextResult()->Next(1).has_value());
+  Sql("ALTER ROLE ann RESET role");
   for (const char* setting : {"role", "session_authorization"}) {
     NamedValues startup = kAnn;
     startup.emplace_back(setting, "postgres");
