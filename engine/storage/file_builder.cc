@@ -13,6 +13,7 @@
 #include "engine/storage/partitioning.h"
 #include "engine/vector/row_order.h"
 #include "engine/vector/transform.h"
+#include "engine/storage/encoding/value_lists.h"
 
 namespace threescore {
 namespace {
@@ -31,6 +32,8 @@ constexpr size_t kByteCodeEntries = 128;
 // A hashed file holds its whole range of sorted keys in each distribution, so only zones that are
 // a small part of one let a scan skip much.
 constexpr size_t kSortedHashZoneRows = 1024;
+// What value lists must save a row. Less is not worth reading a second column for.
+constexpr double kLeastListedBits = 8, kLeastArchivedListedBits = 1;
 
 using Blocks = std::vector<std::vector<StoredZone>>;
 
@@ -133,6 +136,12 @@ class FileBuilder {
                 hashed ? distribution_rows_[index] : rows_);
       });
     }
+    if (!small_ && compression_ != Compression::kLight) {
+      const std::vector<std::optional<size_t>> keys = ChooseListKeys();
+      for_each(keys.size(), [&](size_t column) {
+        if (keys[column]) TryLists(column, *keys[column]);
+      });
+    }
     // Column by column, so that the one being gathered from stays in the processor's cache.
     // The indexes take longest, and so start first.
     indexes_.resize(DerivesIndexes(rows_) ? 0 : shape_.indexes.size());
@@ -163,7 +172,9 @@ class FileBuilder {
     std::mutex totals_mutex;
     ColumnTotals totals;
     std::vector<Piece> blocks;
-    Piece dictionary, zone_map, summary;
+    std::optional<StoredLists> stored_lists;
+    Vector ranks;  // With those, what the blocks hold.
+    Piece dictionary, lists, zone_map, summary;
   };
 
   struct BlockStart {
@@ -206,15 +217,51 @@ class FileBuilder {
     }
   }
 
+  Vector BlockOf(const Vector& column, size_t block) const {
+    const size_t first = starts_[block].row, count = starts_[block + 1].row - first;
+    return order_ == nullptr ? Slice(column, first, count)
+                             : Take(column, {{order_, order_.get() + first}, count});
+  }
+
+  // Going by the first block.
+  double BitsPerRow(size_t index, const Vector& column) const {
+    ByteWriter writer;
+    EncodeVector(shape_.fields[index].type, BlockOf(column, 0), column.dictionary, writer);
+    return 8.0 * writer.bytes().size() / starts_[1].row;
+  }
+
+  double LeastListedBits() const {
+    return compression_ == Compression::kArchive ? kLeastArchivedListedBits : kLeastListedBits;
+  }
+
+  std::vector<std::optional<size_t>> ChooseListKeys() const {
+    std::vector<Vector> columns;
+    columns.reserve(columns_.size());
+    for (const Column& column : columns_) columns.push_back(column.rows);
+    return ChooseKeys(columns, LeastListedBits(),
+                      [&](size_t index) { return BitsPerRow(index, columns[index]); });
+  }
+
+  void TryLists(size_t index, size_t key) {
+    Column& column = columns_[index];
+    const auto ranked = ValueLists::Rank(column.rows, columns_[key].rows);
+    if (!ranked) return;
+    ByteWriter writer;
+    ranked->lists.Encode(shape_.fields[index].type, compression_, writer);
+    const double bits = BitsPerRow(index, ranked->ranks) + 8.0 * writer.bytes().size() / rows_;
+    if (BitsPerRow(index, column.rows) - bits < LeastListedBits()) return;
+    column.lists = Piece(writer);
+    column.stored_lists = {shape_.fields[key].id, ranked->lists.MemoryBytes(), column.lists.chunk};
+    column.ranks = ranked->ranks;
+  }
+
   void EncodeBlock(size_t index, size_t block) {
     const Type& type = shape_.fields[index].type;
     Column& column = columns_[index];
-    const size_t first = starts_[block].row, count = starts_[block + 1].row - first;
-    const Vector rows = order_ == nullptr
-                            ? Slice(column.rows, first, count)
-                            : Take(column.rows, {{order_, order_.get() + first}, count});
+    const Vector rows = BlockOf(column.rows, block);
     ByteWriter writer;
-    EncodeVector(type, rows, column.rows.dictionary, writer, compression_);
+    EncodeVector(type, column.stored_lists ? BlockOf(column.ranks, block) : rows,
+                 column.rows.dictionary, writer, compression_);
     column.blocks[block] = Piece(writer);
     if (small_) return;
 
@@ -262,6 +309,8 @@ class FileBuilder {
         stored.dictionary_memory_bytes = column.rows.dictionary->MemoryBytes();
         stored.dictionary = add(column.dictionary);
       }
+      stored.lists = column.stored_lists;
+      if (stored.lists) add(column.lists);
       for (Piece& block : column.blocks) stored.blocks.push_back(add(block));
       if (!small_) stored.digests = {add(column.zone_map), add(column.summary)};
       footer.columns.push_back(std::move(stored));

@@ -28,6 +28,7 @@ void VerifyFile(const DataFile& file, FileStore& store) {
   };
   for (const StoredColumn& column : footer.columns) {
     if (column.dictionary) verify(*column.dictionary);
+    if (column.lists) verify(column.lists->chunk);
     for (const Chunk& block : column.blocks) verify(block);
     if (!column.digests) continue;
     verify(column.digests->zone_map);

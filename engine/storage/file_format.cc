@@ -68,6 +68,11 @@ void PlaceChunks(Footer& footer, uint64_t total_bytes) {
   for (StoredColumn& column : footer.columns) {
     RequireWellFormed(column.blocks.size() == footer.blocks.size());
     if (column.dictionary) place(*column.dictionary);
+    if (column.lists) {
+      const auto key = std::ranges::find(footer.columns, column.lists->key, &StoredColumn::field);
+      RequireWellFormed(key != footer.columns.end() && !key->lists);
+      place(column.lists->chunk);
+    }
     std::ranges::for_each(column.blocks, place);
     if (column.digests) {
       place(column.digests->zone_map);

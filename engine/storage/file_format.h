@@ -7,10 +7,10 @@
 // The last 20 bytes keep their meaning in every version. The chunks lie in the footer's order:
 //
 //   chunk*  := column* index*
-//   column  := dictionary? block* (zone_map summary)?
+//   column  := dictionary? lists? block* (zone_map summary)?
 //   index   := page*
 //
-// For those see encoding/vector_codec.h, zone_map.h, column_summary.h and key_index.h.
+// For those see encoding/vector_codec.h, encoding/value_lists.h, zone_map.h, column_summary.h and key_index.h.
 #pragma once
 
 #include <cstdint>
@@ -51,17 +51,26 @@ struct DigestChunks {
   static auto Fields(auto& self) { return std::tie(self.zone_map, self.summary); }
 };
 
+struct StoredLists {
+  FieldId key = 0;  // A column of the file that has no lists.
+  uint64_t memory_bytes = 0;
+  Chunk chunk;
+
+  static auto Fields(auto& self) { return std::tie(self.key, self.memory_bytes, self.chunk); }
+};
+
 struct StoredColumn {
   FieldId field = 0;
   TypeId type = TypeId::kUnknown;
   uint64_t dictionary_memory_bytes = 0;
   std::optional<Chunk> dictionary;
+  std::optional<StoredLists> lists;
   std::vector<Chunk> blocks;
   std::optional<DigestChunks> digests;
 
   static auto Fields(auto& self) {
     return std::tie(self.field, self.type, self.dictionary_memory_bytes, self.dictionary,
-                    self.blocks, self.digests);
+                    self.lists, self.blocks, self.digests);
   }
 };
 

@@ -154,9 +154,21 @@ Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& t
       return context_->dictionaries.Share(chunk->checksum, DecodeChunk(*chunk, decode));
     });
   }
-  return DecodeChunk(column.stored.blocks[block], [&](ByteReader& reader) {
+  Vector rows = DecodeChunk(column.stored.blocks[block], [&](ByteReader& reader) {
     return DecodeVector(type, block_rows_[block], shared, reader);
   });
+  const std::optional<StoredLists>& stored = column.stored.lists;
+  if (!stored) return rows;
+  const ValueLists& lists = column.lists.Get([&] {
+    return DecodeChunk(stored->chunk,
+                       [&](ByteReader& reader) { return ValueLists::Decode(type, shared, reader); });
+  });
+  // The table may have dropped the key, so it is read as the file has it.
+  const Column& key = *std::ranges::lower_bound(
+      columns_, stored->key, {}, [](const Column& each) { return each.stored.field; });
+  const auto cached = context_->cache.Get<Vector>(key.blocks[block]);
+  const Vector keys = cached != nullptr ? *cached : DecodeBlock(key, block, key.stored.type);
+  return NamingTheFile([&] { return lists.ValuesOf(rows, keys); });
 }
 
 std::shared_ptr<const KeyIndex> FileReader::StoredIndex(const KeyColumns& key) const {
@@ -260,6 +272,7 @@ size_t FileReader::MemoryBytes() const {
     bytes += sizeof column + kVectorOverheadBytes + column.stored.dictionary_memory_bytes +
              block_rows_.size() * (sizeof(Chunk) + sizeof(Cache::Slot)) +
              zones_.size() * kBytesPerZone;
+    if (column.stored.lists) bytes += column.stored.lists->memory_bytes;
   }
   for (const Index& index : indexes_) {
     bytes +=

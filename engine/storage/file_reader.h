@@ -15,6 +15,7 @@
 #include "engine/storage/file_format.h"
 #include "engine/storage/file_store.h"
 #include "engine/storage/key_index.h"
+#include "engine/storage/encoding/value_lists.h"
 
 namespace threescore {
 
@@ -67,6 +68,7 @@ class FileReader final : public ColumnFile {
     StoredColumn stored;
     std::unique_ptr<Cache::Slot[]> blocks;
     Lazy<std::shared_ptr<const Vector>> dictionary;
+    Lazy<ValueLists> lists;
     Lazy<ZoneMap> zone_map;
   };
 

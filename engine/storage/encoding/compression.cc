@@ -12,7 +12,7 @@ namespace {
 
 // On text this is a tenth slower than level 1, and a twentieth smaller.
 constexpr int kLevel = 3;
-constexpr int kArchiveLevel = 17;
+constexpr int kArchiveLevel = 13;
 constexpr size_t kLeastBytesToTry = 128;
 // A smaller saving is not worth decompressing on every cold read.
 constexpr size_t kMostPercentKept = 88;

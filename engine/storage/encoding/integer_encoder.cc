@@ -258,7 +258,7 @@ bool TryDictionary(const Framed& framed, Effort effort, ByteWriter& writer) {
   return true;
 }
 
-bool TryPlanes(const Framed& framed, Effort effort, ByteWriter& writer) {
+bool TryPlanes(const Framed& framed, Effort /*effort*/, ByteWriter& writer) {
   double bits = 0;
   for (uint64_t plane = 0; plane < framed.frame.planes(); ++plane) {
     bits += SampledEntropy(framed.values.size(),
@@ -272,7 +272,7 @@ bool TryPlanes(const Framed& framed, Effort effort, ByteWriter& writer) {
     ForEachRow(bytes.size(), [in = framed.stored(), out = bytes.data(), plane](size_t i) {
       out[i] = static_cast<char>(in[i] >> 8 * plane);
     });
-    CompressBytes(bytes, effort.compression, writer);
+    CompressBytes(bytes, Compression::kUsual, writer);  // Planes have no matches to search for.
   }
   return true;
 }

@@ -189,6 +189,12 @@ TEST_F(ComputeNodesTest, ASharedLoadLeasesIdentitiesAndKeepsPartitionsApart) {
   EXPECT_EQ(Sql("INSERT INTO u VALUES (0) RETURNING id"), "2000005");
 }
 
+TEST_F(ComputeNodesTest, RowsThatGetAnIdentityStayOnTheirNodes) {
+  Sql("CREATE TABLE u (id int IDENTITY, v int) WITH (DISTRIBUTION = HASH (id))");
+  EXPECT_LT(MovedBytes("INSERT INTO u SELECT v FROM h"), 10'000);
+  EXPECT_EQ(Sql("SELECT count(DISTINCT id), max(id) FROM u"), "200000,200000");
+}
+
 TEST_F(ComputeNodesTest, ASharedLoadFailsWhenItsIdentitiesRunOut) {
   Sql("CREATE TABLE u (id smallint IDENTITY, a int)");
   EXPECT_EQ(Sql("COPY u (a) FROM STDIN", Lines(1, 1'000'000)), "2200H");
