@@ -412,6 +412,7 @@ BoundStatement BindRework(const Relation& before, const Relation& after, const T
     old_row.push_back(scan.columns.emplace_back(binding.NewColumn(field.type, field.name)).Ref());
   }
   BoundQuery rows{binding.Add(std::move(scan))};
+  if (rework.filter) AddFilter(binding, rows.plan, OverRow(rework.filter, before, old_row));
   for (const Field& field : after.columns) {
     const auto value = rework.values.find(field.id);
     const ExprPtr source = value != rework.values.end()    ? value->second

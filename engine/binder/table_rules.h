@@ -70,6 +70,7 @@ struct TableRework {
   std::set<FieldId> not_null;         // To verify, as are the checks.
   std::set<std::string> checks;
   bool reindexes = false;  // Some file lacks an index that it should store.
+  ExprPtr filter;          // If set, only the old rows that pass it are taken.
 };
 
 // Throws, when run, if a row fails. Writes all rows if the rework rewrites, and else gives none.

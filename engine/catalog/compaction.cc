@@ -13,6 +13,9 @@
 namespace threescore {
 namespace {
 
+// Small merges, as of many partitions, share a commit.
+constexpr size_t kMostMergesPerCommit = 256, kMostRowsPerCommit = 100'000;
+
 std::string BytesOf(const TableShape& shape) {
   ByteWriter writer;
   writer.Write(shape);
@@ -33,17 +36,19 @@ Merged Build(CatalogStore& store, const TableVersion& version, const FileList& f
   return merged;
 }
 
-bool Replace(CatalogStore& store, Oid database, const TableVersion& then, const FileList& files,
-             Merged merged) {
+Change Replacement(Oid database, const TableVersion& then, const FileList& files, Merged merged) {
   std::vector<FileFate::Move> moves =
       MovesOfMerge(then, files, FileTracker::FateOf(merged.file), std::move(merged.places));
   for (size_t i = 0; i < files.size(); ++i) {
     FileTracker::FateOf(files[i])->SetMove(std::move(moves[i]));
   }
-  const TableShape& shape = then.shape;
-  const Change change = change::ReplaceFiles{database, shape.oid, shape.name, files, merged.file};
+  return change::ReplaceFiles{database, then.shape.oid, then.shape.name, files, merged.file};
+}
+
+bool Commit(CatalogStore& store, Oid database, const TableShape& shape,
+            const std::vector<Change>& changes) {
   try {
-    store.Commit({&change, 1}, [&](const Catalog& latest) {
+    store.Commit(changes, [&](const Catalog& latest) {
       const TableVersion* now = latest.FindTable(database, shape.oid);
       if (now != nullptr && BytesOf(now->shape) == BytesOf(shape)) return;
       throw SqlError(SqlState::kSerializationFailure, "\"{}\" has been altered", shape.name);
@@ -84,14 +89,30 @@ bool MergeTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort
     return partition && PartitionOf(version->shape, file) != *partition;
   };
   std::exception_ptr error;
-  for (const FileList& files : ChooseMerges(*version, effort, memory, is_elsewhere)) {
+  const auto attempt = [&](const auto& step) {
     try {
-      Merged merged = Build(store, *version, files, memory, cancellation);
-      if (!Replace(store, database, *version, files, std::move(merged))) return false;
+      step();
     } catch (const SqlError&) {
       cancellation.Check();
       error = std::current_exception();
     }
+  };
+  const std::vector<FileList> merges = ChooseMerges(*version, effort, memory, is_elsewhere);
+  for (auto next = merges.begin(); next != merges.end();) {
+    std::vector<Change> changes;
+    for (uint64_t rows = 0;
+         next != merges.end() && rows < kMostRowsPerCommit && changes.size() < kMostMergesPerCommit;
+         ++next) {
+      attempt([&] {
+        Merged merged = Build(store, *version, *next, memory, cancellation);
+        rows += merged.file->rows;
+        changes.push_back(Replacement(database, *version, *next, std::move(merged)));
+      });
+    }
+    bool given_up = false;
+    attempt(
+        [&] { given_up = !changes.empty() && !Commit(store, database, version->shape, changes); });
+    if (given_up) return false;
   }
   if (error) std::rethrow_exception(error);
   return true;

@@ -16,7 +16,7 @@ namespace threescore {
 
 class CatalogStore;
 
-// Carries out the merges that are due, each in a commit of its own. One that fails changes nothing,
+// Carries out the merges that are due, in commits of their own. One that fails changes nothing,
 // and its error is thrown after the others. False if one was given up. Only kFull waits for its
 // turn; any other gives up.
 bool CompactTable(CatalogStore& store, Oid database, Oid table, MergeEffort effort,

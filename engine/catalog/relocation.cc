@@ -12,11 +12,13 @@ namespace threescore {
 namespace {
 
 RowSet DeletedDuring(const change::ReplaceFiles& merge, const TableVersion& table) {
-  const absl::flat_hash_set<FileList::value_type> kept(table.files.begin(), table.files.end());
+  absl::flat_hash_set<const DataFile*> dropped;
+  for (const auto& file : merge.files) dropped.insert(file.get());
+  for (const auto& file : table.files) dropped.erase(file.get());
   RowSet::Builder moved;
   for (const auto& file : merge.files) {
     const RowSet* deleted = table.DeletedIn(*file);
-    if (deleted == nullptr && kept.contains(file)) continue;
+    if (deleted == nullptr && !dropped.contains(file.get())) continue;
     const RowSet gone = deleted != nullptr ? *deleted : RowSet::First(file->rows);
     const auto move = FileTracker::FateOf(file)->move();
     moved.Add(move->Apply(move->left_out ? gone.Without(*move->left_out) : gone).value().List());

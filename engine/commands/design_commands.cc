@@ -18,7 +18,7 @@ using ast::DesignCommand;
 void SetOptions(const Relation& table, const ast::TableOptions& options, CommandContext& context) {
   Relation after = table;
   ApplyOptions(options, after, context);
-  Redesign(table, std::move(after), context);
+  Redesign(table, after, context);
 }
 
 void Run(const ast::SetTableOptions& set, const DesignCommand& command, CommandContext& context) {
@@ -39,11 +39,8 @@ void Run(const ast::CreateClusteredIndex& create, const DesignCommand& command,
   SetOptions(table, create.options, context);
 }
 
-// Null for the clustered index.
-const TableIndex* GetIndex(const Relation& table, const std::string& name) {
-  if (name == ClusteredIndexName(table.table->shape)) return nullptr;
-  const auto index = std::ranges::find(table.rules.indexes, name, &TableIndex::name);
-  if (index != table.rules.indexes.end()) return &*index;
+void RequireIndex(const Relation& table, const std::string& name) {
+  if (std::ranges::count(table.rules.indexes, name, &TableIndex::name) > 0) return;
   throw SqlError(SqlState::kUndefinedObject, R"(index "{}" of table "{}" does not exist)", name,
                  table.name);
 }
@@ -58,9 +55,7 @@ void Run(const ast::DropTableIndex& drop, const DesignCommand& command, CommandC
     return context.session.Notice(
         {SqlState::kSuccessfulCompletion, "index \"{}\" does not exist, skipping", drop.name});
   }
-  const std::string& schema = context.catalog().database().schemas.Find(table.schema)->name;
-  Start(ast::Drop{ast::ObjectKind::kIndex, {{"", schema, GetIndex(table, drop.name)->name}}},
-        context);
+  DropIndexOf(table, drop.name, context);
 }
 
 // Merges are no part of the transaction, but a wait for one must count toward its deadlocks.
@@ -87,7 +82,8 @@ void Run(const ast::RebuildTable& rebuild, const DesignCommand& command, Command
   if (table.table == nullptr) RequireUserTable(table);
   Rights(context.catalog()).RequireOwner(table);
   // A file's indexes are written with it and never change, so they have nothing to mend.
-  if (!rebuild.index.empty() && GetIndex(table, rebuild.index) != nullptr) {
+  if (!rebuild.index.empty() && rebuild.index != ClusteredIndexName(table.table->shape)) {
+    RequireIndex(table, rebuild.index);
     if (!rebuild.compression) return;
     throw SqlError(SqlState::kInvalidParameterValue,
                    "DATA_COMPRESSION applies only to a clustered columnstore index");
@@ -102,7 +98,7 @@ void Run(const ast::RebuildTable& rebuild, const DesignCommand& command, Command
   }
   Relation after = table;
   if (options.compression) ApplyOptions(options, after, context);
-  Redesign(table, std::move(after), context,
+  Redesign(table, after, context,
            [&](size_t partition) { return only.value_or(partition) == partition; });
 }
 
@@ -150,7 +146,7 @@ void Run(const ast::ChangeBoundary& change, const DesignCommand& command, Comman
   CheckPartitionCount(design);
   Relation after = table;
   SetDesign(std::move(design), after);
-  Redesign(table, std::move(after), context);
+  Redesign(table, after, context);
 }
 
 void Run(const ast::RenameObject& rename, const DesignCommand& command, CommandContext& context) {
@@ -234,6 +230,12 @@ std::string_view TagOf(const DesignCommand& command) {
 }
 
 }  // namespace
+
+void DropIndexOf(const Relation& table, const std::string& name, CommandContext& context) {
+  RequireIndex(table, name);
+  const std::string& schema = context.catalog().database().schemas.Find(table.schema)->name;
+  Start(ast::Drop{ast::ObjectKind::kIndex, {{"", schema, name}}}, context);
+}
 
 CommandPtr Start(const ast::DesignStatement& statement, CommandContext& context) {
   const DesignCommand& command = *statement.command;

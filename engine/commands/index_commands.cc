@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/commands/alter_table.h"
+#include "engine/commands/design_commands.h"
 #include "engine/commands/enforce_keys.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/objects.h"
@@ -59,9 +60,16 @@ CommandPtr Start(const ast::CreateIndex& create, CommandContext& context) {
     return Done("CREATE INDEX");
   }
   context.LockTable(table, LockMode::kAccessExclusive);
-  AlterColumns(table,
-               {{.kind = ast::Alter::Action::Kind::kAddKey, .column = {.keys = {create.index}}}},
-               context);
+  const Oid oid = table.oid;
+  ast::IndexDefinition index = create.index;
+  std::erase(index.parameters, "drop_existing=off");
+  if (std::erase(index.parameters, "drop_existing=on") > 0) {  // Synapse's.
+    context.LockName(table.schema, name);
+    DropIndexOf(table, name, context);
+    context.TakeSnapshot();
+  }
+  AlterColumns(*context.catalog().FindRelation(oid),
+               {{.kind = ast::Alter::Action::Kind::kAddKey, .column = {.keys = {index}}}}, context);
   return Done("CREATE INDEX");
 }
 

@@ -6,6 +6,7 @@
 #include "engine/catalog/rights.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/run_query.h"
+#include "engine/storage/new_file.h"
 #include "engine/storage/partitioning.h"
 
 namespace threescore::commands {
@@ -34,6 +35,38 @@ void KeepOutMerges(const Relation& table, const CommandContext& context) {
   }
 }
 
+// Filters that cut the rows into ranges of the first field of the order; or just null. A writer
+// sorts only within a file, so writing one range after another keeps the files' ranges apart.
+std::vector<ExprPtr> RangesOfOrder(const Relation& rows, const TableShape& shape,
+                                   Storage& storage) {
+  constexpr size_t kMostRanges = 16;  // Each costs a scan.
+  const TableDesign& design = DesignOf(shape);
+  if (design.order.empty()) return {nullptr};
+  const size_t count =
+      std::min<size_t>(kMostRanges, rows.table->LiveRows() / design.partitions() / kFileRows + 1);
+  if (count == 1) return {nullptr};
+  const Field& field = shape.FieldById(design.order.front().field);
+  const auto statistics = storage.Statistics(rows.table);
+  const Vector& sample = statistics->sample.column(&field - shape.fields.data());
+  std::vector<Value> keys;
+  for (size_t row = 0; row < sample.size; ++row) {
+    if (!sample.IsNull(row)) keys.push_back(sample.ValueAt(field.type, row));
+  }
+  if (keys.empty()) return {nullptr};
+  std::ranges::sort(
+      keys, [&](const Value& a, const Value& b) { return CompareValues(field.type, a, b) < 0; });
+  const ExprPtr key = MakeColumn(field.id, field.type);
+  const auto compare = [&](CompareOp op, size_t cut) {
+    return MakeCompare(op, key, MakeConstant(keys[cut * keys.size() / count], field.type));
+  };
+  std::vector<ExprPtr> ranges = {MakeOr({MakeIsNull(key), compare(CompareOp::kLess, 1)})};
+  for (size_t cut = 1; cut < count; ++cut) {
+    ranges.push_back(MakeAnd({compare(CompareOp::kGreaterOrEqual, cut),
+                              cut + 1 < count ? compare(CompareOp::kLess, cut + 1) : nullptr}));
+  }
+  return ranges;
+}
+
 }  // namespace
 
 const Relation& ClaimTable(const ast::QualifiedName& name, std::string_view command,
@@ -46,7 +79,7 @@ const Relation& ClaimTable(const ast::QualifiedName& name, std::string_view comm
   return table;
 }
 
-void Redesign(const Relation& before, Relation after, CommandContext& context,
+void Redesign(const Relation& before, const Relation& after, CommandContext& context,
               const std::function<bool(size_t partition)>& rebuilds) {
   SessionContext& session = context.session;
   const TableShape &old = before.table->shape, &shape = after.table->shape;
@@ -60,20 +93,19 @@ void Redesign(const Relation& before, Relation after, CommandContext& context,
   if (!rewrites_all && DesignOf(shape).partitions() > 1 && shape.design != old.design) {
     KeepOutMerges(before, context);
   }
-  std::optional<BoundStatement> rewrite;
-  if (!misfits.empty()) {
-    rewrite = BindRework(rewrites_all ? before : WithFiles(before, misfits), after,
-                         {.reindexes = true}, context.binding());
-  }
-  session.transaction.Add(
-      change::AlterRelation{session.database, std::move(after), /*reads_rows=*/true});
-  if (!rewrite) return;
+  session.transaction.Add(change::AlterRelation{session.database, after, /*reads_rows=*/true});
+  if (misfits.empty()) return;
   if (rewrites_all) {
     session.transaction.Add(change::Truncate{session.database, before});
   } else {
     RemoveFiles(before, misfits, session);
   }
-  ApplyWrite(MakePhysicalPlan(*rewrite, context), *rewrite, context);
+  const Relation rows = rewrites_all ? before : WithFiles(before, std::move(misfits));
+  for (const ExprPtr& range : RangesOfOrder(rows, shape, session.cluster.storage)) {
+    const BoundStatement rewrite =
+        BindRework(rows, after, {.reindexes = true, .filter = range}, context.binding());
+    ApplyWrite(MakePhysicalPlan(rewrite, context), rewrite, context);
+  }
 }
 
 Relation WithFiles(Relation table, FileList files) {

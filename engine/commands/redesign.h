@@ -15,7 +15,7 @@ const Relation& ClaimTable(const ast::QualifiedName& name, std::string_view comm
 
 // `after` is an edited copy of `before`, which ClaimTable() gave. `rebuilds` may name more
 // partitions of `after` to write anew.
-void Redesign(const Relation& before, Relation after, CommandContext& context,
+void Redesign(const Relation& before, const Relation& after, CommandContext& context,
               const std::function<bool(size_t partition)>& rebuilds = {});
 
 // A copy of the table that has only those of its files.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <deque>
 #include <filesystem>
 #include <system_error>
 
@@ -16,6 +17,9 @@ namespace threescore {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr int kNewFile = O_WRONLY | O_CREAT | O_EXCL;
+constexpr size_t kMostOpenFiles = 32;  // For each thread that writes.
 
 [[noreturn]] void ThrowFileError(std::string_view action, const fs::path& path, int error) {
   SqlState state = SqlState::kIoError;
@@ -35,8 +39,13 @@ class OpenFile {
   OpenFile& operator=(const OpenFile&) = delete;
   ~OpenFile() { ::close(descriptor_); }
 
-  void Write(std::span<iovec> rest) {
-    while (!rest.empty()) {
+  void Write(std::span<const std::string> pieces) {
+    std::vector<iovec> parts;
+    parts.reserve(pieces.size());
+    for (const std::string& piece : pieces) {
+      parts.push_back({const_cast<char*>(piece.data()), piece.size()});
+    }
+    for (std::span rest(parts); !rest.empty();) {
       const int count = static_cast<int>(std::min<size_t>(rest.size(), IOV_MAX));
       const ssize_t written = TEMP_FAILURE_RETRY(::writev(descriptor_, rest.data(), count));
       if (written < 0) ThrowFileError("write to file", path_, errno);
@@ -63,6 +72,9 @@ class OpenFile {
     return done;
   }
 
+  // Only a hint: Sync() reports any failure.
+  void StartSync() { ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
   void Sync() {
     if (::fsync(descriptor_) != 0) ThrowFileError("fsync file", path_, errno);
   }
@@ -83,14 +95,22 @@ class DirectoryStore final : public FileStore {
   }
 
   void Write(const std::string& name, std::span<const std::string> pieces) override {
-    std::vector<iovec> parts;
-    parts.reserve(pieces.size());
-    for (const std::string& piece : pieces) {
-      parts.push_back({const_cast<char*>(piece.data()), piece.size()});
-    }
-    OpenFile file(directory_ / name, O_WRONLY | O_CREAT | O_EXCL);
-    file.Write(parts);
+    OpenFile file(directory_ / name, kNewFile);
+    file.Write(pieces);
     file.Sync();
+    SyncDirectory(directory_);
+  }
+
+  // Once all are on their way to the disk, the first sync leaves the others little to do.
+  void WriteAll(std::span<const FileContents> files) override {
+    while (!files.empty()) {
+      std::deque<OpenFile> open;
+      for (; !files.empty() && open.size() < kMostOpenFiles; files = files.subspan(1)) {
+        open.emplace_back(directory_ / files.front().name, kNewFile).Write(files.front().pieces);
+        open.back().StartSync();
+      }
+      for (OpenFile& file : open) file.Sync();
+    }
     SyncDirectory(directory_);
   }
 

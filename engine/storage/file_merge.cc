@@ -58,13 +58,12 @@ std::vector<StagedRows> StageLiveRows(const TableVersion& table, const TableShap
     waiting_rows = 0;
   };
   for (const auto& file : files) {
-    ReadLiveRows(*storage.Open(*file), table.DeletedIn(*file), shape.fields,
-                 [&](Batch batch) {
-                   cancellation.Check();
-                   if (waiting_rows + batch.rows() > kBatchRows) stage();
-                   waiting_rows += batch.rows();
-                   waiting.push_back(std::move(batch));
-                 });
+    ReadLiveRows(*storage.Open(*file), table.DeletedIn(*file), shape.fields, [&](Batch batch) {
+      cancellation.Check();
+      if (waiting_rows + batch.rows() > kBatchRows) stage();
+      waiting_rows += batch.rows();
+      waiting.push_back(std::move(batch));
+    });
   }
   stage();
   return staged;
@@ -129,7 +128,7 @@ MergedFile MergeFiles(const TableVersion& table, const FileList& files, Storage&
   CHECK(table.shape.distribution != DistributionKind::kHash || hashed == merged.distribution_rows);
   auto [pieces, places] = BuildFile(with_ids, std::move(staged), merged, nullptr);
   cancellation.Check();
-  size_t inline_room = InlineRoom(table);
+  size_t inline_room = merged.bytes <= inline_bytes ? InlineRoom(table) : 0;
   if (HoldInline(pieces, inline_bytes, inline_room, merged)) return {merged, std::move(places)};
   try {
     store.Write(merged.name, pieces);

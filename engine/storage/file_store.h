@@ -7,6 +7,11 @@
 
 namespace threescore {
 
+struct FileContents {
+  std::string name;
+  std::vector<std::string> pieces;
+};
+
 // A flat set of named, immutable files: the only way by which table data reaches a disk. Failures
 // are 53100 for a full disk and otherwise 58030, naming the file. Thread safe.
 class FileStore {
@@ -16,6 +21,10 @@ class FileStore {
   // Creates a file of the pieces, one after another; the name must be new. It is durable on return.
   // After a failure a part of it may be left, for the caller to remove.
   virtual void Write(const std::string& name, std::span<const std::string> pieces) = 0;
+  // The same for several, which may share their waits.
+  virtual void WriteAll(std::span<const FileContents> files) {
+    for (const FileContents& file : files) Write(file.name, file.pieces);
+  }
   // Fills `out` from `offset` on, and returns how much of it the file had. 58P01 if it is missing.
   virtual size_t Read(const std::string& name, uint64_t offset, std::span<char> out) = 0;
   // The file need not exist.

@@ -13,6 +13,9 @@
 namespace threescore {
 namespace {
 
+// The small files of many partitions are stored together, up to this many.
+constexpr size_t kMostUnstoredFiles = 256;
+
 class FileWriter final : public TableWriter {
  public:
   FileWriter(FileStore& store, RoundRobinDealer& dealer, std::shared_ptr<const TableVersion> table,
@@ -101,6 +104,7 @@ class FileWriter final : public TableWriter {
     } else {
       SplitByPartition(table_->shape, std::exchange(staged_, {}), write);
     }
+    Store();
     staged_memory_.Resize(0);
   }
 
@@ -113,19 +117,24 @@ class FileWriter final : public TableWriter {
     std::vector<std::string> pieces =
         BuildFile(table_->shape, std::move(parts), *file, pool_).pieces;
     if (HoldInline(pieces, inline_bytes_, inline_room, *file)) return;
-    if (pool_ == nullptr) return store_.Write(file->name, pieces);
-    // The file takes the place of its rows.
-    staged_memory_.Resize(staged_memory_.bytes() - std::min(staged_memory_.bytes(), file->bytes));
-    StoreInBackground(*file, std::move(pieces));
+    unstored_.push_back({file->name, std::move(pieces)});
+    unstored_bytes_ += file->bytes;
+    if (unstored_.size() == kMostUnstoredFiles || unstored_bytes_ > file_bytes_ / 16) Store();
   }
 
-  // So that the load goes on while the disk syncs.
-  void StoreInBackground(const DataFile& file, std::vector<std::string> pieces) {
+  // With a pool, the load goes on while the disk syncs.
+  void Store() {
+    if (unstored_.empty()) return;
+    std::vector<FileContents> files = std::exchange(unstored_, {});
+    const size_t bytes = std::exchange(unstored_bytes_, 0);
+    if (pool_ == nullptr) return store_.WriteAll(files);
     AwaitStored();
-    storing_memory_.Resize(file.bytes);
-    storing_.emplace(*pool_).Submit([this, name = file.name, pieces = std::move(pieces)] {
+    // The files take the place of their rows.
+    staged_memory_.Resize(staged_memory_.bytes() - std::min(staged_memory_.bytes(), bytes));
+    storing_memory_.Resize(bytes);
+    storing_.emplace(*pool_).Submit([this, files = std::move(files)] {
       try {
-        store_.Write(name, pieces);
+        store_.WriteAll(files);
       } catch (...) {
         store_error_ = std::current_exception();
       }
@@ -150,6 +159,8 @@ class FileWriter final : public TableWriter {
   MemoryReservation staged_memory_;
 
   FileList files_;  // Written, or begun.
+  std::vector<FileContents> unstored_;
+  size_t unstored_bytes_ = 0;
   std::optional<JobGroup> storing_;
   MemoryReservation storing_memory_;
   std::exception_ptr store_error_;

@@ -112,6 +112,17 @@ TEST_F(TableDesignTest, AFailedRewriteChangesNothing) {
   EXPECT_EQ(Span("p"), "6000,0,5999");
 }
 
+TEST_F(TableDesignTest, ARebuildSortsRowsBetweenFiles) {
+  Sql("CREATE TABLE o WITH (DISTRIBUTION = HASH (a)) AS"
+      " SELECT nullif(n * 7 % 1000, 500) AS a FROM generate_series(1, 1000000) n");
+  EXPECT_EQ(Sql("CREATE CLUSTERED INDEX i ON o (a)"), "CREATE INDEX");
+  EXPECT_EQ(Span("o"), "1000000,0,999");
+  // Tuple ids count up through the files.
+  EXPECT_EQ(
+      Sql("SELECT max(ctid) FILTER (WHERE a < 400) < min(ctid) FILTER (WHERE a > 600) FROM o"),
+      "t");
+}
+
 TEST_F(TableDesignTest, ThousandsOfPartitionsAreWrittenInLittleMemory) {
   options_.memory_limit_bytes = size_t{32} << 20;
   Restart();

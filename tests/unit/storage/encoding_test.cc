@@ -109,7 +109,7 @@ TEST_P(EncodingTest, FloatsComeBackBitForBit) {
     const Integers bits =
         Generate(4000, [&](size_t) { return std::bit_cast<int64_t>(kind.first()); });
     ByteWriter writer;
-    EncodeFloats(bits, writer);
+    EncodeFloats(bits, writer, Compression::kUsual);
     ByteReader reader(writer.bytes());
     EXPECT_TRUE(std::ranges::equal(DecodeFloats(reader, bits.size()), bits));
     EXPECT_LT(8.0 * static_cast<double>(writer.bytes().size()) / 4000, kind.second);
@@ -122,7 +122,8 @@ TEST_P(EncodingTest, VectorsComeBackFlatAndNarrow) {
     if (type.id == TypeId::kRecord) continue;
     const Values values = RandomValues(type, RandomRows());
     ByteWriter writer;
-    EncodeVector(type, InRandomForm(type, values), nullptr, writer);
+    EncodeVector(type, InRandomForm(type, values), nullptr, writer,
+                 static_cast<Compression>(Below(3)));
     ByteReader reader(writer.bytes());
     const Vector decoded = DecodeVector(type, values.size(), nullptr, reader);
     ASSERT_TRUE(Holds(decoded, type, values));
