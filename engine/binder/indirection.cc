@@ -160,7 +160,11 @@ ExprPtr BindSteps(Scope& scope, const ast::Expr& argument, Steps steps) {
   ExprPtr part = whole.expr;
   while (!steps.empty()) {
     const Steps group = TakeGroup(steps);
-    if (IsSubscript(group[0])) {
+    if (part->type.id == TypeId::kName && group.size() == 1 &&
+        group[0].kind == Step::Kind::kIndex) {
+      part = CallBuiltIn("name_subscript", {part, BindArrayBound(scope, group[0].upper, 0)},
+                         TypeId::kChar);
+    } else if (IsSubscript(group[0])) {
       Type type = SubscriptedType(part->type, group, whole.offset());
       part =
           CallOnPart("", {part}, group, BindSubscripts(scope, part->type, group), std::move(type));

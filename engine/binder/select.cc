@@ -103,6 +103,10 @@ class SelectBinder {
     scope_.clause = &kSelectList;
     std::vector<ast::SelectItem> items = select.items;
     if (limit_ == nullptr && !items.empty()) limit_ = TakeTop(binding_, items);
+    if (limit_ != query_.limit) {
+      if (ExpressionNote* note = NoteOn(binding_, select.items[0].expr.get()))
+        note->after_top = items[0].expr.get();
+    }
     targets_ = BindItems(scope_, items);
     shown_ = targets_.size();
     const ExprPtr where = BindCondition(scope_, kWhere, select.where);

@@ -16,6 +16,7 @@ struct ExpressionNote {
   std::optional<size_t> output;    // Of a sort or grouping key that the select list has too.
   const UserObject* function = nullptr;  // Of a call, unless it is built in.
   bool is_cast = false;                  // A call that names a type.
+  const ast::Expr* after_top = nullptr;  // Of the call that T-SQL's TOP (n) is read as: the column.
 };
 
 struct ReferenceNote {

@@ -8,6 +8,7 @@
 #include "engine/functions/parameters.h"
 #include "engine/functions/vector_strings.h"
 #include "engine/types/limits.h"
+#include "engine/types/typmod.h"
 #include "engine/types/utf8.h"
 
 namespace threescore {
@@ -114,6 +115,12 @@ Text SplitPart(Text text, Text delimiter, int64_t field) {
   return text.substr(0, field == 1 ? end : 0);
 }
 
+// A name is an array of 64 bytes, from 0, that is filled up with zeros.
+std::optional<int64_t> ByteOfName(std::string_view name, int64_t index) {
+  if (index < 0 || std::cmp_greater(index, kMaxNameBytes)) return std::nullopt;
+  return std::cmp_less(index, name.size()) ? static_cast<uint8_t>(name[index]) : 0;
+}
+
 int64_t FirstCodePoint(Text text) { return text.empty() ? 0 : TakeCodePoint(text); }
 
 }  // namespace
@@ -139,27 +146,30 @@ void RegisterSubstrings(FunctionRegistry& registry) {
     AddScalars(registry, {{name, {kText, kInt4}, kText, Rowwise<SubstringFrom>, kNeverFails},
                           {name, {kText, kInt4, kInt4}, kText, Rowwise<Substring>}});
   }
-  AddScalars(registry, {
-                           {"length", {kBytea}, kInt4, Rowwise<OctetLength>, kNeverFails},
-                           {"bit_length", {kText}, kInt4, Rowwise<BitLength>},
-                           {"bit_length", {kBytea}, kInt4, Rowwise<BitLength>},
-                           {"overlay", {kText, kText, kInt4}, kText, Rowwise<OverlayAsMany>},
-                           {"overlay", {kText, kText, kInt4, kInt4}, kText, Rowwise<Overlay>},
-                           {"left", {kText, kInt4}, kText, Rowwise<Left>, kNeverFails},
-                           {"right", {kText, kInt4}, kText, Rowwise<Right>, kNeverFails},
-                           {"ltrim", {kText}, kText, Rowwise<TrimLeadingBlanks>, kNeverFails},
-                           {"rtrim", {kText}, kText, Rowwise<WithoutPadding>, kNeverFails},
-                           {"btrim", {kText}, kText, Rowwise<TrimBlanks>, kNeverFails},
-                           {"ltrim", {kText, kText}, kText, Rowwise<TrimStart>, kNeverFails},
-                           {"rtrim", {kText, kText}, kText, Rowwise<TrimEnd>, kNeverFails},
-                           {"btrim", {kText, kText}, kText, Rowwise<TrimBoth>, kNeverFails},
-                           {"position", {kText, kText}, kInt4, Rowwise<Position>, kNeverFails},
-                           {"strpos", {kText, kText}, kInt4, Rowwise<Position>, kNeverFails},
-                           {"starts_with", {kText, kText}, kBool, Rowwise<StartsWith>, kNeverFails},
-                           {"^@", {kText, kText}, kBool, Rowwise<StartsWith>, kNeverFails},
-                           {"split_part", {kText, kText, kInt4}, kText, Rowwise<SplitPart>},
-                           {"ascii", {kText}, kInt4, Rowwise<FirstCodePoint>, kNeverFails},
-                       });
+  AddScalars(
+      registry,
+      {
+          {"length", {kBytea}, kInt4, Rowwise<OctetLength>, kNeverFails},
+          {"bit_length", {kText}, kInt4, Rowwise<BitLength>},
+          {"bit_length", {kBytea}, kInt4, Rowwise<BitLength>},
+          {"overlay", {kText, kText, kInt4}, kText, Rowwise<OverlayAsMany>},
+          {"overlay", {kText, kText, kInt4, kInt4}, kText, Rowwise<Overlay>},
+          {"left", {kText, kInt4}, kText, Rowwise<Left>, kNeverFails},
+          {"right", {kText, kInt4}, kText, Rowwise<Right>, kNeverFails},
+          {"ltrim", {kText}, kText, Rowwise<TrimLeadingBlanks>, kNeverFails},
+          {"rtrim", {kText}, kText, Rowwise<WithoutPadding>, kNeverFails},
+          {"btrim", {kText}, kText, Rowwise<TrimBlanks>, kNeverFails},
+          {"ltrim", {kText, kText}, kText, Rowwise<TrimStart>, kNeverFails},
+          {"rtrim", {kText, kText}, kText, Rowwise<TrimEnd>, kNeverFails},
+          {"btrim", {kText, kText}, kText, Rowwise<TrimBoth>, kNeverFails},
+          {"position", {kText, kText}, kInt4, Rowwise<Position>, kNeverFails},
+          {"strpos", {kText, kText}, kInt4, Rowwise<Position>, kNeverFails},
+          {"starts_with", {kText, kText}, kBool, Rowwise<StartsWith>, kNeverFails},
+          {"^@", {kText, kText}, kBool, Rowwise<StartsWith>, kNeverFails},
+          {"split_part", {kText, kText, kInt4}, kText, Rowwise<SplitPart>},
+          {"name_subscript", {kName, kInt4}, kChar, Rowwise<ByteOfName>, kNeverFails | kInternal},
+          {"ascii", {kText}, kInt4, Rowwise<FirstCodePoint>, kNeverFails},
+      });
 }
 
 }  // namespace threescore

@@ -132,7 +132,7 @@ FROM entry WHERE booked BETWEEN '2024-01-01' AND '2024-12-31'
 GROUP BY ROLLUP (1, side) HAVING count(*) > 0 ORDER BY 1, 2 NULLS FIRST LIMIT 20;
 CREATE VIEW lines AS
 SELECT a.code, f.*, t.tag, (a.seat).town FROM account a, entries_of(a.id) f
-LEFT JOIN LATERAL unnest(ARRAY['x', 'y']) WITH ORDINALITY t (tag, n) ON t.n = f.id % 3
+LEFT JOIN LATERAL unnest(ARRAY['x', f.gross::text]) WITH ORDINALITY t (tag, n) ON t.n = f.id % 3
 WHERE EXISTS (SELECT FROM entry WHERE account = a.id) AND a.status NOT LIKE 'clo%';
 CREATE VIEW public.everything AS SELECT * FROM "Odd Names"."select";
 COMMENT ON VIEW balances IS 'Debits less credits';

@@ -94,6 +94,12 @@ COMMENT ON DATABASE other IS 'a database';
 CREATE TABLE elsewhere AS SELECT 'here' AS place;
 \connect postgres
 
+-- What is only recorded, and stored SQL that is printed.
+CREATE UNLOGGED TABLE tuned (a text COMPRESSION lz4 DEFAULT 'a' || 1 CHECK (a IN ('a1', 'b')) NO INHERIT)
+WITH (fillfactor = 70);
+CREATE INDEX tuned_a ON tuned (lower(a) text_pattern_ops) WITH (deduplicate_items = off);
+ALTER TABLE tuned ALTER a SET STATISTICS 9, CLUSTER ON tuned_a, REPLICA IDENTITY FULL;
+
 -- A restore point, a clone that shares its files, and keys that are hashed as they fold.
 CREATE DATABASE folded COLLATE SQL_Latin1_General_CP1_CI_AS;
 \connect folded

@@ -46,6 +46,11 @@ SELECT * FROM shop.total ORDER BY size;
 SELECT * FROM shop.report ORDER BY id;
 SELECT * FROM every_type WHERE n < 0 ORDER BY n LIMIT 2;
 SELECT count(*), sum(n) FROM every_type;
+SELECT relpersistence, relreplident, reloptions, attstattarget, attcompression,
+  pg_get_expr(adbin, adrelid), pg_get_constraintdef(k.oid), pg_get_indexdef('tuned_a'::regclass)
+FROM pg_class c, pg_attribute, pg_attrdef, pg_constraint k
+WHERE relname = 'tuned' AND attname = 'a' AND c.oid = attrelid AND c.oid = adrelid AND c.oid = conrelid;
+SELECT pg_get_viewdef('shop.report');
 SELECT rolcreatedb, rolconnlimit, rolconfig FROM pg_roles WHERE rolname = 'clerk';
 SELECT defaclacl FROM pg_default_acl;
 SET ROLE clerk;

@@ -122,15 +122,21 @@ std::string CollationText(const Collation* collation, const CatalogView& catalog
 std::string ExpressionText(const StoredExpression& expression, const Relation& table,
                            const PrintContext& context) {
   Printing printing(StoredText::Of(expression), context);
-  Type type = CurrentType(expression.type, context);
-  // The column says what the literals of a row are.
+  const Type own = CurrentType(expression.type, context);
+  Type wanted = own;
   for (const ColumnRule& rule : table.rules.columns) {
-    if (&rule.value != &expression || type.id != TypeId::kRecord) continue;
-    type = std::ranges::find(table.columns, rule.field, &Field::id)->type;
+    if (&rule.value == &expression)
+      wanted = std::ranges::find(table.columns, rule.field, &Field::id)->type;
   }
-  printing.BindExpression(expression, table.columns, type.WithoutDomain());
+  // The column says what the literals of a row are.
+  printing.BindExpression(expression, table.columns,
+                          (own.id == TypeId::kRecord ? wanted : own).WithoutDomain());
   printing.NameColumnsOf(table);
-  return printing.Print(*expression.syntax.tree());
+  const Fragment value = printing.printer().Print(*expression.syntax.tree());
+  // The cast to the column's type is not shown, but its parentheses are.
+  const bool is_cast = own.oid() != wanted.oid() || own.typmod != wanted.typmod;
+  const SqlLayout layout(context.pretty && is_cast, /*breaks_lines=*/true, context.wrap_column);
+  return SqlLayout::Finish(layout.Operand(value, Form::kCall));
 }
 
 std::string ExpressionText(const StoredExpression& expression, const DomainType& domain,

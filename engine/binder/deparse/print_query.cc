@@ -35,11 +35,6 @@ KeySets CubeOf(size_t keys) {
 
 std::string Unenclosed(const std::string& list) { return list.substr(1, list.size() - 2); }
 
-bool HasOwnClauses(const ast::Query& query) {
-  return !query.with.empty() || !query.order_by.empty() || query.limit != nullptr ||
-         query.offset != nullptr || !query.locking.empty();
-}
-
 bool AreDefaultHeadings(std::span<const std::string> headings) {
   for (size_t i = 0; i < headings.size(); ++i) {
     if (headings[i] != fmt::format("column{}", i + 1)) return false;
@@ -48,6 +43,19 @@ bool AreDefaultHeadings(std::span<const std::string> headings) {
 }
 
 }  // namespace
+
+const ast::Expr* Printer::LimitOf(const ast::Query& query) const {
+  const auto* select = query.As<ast::Select>();
+  if (select == nullptr || select->items.empty()) return query.limit.get();
+  const ast::Expr& first = *select->items[0].expr;
+  return (NoteOf(first).after_top ? first.As<ast::FunctionCall>()->arguments[0] : query.limit)
+      .get();
+}
+
+bool Printer::HasOwnClauses(const ast::Query& query) const {
+  return !query.with.empty() || !query.order_by.empty() || LimitOf(query) != nullptr ||
+         query.offset != nullptr || !query.locking.empty();
+}
 
 std::string Printer::Print(const ast::Query& query, std::span<const std::string> headings,
                            bool headings_show) {
@@ -129,7 +137,8 @@ std::string Printer::WithText(const std::vector<ast::CommonTable>& with) {
 std::string Printer::SelectText(const ast::Select& select, std::span<const std::string> headings,
                                 bool headings_show, std::vector<Item>& items) {
   for (const ast::SelectItem& syntax : select.items) {
-    for (Item& item : Expand(*syntax.expr)) {
+    const ast::Expr* const after_top = NoteOf(*syntax.expr).after_top;
+    for (Item& item : Expand(after_top != nullptr ? *after_top : *syntax.expr)) {
       const auto* ref = syntax.expr->As<ast::ColumnRef>();
       if (!syntax.alias.empty() && (ref == nullptr || !ref->star)) item.name = syntax.alias;
       if (items.size() < headings.size()) item.name = headings[items.size()];
@@ -258,7 +267,7 @@ std::string Printer::SetInputText(const ast::Query& input, std::span<const std::
 std::string Printer::SetOperationText(const ast::SetOperation& operation,
                                       std::span<const std::string> headings, bool headings_show) {
   static constexpr std::array kKeywords = {"UNION ", "INTERSECT ", "EXCEPT "};
-  const auto nested = [](const ast::Query& input) {
+  const auto nested = [&](const ast::Query& input) {
     return HasOwnClauses(input) ? nullptr : input.As<ast::SetOperation>();
   };
   const ast::Query& first = *operation.inputs.front();
@@ -291,9 +300,9 @@ std::string Printer::Ending(const ast::Query& query, std::span<const Item> items
     text += layout_.Clause(" OFFSET ", 0);
     text += Print(*query.offset).text;
   }
-  if (query.limit != nullptr) {
+  if (const ast::Expr* limit = LimitOf(query)) {
     text += layout_.Clause(query.with_ties ? " FETCH FIRST " : " LIMIT ", 0);
-    const Fragment count = Print(*query.limit);
+    const Fragment count = Print(*limit);
     if (query.with_ties) {
       text += '(' + count.text + ") ROWS WITH TIES";
     } else {

@@ -8,6 +8,7 @@
 #include "engine/binder/object_names.h"
 #include "engine/binder/overload.h"
 #include "engine/binder/syntax.h"
+#include "engine/binder/tsql.h"
 #include "engine/catalog/user_types.h"
 #include "engine/types/identifier.h"
 #include "engine/types/scan.h"
@@ -101,7 +102,7 @@ Fragment Printer::Print(const ast::Expr& syntax) {
 Fragment Printer::Constant(const Type& type, const Value& value) const {
   Fragment constant{.form = Form::kConstant, .type = type.WithoutDomain(), .bare = "NULL"};
   if (type.id != TypeId::kInterval) constant.type = constant.type.Unconstrained();
-  bool needs_type = true;
+  bool needs_type = !IsAnonymousRecord(type);  // No cast can make one.
   if (!value.is_null()) {
     std::string text;
     AppendText(constant.type, value, binding_->context.environment.format, text);
@@ -116,7 +117,9 @@ Fragment Printer::Constant(const Type& type, const Value& value) const {
 Fragment Printer::CastOf(Fragment value, const Type& type) const {
   const std::string name = TypeText(type);
   if (value.type.oid() == type.oid() && TypeText(value.type) == name) return value;
-  if (value.form == Form::kConstant && value.type.oid() == type.oid()) {
+  // An interval's fields change how its text is read.
+  if (value.form == Form::kConstant && value.type.oid() == type.oid() &&
+      type.id != TypeId::kInterval) {
     return {value.bare + "::" + name, Form::kCall, type};
   }
   const bool is_closed =
@@ -250,6 +253,10 @@ Fragment Printer::Node(const ast::Cast& node, const ast::Expr& syntax) {
   const auto* array = node.argument->As<ast::Array>();
   if (array != nullptr && !IsBound(*node.argument)) return CastArray(*array, type);
   Fragment value = Print(*node.argument);
+  // T-SQL's tinyint is a smallint that is checked.
+  if (const ExprPtr& bound = NoteOf(syntax).value; WithinTsqlRange(bound, node.type) != bound) {
+    return {'(' + value.text + ")::" + TypeText(node.type), Form::kCall, type};
+  }
   // Two records are compared by other rules than two rows.
   if (node.argument->As<ast::Row>() != nullptr && IsAnonymousRecord(type)) {
     return {value.text + "::record", Form::kEnclosed, type};
@@ -348,8 +355,8 @@ Fragment Printer::Stepped(const ast::Indirection& node, size_t steps) {
   return part;
 }
 
-Fragment Printer::Node(const ast::Indirection& node, const ast::Expr& /*syntax*/) {
-  return Stepped(node, node.steps.size());
+Fragment Printer::Node(const ast::Indirection& node, const ast::Expr& syntax) {
+  return {Stepped(node, node.steps.size()).text, Form::kPath, TypeOf(syntax)};
 }
 
 }  // namespace threescore::binder

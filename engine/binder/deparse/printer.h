@@ -112,6 +112,8 @@ class Printer {
   Fragment Node(const ast::Case& node, const ast::Expr& syntax);
 
   // print_query.cc
+  const ast::Expr* LimitOf(const ast::Query& query) const;
+  bool HasOwnClauses(const ast::Query& query) const;
   std::string WithText(const std::vector<ast::CommonTable>& with);
   std::string SelectText(const ast::Select& select, std::span<const std::string> headings,
                          bool headings_show, std::vector<Item>& items);
