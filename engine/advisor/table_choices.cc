@@ -12,7 +12,8 @@ using Bar = TableChoices::Bar;
 constexpr int64_t kRowsWhereSkewMatters = 10'000;
 // Every node can read so many rows in no time.
 constexpr int64_t kFewRows = 100'000;
-// A dimension with more rows, that is also over a tenth of its fact, is worth dividing if it can be.
+// A dimension with more rows, that is also over a tenth of its fact, is worth dividing if it can
+// be.
 constexpr int64_t kLargeDimensionRows = 1'000'000, kFactRowsPerDimensionRow = 10;
 constexpr double kNearlyUnique = 0.8;
 // A table is often changed if it has had so many writes, and one for every so many reads.
@@ -109,12 +110,14 @@ std::vector<TableChoices> ListChoices(const std::vector<AdvisedTable>& tables,
         options.largest_partner ? all[*options.largest_partner].size.live_rows() : 0;
     const Bar bar = options.against_replicating =
         BarToReplicating(tables[i], usage[i], options.size, partner_rows, context);
-    const bool is_large = rows > kLargeDimensionRows && rows * kFactRowsPerDimensionRow > partner_rows;
-    const bool is_dimension = bar == Bar::kNone && !is_large && (rows <= kFewRows || IsLookedUp(i, tables, usage[i], all, context));
-    options.role = IsStaging(tables[i], usage[i])   ? Role::kStaging
-                   : usage[i].reads == 0            ? Role::kUnread
-                   : is_dimension ? Role::kSmallDimension
-                                                    : Role::kOther;
+    const bool is_large =
+        rows > kLargeDimensionRows && rows * kFactRowsPerDimensionRow > partner_rows;
+    const bool is_dimension = bar == Bar::kNone && !is_large &&
+                              (rows <= kFewRows || IsLookedUp(i, tables, usage[i], all, context));
+    options.role = IsStaging(tables[i], usage[i]) ? Role::kStaging
+                   : usage[i].reads == 0          ? Role::kUnread
+                   : is_dimension                 ? Role::kSmallDimension
+                                                  : Role::kOther;
     if (options.role == Role::kSmallDimension) {
       options.choices = {{DistributionKind::kReplicate}};
       continue;
@@ -125,7 +128,9 @@ std::vector<TableChoices> ListChoices(const std::vector<AdvisedTable>& tables,
     const bool is_unfit =
         options.is_lopsided || (current.kind == DistributionKind::kReplicate && must_not_replicate);
     options.choices = {is_unfit ? DistributionChoice() : current};
-    if (options.role != Role::kOther) continue;
+    const bool stays_replicated =
+        options.choices[0].kind == DistributionKind::kReplicate && rows <= kFewRows;
+    if (options.role != Role::kOther || stays_replicated) continue;
     for (const auto& [field, use] : usage[i].columns) {
       if (use.keyed() > 0) options.keys[field] = JudgeKey({i, field}, tables, usage, context);
     }

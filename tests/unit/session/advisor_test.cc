@@ -35,7 +35,8 @@ class Advisor : public SessionTest {
   }
   int64_t BytesMovedByJoin() {
     Join();
-    return std::stoll(Sql(R"(SELECT sum(moved_bytes) FROM sys.dm_pdw_request_steps WHERE request_id =
+    return std::stoll(
+        Sql(R"(SELECT sum(moved_bytes) FROM sys.dm_pdw_request_steps WHERE request_id =
       (SELECT request_id FROM sys.dm_pdw_exec_requests WHERE command LIKE 'SELECT count(town%'
        ORDER BY submit_time DESC LIMIT 1))"));
   }
@@ -74,6 +75,12 @@ TEST_F(Advisor, ReplicatesASmallDimension) {
   EXPECT_LT(BytesMovedByJoin() * 20, before);
 }
 
+TEST_F(Advisor, LeavesASmallTableReplicated) {
+  Sql("ALTER TABLE rider SET (DISTRIBUTION = REPLICATE)");
+  EXPECT_EQ(Sql("SELECT count(*) FROM (SELECT max(town) FROM rider GROUP BY id) g"), "20000");
+  EXPECT_EQ(Advice("rider"), "REPLICATE");
+}
+
 TEST_F(Advisor, HashesABiggerDimensionWithItsFact) {
   const int64_t before = BytesMovedByJoin();
   Sql("SET advisor_replicate_limit = '1kB'");
@@ -92,9 +99,11 @@ TEST_F(Advisor, DoesNotReplicateWhatOftenChanges) {
 }
 
 TEST_F(Advisor, AvoidsUnfitKeys) {
-  const std::pair<const char*, const char*> faults[] = {
-      {"kind", "has few values"},      {"promo", "is NULL in 20%"}, {"dock", "has a dominant value"},
-      {"day", "is a date"},            {"day_key", "is a date"}};
+  const std::pair<const char*, const char*> faults[] = {{"kind", "has few values"},
+                                                        {"promo", "is NULL in 20%"},
+                                                        {"dock", "has a dominant value"},
+                                                        {"day", "is a date"},
+                                                        {"day_key", "is a date"}};
   for (const auto& [column, fault] : faults) {
     Restart();
     GroupBy(column);
@@ -122,7 +131,8 @@ TEST_F(Advisor, LeavesAStagingTable) {
                   "INSERT INTO total SELECT rider, sum(fare) FROM stage GROUP BY 1"),
               "INSERT 0 20000");
   }
-  EXPECT_THAT(Advice("stage", "recommended, reason"), HasSubstr("ROUND_ROBIN,It is a staging table"));
+  EXPECT_THAT(Advice("stage", "recommended, reason"),
+              HasSubstr("ROUND_ROBIN,It is a staging table"));
 }
 
 TEST_F(Advisor, TakesATableOffALopsidedKey) {

@@ -14,6 +14,7 @@ class Monitoring : public SessionTest, public testing::WithParamInterface<size_t
  protected:
   Monitoring() {
     options_.nodes = GetParam();
+    options_.hash_password = [](std::string_view) { return std::string("hashed"); };
     Restart();
     Sql(R"(CREATE TABLE hashed WITH (DISTRIBUTION = HASH (rider)) AS
            SELECT i % 30000 AS rider, i AS fare FROM generate_series(1, 60000) i;
