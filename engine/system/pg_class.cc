@@ -90,6 +90,12 @@ RecordedColumn RecordedOf(const Relation& relation, FieldId id, const Database& 
   return {.statistics = id <= keys.size() ? keys[id - 1].statistics : -1};
 }
 
+// Whether it is a column of an index that is no key.
+bool IsIncluded(const Relation& relation, FieldId id, const Database& database) {
+  return relation.kind == RelationKind::kIndex &&
+         id > IndexOf(relation, database).index.keys.size();
+}
+
 void AddAttribute(const Relation& relation, const Field& column, int number,
                   const CatalogView& catalog, SystemRows& rows) {
   const RecordedColumn recorded = RecordedOf(relation, column.id, catalog.database());
@@ -111,7 +117,8 @@ void AddAttribute(const Relation& relation, const Field& column, int number,
             {"atthasdef", rule != nullptr && !rule->is_identity()},
             {"attidentity", IdentityLetter(rule)},
             {"attgenerated", relation.rules.IsGenerated(column.id) ? 's' : '\0'},
-            {"attcollation", CollationOidOf(column.type)},
+            {"attcollation",
+             IsIncluded(relation, column.id, catalog.database()) ? 0 : CollationOidOf(column.type)},
             {"attacl", number > 0 ? AclCell(relation, catalog, column.id) : Cell()},
             {"attoptions", NullIfEmpty(recorded.parameters)}});
 }

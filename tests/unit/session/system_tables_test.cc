@@ -57,7 +57,7 @@ TEST_F(SystemTablesTest, ANewConstraintGetsANameThatNoTableOfTheSchemaUses) {
 
 TEST_F(SystemTablesTest, ARegclassParameterIsReadAsANameOrAnOid) {
   client_->Prepare("", "SELECT $1::regclass::oid", {});
-  EXPECT_EQ(client_->DescribeStatement("").parameter_types, std::vector<Type>{TypeId::kRegclass});
+  EXPECT_EQ(client_->DescribeStatement("").parameter_types, std::vector<Oid>{2205});
   for (const Parameter& parameter :
        {Parameter{"pg_class", false}, Parameter{std::string_view("\0\0\x04\xeb", 4), true}}) {
     client_->Bind("", "", {&parameter, 1}, {});
