@@ -61,7 +61,7 @@ class Superset:
         # Given a driver, Selenium does not run its manager, which downloads and reports usage.
         service = webdriver.ChromeService(str(shutil.which("chromedriver")))
         with webdriver.Chrome(options, service) as page:
-            page.implicitly_wait(120)
+            page.implicitly_wait(60)
             page.get(f"{self.url}/login/")
             page.find_element("id", "username").send_keys(USER)
             page.find_element("id", "password").send_keys(PASSWORD + "\n")

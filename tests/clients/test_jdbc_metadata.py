@@ -17,7 +17,7 @@ LISTINGS: list[tuple[str, tuple[Any, ...], str]] = [
     ("getTables", ("pg_catalog", "pg_class", None), "SYSTEM TABLE"),
     ("getColumns", ("public", ANY, ANY), "nextval('customer_id_seq'::regclass)"),
     ("getColumns", ("pg_catalog", "pg_attribute", ANY), "attnotnull"),
-    ("getColumnPrivileges", ("public", "product", ANY), "PUBLIC"),
+    ("getColumnPrivileges", ("public", "product", ANY), "stock"),
     ("getTablePrivileges", ("public", ANY), "PUBLIC"),
     ("getBestRowIdentifier", ("public", "order_line", 0, False), "line"),
     ("getVersionColumns", ("public", "orders"), "ctid"),

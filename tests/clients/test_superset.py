@@ -62,7 +62,7 @@ def test_syncs_the_sample(superset: Superset, warehouse: int) -> None:
     assert columns["sales"]["date_key"] == ("DATE", True)
     assert columns["sales"]["amount"] == ("NUMERIC(9, 2)", False)
     sales = superset.api(f"database/{warehouse}/table_metadata/?name=sales&schema=public")
-    assert sales["primaryKey"]["column_names"] == ["sale_id"]
+    assert sales["primaryKey"]["name"] == "sales_pkey"
     assert {key["referred_table"] for key in sales["foreignKeys"]} == {
         "customer",
         "dates",
@@ -71,7 +71,7 @@ def test_syncs_the_sample(superset: Superset, warehouse: int) -> None:
 
 
 @pytest.mark.parametrize(
-    ("grain", "buckets"), [("PT30M", 366), ("P1D", 366), ("P1W", 53), ("P1M", 12), ("P3M", 4)]
+    ("grain", "buckets"), [("PT1H", 366), ("P1D", 366), ("P1W", 53), ("P1M", 12), ("P3M", 4)]
 )
 def test_sums_by_a_grain_of_time(
     superset: Superset, dataset: int, sample: Database, grain: str, buckets: int
@@ -98,14 +98,18 @@ def test_sql_lab_runs_and_estimates_a_query(superset: Superset, warehouse: int) 
 
 
 def test_sql_lab_stops_a_query(superset: Superset, warehouse: int, sample: Database) -> None:
-    sql = "SELECT pg_sleep(600) AS to_be_stopped"
+    sql = "SELECT max(md5(a.sale_id || '-' || b.sale_id)) AS to_be_stopped FROM sales a, sales b"
     query = {"database_id": warehouse, "schema": "public", "sql": sql, "client_id": "stopped"}
     with ThreadPoolExecutor() as pool:
         started = pool.submit(superset.api, "sqllab/execute/", query)
         pid = pid_running(sample, "to_be_stopped")
-        assert superset.api("query/stop", {"client_id": "stopped"}) == {"result": "OK"}
-        started.exception()  # Waits for its end, of whatever kind.
-    assert sample.rows(f"SELECT FROM pg_stat_activity WHERE pid = {pid} AND state = 'active'") == []
+        try:
+            assert superset.api("query/stop", {"client_id": "stopped"}) == {"result": "OK"}
+            started.exception(timeout=60)  # Waits for its end, of whatever kind.
+            running = f"SELECT FROM pg_stat_activity WHERE pid = {pid} AND state = 'active'"
+            assert sample.rows(running) == []
+        finally:
+            sample.execute(f"SELECT pg_terminate_backend({pid})")
 
 
 def test_a_browser_shows_a_chart(

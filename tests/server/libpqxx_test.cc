@@ -104,6 +104,30 @@ TEST(Libpqxx, GetsTheSqlStateAndCarriesOn) {
   EXPECT_EQ(work.exec1("SELECT 6 * 7")[0].as<int>(), 42);
 }
 
+TEST(Libpqxx, ReadsACursorInStrides) {
+  pqxx::connection connection(SharedServer().Address());
+  pqxx::read_transaction work(connection);
+  pqxx::icursorstream cursor(work, "SELECT generate_series(1, 25) ORDER BY 1", "numbers", 10);
+  cursor.ignore(3);
+  std::vector<int> firsts;
+  for (pqxx::result rows; cursor >> rows;) firsts.push_back(rows[0][0].as<int>());
+  EXPECT_THAT(firsts, testing::ElementsAre(4, 14, 24));
+}
+
+TEST(Libpqxx, PipelinesQueriesAfterASubtransaction) {
+  pqxx::connection connection(SharedServer().Address());
+  pqxx::work work(connection);
+  work.exec("CREATE TEMP TABLE t AS SELECT 1 AS n");
+  {
+    pqxx::subtransaction given_up(work);
+    given_up.exec("INSERT INTO t VALUES (10)");
+  }
+  pqxx::pipeline pipeline(work);
+  pipeline.insert("INSERT INTO t VALUES (100)");
+  const auto total = pipeline.insert("SELECT sum(n) FROM t");
+  EXPECT_EQ(pipeline.retrieve(total)[0][0].as<int>(), 101);
+}
+
 TEST(Libpqxx, ServesManyConnectionsAtOnce) {
   constexpr int kClients = 100, kRounds = 3;
   SharedServer().Psql("CREATE TABLE crowd (client int) WITH (DISTRIBUTION = HASH (client))");
