@@ -1,6 +1,7 @@
 #include "server/command_line.h"
 
 #include <fmt/core.h>
+#include <sysexits.h>
 
 #include <CLI/CLI.hpp>
 #include <map>
@@ -331,7 +332,7 @@ Request ParseCommandLine(int argc, const char* const* argv) {
       throw CLI::RequiredError("A level or --nodes");
     }
   } catch (const CLI::ParseError& error) {
-    return app.exit(error);
+    return app.exit(error) == 0 ? 0 : EX_USAGE;
   }
   if (serve.parsed()) return serve.Finish(argc, argv);
   if (compute.parsed()) return computed;

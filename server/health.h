@@ -1,10 +1,13 @@
 // Whether the server works, for the watchdog and /healthz, and whether it takes queries, for
-// /readyz. Thread safe.
+// /readyz. It only watches what the server does anyway, so a long query is never a fault. Thread
+// safe.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <list>
+#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -21,24 +24,35 @@ class Health {
   };
   enum class Phase : uint8_t { kStarting, kServing, kStopping };
 
+  // Lives while the engine opens a session, which takes the locks that all sessions share and waits
+  // for no client.
+  class SessionOpening {
+   public:
+    explicit SessionOpening(Health& health, Clock::time_point now = Clock::now());
+    SessionOpening(const SessionOpening&) = delete;
+    SessionOpening& operator=(const SessionOpening&) = delete;
+    ~SessionOpening();
+
+   private:
+    Health& health_;
+    std::list<Clock::time_point>::iterator start_;
+  };
+
   // Far beyond what a busy machine delays a thread by.
   static constexpr std::chrono::seconds kStallTime{15};
 
-  void Beat(Part part, Clock::time_point now = Clock::now()) {
-    (part == Part::kListener ? listener_beat_ : pool_beat_) = now;
-  }
-  // Nullopt if all is well. A part counts from its first beat.
-  std::optional<std::string_view> Fault(Clock::time_point now = Clock::now()) const {
-    if (listener_beat_.load() < now - kStallTime) return "the listener has stalled";
-    if (pool_beat_.load() < now - kStallTime) return "the pool of compute nodes has stalled";
-    return std::nullopt;
-  }
+  // A part counts from its first beat.
+  void Beat(Part part, Clock::time_point now = Clock::now());
+  // Nullopt if all is well.
+  std::optional<std::string_view> Fault(Clock::time_point now = Clock::now()) const;
 
   std::atomic<Phase> phase = Phase::kStarting;
 
  private:
-  std::atomic<Clock::time_point> listener_beat_ = Clock::time_point::max();
-  std::atomic<Clock::time_point> pool_beat_ = Clock::time_point::max();
+  mutable std::mutex mutex_;
+  Clock::time_point listener_beat_ = Clock::time_point::max();
+  Clock::time_point pool_beat_ = Clock::time_point::max();
+  std::list<Clock::time_point> openings_;  // The oldest first.
 };
 
 }  // namespace threescore::server

@@ -195,7 +195,6 @@ class RunningServer final : public Listener::Service {
 
   void OnStopping() override {
     parts_.health.phase = Health::Phase::kStopping;
-    parts_.gatekeeper.Close();
     NotifyStopping(limits().drain_time + kClosingTime);
     Log("shutting down");
   }
@@ -256,7 +255,7 @@ void Serve(const ServeOptions& options) {
       share.threads, share.memory_limit_bytes >> 20, record.paused ? ", which is paused" : "");
 
   Listener listener(host, options.port);
-  Gatekeeper gatekeeper(warehouse, counters,
+  Gatekeeper gatekeeper(warehouse, counters, health,
                         {options.data, host, listener.port(), options.auth == "trust"});
   gatekeeper.Configure(options.reloadable);
   OpenUnixSocket(options, listener);

@@ -344,7 +344,8 @@ void Switchboard::State::Accept(const std::shared_ptr<tcp::acceptor>& acceptor,
 }
 
 void Switchboard::State::Admit(tcp::socket socket, LinkObserver& observer) {
-  if (opening_links >= kMaxOpeningLinks) return;
+  // Anyone may knock, so those from afar must leave room for this machine's own nodes.
+  if (opening_links >= kMaxOpeningLinks / (StaysOnMachine(socket.native_handle()) ? 1 : 2)) return;
   std::make_shared<SocketLink>(*this, std::move(socket), observer, /*dialled=*/false)->Answer();
 }
 

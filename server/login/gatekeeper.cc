@@ -64,8 +64,10 @@ class Gatekeeper::Visit final : public protocol::Backend {
 
   std::unique_ptr<protocol::Session> OpenSession(const protocol::NamedValues& startup,
                                                  protocol::NoticeHandler on_notice) override {
+    std::optional<Health::SessionOpening> opening(std::in_place, keeper_.health_);
     std::unique_ptr<protocol::Session> session = OpenEngineSession(
         keeper_.warehouse_, keeper_.registry_, Capacity(), startup, std::move(on_notice), Link());
+    opening.reset();
     session_id_ = session->cancel_key().id;
     keeper_.counters_.logins.Add(LoginOutcome::kOk);
     if (policy_->options.log_logins) {
@@ -92,7 +94,7 @@ class Gatekeeper::Visit final : public protocol::Backend {
 
   void ReportEnd(const protocol::Error& error) const {
     if (session_id_) {
-      if (keeper_.closed_ && error.code == SqlStateCode(SqlState::kAdminShutdown)) return;
+      if (is_stopping() && error.code == SqlStateCode(SqlState::kAdminShutdown)) return;
       return LogEvent(
           LogLevel::kWarning, "closed a connection",
           {{"session", *session_id_}, {"sqlstate", error.code}, {"reason", error.message}});
@@ -107,6 +109,7 @@ class Gatekeeper::Visit final : public protocol::Backend {
   }
 
  private:
+  bool is_stopping() const { return keeper_.health_.phase == Health::Phase::kStopping; }
   bool is_owner() const { return origin_.kind == ClientOrigin::Kind::kOwner; }
 
   void RequireAdmission() {
@@ -124,7 +127,7 @@ class Gatekeeper::Visit final : public protocol::Backend {
                      "a client on another machine must use TLS")
           .Hint("Connect with sslmode=verify-full or sslmode=require.");
     }
-    if (keeper_.closed_) {
+    if (is_stopping()) {
       throw SqlError(SqlState::kCannotConnectNow, "the database system is shutting down");
     }
   }
@@ -164,9 +167,10 @@ class Gatekeeper::Visit final : public protocol::Backend {
   std::optional<int64_t> session_id_;
 };
 
-Gatekeeper::Gatekeeper(Warehouse& warehouse, ServerCounters& counters, Options options)
+Gatekeeper::Gatekeeper(Warehouse& warehouse, ServerCounters& counters, Health& health, Options options)
     : warehouse_(warehouse),
       counters_(counters),
+      health_(health),
       options_(std::move(options)),
       decoy_secret_(DecoySecret(options_.data_directory)) {}
 

@@ -5,11 +5,9 @@
 //   3. know the password, unless it is the server's own user on the Unix socket;
 //   4. find room among the sessions, the last few of which are for superusers.
 //
-// Each login is counted and logged. Thread safe.
+// None gets one while the server stops. Each login is counted and logged. Thread safe.
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -18,6 +16,7 @@
 
 #include "server/client_socket.h"
 #include "server/counters.h"
+#include "server/health.h"
 #include "server/login/throttle.h"
 #include "server/serve.h"
 #include "server/session_registry.h"
@@ -42,13 +41,11 @@ class Gatekeeper {
     std::optional<TlsIdentity> identity;  // Unless TLS is off.
   };
 
-  Gatekeeper(Warehouse& warehouse, ServerCounters& counters, Options options);
+  Gatekeeper(Warehouse& warehouse, ServerCounters& counters, Health& health, Options options);
 
   // Loads the certificate anew. If that throws, nothing has changed. Call it before any client.
   void Configure(const ReloadableOptions& options);
   std::shared_ptr<const Policy> policy() const;
-  // From now on every login fails with 57P03.
-  void Close() { closed_ = true; }
 
   // By the firewall alone. `host` is numeric.
   bool Admits(std::string_view host) const;
@@ -61,11 +58,11 @@ class Gatekeeper {
 
   Warehouse& warehouse_;
   ServerCounters& counters_;
+  Health& health_;
   const Options options_;
   const std::string decoy_secret_;
   SessionRegistry registry_;
   LoginThrottle throttle_;
-  std::atomic<bool> closed_ = false;
   mutable std::mutex mutex_;
   std::shared_ptr<const Policy> policy_;
 };
