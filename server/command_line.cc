@@ -119,7 +119,7 @@ void DefineSettings(CLI::App& serve, ServeOptions& options) {
   Add(serve, "--http-port", "N", options.http_port,
       "For /healthz, /readyz and /metrics; by default 8060, and 0 for none");
   Add(serve, "--socket-dir", "DIR", options.socket_dir,
-      "For the Unix socket; by default the warehouse's folder");
+      "For the Unix socket; by default /tmp/threescore-UID");
   Add(serve, "--nodes", "N", options.nodes, "Compute nodes; 1, at first, is this process itself")
       ->check(Range(1, kMaxNodes));
   DefineNodeSettings(serve, options);

@@ -105,11 +105,11 @@ void ListenIfPossible(bool asked_for, const std::function<void()>& listen) try {
 }
 
 void OpenUnixSocket(const ServeOptions& options, Listener& listener) {
-  UnixSocket::RemoveLeftovers(options.data);
-  const std::string& directory = options.socket_dir.empty() ? options.data : options.socket_dir;
   ListenIfPossible(!options.socket_dir.empty(), [&] {
+    const std::filesystem::path directory = std::filesystem::absolute(
+        options.socket_dir.empty() ? UnixSocket::PrivateDirectory().native() : options.socket_dir);
     listener.AddUnixSocket(directory);
-    Log("the Unix socket is in {}", std::filesystem::absolute(directory).string());
+    Log("the Unix socket is in {}", directory.string());
   });
 }
 

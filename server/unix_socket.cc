@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 #include "engine/base/error.h"
@@ -15,32 +16,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kNamePrefix = ".s.PGSQL.";
 constexpr int kSocketType = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
 
-bool IsAbandoned(const sockaddr_un& address) {
-  if (std::error_code ignored; !fs::is_socket(address.sun_path, ignored)) return false;
+// A path that does not fit is cut short.
+sockaddr_un AddressOf(const fs::path& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.native().copy(address.sun_path, sizeof address.sun_path - 1);
+  return address;
+}
+
+void RemoveIfAbandoned(const fs::path& path) {
+  if (std::error_code ignored; !fs::is_socket(path, ignored)) return;
+  const sockaddr_un address = AddressOf(path);
   const int probe = socket(AF_UNIX, kSocketType, 0);
-  const bool refused =
-      connect(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
-      errno == ECONNREFUSED;
+  if (connect(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
+      errno == ECONNREFUSED) {
+    unlink(path.c_str());
+  }
   close(probe);
-  return refused;
 }
 
 }  // namespace
 
 UnixSocket::UnixSocket(const fs::path& directory, uint16_t port)
-    : path_(fs::absolute(directory) / fmt::format("{}{}", kNamePrefix, port)) {
+    : path_(fs::absolute(directory) / fmt::format(".s.PGSQL.{}", port)) {
   const auto failure = [this](int code) {
     return SqlError(SqlState::kIoError, "could not listen on Unix socket \"{}\": {}",
                     path_.string(), std::generic_category().message(code))
         .Hint("Choose another directory with --socket-dir.");
   };
-  sockaddr_un address{.sun_family = AF_UNIX};
-  if (path_.native().size() >= sizeof address.sun_path) throw failure(ENAMETOOLONG);
-  path_.native().copy(address.sun_path, sizeof address.sun_path);
-  if (IsAbandoned(address)) unlink(path_.c_str());
+  const sockaddr_un address = AddressOf(path_);
+  if (path_.native() != address.sun_path) throw failure(ENAMETOOLONG);
+  RemoveIfAbandoned(path_);
 
   descriptor_ = socket(AF_UNIX, kSocketType, 0);
   if (descriptor_ < 0 ||
@@ -54,12 +61,26 @@ UnixSocket::UnixSocket(const fs::path& directory, uint16_t port)
 
 UnixSocket::~UnixSocket() { unlink(path_.c_str()); }
 
-void UnixSocket::RemoveLeftovers(const fs::path& directory) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-    if (entry.path().filename().native().starts_with(kNamePrefix) && entry.is_socket()) {
-      fs::remove(entry.path());
-    }
+fs::path UnixSocket::PrivateDirectory() {
+  const char* given = std::getenv("TMPDIR");
+  fs::path directory = fs::path(given != nullptr && *given != '\0' ? given : "/tmp") /
+                       fmt::format("threescore-{}", geteuid());
+  mkdir(directory.c_str(), S_IRWXU);
+  struct stat facts{};
+  if (lstat(directory.c_str(), &facts) != 0 || facts.st_uid != geteuid() ||
+      (facts.st_mode & (S_IFMT | S_IRWXG | S_IRWXO)) != S_IFDIR) {
+    throw SqlError(SqlState::kIoError,
+                   "could not make \"{}\" a private directory for the Unix socket",
+                   directory.string())
+        .Hint("Choose another with --socket-dir.");
   }
+  // A younger one may belong to a server that is about to listen.
+  const auto old = fs::file_time_type::clock::now() - std::chrono::minutes(1);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
+    if (entry.last_write_time(ignored) < old) RemoveIfAbandoned(entry.path());
+  }
+  return directory;
 }
 
 }  // namespace threescore::server

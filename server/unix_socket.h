@@ -16,8 +16,10 @@ class UnixSocket {
   // Removes the name.
   ~UnixSocket();
 
-  // Those of any port. Requires that no other server uses the directory.
-  static void RemoveLeftovers(const std::filesystem::path& directory);
+  // /tmp/threescore-UID, which only this user can enter. It makes that if need be, and clears it of
+  // what crashes have left. Throws 58030. A socket in the data directory would keep many programs
+  // from copying that.
+  static std::filesystem::path PrivateDirectory();
 
   // The caller closes it.
   int descriptor() const { return descriptor_; }

@@ -15,7 +15,11 @@ using testing::HasSubstr;
 
 class Admission : public ServiceFixture {
  protected:
-  std::string OnSocket(const Server& server, const std::string& folder = "data") const {
+  static std::string PrivateFolder() { return "threescore-" + std::to_string(geteuid()); }
+  // A wrapper with which the server makes that folder in the test's own.
+  std::string OwnTmp() const { return "env TMPDIR=" + PathOf("") + " "; }
+
+  std::string OnSocket(const Server& server, const std::string& folder = PrivateFolder()) const {
     return "host=" + PathOf(folder) + " port=" + std::to_string(server.port()) +
            " user=postgres dbname=postgres ";
   }
@@ -26,7 +30,7 @@ class Admission : public ServiceFixture {
 };
 
 TEST_F(Admission, TheOwnerResetsALostPasswordOnTheUnixSocket) {
-  const Server server(DataFlag(directory_), "forgotten");
+  const Server server(DataFlag(directory_), "forgotten", OwnTmp());
   EXPECT_THAT(server.Psql("SELECT 1"), HasSubstr("password authentication failed"));
   EXPECT_EQ(PsqlAt(OnSocket(server), "ALTER ROLE postgres PASSWORD '" + std::string(kPassword) +
                                          "'; SELECT inet_client_addr() IS NULL"),
@@ -34,7 +38,8 @@ TEST_F(Admission, TheOwnerResetsALostPasswordOnTheUnixSocket) {
   EXPECT_EQ(server.Psql("SELECT host(inet_client_addr())"), "127.0.0.1\n");
   EXPECT_THAT(PsqlAt(OnSocket(server) + "user=nobody", ""), HasSubstr("does not exist"));
   EXPECT_THAT(
-      RunProgram("status -w -h " + PathOf("data") + " -p " + std::to_string(server.port())).output,
+      RunProgram("status -w -h " + PathOf(PrivateFolder()) + " -p " + std::to_string(server.port()))
+          .output,
       HasSubstr("online"));
 }
 
@@ -61,14 +66,24 @@ TEST_F(Admission, LeavesNoSocketBehindAndReplacesOneThatACrashLeft) {
   EXPECT_EQ(PsqlAt(OnSocket(server, "run"), "SELECT 1"), "1\n");
   server.Stop(SIGTERM);
   EXPECT_EQ(SocketsIn("run"), 0);
-
-  for (int crash = 0; crash < 2; ++crash) Server(Flags()).Stop(SIGKILL);
-  EXPECT_EQ(SocketsIn("data"), 1);
 }
 
-TEST_F(Admission, StartsWithoutTheSocketIfTheDataDirectoryIsTooDeepForOne) {
-  const Server server("--data " + PathOf(std::string(120, 'd')));
-  EXPECT_THAT(server.Log(), HasSubstr("File name too long"));
+TEST_F(Admission, ClearsItsOwnFolderOfOldSocketsThatNobodyListensOn) {
+  const Server running("--data " + PathOf("other"), kPassword, OwnTmp());
+  Server(Flags(), kPassword, OwnTmp()).Stop(SIGKILL);
+  RunShell("touch -d yesterday " + PathOf(PrivateFolder()) + "/.s.*");
+  EXPECT_EQ(SocketsIn(PrivateFolder()), 2);
+  Server(Flags(), kPassword, OwnTmp()).Stop(SIGTERM);
+  EXPECT_EQ(SocketsIn(PrivateFolder()), 1);
+  EXPECT_EQ(PsqlAt(OnSocket(running), "SELECT 1"), "1\n");
+}
+
+TEST_F(Admission, StartsWithoutTheSocketIfItsOwnFolderIsNotPrivate) {
+  fs::create_directory(PathOf(PrivateFolder()));
+  fs::permissions(PathOf(PrivateFolder()), fs::perms::all);
+  const Server server(Flags(), kPassword, OwnTmp());
+  EXPECT_THAT(server.Log(), HasSubstr("a private directory"));
+  EXPECT_EQ(SocketsIn(PrivateFolder()), 0);
   EXPECT_EQ(server.Psql("SELECT 1"), "1\n");
 }
 
@@ -105,7 +120,7 @@ TEST_F(Admission, WrongPasswordsLockNobodyOut) {
 }
 
 TEST_F(Admission, KeepsRoomForSuperusersAndBeyondThatForTheOwner) {
-  const Server server(Flags() + "--max-connections 8");
+  const Server server(Flags() + "--max-connections 8", kPassword, OwnTmp());
   RawClient first(server);
   first.Exchange(messages::Query("CREATE USER ann"));
   std::list<RawClient> clients;

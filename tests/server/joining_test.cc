@@ -1,4 +1,6 @@
 // Compute nodes that join by themselves, and the storage that they share with the server.
+#include <sysexits.h>
+
 #include <csignal>
 
 #include "tests/server/pool_fixture.h"
@@ -11,9 +13,9 @@ using testing::Not;
 
 class Joining : public PoolFixture {
  protected:
-  static std::string Refusal(const std::string& arguments) {
+  static std::string Refusal(const std::string& arguments, int exit_code = 1) {
     const Outcome outcome = RunProgram(arguments);
-    EXPECT_EQ(outcome.exit_code, 1) << arguments;
+    EXPECT_EQ(outcome.exit_code, exit_code) << arguments;
     return outcome.output;
   }
 };
@@ -61,10 +63,11 @@ TEST_F(Joining, RefusesTheWrongSecret) {
   directory_.Write("short", "secret\n");
   EXPECT_THAT(Refusal(join + " --secret-file " + PathOf("wrong")), HasSubstr("secrets differ"));
   EXPECT_TRUE(Logs(server, "refused a node at 127.0.0.1: the cluster secrets differ"));
-  EXPECT_THAT(Refusal(join + " --secret-file " + PathOf("short")), HasSubstr("shorter than"));
+  EXPECT_THAT(Refusal(join + " --secret-file " + PathOf("short"), EX_CONFIG),
+              HasSubstr("shorter than"));
   EXPECT_THAT(Refusal(join + " --secret-file " + PathOf("none")), HasSubstr("does not exist"));
-  EXPECT_THAT(Refusal(join), HasSubstr("needs the cluster secret"));
-  EXPECT_THAT(Refusal("compute --join 5460"), HasSubstr("HOST:PORT"));
+  EXPECT_THAT(Refusal(join, EX_CONFIG), HasSubstr("needs the cluster secret"));
+  EXPECT_THAT(Refusal("compute --join 5460", EX_USAGE), HasSubstr("HOST:PORT"));
   EXPECT_EQ(PoolOf(server), "ONLINE|1|0|0");
 }
 
