@@ -25,6 +25,11 @@ bool IsPlain(const ast::FunctionCall& call) {
          call.argument_names.empty() && !call.variadic && call.over == nullptr;
 }
 
+bool LooksLikeNumber(std::string_view text) {
+  return text.find_first_of("0123456789") != text.npos &&
+         text.find_first_not_of("0123456789+-. ") == text.npos;
+}
+
 // T-SQL makes a string of anything, and keeps a char(n)'s padding.
 ExprPtr AsString(Binding& binding, const Operand& operand) {
   const std::span given(&operand.type(), 1);
@@ -173,10 +178,11 @@ ExprPtr BindStringSum(Binding& binding, const ast::QualifiedName& name, const Op
   if (left.type().id == kBytea && right.type().id == kBytea) {
     return BindOperator(binding, joining, left, right);
   }
-  // Parameters and NULLs alone may as well be numbers.
+  // Parameters, NULLs and digits alone may as well be meant as numbers.
   const auto is_string = [](const Operand& side) {
+    const Value& value = side.expr->value;
     return IsText(side.type().id) || (side.is_unknown() && side.expr->kind == ExprKind::kConstant &&
-                                      !side.expr->value.is_null());
+                                      !value.is_null() && !LooksLikeNumber(value.string()));
   };
   const auto may_be = [](const Operand& side) {
     return side.is_unknown() || IsText(side.type().id);

@@ -199,6 +199,8 @@ std::vector<Oid> RolesNamedBy(const Change& change) {
           roles.push_back(each.object->owner);
         } else if constexpr (requires { each.schema.owner; }) {
           roles.push_back(each.schema.owner);
+        } else if constexpr (requires { each.database.owner; }) {
+          roles.push_back(each.database.owner);
         } else if constexpr (requires { each.owner; }) {
           roles.push_back(each.owner);
         } else if constexpr (requires { each.entry.acl; }) {

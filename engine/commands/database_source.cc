@@ -98,7 +98,7 @@ void DatabaseSource::Create(std::vector<Change> blank) const {
     CreateWithSample(std::move(blank), store, session.cluster, session.directory,
                      session.monitor->monitor(), context_.cancellation());
   } else {
-    store.Commit(blank);
+    store.Commit(blank, [&](const Catalog& latest) { RequireNamedRoles(blank, latest); });
   }
 }
 

@@ -2,6 +2,7 @@
 // squared modulo a prime, twice over.
 #include "engine/commands/sample.h"
 
+#include "engine/catalog/access_changes.h"
 #include "engine/commands/command.h"
 #include "engine/monitoring/session_monitor.h"
 #include "engine/parser/parser.h"
@@ -128,7 +129,9 @@ void CreateWithSample(std::vector<Change> blank, CatalogStore& store, const Clus
                       SessionDirectory& sessions, Monitor& monitor,
                       const Cancellation& cancellation) {
   const Database& database = std::get<change::CreateDatabase>(blank.front()).database;
-  const Role owner = *store.Snapshot()->roles.Find(database.owner);
+  const std::shared_ptr<const Catalog> catalog = store.Snapshot();
+  RequireNamedRoles(blank, *catalog);
+  const Role& owner = *catalog->roles.Find(database.owner);
   SessionContext session(store, cluster, sessions, owner, database.oid, {}, {});
   const SessionActivity activity = session.member.activity();
   session.monitor = std::make_shared<SessionMonitor>(
