@@ -68,7 +68,7 @@ class Rules {
                                    copy.is_from ? "COPY from a file" : "COPY to a file");
     }
     const Relation* table = copy.is_from ? Find(copy.table) : nullptr;
-    if (table == nullptr) return;
+    if (table == nullptr || table->kind == RelationKind::kSequence) return;  // It is refused later.
     const Rights user = rights();
     if (!user.HasOnAnyColumn(*table, kInsert)) throw PermissionDenied(*table);
     for (const Field& column : table->columns) {

@@ -11,10 +11,12 @@ using testing::ElementsAre;
 class ActivityTest : public SessionTest {
  protected:
   std::string Of(const Client& session, std::string_view columns) {
-    return Sql(fmt::format("SELECT {} FROM pg_stat_activity WHERE pid = {}", columns, session.id()));
+    return Sql(
+        fmt::format("SELECT {} FROM pg_stat_activity WHERE pid = {}", columns, session.id()));
   }
   void AwaitWait(const Client& session, std::string_view event) {
-    while (Of(session, "wait_event") != event) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    while (Of(session, "wait_event") != event)
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   static std::string Call(std::string_view function, const Client& session) {
     return fmt::format("SELECT {}({})", function, session.id());
@@ -37,7 +39,8 @@ TEST_F(ActivityTest, ShowsWhoBlocksWhomAndCancelsTheWait) {
   auto answer = other_.Launch("INSERT INTO t VALUES (1)");
   AwaitWait(other_, "relation");
   EXPECT_EQ(Sql(Call("pg_blocking_pids", other_)), fmt::format("{{{}}}", client_->id()));
-  EXPECT_EQ(Sql("SELECT mode, granted, waitstart IS NULL FROM pg_locks WHERE relation = 't'::regclass ORDER BY 1"),
+  EXPECT_EQ(Sql("SELECT mode, granted, waitstart IS NULL FROM pg_locks WHERE relation = "
+                "'t'::regclass ORDER BY 1"),
             "AccessExclusiveLock,t,t;RowExclusiveLock,f,f");
   EXPECT_EQ(Sql(Call("pg_cancel_backend", other_)), "t");
   EXPECT_EQ(answer.get(), "57014");
@@ -54,7 +57,9 @@ TEST_F(ActivityTest, TerminatesARunningStatement) {
 TEST_F(ActivityTest, TerminatingHangsUpOnAnIdleSession) {
   int hang_ups = 0;
   Session idle(*warehouse_, {{"user", "postgres"}}, {}, {.hang_up = [&] { ++hang_ups; }});
-  EXPECT_EQ(Sql(fmt::format("SELECT pg_cancel_backend({0}), pg_terminate_backend({0}, 1)", idle.id())), "t,f");
+  EXPECT_EQ(
+      Sql(fmt::format("SELECT pg_cancel_backend({0}), pg_terminate_backend({0}, 1)", idle.id())),
+      "t,f");
   EXPECT_EQ(hang_ups, 1);
   EXPECT_THAT(client_->notices, ElementsAre(testing::HasSubstr("did not terminate")));
   EXPECT_EQ(Sql(Call("pg_terminate_backend", other_)), "t");
@@ -62,7 +67,7 @@ TEST_F(ActivityTest, TerminatingHangsUpOnAnIdleSession) {
 }
 
 TEST_F(ActivityTest, AnOrdinaryUserSeesAndStopsOnlyTheirOwn) {
-  Sql("CREATE ROLE ann LOGIN; CREATE ROLE bob LOGIN PASSWORD 'hush'");
+  Sql("CREATE ROLE ann LOGIN; CREATE ROLE bob LOGIN");
   other_.Run("ALTER ROLE bob PASSWORD 'hush'");
   EXPECT_EQ(Of(other_, "query ~ 'ALTER ROLE', query ~ 'hush'"), "t,f");
   Client ann(*warehouse_, {{"user", "ann"}, {"database", "postgres"}});
@@ -78,18 +83,25 @@ TEST_F(ActivityTest, AnOrdinaryUserSeesAndStopsOnlyTheirOwn) {
 }
 
 TEST_F(ActivityTest, CountsTransactionsAndRows) {
-  const std::string counts = "SELECT xact_rollback, tup_inserted, tup_deleted, sessions, numbackends FROM pg_stat_database";
-  Client(*warehouse_).Run("INSERT INTO t VALUES (1), (2); DELETE FROM t WHERE a = 1; SELECT nothing");
+  const std::string counts =
+      "SELECT xact_rollback, tup_inserted, tup_deleted, sessions, numbackends FROM "
+      "pg_stat_database";
+  Client(*warehouse_)
+      .Run("INSERT INTO t VALUES (1), (2); DELETE FROM t WHERE a = 1; SELECT nothing");
   EXPECT_EQ(Sql(counts + " WHERE datname = 'postgres'"), "1,2,1,3,2");
 }
 
 TEST_F(ActivityTest, AdvisoryLocksKeepOthersOutUntilTheSessionEnds) {
   std::optional<Client> holder(*warehouse_);
   holder->Run("SELECT pg_advisory_lock(1), pg_advisory_lock_shared(2)");
-  EXPECT_EQ(Sql("SELECT pg_try_advisory_lock(1), pg_try_advisory_lock(0, 1), pg_try_advisory_xact_lock(2), pg_try_advisory_xact_lock_shared(2)"), "f,t,f,t");
+  EXPECT_EQ(Sql("SELECT pg_try_advisory_lock(1), pg_try_advisory_lock(0, 1), "
+                "pg_try_advisory_xact_lock(2), pg_try_advisory_xact_lock_shared(2)"),
+            "f,t,f,t");
   EXPECT_EQ(Sql("SET LOCAL lock_timeout = 1; SELECT pg_advisory_lock(1)"), "55P03");
   Sql("CREATE DATABASE d");
-  EXPECT_EQ(Client(*warehouse_, {{"user", "postgres"}, {"database", "d"}}).Run("SELECT pg_try_advisory_lock(1)"), "t");
+  EXPECT_EQ(Client(*warehouse_, {{"user", "postgres"}, {"database", "d"}})
+                .Run("SELECT pg_try_advisory_lock(1)"),
+            "t");
   auto answer = other_.Launch("SELECT pg_advisory_lock(1), 'got'");
   AwaitWait(other_, "advisory");
   holder.reset();
@@ -113,12 +125,14 @@ TEST_F(ActivityTest, ANotificationWaitsForBothTransactions) {
   Sql("COMMIT");
   EXPECT_TRUE(other_.TakeNotifications().empty());
   other_.Run("ROLLBACK");
-  EXPECT_THAT(other_.TakeNotifications(), ElementsAre(testing::FieldsAre(client_->id(), "news", "first")));
+  EXPECT_THAT(other_.TakeNotifications(),
+              ElementsAre(testing::FieldsAre(client_->id(), "news", "first")));
 }
 
 TEST_F(ActivityTest, AListenerThatDoesNotReadFillsItsQueue) {
   other_.Run("LISTEN news");
-  const std::string flood = "SELECT count(pg_notify('news', repeat('x', 7000) || n)) FROM generate_series(1, 1500) n";
+  const std::string flood =
+      "SELECT count(pg_notify('news', repeat('x', 7000) || n)) FROM generate_series(1, 1500) n";
   EXPECT_EQ(Sql(flood), "1500");
   EXPECT_EQ(Sql(flood), "1500");
   EXPECT_EQ(Sql("INSERT INTO t VALUES (1); NOTIFY news"), "54000");
