@@ -1,10 +1,33 @@
 // SELECT.
+#include <algorithm>
+
 #include "engine/commands/handlers.h"
 #include "engine/commands/kept_plan.h"
 #include "engine/commands/run_query.h"
 
 namespace threescore::commands {
 namespace {
+
+// The result, if planning has folded it to one row of constants, as for SELECT now().
+std::optional<Batch> ConstantRow(const Query& physical) {
+  std::vector<std::pair<ColumnId, const Expr*>> constants;
+  const Plan* plan = physical.root.get();
+  for (; const Project* project = plan->As<Project>(); plan = plan->inputs[0].get()) {
+    for (size_t i = 0; i < project->exprs.size(); ++i) {
+      if (project->exprs[i]->kind != ExprKind::kConstant) return std::nullopt;
+      constants.emplace_back(project->columns[i].id, project->exprs[i].get());
+    }
+  }
+  const Values* input = plan->As<Values>();
+  if (input == nullptr || input->rows.size() != 1 || !input->columns.empty()) return std::nullopt;
+  Batch row(1);
+  for (const ColumnId id : physical.result) {
+    const auto found = std::ranges::find(constants, id, &std::pair<ColumnId, const Expr*>::first);
+    CHECK(found != constants.end());
+    row.AddColumn(Vector::Constant(found->second->type, found->second->value, 1));
+  }
+  return row;
+}
 
 class Select final : public Command {
  public:
@@ -15,7 +38,10 @@ class Select final : public Command {
         is_volatile_(planned.is_volatile) {}
 
   std::optional<Batch> Next() override {
-    if (unstarted_) execution_ = StartExecution(*std::exchange(unstarted_, {}), context_);
+    if (std::optional<Query> physical = std::exchange(unstarted_, {})) {
+      if (std::optional<Batch> row = ConstantRow(*physical)) return row;
+      execution_ = StartExecution(*std::move(physical), context_);
+    }
     if (execution_ == nullptr) return std::nullopt;
     std::optional<Batch> batch = execution_->Next();
     if (!batch) execution_.reset();

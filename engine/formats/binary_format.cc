@@ -113,11 +113,12 @@ class BinaryRecords final : public Records {
     Vector forms = Vector::Allocate(Layout::kString, count);
     const std::span out(forms.mutable_values<std::string_view>(), count);
     const auto nulls = AllocateArray<uint8_t>(count);
+    const std::string_view empty(chunk_.bytes.get(), chunk_.bytes.get());  // Readable past its end.
     bool any_null = false;
     for (size_t row = 0; row < count; ++row) {
       const std::string_view form = fields_[(first + row) * columns_.size() + column];
       any_null |= nulls.get()[row] = form.data() == nullptr;
-      out[row] = form.data() != nullptr ? form : std::string_view(chunk_.bytes.get(), 0);
+      out[row] = form.data() != nullptr ? form : empty;
     }
     forms.heap = chunk_.bytes;
     if (encoding_.converts() && HoldsText(type)) {

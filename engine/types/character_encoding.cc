@@ -186,11 +186,12 @@ size_t CharacterEncoding::LengthOfFirst(Text bytes) const {
 
 void CharacterEncoding::Validate(Text bytes) const {
   if (is_utf8()) return ValidateUtf8(bytes);
-  const bool is_euc = name().starts_with("EUC");
+  const bool checks_tails = facts_.shape == kShiftJis || facts_.shape == kGb18030;
+  const int least_in_long = name().starts_with("EUC") ? 0x80 : checks_tails ? '0' : 1;
   for (size_t length = 0; !bytes.empty(); bytes.remove_prefix(length)) {
     length = LengthOfFirst(bytes);
     const Text character = bytes.substr(0, length);
-    const auto is_bad = [&](char byte) { return byte == '\0' || (is_euc && length > 1 && IsAsciiByte(byte)); };
+    const auto is_bad = [&](uint8_t byte) { return byte < (length > 1 ? least_in_long : 1); };
     if (character.size() == length && std::ranges::none_of(character, is_bad)) continue;
     throw SqlError(SqlState::kCharacterNotInRepertoire,
                    "invalid byte sequence for encoding \"{}\":{}", name(), Listed(character));

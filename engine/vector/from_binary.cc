@@ -40,7 +40,7 @@ template <typename Sent, typename InRange>
 MaybeVector ReadIntegers(const Vector& forms, const InRange& in_range) {
   const MaybeVector wide = ReadRows<int64_t>(forms, [&](std::string_view form, int64_t& out) {
     if (form.size() != sizeof(Sent)) return false;
-    out = LoadBigEndian<Sent>(form.data());
+    out = LoadBigEndian<Sent>(&form[0]);
     return in_range(out);
   });
   return wide ? MaybeVector(Narrow(*wide)) : std::nullopt;
@@ -49,7 +49,7 @@ MaybeVector ReadIntegers(const Vector& forms, const InRange& in_range) {
 template <typename Real, typename Bits>
 MaybeVector ReadFloats(const Vector& forms) {
   return ReadRows<double>(forms, [](std::string_view form, double& out) {
-    if (form.size() == sizeof(Bits)) out = std::bit_cast<Real>(LoadBigEndian<Bits>(form.data()));
+    if (form.size() == sizeof(Bits)) out = std::bit_cast<Real>(LoadBigEndian<Bits>(&form[0]));
     return form.size() == sizeof(Bits);
   });
 }

@@ -309,10 +309,9 @@ MISUSES = {
         bind(b"1", statement="s") + SYNC,
     ],
     "result changed": [
-        parse("SELECT * FROM child", "s") + parse("DELETE FROM child RETURNING *", "d") + SYNC,
+        parse("SELECT * FROM child", "s") + SYNC,
         query("ALTER TABLE child ADD more int"),
         bind(statement="s") + execute() + SYNC,
-        bind(statement="d") + execute() + SYNC,
         query("EXECUTE s"),
     ],
 }
@@ -326,10 +325,10 @@ def test_answers_unusual_sequences_alike(both: Pair, name: str) -> None:
 
 
 def test_gives_the_same_error_a_message_earlier_or_later(both: Pair) -> None:
-    both.send(parse("TABLE child", "s"), SYNC)
+    both.send(parse("TABLE child", "s"), parse("DELETE FROM child RETURNING *", "d"), SYNC)
     both.ask("ALTER TABLE child ADD more int")
     for sent, code in (
-        (describe_statement("s"), b"0A000"),
+        (describe_statement("s"), b"0A000"), (bind(statement="d") + execute(), b"0A000"),
         (run("SELECT $1::score", b"11"), b"23514"),
     ):
         assert [state(session.exchange(sent + SYNC)) for session in both.sessions] == [code, code]
@@ -369,6 +368,16 @@ def test_cursors_are_portals(both: Pair) -> None:
     both.ask("FETCH c")
     both.send(close_portal("c"), SYNC)
     assert state(both.ask("FETCH c")) == b"34000"
+
+
+@pytest.mark.threescore_only
+def test_a_portal_cannot_fetch_from_itself(database: Database) -> None:
+    with closing(RawSession(database)) as session:
+        for sql in "FETCH p", "EXECUTE s":
+            session.exchange(query("DEALLOCATE ALL; BEGIN; DECLARE p CURSOR FOR SELECT 1"))
+            prepared = parse("FETCH p", "s") + parse(sql) + close_portal("p")
+            assert state(session.exchange(prepared + bind(portal="p") + execute("p") + SYNC))
+            assert kinds(session.exchange(query("ROLLBACK"))) == "CZ"
 
 
 def test_a_scrolling_cursor_moves_alike(both: Pair) -> None:
