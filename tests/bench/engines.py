@@ -80,7 +80,9 @@ class Threescore:
                 raise RuntimeError(f"the server did not start:\n{log.read_text()}")
             time.sleep(0.01)
         self.pid = self._server.pid
-        self.address = f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres"
+        self.address = (
+            f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres sslmode=disable"
+        )
         # Nothing is prepared: like DuckDB, we parse and plan each run anew.
         self._connection = psycopg.connect(self.address, autocommit=True, prepare_threshold=None)
 

@@ -52,7 +52,7 @@ def resident_megabytes(pid: int) -> float:
 def measure(scratch: Path, scale: float) -> None:
     with (
         closing(Threescore(scratch / "monitoring", scratch / "log", threads=2, nodes=1)) as server,
-        psycopg.connect(server.address, autocommit=True, sslmode="disable") as connection,
+        psycopg.connect(server.address, autocommit=True) as connection,
     ):
         server.query(FILL)
         print(f"\n{'microseconds':<24}{'history off':>10}{'on':>9}{'cost':>8}")

@@ -328,7 +328,8 @@ def test_gives_the_same_error_a_message_earlier_or_later(both: Pair) -> None:
     both.send(parse("TABLE child", "s"), parse("DELETE FROM child RETURNING *", "d"), SYNC)
     both.ask("ALTER TABLE child ADD more int")
     for sent, code in (
-        (describe_statement("s"), b"0A000"), (bind(statement="d") + execute(), b"0A000"),
+        (describe_statement("s"), b"0A000"),
+        (bind(statement="d") + execute(), b"0A000"),
         (run("SELECT $1::score", b"11"), b"23514"),
     ):
         assert [state(session.exchange(sent + SYNC)) for session in both.sessions] == [code, code]
