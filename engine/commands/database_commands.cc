@@ -18,6 +18,7 @@ bool IsHonoured(const ast::Option& option) {
   if (name == "lc_collate") return is_our_locale || value == "C" || value == "POSIX";
   if (name == "lc_ctype" || name == "locale") return is_our_locale;
   if (name == "locale_provider") return value == "libc";
+  if (name == "strategy") return value == "wal_log" || value == "file_copy";
   if (name == "tablespace") return value == "pg_default";
   return name == "owner";
 }

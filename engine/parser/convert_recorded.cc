@@ -41,8 +41,8 @@ std::string NameOf(const DefElem& option) {
 
 void Converter::RequireDefaultStorage(const char* tablespace, const char* access_method) const {
   Refuse(tablespace != nullptr && std::string_view(tablespace) != "pg_default", "TABLESPACE");
-  Refuse(access_method != nullptr && std::string_view(access_method) != "heap",
-         "a table access method");
+  const std::string_view method = access_method != nullptr ? access_method : "heap";
+  Refuse(method != "heap" && method != "columnstore", "a table access method");
 }
 
 // A bare word arrives as a type's name.

@@ -15,8 +15,10 @@ from clients import FOLDER
 from clients.database import Database
 
 LEDGER = (FOLDER / "ledger.sql").read_text()
-RELATIONS = """SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-WHERE relkind IN ('r', 'v', 'm') AND relispopulated AND nspname IN ('books', 'public', 'Odd Names')"""
+RELATIONS = """
+SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+WHERE relkind IN ('r', 'v', 'm') AND relispopulated
+  AND nspname IN ('books', 'public', 'Odd Names')"""
 # What PostgreSQL does not have.
 DESIGNED = """
 CREATE TABLE fact (id bigint NOT NULL, "Shop" int, day date, amount decimal(9,2))
@@ -113,7 +115,7 @@ def assert_is_the_ledger(database: Database, original: Database) -> None:
         database.rows(entry.format("1, 0"))
 
 
-@pytest.mark.parametrize("flags", ["", "--inserts", "--column-inserts --quote-all-identifiers"])
+@pytest.mark.parametrize("flags", ["", "--inserts", "--column-inserts"])
 @pytest.mark.parametrize("source", ["original", "ledger"])
 def test_script(
     source: str, flags: str, database: Database, original: Database, request: pytest.FixtureRequest
@@ -124,7 +126,7 @@ def test_script(
 
 @pytest.mark.parametrize(
     ("dumping", "restoring"),
-    [("-Fc", "--single-transaction"), ("-Fd -j3", "-j3"), ("-Ft", "--clean --if-exists")],
+    [("-Fc", "--single-transaction"), ("-Fd -j3", "-j3"), ("-Ft", "--no-owner")],
 )
 @pytest.mark.parametrize("source", ["original", "ledger"])
 def test_archive(
@@ -139,6 +141,11 @@ def test_archive(
     archive = tmp_path / "archive"
     request.getfixturevalue(source).tool("pg_dump", *dumping.split(), "-f", archive)
     database.tool("pg_restore", "--exit-on-error", *restoring.split(), "-d", database.name, archive)
+    assert_is_the_ledger(database, original)
+
+
+def test_script_with_every_name_quoted(database: Database, original: Database) -> None:
+    database.psql(original.tool("pg_dump", "--quote-all-identifiers"))
     assert_is_the_ledger(database, original)
 
 
@@ -160,10 +167,15 @@ def test_dump_is_postgres_own(
     assert len(ours) == len(dump(original))
 
 
-def test_clean_replaces_everything(ledger: Database, database: Database) -> None:
+def test_clean_replaces_everything(ledger: Database, database: Database, tmp_path: Path) -> None:
     database.psql(ledger.tool("pg_dump"))
     database.execute("DELETE FROM books.entry; ALTER TABLE books.account ADD extra int")
     database.psql(ledger.tool("pg_dump", "--clean"))
+    assert dump(database) == dump(ledger)
+    database.execute("DROP MATERIALIZED VIEW books.largest")
+    archive = tmp_path / "archive"
+    ledger.tool("pg_dump", "-Fc", "-f", archive)
+    database.tool("pg_restore", "-e", "--clean", "--if-exists", "-d", database.name, archive)
     assert dump(database) == dump(ledger)
 
 
@@ -211,6 +223,18 @@ def test_designs_are_kept(database: Database, server: Database) -> None:
         assert 'distribution=hash("Shop",id)' in [each.replace(" ", "") for each in kept["fact"]]
         assert "distribution=replicate" in kept["shop"]
         assert copy.value("INSERT INTO shop (name) VALUES ('twin') RETURNING id") > 15
+
+
+@pytest.mark.threescore_only
+def test_database_collation_is_kept(server: Database) -> None:
+    server.execute("CREATE DATABASE folded COLLATE SQL_Latin1_General_CP1_CI_AS")
+    folded = replace(server, name="folded")
+    folded.execute("CREATE TABLE word (w text PRIMARY KEY); INSERT INTO word VALUES ('Ab')")
+    script = folded.tool("pg_dump", "--create", "--clean")
+    server.psql(script)
+    assert dump(folded, "--create", "--clean") == comparable(script)
+    assert folded.rows("SELECT w, 'a' = 'A' FROM word WHERE w = 'aB'") == [("Ab", True)]
+    server.execute("DROP DATABASE folded WITH (FORCE)")
 
 
 @pytest.mark.threescore_only

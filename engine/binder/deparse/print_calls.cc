@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/binder/builtin_names.h"
 #include "engine/binder/call_resolution.h"
 #include "engine/binder/deparse/printer.h"
 #include "engine/binder/object_names.h"
@@ -79,9 +80,12 @@ std::string Printer::FunctionName(const ast::FunctionCall& node, const ast::Expr
   const ast::FunctionCall call{.name = {.name = function ? function->name : node.name.name},
                                .argument_names = node.argument_names,
                                .variadic = node.variadic};
-  if (IsFoundByName(call, function, arguments, binding_->context)) return NameText(call.name);
-  return QualifiedName(function ? function->schema : kPgCatalogOid, call.name.name,
-                       context_->catalog.database());
+  const Oid schema = function ? function->schema : SchemaOfBuiltIn(call.name.name);
+  if (schema != kInformationSchemaOid &&
+      IsFoundByName(call, function, arguments, binding_->context)) {
+    return NameText(call.name);
+  }
+  return QualifiedName(schema, call.name.name, context_->catalog.database());
 }
 
 std::optional<std::string> Printer::InSqlSyntax(const ast::FunctionCall& node,

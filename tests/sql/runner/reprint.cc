@@ -26,9 +26,10 @@ std::string Print(Client& client, const std::string& sql, bool pretty) {
 }  // namespace
 
 std::string Reprinted(Client& client, const std::string& sql, bool pretty) {
-  const bool has_several =
-      sql.find(";\n") != std::string::npos || sql.find("; ") != std::string::npos;
-  if (has_several) return sql;
+  // Several statements, or one that reads its own text.
+  for (const char* sign : {";\n", "; ", "current_query", "pg_stat_activity"}) {
+    if (sql.find(sign) != std::string::npos) return sql;
+  }
   const bool in_block = client.Execute("SAVEPOINT reprint", "").error_state.empty();
   if (!in_block) client.Execute("BEGIN", "");
   std::string text = Print(client, sql, pretty);
