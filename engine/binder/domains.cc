@@ -14,6 +14,8 @@ namespace {
 constexpr Clause kDomainRule{.name = "domain constraints and defaults", .allows_subqueries = false};
 
 const DomainType& DomainOf(const Type& type, const Binding& binding) {
+  static const DomainType kOfInformationSchema;
+  if (type.domain->oid < kFirstUserOid) return kOfInformationSchema;
   const UserObject* object = FindObject(binding.context.catalog.database(), type.domain->oid);
   if (object == nullptr) {
     throw SqlError(SqlState::kUndefinedObject, "type \"{}\" does not exist", type.domain->name);
@@ -39,8 +41,7 @@ void AddFailures(Binding& binding, const Type& type, const std::string& name, co
                  ErrorSubject subject, std::vector<ExprPtr>& branches) {
   const DomainType& domain = DomainOf(type, binding);
   const Type base = CurrentType(domain.base, binding.context.catalog.database());
-  if (base.domain != nullptr && base.oid() >= kFirstUserOid)
-    AddFailures(binding, base, name, value, subject, branches);
+  if (base.domain != nullptr) AddFailures(binding, base, name, value, subject, branches);
   if (domain.not_null) {
     branches.push_back(MakeIsNull(value.Ref()));
     branches.push_back(Raise(SqlState::kNotNullViolation,

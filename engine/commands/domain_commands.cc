@@ -113,7 +113,7 @@ CommandPtr Start(const ast::CreateDomain& create, CommandContext& context) {
     throw SqlError(SqlState::kDatatypeMismatch, "\"{}\" is not a valid base type for a domain",
                    domain.base.ToString());
   }
-  if (domain.base.domain != nullptr) {
+  if (domain.base.domain != nullptr && domain.base.oid() >= kFirstUserOid) {
     domain.default_value = FindObject(context.catalog().database(), domain.base.oid())
                                ->As<DomainType>()
                                ->default_value;

@@ -30,7 +30,7 @@ struct Namer {
   std::string Full(TypeId alias, Oid oid) const {
     return NamesIn(catalog.WithSearchPath({}))->NameOf(alias, oid);
   }
-  Described Named(std::string kind, TypeId alias, Oid oid, Oid schema,
+  Described Named(const std::string& kind, TypeId alias, Oid oid, Oid schema,
                   std::string_view name) const {
     return {kind, schema, QuoteIdentifier(name), kind + ' ' + Shown(alias, oid), Full(alias, oid)};
   }
@@ -100,7 +100,7 @@ MaybeDescribed OfCollation(const Namer& namer, Oid oid, int64_t) {
   return namer.Named("collation", kRegcollation, oid, object->schema, object->name);
 }
 
-MaybeDescribed Unqualified(std::string kind, const auto* object) {
+MaybeDescribed Unqualified(const std::string& kind, const auto* object) {
   if (object == nullptr) return std::nullopt;
   const std::string name = QuoteIdentifier(object->name);
   return Described{kind, 0, name, kind + ' ' + object->name, name};

@@ -147,10 +147,11 @@ NameWithTypes SplitSignature(std::string_view text, const CatalogView& catalog) 
   for (size_t i = 0; i < text.size(); ++i) {
     quoted ^= text[i] == '"';
     if (quoted) continue;
-    if (text[i] == '(' && depth++ == 0) {
+    depth += (text[i] == '(') - (text[i] == ')');
+    if (text[i] == '(' && depth == 1) {
       split.name = TrimSpaces(text.substr(0, i));
       start = i + 1;
-    } else if ((text[i] == ',' && depth == 1) || (text[i] == ')' && --depth == 0)) {
+    } else if ((text[i] == ',' && depth == 1) || (text[i] == ')' && depth == 0)) {
       const std::string_view type = TrimSpaces(text.substr(start, i - start));
       start = i + 1;
       if (type.empty() && (depth > 0 || !split.types.empty())) throw malformed("type name");

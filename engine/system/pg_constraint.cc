@@ -163,6 +163,7 @@ void FillConstraints(const SystemContext& context, SystemRows& rows) {
     rows.SetUsual({{"connamespace", table.schema}, {"conrelid", table.oid}, {"contypid", 0}});
     for (const CheckConstraint& check : table.rules.checks) {
       std::vector<FieldId> fields;
+      fields.reserve(check.condition.columns.size());
       for (const auto& column : check.condition.columns) fields.push_back(column.id);
       AddCheck(table.oid, check, fields, rows);
     }

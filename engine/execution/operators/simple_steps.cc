@@ -1,5 +1,8 @@
 #include "engine/execution/operators/simple_steps.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "engine/execution/row_buffer.h"
 #include "engine/expression/evaluator.h"
 

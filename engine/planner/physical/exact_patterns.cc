@@ -11,7 +11,8 @@ std::optional<std::string> OnlyMatchOfLike(std::string_view pattern) {
   std::string text;
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] == '%' || pattern[i] == '_') return std::nullopt;
-    if (pattern[i] == '\\' && ++i == pattern.size()) return std::nullopt;
+    if (pattern[i] == '\\') ++i;
+    if (i == pattern.size()) return std::nullopt;
     text += pattern[i];
   }
   return text;
