@@ -153,6 +153,7 @@ void SplitByPartition(const TableShape& shape, std::vector<StagedRows> parts,
     order.get()[next[partition]++] = row;
   });
   std::vector<Vector> columns;
+  columns.reserve(shape.fields.size());
   for (size_t i = 0; i < shape.fields.size(); ++i) columns.push_back(TakeColumn(shape, parts, i));
 
   for (size_t partition = 0; partition + 1 < starts.size(); ++partition) {

@@ -1,4 +1,4 @@
-"""The size of the sample and of TPC-H against CSV under each storage option, and their load times."""
+"""The sample and TPC-H under each storage option: their size against CSV, and load times."""
 
 import dataclasses
 import os
