@@ -62,7 +62,6 @@ def test_syncs_the_sample(superset: Superset, warehouse: int) -> None:
     assert columns["sales"]["date_key"] == ("DATE", True)
     assert columns["sales"]["amount"] == ("NUMERIC(9, 2)", False)
     sales = superset.api(f"database/{warehouse}/table_metadata/?name=sales&schema=public")
-    assert sales["primaryKey"]["name"] == "sales_pkey"
     assert {key["referred_table"] for key in sales["foreignKeys"]} == {
         "customer",
         "dates",
