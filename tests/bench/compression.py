@@ -1,4 +1,4 @@
-"""The sample and TPC-H under each storage option: their size against CSV, and load times."""
+"""The sample and TPC-H under each storage option: size against CSV, and load time."""
 
 import dataclasses
 import os
