@@ -4,9 +4,39 @@
 #include <utility>
 
 #include "engine/binder/policy_guard.h"
+#include "engine/catalog/object_changes.h"
 #include "engine/catalog/row_policy.h"
+#include "engine/functions/registry.h"
+#include "engine/functions/session_services.h"
 
 namespace threescore::binder {
+namespace {
+
+// Privileges are those of now, and definitions those of the snapshot. So an old snapshot must not
+// reach what has since been taken out of the relation: a column, or a view's rows or rights.
+void RequireCurrent(const Relation& relation, FieldId column, const CatalogView& catalog) {
+  if (&catalog.latest() == &catalog.catalog() || relation.oid < kFirstUserOid) return;
+  const Relation* now = catalog.latest().FindRelation(catalog.database().oid, relation.oid);
+  if (now == nullptr) throw Conflict(fmt::format("dropped \"{}\"", relation.name));
+  const bool lends_otherwise =
+      relation.kind == RelationKind::kView &&
+      (now->owner != relation.owner || now->definition != relation.definition ||
+       now->view_options != relation.view_options);
+  if (lends_otherwise ||
+      (column != 0 && std::ranges::count(now->columns, column, &Field::id) == 0)) {
+    throw Conflict(fmt::format("altered \"{}\"", relation.name));
+  }
+}
+
+// Whether the statement runs as `user`, whichever role its names are bound as.
+bool IsStatementUser(Oid user, const BindContext& context) {
+  const Role* role = context.catalog.latest().roles.Find(user);
+  const SessionServices* session = context.environment.session;
+  return role != nullptr && session != nullptr ? role->name == session->UserName()
+                                               : user == context.catalog.user();
+}
+
+}  // namespace
 
 Access& Access::Of(Binding& binding) {
   if (binding.access == nullptr) binding.access = std::make_shared<Access>(binding);
@@ -46,7 +76,9 @@ void Access::Check() const {
   for (const auto& [role, relation, privileges] : needs_) {
     const Rights rights(binding_.context.catalog, role);
     const Privileges on_all = rights.On(*relation);
+    const bool is_owner = rights.HasPrivilegesOf(relation->owner) && rights.Owns(*relation);
     for (const auto& [wanted, column] : privileges) {
+      if (!is_owner) RequireCurrent(*relation, column, binding_.context.catalog);
       if ((on_all & wanted) != 0 || (column != 0 ? rights.HasOnColumn(*relation, column, wanted)
                                                  : rights.HasOnAnyColumn(*relation, wanted))) {
         continue;
@@ -128,9 +160,14 @@ ExprPtr RunningAs(Oid user, const ExprPtr& call) {
 }
 
 ExprPtr RunningAsUser(Binding& binding, const ExprPtr& call) {
-  const bool differs =
-      binding.access != nullptr && binding.access->user() != binding.context.catalog.user();
-  return differs ? RunningAs(binding.access->user(), call) : call;
+  if (call->function == nullptr || !call->function->needs_session) return call;
+  const Oid user =
+      binding.access != nullptr ? binding.access->user() : binding.context.catalog.user();
+  if (IsStatementUser(user, binding.context)) return call;
+  if (call->function->name != "set_config") return RunningAs(user, call);
+  const ScalarFunction& restricted =
+      *FunctionRegistry::Get().Scalars("set_config_as_other").front();
+  return RunningAs(user, MakeCall(restricted, call->arguments, call->type));
 }
 
 }  // namespace threescore::binder

@@ -13,6 +13,7 @@
 #include "engine/binder/query.h"
 #include "engine/binder/stored_text.h"
 #include "engine/binder/syntax_notes.h"
+#include "engine/catalog/object_changes.h"
 #include "engine/functions/registry.h"
 #include "engine/parser/ast_objects.h"
 #include "engine/parser/parser.h"
@@ -386,6 +387,22 @@ ExprPtr StandIn(Binding& binding, const UserObject& object, std::vector<ExprPtr>
                          .function = FunctionRegistry::Get().TableFunctions("one_row")[0]->id});
 }
 
+// An old snapshot must not keep rights that the function has since stopped lending.
+void RequireStillLent(const UserObject& object, const CatalogView& catalog, const Rights& rights) {
+  const SqlFunction& then = *object.As<SqlFunction>();
+  if (!then.security_definer || rights.HasPrivilegesOf(object.owner)) return;
+  const Database* database = catalog.latest().databases.Find(catalog.database().oid);
+  const UserObject* now = database != nullptr ? FindObject(*database, object.oid) : nullptr;
+  if (now != nullptr && now->owner == object.owner) {
+    const SqlFunction& function = *now->As<SqlFunction>();
+    if (function.security_definer && function.body == then.body &&
+        function.search_path == then.search_path)
+      return;
+  }
+  throw Conflict(
+      fmt::format("{} function {}", now == nullptr ? "dropped" : "altered", object.name));
+}
+
 }  // namespace
 
 ExprPtr InlineFunction(Scope& scope, const ChosenFunction& function,
@@ -410,7 +427,9 @@ ExprPtr InlineFunction(Scope& scope, const ChosenFunction& function,
     arguments.push_back(std::move(array));
   }
   if (const Access& access = Access::Of(binding); access.enforced()) {
-    Rights(binding.context.catalog, access.user()).Require(object, privilege::kExecute);
+    const Rights rights(binding.context.catalog, access.user());
+    rights.Require(object, privilege::kExecute);
+    RequireStillLent(object, binding.context.catalog, rights);
   }
   if (object.As<SqlFunction>()->returns_set) NoteSetCall(scope, syntax);
   ExprPtr value;

@@ -179,8 +179,10 @@ class Enforcement {
     const CatalogView catalog = session_.Peek();
     const KeyReference reference = id.In(catalog).value();
     if (reference.child.table->files.empty()) return;
+    // The child's defaults and checks are its owner's code, and run with no other's rights.
+    const CatalogView as_owner = catalog.AsUser(reference.child.owner);
     const BoundStatement bound = BindReferentialAction(
-        reference, keys, loss, {catalog, context_.environment, context_.cancellation()});
+        reference, keys, loss, {as_owner, context_.environment, context_.cancellation()});
     Take(bound.targets, ApplyWrite(MakePhysicalPlan(bound, context_), bound, context_).files);
   }
 

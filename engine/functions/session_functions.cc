@@ -1,4 +1,6 @@
 // The functions that tell of the server and the session.
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "engine/functions/rowwise.h"
@@ -53,6 +55,18 @@ std::string SetConfig(const Call& call, const Value& name, const Value& value, c
       !local.is_null() && local.integer() != 0);
 }
 
+// What runs with another role's rights must not change who its caller is.
+std::string SetConfigAsOther(const Call& call, const Value& name, const Value& value,
+                             const Value& local) {
+  for (const std::string_view setting : {"role", "session_authorization"}) {
+    const auto lower = [](unsigned char c) { return std::tolower(c); };
+    if (name.is_null() || !std::ranges::equal(name.string(), setting, {}, lower)) continue;
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   "cannot set parameter \"{}\" within security-definer function", setting);
+  }
+  return SetConfig(call, name, value, local);
+}
+
 std::string ClientEncoding(const Call& call) {
   return *SessionOf(call).FindSetting("client_encoding");
 }
@@ -82,6 +96,11 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
           {"current_setting", {kText}, kText, Rowwise<GetSetting>, kReads},
           {"current_setting", {kText, kBool}, kText, Rowwise<FindSetting>, kReads},
           {"set_config", {kText, kText, kBool}, kText, Rowwise<SetConfig>, kActs | kSeesNulls},
+          {"set_config_as_other",
+           {kText, kText, kBool},
+           kText,
+           Rowwise<SetConfigAsOther>,
+           kActs | kSeesNulls | kInternal},
           {"pg_encoding_to_char", {kInt4}, kName, Rowwise<EncodingName>},
           {"pg_char_to_encoding", {kName}, kInt4, Rowwise<EncodingNumber>},
           {"getdatabaseencoding", {}, kName, Rowwise<DatabaseEncoding>},

@@ -150,6 +150,29 @@ TEST_F(Roles, ANewPolicyIsNotEvadedByAnOlderSnapshot) {
   EXPECT_EQ(ann.Run("SELECT count(*) FROM t"), "40001");
 }
 
+TEST_F(Roles, AnOlderSnapshotKeepsNothingThatWasTakenAway) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"CREATE OR REPLACE VIEW lent AS SELECT a FROM t WHERE a = 1", "lent"},
+      {"ALTER VIEW lent OWNER TO ann", "lent"},
+      {"ALTER VIEW lent SET (security_invoker)", "lent"},
+      {"ALTER FUNCTION lend SECURITY INVOKER", "lend()"},
+      {"ALTER FUNCTION lend OWNER TO ann", "lend()"},
+      {"DROP FUNCTION lend", "lend()"},
+      {"ALTER TABLE wide DROP pin; GRANT SELECT ON wide TO ann", "wide"}};
+  for (const auto& [change, source] : cases) {
+    Sql("CREATE VIEW lent AS SELECT a FROM t; GRANT SELECT ON lent TO ann;"
+        "CREATE FUNCTION lend() RETURNS SETOF int LANGUAGE sql SECURITY DEFINER AS 'SELECT a FROM "
+        "t';"
+        "CREATE TABLE wide (a int, pin int)");
+    Client ann(*warehouse_, kAnn);
+    EXPECT_EQ(ann.Run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM lend()"), "2");
+    Sql(change);
+    EXPECT_EQ(ann.Run("SELECT * FROM " + source), "40001") << change;
+    ann.Run("ROLLBACK");
+    Sql("DROP VIEW lent; DROP FUNCTION IF EXISTS lend; DROP TABLE wide");
+  }
+}
+
 TEST_F(Roles, AKeptPlanIsNotUsedPastARevokeOrAPolicy) {
   Sql("GRANT SELECT ON t TO ann");
   Client ann(*warehouse_, kAnn);
