@@ -18,12 +18,14 @@ void RequireCurrent(const Relation& relation, FieldId column, const CatalogView&
   if (&catalog.latest() == &catalog.catalog() || relation.oid < kFirstUserOid) return;
   const Relation* now = catalog.latest().FindRelation(catalog.database().oid, relation.oid);
   if (now == nullptr) throw Conflict(fmt::format("dropped \"{}\"", relation.name));
+  const auto has_column = [&](const Relation& version) {
+    return std::ranges::count(version.columns, column, &Field::id) > 0;
+  };
   const bool lends_otherwise =
       relation.kind == RelationKind::kView &&
       (now->owner != relation.owner || now->definition != relation.definition ||
        now->view_options != relation.view_options);
-  if (lends_otherwise ||
-      (column != 0 && std::ranges::count(now->columns, column, &Field::id) == 0)) {
+  if (lends_otherwise || (has_column(relation) && !has_column(*now))) {
     throw Conflict(fmt::format("altered \"{}\"", relation.name));
   }
 }

@@ -111,6 +111,11 @@ std::vector<ScopeColumn> SystemColumnsOf(const Relation& relation, const Column*
   std::vector<ScopeColumn> columns = {
       {"tableoid", MakeConstant(Value(int64_t{relation.oid}), TypeId::kOid)}};
   if (tuple_id != nullptr) columns.push_back({tuple_id->name, tuple_id->Ref()});
+  // Either takes SELECT on the whole table, since no column's grant covers this field.
+  for (ScopeColumn& column : columns) {
+    column.table = relation.oid;
+    column.field = kTupleIdField;
+  }
   return columns;
 }
 

@@ -166,6 +166,7 @@ SqlError MissingColumn(const Scope& innermost, const std::string& qualifier,
 
 ScopeColumn Use(const Scope& scope, ScopeColumn column, int offset) {
   (scope.holds_parameters ? NoteUse : NoteRead)(scope.binding, column);
+  if (column.field == kTupleIdField) column.table = column.field = 0;  // It is not stored.
   column.value = Transform(column.value, [&](const ExprPtr& node) {
     if (node->kind != ExprKind::kColumn) return node;
     ExprPtr own = MakeColumn(node->column, AsColumnType(node->type));
@@ -259,7 +260,7 @@ ExprPtr WholeRow(Scope& scope, const ast::ColumnRef& ref, int offset) {
 }
 
 void NoteUse(Binding& binding, const ScopeColumn& column) {
-  if (column.table == 0 || binding.text != nullptr) return;
+  if (column.table == 0 || column.field == kTupleIdField || binding.text != nullptr) return;
   binding.named_columns.emplace(column.table, column.field);
 }
 
