@@ -8,6 +8,7 @@
 #include "engine/binder/object_names.h"
 #include "engine/binder/spelling.h"
 #include "engine/binder/stored_text.h"
+#include "engine/binder/written_rows.h"
 #include "engine/catalog/user_types.h"
 #include "engine/functions/registry.h"
 #include "engine/parser/tsql_hints.h"
@@ -148,10 +149,18 @@ std::optional<ChosenFunction> ChooseFunction(Binding& binding, const ast::Functi
                                              std::vector<Operand>& operands, int offset) {
   const std::vector<Type> given = TypesOf(operands);
   const std::vector<Candidate> candidates = CandidatesFor(binding, call, given.size());
-  std::vector<const Signature*> best;
-  best.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) best.push_back(&candidate);
-  best = BestOverloads(best, given, /*is_operator=*/false);
+  std::vector<const Signature*> all;
+  all.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) all.push_back(&candidate);
+  std::vector<const Signature*> best = BestOverloads(all, given, /*is_operator=*/false);
+  if (best.empty() && FrozenNames(binding) != nullptr) {
+    // The type that a ROW(...) was written for may have other fields by now.
+    std::vector<Type> loose = given;
+    for (size_t i = 0; i < loose.size(); ++i) {
+      if (operands[i].syntax != nullptr && operands[i].syntax->As<ast::Row>()) loose[i] = Type();
+    }
+    best = BestOverloads(all, loose, /*is_operator=*/false);
+  }
   if (best.empty()) return std::nullopt;
   const auto& chosen = static_cast<const Candidate&>(*best[0]);
   if (best.size() > 1 || chosen.is_ambiguous) {

@@ -8,6 +8,7 @@
 #include "engine/binder/overload.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/syntax_notes.h"
+#include "engine/binder/written_rows.h"
 #include "engine/types/collation.h"
 #include "engine/types/type_definition.h"
 
@@ -49,13 +50,17 @@ ExprPtr CoerceRow(Binding& binding, const Operand& row, const Type& to, CastCont
     return SqlError(SqlState::kCannotCoerce, "cannot cast type record to {}", TypeLabel(to))
         .At(row.offset());
   };
-  if (given.size() != to.children->size()) {
+  const FieldPlaces places = PlacesOfWrittenFields(binding, to);
+  if (given.size() != places.size()) {
     throw mismatch().Detail("Input has too {} columns.",
-                            given.size() < to.children->size() ? "few" : "many");
+                            given.size() < places.size() ? "few" : "many");
   }
   const auto* syntax = row.syntax != nullptr ? row.syntax->As<ast::Row>() : nullptr;
+  if (ExpressionNote* note = NoteOn(binding, row.syntax); note && syntax) note->wanted = to;
   std::vector<ExprPtr> fields;
+  for (const Type& type : *to.children) fields.push_back(MakeConstant(Value(), type));
   for (size_t i = 0; i < given.size(); ++i) {
+    if (!places[i]) continue;
     Operand field{given[i]};
     if (syntax != nullptr && syntax->items.size() == given.size())
       field.syntax = syntax->items[i].get();
@@ -63,8 +68,9 @@ ExprPtr CoerceRow(Binding& binding, const Operand& row, const Type& to, CastCont
         field.type().id == TypeId::kText) {
       field.expr = MakeConstant(given[i]->value, TypeId::kUnknown);
     }
-    const Type& type = (*to.children)[i];
-    if (fields.emplace_back(TryCoerce(binding, field, type, context)) != nullptr) continue;
+    const Type& type = (*to.children)[*places[i]];
+    fields[*places[i]] = TryCoerce(binding, field, type, context);
+    if (fields[*places[i]] != nullptr) continue;
     throw mismatch().Detail("Cannot cast type {} to {} in column {}.", TypeLabel(field.type()),
                             TypeLabel(type), i + 1);
   }

@@ -297,11 +297,12 @@ BoundItem BindSource(Scope& scope, const ast::Join& node, const ast::FromItem& i
   PlanPtr plan = PlanJoin(scope, node, parts, scope.binding.volatile_calls != volatile_calls);
   if (!node.using_alias.empty()) {
     const auto merged = parts.table.columns.begin();
-    const ScopeEntry entry{&scope.tables.emplace_back(
-        ScopeTable{.name = node.using_alias,
-                   .columns = {merged, merged + std::ssize(node.using_columns)},
-                   .has_alias = true,
-                   .is_join = true})};
+    ScopeTable table{.name = node.using_alias,
+                     .columns = {merged, merged + std::ssize(node.using_columns)},
+                     .has_alias = true,
+                     .is_join = true};
+    for (size_t i = 0; ScopeColumn & column : table.columns) column.origin = {&item, i++};
+    const ScopeEntry entry{&scope.tables.emplace_back(std::move(table))};
     CheckDistinctNames(parts.entries, {&entry, 1});
     parts.entries.push_back(entry);
   }

@@ -8,6 +8,7 @@
 #include "engine/binder/relations.h"
 #include "engine/binder/stored_text.h"
 #include "engine/binder/tsql.h"
+#include "engine/binder/written_rows.h"
 #include "engine/catalog/user_types.h"
 #include "engine/parser/parser.h"
 #include "engine/parser/tsql_hints.h"
@@ -16,11 +17,6 @@
 namespace threescore {
 namespace binder {
 namespace {
-
-// Null if names are looked up as they are today.
-const NamedObjects* FrozenNames(const Binding& binding) {
-  return binding.text != nullptr && !binding.text->catalog ? &binding.text->objects : nullptr;
-}
 
 std::vector<Oid> FindFrozen(const NamedObjects& frozen, ObjectClass object_class,
                             const ast::QualifiedName& name) {
@@ -37,11 +33,6 @@ void Note(Binding& binding, ObjectClass object_class, const ast::QualifiedName& 
   NamedObject object{object_class, name.schema, name.name, oid};
   if (binding.text == nullptr && std::ranges::count(named, object) == 0)
     named.push_back(std::move(object));
-}
-
-bool HoldsEnum(const Type& type) {
-  return type.id == TypeId::kEnum ||
-         (type.children && std::ranges::any_of(*type.children, HoldsEnum));
 }
 
 bool IsPseudoType(const Type& type) {
@@ -110,6 +101,23 @@ class LiteralNames final : public OidNames {
 
   Binding& binding_;
 };
+
+Value ReadAsWritten(Binding& binding, const Type& type, const std::string& text) {
+  if (HoldsOidAlias(type)) {
+    FormatSettings format = *binding.literal_format;
+    format.names = std::make_shared<LiteralNames>(binding);
+    return ParseText(type, text, format);
+  }
+  if (!HoldsEnum(type)) return ParseText(type, text, *binding.literal_format);
+  if (const NamedObjects* frozen = FrozenNames(binding)) {
+    for (const NamedLiteral& literal : frozen->literals) {
+      if (literal.type == type.oid() && literal.text == text) return literal.value;
+    }
+  }
+  Value value = ParseText(type, text, *binding.literal_format);
+  if (binding.text == nullptr) binding.named_objects.literals.push_back({type.oid(), text, value});
+  return value;
+}
 
 }  // namespace
 
@@ -263,20 +271,9 @@ std::vector<NamedField> FieldsOf(Binding& binding, const Type& record) {
 }
 
 Value ReadLiteral(Binding& binding, const Type& type, const std::string& text) {
-  if (HoldsOidAlias(type)) {
-    FormatSettings format = *binding.literal_format;
-    format.names = std::make_shared<LiteralNames>(binding);
-    return ParseText(type, text, format);
-  }
-  if (!HoldsEnum(type)) return ParseText(type, text, *binding.literal_format);
-  if (const NamedObjects* frozen = FrozenNames(binding)) {
-    for (const NamedLiteral& literal : frozen->literals) {
-      if (literal.type == type.oid() && literal.text == text) return literal.value;
-    }
-  }
-  Value value = ParseText(type, text, *binding.literal_format);
-  if (binding.text == nullptr) binding.named_objects.literals.push_back({type.oid(), text, value});
-  return value;
+  const Type& item = type.id == TypeId::kArray && type.children ? type.element() : type;
+  if (item.id != TypeId::kRecord) return ReadAsWritten(binding, type, text);
+  return FromWritten(binding, type, ReadAsWritten(binding, WrittenType(binding, type), text));
 }
 
 }  // namespace binder

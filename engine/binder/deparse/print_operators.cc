@@ -104,16 +104,26 @@ Fragment Printer::Node(const ast::IsDistinct& node, const ast::Expr& syntax) {
 Fragment Printer::Node(const ast::Between& node, const ast::Expr& /*syntax*/) {
   const ast::Expr& tested = *node.argument;
   const Fragment value = Print(tested), low = Print(*node.low), high = Print(*node.high);
-  if (node.symmetric || !IsRepeatable(tested, value)) {
+  const std::vector<ExprPtr>& readings = NoteOf(tested).constants;
+  const bool has_two_types = std::ranges::any_of(
+      readings, [&](const ExprPtr& each) { return each->type.oid() != readings[0]->type.oid(); });
+  if (!has_two_types && (node.symmetric || !IsRepeatable(tested, value))) {
     const auto operand = [&](const Fragment& each) { return layout_.Operand(each, Form::kLoose); };
     return layout_.Operation(
         fmt::format("{} {}BETWEEN {}{} AND {}", operand(value), Not(node.negated),
                     node.symmetric ? "SYMMETRIC " : "", operand(low), operand(high)),
         Form::kLoose);
   }
-  const std::array terms = {Compare(tested, value, node.negated ? "<" : ">=", *node.low, low),
-                            Compare(tested, value, node.negated ? ">" : "<=", *node.high, high)};
-  return layout_.Chain(terms, node.negated ? Form::kOr : Form::kAnd);
+  const auto within = [&](const ast::Expr& from, const Fragment& from_value, const ast::Expr& to,
+                          const Fragment& to_value) {
+    const std::array terms = {Compare(tested, value, node.negated ? "<" : ">=", from, from_value),
+                              Compare(tested, value, node.negated ? ">" : "<=", to, to_value)};
+    return layout_.Chain(terms, node.negated ? Form::kOr : Form::kAnd);
+  };
+  Fragment in_order = within(*node.low, low, *node.high, high);
+  if (!node.symmetric) return in_order;
+  const std::array orders = {std::move(in_order), within(*node.high, high, *node.low, low)};
+  return layout_.Chain(orders, node.negated ? Form::kAnd : Form::kOr);
 }
 
 // The items that use no column of the query become an array, if they have a common type.

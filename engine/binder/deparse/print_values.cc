@@ -9,6 +9,7 @@
 #include "engine/binder/overload.h"
 #include "engine/binder/syntax.h"
 #include "engine/binder/tsql.h"
+#include "engine/binder/written_rows.h"
 #include "engine/catalog/user_types.h"
 #include "engine/types/identifier.h"
 #include "engine/types/scan.h"
@@ -275,7 +276,17 @@ Fragment Printer::Node(const ast::Collate& node, const ast::Expr& syntax) {
 }
 
 Fragment Printer::Node(const ast::Row& node, const ast::Expr& syntax) {
-  return {"ROW(" + Joined(RowItems(node.items)) + ')', Form::kEnclosed, TypeOf(syntax)};
+  std::vector<Fragment> items = RowItems(node.items);
+  const std::optional<Type>& wanted = NoteOf(syntax).wanted;
+  if (wanted && wanted->id == TypeId::kRecord && !IsAnonymousRecord(*wanted)) {
+    const FieldPlaces places = PlacesOfWrittenFields(*binding_, *wanted);
+    std::vector<Fragment> fields(wanted->children->size(), Fragment{"NULL"});
+    for (size_t i = 0; i < places.size(); ++i) {
+      if (places[i]) fields[*places[i]] = std::move(items.at(i));
+    }
+    items = std::move(fields);
+  }
+  return {"ROW(" + Joined(items) + ')', Form::kEnclosed, TypeOf(syntax)};
 }
 
 Fragment Printer::ArrayOf(const ast::Array& node, const Type& type, bool casts_items) {
