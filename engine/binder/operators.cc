@@ -94,10 +94,16 @@ SqlError NoOperator(const ast::QualifiedName& name, std::span<const Type> operan
             "Could not choose a best candidate operator. You might need to add explicit type "
             "casts.");
   }
-  return SqlError(SqlState::kUndefinedFunction, "operator does not exist: {}", call)
-      .Hint("No operator matches the given name and argument {}.",
-            binary ? "types. You might need to add explicit type casts"
-                   : "type. You might need to add an explicit type cast");
+  SqlError error(SqlState::kUndefinedFunction, "operator does not exist: {}", call);
+  const TypeId left = operands.front().id;
+  // T-SQL counts days in this way.
+  if ((name.name == "+" || name.name == "-") && IsInteger(operands.back().id) &&
+      (left == TypeId::kTimestamp || left == TypeId::kTimestampTz)) {
+    return error.Hint("For days, write n * interval '1 day', or DATEADD(day, n, value).");
+  }
+  return error.Hint("No operator matches the given name and argument {}.",
+                    binary ? "types. You might need to add explicit type casts"
+                           : "type. You might need to add an explicit type cast");
 }
 
 // Only dates and timestamps have operators across equality families; the narrower is widened.

@@ -158,7 +158,8 @@ void SetSchema(const Relation& relation, const std::string& name, CommandContext
   for (const Relation* each : moving) {
     Relation moved = *each;
     moved.schema = schema.oid;
-    Replace(std::move(moved), context.session);
+    Replace(moved, context.session);
+    AdoptWaitingViews(moved, context);
   }
 }
 

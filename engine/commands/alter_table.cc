@@ -14,6 +14,7 @@
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_editor.h"
 #include "engine/commands/table_options.h"
+#include "engine/commands/type_ranges.h"
 #include "engine/expression/evaluator.h"
 #include "engine/storage/key_index.h"
 
@@ -247,6 +248,11 @@ class Alteration {
     keys_.CheckNewType(column.id);
     if (const ColumnRule* rule = table_.rules.For(column.id); rule && rule->is_identity()) {
       DefineSequence(EditSequence(*rule), {}, context_, column.type);
+    }
+    std::erase_if(table_.rules.checks,
+                  [&](const CheckConstraint& check) { return IsTypeRangeOf(column, check); });
+    if (const auto range = TypeRangeOf(column, action.column.type, table_, catalog_)) {
+      rework_.checks.insert(editor_.AddCheck(*range));
     }
     if (action.value == nullptr && OnlyWidens(old, column.type)) return;
     column.absent = {};

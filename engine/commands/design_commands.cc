@@ -219,11 +219,11 @@ void Run(const ast::DropStatistics& drop, const DesignCommand& command, CommandC
 }
 
 std::string_view TagOf(const DesignCommand& command) {
-  // In the order of DesignCommand::node.
+  // In the order of DesignCommand::node. Clients expect a count in a tag that starts with UPDATE.
   constexpr std::string_view kTags[] = {
-      "ALTER TABLE",       "CREATE INDEX",      "DROP INDEX",     "ALTER TABLE",
-      "ALTER TABLE",       "ALTER TABLE",       "RENAME OBJECT",  "SET",
-      "CREATE STATISTICS", "UPDATE STATISTICS", "DROP STATISTICS"};
+      "ALTER TABLE",       "CREATE INDEX", "DROP INDEX",     "ALTER TABLE",
+      "ALTER TABLE",       "ALTER TABLE",  "RENAME OBJECT",  "SET",
+      "CREATE STATISTICS", "ANALYZE",      "DROP STATISTICS"};
   static_assert(std::size(kTags) == std::variant_size_v<decltype(command.node)>);
   const auto* rebuild = std::get_if<ast::RebuildTable>(&command.node);
   return rebuild != nullptr && rebuild->names_index ? "ALTER INDEX" : kTags[command.node.index()];

@@ -1,15 +1,15 @@
 #include "engine/commands/table_editor.h"
-#include "engine/binder/collations.h"
-#include "engine/binder/tsql.h"
 
 #include <algorithm>
 
+#include "engine/binder/collations.h"
 #include "engine/binder/table_rules.h"
 #include "engine/commands/access/authorize.h"
 #include "engine/commands/recorded.h"
 #include "engine/commands/sequences.h"
 #include "engine/commands/table_options.h"
 #include "engine/commands/temporary.h"
+#include "engine/commands/type_ranges.h"
 #include "engine/types/type_definition.h"
 
 namespace threescore::commands {
@@ -185,8 +185,10 @@ void TableEditor::AddColumn(const ast::ColumnDefinition& definition) {
 
 std::vector<ast::Check> TableEditor::ChecksOf(const ast::ColumnDefinition& definition) const {
   std::vector<ast::Check> checks = definition.checks;
-  const Type& type = GetColumn(table_, definition.name).type;
-  if (const auto implied = binder::ImpliedCheck(definition, type)) checks.push_back(*implied);
+  const Field& column = GetColumn(table_, definition.name);
+  if (const auto range = TypeRangeOf(column, definition.type, table_, context_.catalog())) {
+    checks.push_back(*range);
+  }
   return checks;
 }
 

@@ -14,8 +14,9 @@ void RequireUsableTypes(const Relation& before, const Relation& view, const Data
     const Field &old = before.columns[i], &column = view.columns[i];
     if (old.type == column.type) continue;
     if (view.table == nullptr && database.ViewsOf(view.oid, column.id).empty()) continue;
-    throw SqlError(SqlState::kInvalidTableDefinition, "column \"{}\" would change from {} to {}",
-                   column.name, old.type.ToString(), column.type.ToString())
+    const std::string from = old.type.ToString(), to = column.type.ToString();
+    throw SqlError(SqlState::kInvalidTableDefinition, "column \"{}\" would change {}", column.name,
+                   from == to ? "its collation" : fmt::format("from {} to {}", from, to))
         .Hint("Cast the column to its old type, or drop the views that read it.");
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/parser/synapse_alter.h"
 #include "engine/parser/token_reader.h"
 
 namespace threescore {
@@ -34,6 +35,7 @@ constexpr void (*kRewrites[])(TokenEditor&) = {
     RewriteKeys,            //
     RewriteIdentity,        //
     RewriteBracketedNames,  //
+    RewriteAlterTable,      //
     RewriteDistributedBy,   //
     RewriteTableOptions,    // Last, since it puts text in quotes.
 };

@@ -56,5 +56,4 @@ void RewriteDatabase(TokenEditor& tokens) {
   tokens.Replace(close, close + 1, "");
 }
 
-// DBCC PDW_SHOWSPACEUSED ('t')  =>  CALL "DBCC".PDW_SHOWSPACEUSED ('t')
 }  // namespace threescore

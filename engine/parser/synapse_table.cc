@@ -55,10 +55,19 @@ void RewriteIdentityAt(size_t at, TokenEditor& tokens) {
                   step < 0 ? "MAXVALUE" : "MINVALUE", seed, ast::kUnorderedIdentityCache));
 }
 
+// A key is the same in either direction. `after` follows PRIMARY KEY or UNIQUE.
+void DropDirections(size_t after, TokenEditor& tokens) {
+  const size_t open = after + (tokens.Sees(after, "nonclustered") ? 1 : 0);
+  for (size_t i = open + 2; i < tokens.Closing(open); ++i) {
+    if (tokens.Sees(i, "asc") || tokens.Sees(i, "desc")) tokens.Replace(i, i + 1, "");
+    if (tokens.Sees(i, '(')) return;
+  }
+}
+
 }  // namespace
 
-// PRIMARY KEY NONCLUSTERED (a) NOT ENFORCED  =>  PRIMARY KEY (a), marked in the SourceText
-// CREATE NONCLUSTERED INDEX                  =>  CREATE INDEX
+// PRIMARY KEY NONCLUSTERED (a ASC) NOT ENFORCED  =>  PRIMARY KEY (a), marked in the SourceText
+// CREATE NONCLUSTERED INDEX                      =>  CREATE INDEX
 void RewriteKeys(TokenEditor& tokens) {
   int key_offset = -1;  // Of the key that NOT ENFORCED would belong to.
   bool awaits_references = false;
@@ -68,6 +77,7 @@ void RewriteKeys(TokenEditor& tokens) {
         (sees("references") && !std::exchange(awaits_references, false))) {
       key_offset = tokens.TypedOffset(tokens.Sees(i - 2, "constraint") ? i - 2 : i);
       awaits_references = sees("foreign");
+      if (sees("primary") || sees("unique")) DropDirections(i + (sees("primary") ? 2 : 1), tokens);
     } else if (sees("check") || sees("default")) {
       if (!tokens.Sees(i - 1, "set")) key_offset = -1;
     } else if (sees("nonclustered")) {
