@@ -1,4 +1,6 @@
 // UPDATE and DELETE.
+#include <algorithm>
+
 #include "engine/binder/deferred.h"
 #include "engine/binder/expressions.h"
 #include "engine/binder/write_target.h"
@@ -20,9 +22,30 @@ PlanPtr FindRows(Scope& scope, WriteTarget& target, const std::vector<ast::FromI
   return plan;
 }
 
+bool GoesByName(const ast::FromItem& item, const std::string& name) {
+  if (!item.alias.name.empty()) return item.alias.name == name;
+  if (const auto* join = item.As<ast::Join>()) {
+    return GoesByName(*join->left, name) || GoesByName(*join->right, name);
+  }
+  const auto* table = item.As<ast::TableRef>();
+  return table != nullptr && table->name.name == name;
+}
+
+// T-SQL lists the target in FROM too, and may call it by the alias that it has there.
+void HintAtTsqlTarget(const ast::Update& update, SqlError& error) {
+  const bool is_target_unknown =
+      error.state() == SqlState::kUndefinedTable && error.offset() == update.table.offset;
+  const auto is_target = [&](const auto& item) { return GoesByName(*item, update.table.name); };
+  if ((is_target_unknown || error.state() == SqlState::kDuplicateAlias) && update.alias.empty() &&
+      std::ranges::any_of(update.from, is_target)) {
+    error.Hint(
+        "Leave the target out of FROM: UPDATE table AS t SET ... FROM other WHERE condition.");
+  }
+}
+
 }  // namespace
 
-ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Update& update) {
+ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Update& update) try {
   const WithClause with(binding, outer, update.with);
   Scope scope(binding, with.scope());
   WriteTarget target(scope, update.table, update.alias, "UPDATE");
@@ -38,6 +61,9 @@ ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Update& updat
   target.NeedUpdate(update.assignments);
   target.SetNewRow(row, plan, {.updated = MakeBool(true)});
   return target.Finish(plan, update.returning);
+} catch (SqlError& error) {
+  HintAtTsqlTarget(update, error);
+  throw;
 }
 
 ReturnedRows BindChange(Binding& binding, Scope* outer, const ast::Delete& deletion) {

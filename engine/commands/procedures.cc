@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/commands/handlers.h"
+#include "engine/parser/tsql_hints.h"
 
 namespace threescore::commands {
 namespace {
@@ -35,7 +36,9 @@ const Procedure& GetProcedure(const ast::QualifiedName& name) {
   const bool in_reach = name.schema.empty() || name.schema == "sys" || name.schema == "dbo";
   if (in_reach && found != Procedures().end()) return *found;
   if (in_reach && name.name.starts_with("sp_")) {
-    throw NotSupported(fmt::format("procedure {}", name.name)).At(name.offset);
+    throw NotSupported(fmt::format("procedure {}", name.name))
+        .Hint("{}", HintForTsqlFunction(name.name))
+        .At(name.offset);
   }
   throw SqlError(SqlState::kUndefinedFunction, "procedure {}{}{} does not exist", name.schema,
                  name.schema.empty() ? "" : ".", name.name)

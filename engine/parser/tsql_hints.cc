@@ -51,7 +51,8 @@ constexpr Advice kSyntax[] = {
      "Write CREATE FUNCTION with LANGUAGE sql, or keep the statements in a script."},
     {"^ create or alter, ^ alter view ? as", "Write CREATE OR REPLACE."},
     {"^ update top, ^ delete top", "Write WHERE key IN (SELECT key FROM ... LIMIT n)."},
-    {"^ delete !from", "Write DELETE FROM table [USING other] WHERE condition."},
+    {"^ delete !from, ^ delete from ? from, ^ delete from ? . ? from",
+     "Write DELETE FROM table [USING other] WHERE condition."},
     {"^ insert !into", "Write INSERT INTO."},
     {"^ merge !into", "Write MERGE INTO."},
     {"matched by", "Leave out BY TARGET. For BY SOURCE, write a DELETE or UPDATE with NOT EXISTS."},
@@ -67,6 +68,9 @@ constexpr Advice kSyntax[] = {
     {"with rollup, with cube", "Write GROUP BY ROLLUP (columns) or CUBE (columns)."},
     {"with ( tablock, with ( updlock, with ( holdlock, with ( index, with ( rowlock",
      "Leave out the table hint. LOCK TABLE and SELECT ... FOR UPDATE take locks."},
+    {"key clustered, unique clustered, index ? clustered",
+     "Leave it out, and end the statement with WITH (CLUSTERED INDEX (columns)) or WITH (CLUSTERED "
+     "COLUMNSTORE INDEX)."},
     {"with schemabinding", "Leave it out. A view always keeps its tables from being dropped."},
     {"as '", "Write an alias in double quotes or brackets."},
     {"# #", "There are no global temporary tables. Create an ordinary table."},
@@ -116,6 +120,9 @@ constexpr Advice kFunctions[] = {
     {"is_member, is_rolemember", "Write pg_has_role(role, 'member')."},
     {"app_name", "Write current_setting('application_name')."},
     {"serverproperty, databasepropertyex", "Read pg_settings, pg_database or the views in sys."},
+    {"sp_rename", "Write RENAME OBJECT, or ALTER TABLE ... RENAME COLUMN."},
+    {"sp_spaceused", "Read sys.table_health, or write DBCC PDW_SHOWSPACEUSED."},
+    {"sp_executesql", "Write the statement itself. In psql, \\gexec runs what a query returns."},
     {"objectproperty, columnproperty, col_name, col_length", "Read information_schema.columns."},
 };
 

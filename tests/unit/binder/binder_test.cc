@@ -140,6 +140,15 @@ TEST_F(BinderTest, SuggestsOnlyCloseColumns) {
   EXPECT_THAT(ErrorOf("SELECT amount FROM sale").hint(), IsEmpty());
 }
 
+TEST_F(BinderTest, SaysWhatToWriteForTsql) {
+  for (const char* sql : {"UPDATE sale SET shop = 1 FROM sale JOIN sale b ON true",
+                          "UPDATE s SET shop = 1 FROM sale s"}) {
+    EXPECT_THAT(ErrorOf(sql).hint(), testing::HasSubstr("out of FROM")) << sql;
+  }
+  EXPECT_THAT(ErrorOf("UPDATE missing SET shop = 1 FROM sale").hint(), IsEmpty());
+  EXPECT_THAT(ErrorOf("SELECT now() - 1").hint(), testing::HasSubstr("DATEADD"));
+}
+
 TEST_F(BinderTest, JoinsAreDependentOnlyOnTheirOwnLeftInput) {
   EXPECT_THAT(Dependence("SELECT shop IN (SELECT 1) FROM sale"), ElementsAre(false));
   EXPECT_THAT(Dependence("SELECT (SELECT (SELECT shop)) FROM sale"), ElementsAre(true, false));
