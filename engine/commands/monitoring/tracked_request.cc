@@ -1,5 +1,6 @@
 #include "engine/commands/monitoring/tracked_request.h"
 
+#include "engine/commands/command.h"
 #include "engine/commands/command_context.h"
 #include "engine/monitoring/session_monitor.h"
 #include "engine/types/time_zone.h"
@@ -22,6 +23,15 @@ std::optional<DatabaseOperation> OperationOf(const ast::Statement& statement) {
   return DatabaseOperation{"DROP DATABASE", drop->name};
 }
 
+// EXECUTE has that of the statement that it runs.
+std::string_view LabelOf(const ast::Statement& statement, const SessionContext& session) {
+  const auto* execute = statement.As<ast::Execute>();
+  if (execute == nullptr || !statement.label.empty()) return statement.label;
+  const auto found = session.prepared.find(execute->name);
+  if (found == session.prepared.end() || found->second->script->statements.empty()) return {};
+  return found->second->script->statements.front().label;
+}
+
 size_t BytesOf(const Value& value, const Type& type) {
   if (value.is_null()) return kParameterBytes;
   if (type.representation() == Representation::kString) return value.string().size();
@@ -42,7 +52,7 @@ void TrackedRequest::Begin(SessionContext& session, const ast::Statement& statem
                            std::string_view text) {
   if (session.monitor->current() != 0) return;
   SessionMonitor::Start start = StartOf(session, text);
-  start.label = statement.label;
+  start.label = LabelOf(statement, session);
   start.operation = OperationOf(statement);
   monitor_ = session.monitor;
   id_ = monitor_->Begin(start);
