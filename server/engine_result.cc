@@ -6,7 +6,8 @@
 
 namespace threescore::server {
 
-std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns, const CharacterEncoding& encoding) {
+std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns,
+                                              const CharacterEncoding& encoding) {
   std::vector<protocol::Column> described;
   described.reserve(columns.size());
   for (const ResultColumn& column : columns) {
@@ -56,11 +57,13 @@ Vector EngineResult::WireForm(const Batch& batch, size_t index) const {
   const Vector& values = batch.column(index);
   if (result_.kind() == ResultKind::kCopyOut) return Flatten(values);
   const ResultColumn& column = result_.columns()[index];
-  const Vector forms = Flatten(column.binary ? ToBinary(column.type, values)
-                       : ToText(column.type, values, session_.format_settings()));
+  const Vector forms =
+      Flatten(column.binary ? ToBinary(column.type, values)
+                            : ToText(column.type, values, session_.format_settings()));
   const CharacterEncoding& encoding = session_.client_encoding();
   if (!encoding.converts()) return forms;
-  return column.binary ? BinaryFromUtf8(column.type, forms, encoding) : TextFromUtf8(forms, encoding);
+  return column.binary ? BinaryFromUtf8(column.type, forms, encoding)
+                       : TextFromUtf8(forms, encoding);
 }
 
 }  // namespace threescore::server

@@ -8,7 +8,8 @@
 
 namespace threescore::server {
 
-std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns, const CharacterEncoding& encoding);
+std::vector<protocol::Column> DescribeColumns(std::span<const ResultColumn> columns,
+                                              const CharacterEncoding& encoding);
 
 // An engine's result as the protocol sends it: each batch goes to text or binary a whole column at
 // a time.

@@ -34,7 +34,8 @@ void CheckParameters(const Binding& binding) {
 BoundStatement Finish(Binding& binding, const binder::BoundQuery& query) {
   CheckParameters(binding);
   BoundStatement statement{.query = AssembleQuery(binding, query.plan),
-                           .parameter_types = binding.parameter_types, .reads_sequence = binding.reads_sequence};
+                           .parameter_types = binding.parameter_types,
+                           .reads_sequence = binding.reads_sequence};
   for (const binder::Output& output : query.outputs) {
     statement.query.result.push_back(output.value.expr->column);
     statement.columns.push_back(

@@ -40,7 +40,8 @@ ExprPtr BindNode(Scope& scope, const ast::ValueFunction& node, const ast::Expr& 
 ExprPtr CallBuiltIn(std::string_view name, std::vector<ExprPtr> arguments, Type result);
 
 // Throws if it is evaluated. The error shows the row, unless that is empty.
-ExprPtr Raise(SqlState state, std::string message, const ErrorSubject& subject, std::vector<ExprPtr> row = {});
+ExprPtr Raise(SqlState state, std::string message, const ErrorSubject& subject,
+              std::vector<ExprPtr> row = {});
 
 // Records a call of a set-returning function. Throws 0A000 if the clause allows none.
 void NoteSetCall(Scope& scope, const ast::Expr& syntax);

@@ -65,11 +65,15 @@ LockManager::Outcome LockManager::Owner::Acquire(LockRequest request,
   return outcome;
 }
 
-LockManager::Outcome LockManager::Owner::Await(std::unique_lock<std::mutex>& lock, LockRequest request, std::optional<std::chrono::milliseconds> patience, const Cancellation& cancellation, bool lasting) {
+LockManager::Outcome LockManager::Owner::Await(std::unique_lock<std::mutex>& lock,
+                                               LockRequest request,
+                                               std::optional<std::chrono::milliseconds> patience,
+                                               const Cancellation& cancellation, bool lasting) {
   using Clock = std::chrono::steady_clock;
   Table& table = manager_.tables_[KeyOf(request)];
   for (const Claim& claim : table.granted) {
-    if (claim.owner == this && claim.mode == request.mode && claim.lasting == lasting) return Outcome::kAlreadyHeld;
+    if (claim.owner == this && claim.mode == request.mode && claim.lasting == lasting)
+      return Outcome::kAlreadyHeld;
   }
   Waiter waiter{request, lasting, Clock::now()};
   table.queue.push_back({this, request.mode, lasting});
@@ -97,7 +101,8 @@ LockManager::Outcome LockManager::Owner::Await(std::unique_lock<std::mutex>& loc
 void LockManager::Owner::KeepFirst(size_t count) {
   if (held_.size() <= count) return;
   const std::lock_guard lock(manager_.mutex_);
-  for (; held_.size() > count; held_.pop_back()) manager_.Revoke(*this, held_.back(), /*lasting=*/false);
+  for (; held_.size() > count; held_.pop_back())
+    manager_.Revoke(*this, held_.back(), /*lasting=*/false);
   manager_.GrantWhatIsFree();
 }
 
@@ -120,7 +125,8 @@ bool LockManager::Owner::ReleaseLasting(LockRequest request) {
 void LockManager::Owner::ReleaseAllLasting() {
   const std::lock_guard lock(manager_.mutex_);
   if (lasting_.empty()) return;
-  for (const auto& entry : std::exchange(lasting_, {})) manager_.Revoke(*this, entry.first, /*lasting=*/true);
+  for (const auto& entry : std::exchange(lasting_, {}))
+    manager_.Revoke(*this, entry.first, /*lasting=*/true);
   manager_.GrantWhatIsFree();
 }
 
@@ -201,7 +207,8 @@ void LockManager::GrantWhatIsFree() {
       continue;
     }
     Waiter& waiter = *owner.waiting_;
-    tables_.at(KeyOf(waiter.request)).granted.push_back({&owner, waiter.request.mode, waiter.lasting});
+    tables_.at(KeyOf(waiter.request))
+        .granted.push_back({&owner, waiter.request.mode, waiter.lasting});
     Withdraw(owner);
     waiter.granted.notify_one();
   }

@@ -101,7 +101,7 @@ class LockManager {
     std::mutex acquiring_;
     std::vector<LockRequest> held_;
     std::map<LockRequest, uint64_t> lasting_;  // Guarded by the manager's mutex.
-    Waiter* waiting_ = nullptr;  // Guarded by the manager's mutex.
+    Waiter* waiting_ = nullptr;                // Guarded by the manager's mutex.
   };
 
   std::vector<LockStatus> List() const;
@@ -128,7 +128,7 @@ class LockManager {
 
   mutable std::mutex mutex_;
   std::map<Key, Table> tables_;  // Those with a claim.
-  std::vector<Owner*> waiting_;       // In the order of arrival.
+  std::vector<Owner*> waiting_;  // In the order of arrival.
 };
 
 }  // namespace threescore

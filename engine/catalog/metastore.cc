@@ -83,7 +83,9 @@ struct StoredDatabase {
   ConnectionRule connections;
   std::shared_ptr<const Collation> collation;
 
-  static auto Fields(auto& self) { return std::tie(self.name, self.owner, self.connections, self.collation); }
+  static auto Fields(auto& self) {
+    return std::tie(self.name, self.owner, self.connections, self.collation);
+  }
 };
 
 struct StoredPosition {
@@ -113,9 +115,9 @@ void Store(const change::CreateDatabase& change, Sqlite& sqlite) {
 
 void Store(const change::AlterDatabase& change, Sqlite& sqlite) {
   StoredDatabase stored{change.name, change.owner, change.connections};
-  sqlite.Run("SELECT * FROM database WHERE oid = ?", {change.database}, [&](const Sqlite::Row& row) {
-    stored.collation = BodyOf<StoredDatabase>(row).collation;
-  });
+  sqlite.Run(
+      "SELECT * FROM database WHERE oid = ?", {change.database},
+      [&](const Sqlite::Row& row) { stored.collation = BodyOf<StoredDatabase>(row).collation; });
   PutRow(sqlite,
          "INSERT INTO database VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
          {change.database}, stored);

@@ -17,7 +17,7 @@ bool Act(SessionContext& session, const LockRequest& request, Action action, boo
   if (action == Action::kUnlock) {
     if (locks.ReleaseLasting(request)) return true;
     session.WarnLater({SqlState::kWarning, "you don't own a lock of type {}",
-                  request.mode == LockMode::kShare ? "ShareLock" : "ExclusiveLock"});
+                       request.mode == LockMode::kShare ? "ShareLock" : "ExclusiveLock"});
     return false;
   }
   if (locks.CountWithLasting() >= kMaxLocks) {
@@ -25,7 +25,8 @@ bool Act(SessionContext& session, const LockRequest& request, Action action, boo
         .Detail("A session holds at most {} locks.", kMaxLocks);
   }
   const std::string name = fmt::format("advisory lock {}", static_cast<int64_t>(request.table));
-  return session.AcquireLock(request, name, action == Action::kTry, lasting) != LockManager::Outcome::kTimedOut;
+  return session.AcquireLock(request, name, action == Action::kTry, lasting) !=
+         LockManager::Outcome::kTimedOut;
 }
 
 Vector RunRows(const Call& call, Action action, LockMode mode, bool lasting) {
@@ -55,8 +56,10 @@ void AddFamily(FunctionRegistry& registry, const std::string& name) {
   using enum TypeId;
   const TypeId result = TheAction == Action::kLock ? kVoid : kBool;
   for (const std::vector<Type>& key : {std::vector<Type>{kInt8}, std::vector<Type>{kInt4, kInt4}}) {
-    AddScalar(registry, name, key, result, Run<TheAction, LockMode::kExclusive, Lasting>, kVolatile | kNeedsSession);
-    AddScalar(registry, name + "_shared", key, result, Run<TheAction, LockMode::kShare, Lasting>, kVolatile | kNeedsSession);
+    AddScalar(registry, name, key, result, Run<TheAction, LockMode::kExclusive, Lasting>,
+              kVolatile | kNeedsSession);
+    AddScalar(registry, name + "_shared", key, result, Run<TheAction, LockMode::kShare, Lasting>,
+              kVolatile | kNeedsSession);
   }
 }
 
@@ -73,7 +76,8 @@ void RegisterAdvisoryLocks(FunctionRegistry& registry) {
   AddFamily<Action::kTry, true>(registry, "pg_try_advisory_lock");
   AddFamily<Action::kTry, false>(registry, "pg_try_advisory_xact_lock");
   AddFamily<Action::kUnlock, true>(registry, "pg_advisory_unlock");
-  AddScalar(registry, "pg_advisory_unlock_all", {}, TypeId::kVoid, Rowwise<UnlockAll>, kVolatile | kNeedsSession);
+  AddScalar(registry, "pg_advisory_unlock_all", {}, TypeId::kVoid, Rowwise<UnlockAll>,
+            kVolatile | kNeedsSession);
 }
 
 }  // namespace threescore

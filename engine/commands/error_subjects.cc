@@ -4,7 +4,9 @@ namespace threescore::commands {
 
 ErrorSubject SubjectOf(const Relation& table, std::string constraint, const CatalogView& catalog) {
   const Schema* schema = catalog.database().schemas.Find(table.schema);
-  return {.schema = schema != nullptr ? schema->name : "", .table = table.name, .constraint = std::move(constraint)};
+  return {.schema = schema != nullptr ? schema->name : "",
+          .table = table.name,
+          .constraint = std::move(constraint)};
 }
 
 void RethrowWithSchema(std::span<const BoundTarget> targets, const CatalogView& catalog) {

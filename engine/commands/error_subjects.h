@@ -12,6 +12,7 @@ ErrorSubject SubjectOf(const Relation& table, std::string constraint, const Cata
 
 // Throws the SqlError being handled. A plan knows its tables without their schemas, so if the error
 // names one of the targets, this adds the schema.
-[[noreturn]] void RethrowWithSchema(std::span<const BoundTarget> targets, const CatalogView& catalog);
+[[noreturn]] void RethrowWithSchema(std::span<const BoundTarget> targets,
+                                    const CatalogView& catalog);
 
 }  // namespace threescore::commands

@@ -19,17 +19,26 @@ struct Circumstances {
     const CatalogView& view = context.catalog();
     const std::shared_ptr<const Catalog> catalog = session.transaction.Snapshot();
     const std::shared_ptr<const SettingValues> settings = session.settings.current();
-    if (catalog.get() != &view.catalog() || catalog.get() != &view.latest() || !settings->keeps_plans) return std::nullopt;
-    return Circumstances{catalog.get(), catalog, settings, session.temporary.schema, session.cluster.nodes(), session.cluster.pool.threads()};
+    if (catalog.get() != &view.catalog() || catalog.get() != &view.latest() ||
+        !settings->keeps_plans)
+      return std::nullopt;
+    return Circumstances{catalog.get(),
+                         catalog,
+                         settings,
+                         session.temporary.schema,
+                         session.cluster.nodes(),
+                         session.cluster.pool.threads()};
   }
 
   bool operator==(const Circumstances& other) const {
     return catalog == other.catalog && !alive.expired() && !other.alive.expired() &&
            (settings == other.settings || SameSettings(*settings, *other.settings)) &&
-           temporary_schema == other.temporary_schema && nodes == other.nodes && threads == other.threads;
+           temporary_schema == other.temporary_schema && nodes == other.nodes &&
+           threads == other.threads;
   }
   static bool SameSettings(const SettingValues& a, const SettingValues& b) {
-    return a.user.oid == b.user.oid && a.session_user.oid == b.session_user.oid && a.changed == b.changed;
+    return a.user.oid == b.user.oid && a.session_user.oid == b.session_user.oid &&
+           a.changed == b.changed;
   }
 
   const Catalog* catalog = nullptr;
@@ -49,26 +58,33 @@ std::vector<ExprPtr> ExprsOf(const Query& query) {
 
 // The binder reads a literal such as 'today' at once, and locks rows for FOR UPDATE. So this binds
 // the query again as if at another time, and looks for either.
-bool BindsAlwaysAlike(const ast::Query& query, const BoundStatement& bound, const CommandContext& context) {
+bool BindsAlwaysAlike(const ast::Query& query, const BoundStatement& bound,
+                      const CommandContext& context) {
   constexpr int64_t kShift = 400 * kMicrosPerDay + kMicrosPerHour + kMicrosPerSecond * 61 + 1001;
   Environment later = context.environment;
-  for (int64_t* time : {&later.format.now, &later.transaction_time, &later.statement_time}) *time += kShift;
+  for (int64_t* time : {&later.format.now, &later.transaction_time, &later.statement_time})
+    *time += kShift;
   bool locks_rows = false;
   BindContext binding{context.catalog(), later, context.cancellation(), context.parameter_types};
   binding.lock_rows = [&](const Relation&, const ast::RowLocking&) { return locks_rows = true; };
   const std::vector<ExprPtr> again = ExprsOf(BindQuery(query, binding).query);
-  return !locks_rows && std::ranges::equal(ExprsOf(bound.query), again, [](const ExprPtr& a, const ExprPtr& b) { return SameExpr(*a, *b); });
+  return !locks_rows &&
+         std::ranges::equal(ExprsOf(bound.query), again,
+                            [](const ExprPtr& a, const ExprPtr& b) { return SameExpr(*a, *b); });
 }
 
 PlannedQuery PlanBound(const BoundStatement& bound, const CommandContext& context) {
   PlannedQuery planned{commands::MakePhysicalPlan(bound, context), commands::ResultColumns(bound)};
-  ForEachNode(planned.physical, [&](const Plan& plan) { planned.is_volatile |= planner::CallsVolatile(plan.step); });
+  ForEachNode(planned.physical,
+              [&](const Plan& plan) { planned.is_volatile |= planner::CallsVolatile(plan.step); });
   return planned;
 }
 
-std::optional<PlanTemplate> TryTemplate(const ast::Query& query, const BoundStatement& bound, const Query& fresh, const CommandContext& context) try {
+std::optional<PlanTemplate> TryTemplate(const ast::Query& query, const BoundStatement& bound,
+                                        const Query& fresh, const CommandContext& context) try {
   if (bound.reads_sequence) return std::nullopt;
-  std::optional<PlanTemplate> plan = PlanTemplate::Make(bound.query, fresh, commands::PlannerContextOf(context));
+  std::optional<PlanTemplate> plan =
+      PlanTemplate::Make(bound.query, fresh, commands::PlannerContextOf(context));
   if (plan && !BindsAlwaysAlike(query, bound, context)) plan.reset();
   return plan;
 } catch (const SqlError& error) {
@@ -96,7 +112,8 @@ KeptPlan::~KeptPlan() = default;
 
 PlannedQuery KeptPlan::Plan(const ast::Query& query, CommandContext& context) {
   std::optional<Circumstances> now = Circumstances::Of(context);
-  const bool repeats = now && state_ != nullptr && state_->circumstances == *now && state_->parameter_types == context.parameter_types;
+  const bool repeats = now && state_ != nullptr && state_->circumstances == *now &&
+                       state_->parameter_types == context.parameter_types;
   if (repeats && state_->plan) {
     if (std::optional<Query> physical = state_->plan->Fill(commands::PlannerContextOf(context))) {
       ++kept_runs_;

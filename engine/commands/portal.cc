@@ -97,7 +97,8 @@ void Portal::Run(const std::string& name) {
 
 RowCursor& Portal::RunAsCursor(const std::string& name) {
   // A chain of such portals would run by recursion.
-  if (statement_ != nullptr && (statement_->As<ast::SessionStatement>() != nullptr || statement_->As<ast::Execute>() != nullptr)) {
+  if (statement_ != nullptr && (statement_->As<ast::SessionStatement>() != nullptr ||
+                                statement_->As<ast::Execute>() != nullptr)) {
     throw NotSupported("FETCH or MOVE on a portal for FETCH or EXECUTE");
   }
   if (!description_.returns_rows) {

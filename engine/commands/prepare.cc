@@ -57,7 +57,8 @@ ast::Statement Substitute(const ast::Statement& outer, const ast::Statement& pre
 
 }  // namespace
 
-std::shared_ptr<const Script> ScriptOfPart(ast::Statement::Node part, const CommandContext& context) {
+std::shared_ptr<const Script> ScriptOfPart(ast::Statement::Node part,
+                                           const CommandContext& context) {
   // The offsets in the statement count from the start of all that was sent with it.
   const ast::Statement& whole = context.statement;
   const auto script =
@@ -67,7 +68,8 @@ std::shared_ptr<const Script> ScriptOfPart(ast::Statement::Node part, const Comm
 }
 
 CommandPtr Start(const ast::Prepare& prepare, CommandContext& context) {
-  PreparedStatement prepared{.script = ScriptOfPart(prepare.statement->node, context), .from_sql = true};
+  PreparedStatement prepared{.script = ScriptOfPart(prepare.statement->node, context),
+                             .from_sql = true};
   for (const ast::TypeName& type : prepare.types) {
     prepared.parameter_types.push_back(BindTypeName(type, context.catalog()).Unconstrained());
   }
@@ -102,7 +104,8 @@ CommandPtr Start(const ast::Execute& execute, CommandContext& context) {
   parts.context = std::make_unique<CommandContext>(context.session, *parts.statement, script->text);
   parts.context->parameter_types = types;
   parts.context->parameters = std::move(values);
-  if (context.statement.As<ast::Execute>() != nullptr) parts.context->kept_plan = parts.prepared->kept_plan;
+  if (context.statement.As<ast::Execute>() != nullptr)
+    parts.context->kept_plan = parts.prepared->kept_plan;
   try {
     parts.command = StartCommand(*parts.context);
   } catch (SqlError& error) {
@@ -133,7 +136,8 @@ void AddPrepared(const std::string& name, PreparedStatement prepared, SessionCon
   }
   if (prepared.kept_plan == nullptr) prepared.kept_plan = std::make_shared<KeptPlan>();
   prepared.created = session.statement_time();
-  if (!session.prepared.emplace(name, std::make_shared<PreparedStatement>(std::move(prepared))).second) {
+  if (!session.prepared.emplace(name, std::make_shared<PreparedStatement>(std::move(prepared)))
+           .second) {
     throw SqlError(SqlState::kDuplicatePreparedStatement,
                    "prepared statement \"{}\" already exists", name);
   }

@@ -63,7 +63,8 @@ class Select final : public Command {
 CommandPtr Start(const ast::Query& query, CommandContext& context) {
   if (IsWrite(context.statement)) return StartWrite(context.statement, context);
   const bool is_kept = context.kept_plan != nullptr && &query == context.statement.As<ast::Query>();
-  return std::make_unique<Select>(is_kept ? context.kept_plan->Plan(query, context) : PlanAfresh(query, context), context);
+  return std::make_unique<Select>(
+      is_kept ? context.kept_plan->Plan(query, context) : PlanAfresh(query, context), context);
 }
 
 }  // namespace threescore::commands

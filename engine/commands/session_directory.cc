@@ -20,7 +20,11 @@ constexpr std::chrono::milliseconds kPollInterval{20};
 
 DatabaseActivity& DatabaseActivity::operator+=(const DatabaseActivity& other) {
   using Self = DatabaseActivity;
-  for (const auto counter : {&Self::open_sessions, &Self::sessions, &Self::killed_sessions, &Self::commits, &Self::rollbacks, &Self::deadlocks, &Self::rows_returned, &Self::rows_inserted, &Self::rows_updated, &Self::rows_deleted, &Self::session_micros, &Self::active_micros, &Self::idle_in_block_micros}) {
+  for (const auto counter :
+       {&Self::open_sessions, &Self::sessions, &Self::killed_sessions, &Self::commits,
+        &Self::rollbacks, &Self::deadlocks, &Self::rows_returned, &Self::rows_inserted,
+        &Self::rows_updated, &Self::rows_deleted, &Self::session_micros, &Self::active_micros,
+        &Self::idle_in_block_micros}) {
     this->*counter += other.*counter;
   }
   return *this;
@@ -35,8 +39,15 @@ SessionDirectory::SessionDirectory()
 
 SessionDirectory::~SessionDirectory() = default;
 
-SessionDirectory::Member::Member(SessionDirectory& directory, Oid role, Oid database, const Settings& settings, ClientLink link)
-    : directory_(directory), role_(role), database_(database), settings_(settings), link_(std::move(link)), started_(CurrentInstant()), state_change_(started_) {
+SessionDirectory::Member::Member(SessionDirectory& directory, Oid role, Oid database,
+                                 const Settings& settings, ClientLink link)
+    : directory_(directory),
+      role_(role),
+      database_(database),
+      settings_(settings),
+      link_(std::move(link)),
+      started_(CurrentInstant()),
+      state_change_(started_) {
   const std::lock_guard lock(directory.mutex_);
   do {
     id_ = directory.last_id_ = directory.last_id_ % INT32_MAX + 1;
@@ -52,10 +63,14 @@ SessionDirectory::Member::~Member() {
 }
 
 SessionActivity SessionDirectory::Member::activity() const {
-  SessionActivity activity{.pid = id_, .role = role_, .database = database_,
+  SessionActivity activity{.pid = id_,
+                           .role = role_,
+                           .database = database_,
                            .application = settings_.Get("application_name"),
-                           .client = link_.client, .tls_version = link_.tls_version,
-                           .tls_cipher = link_.tls_cipher, .tls_bits = link_.tls_bits,
+                           .client = link_.client,
+                           .tls_version = link_.tls_version,
+                           .tls_cipher = link_.tls_cipher,
+                           .tls_bits = link_.tls_bits,
                            .session_start = started_};
   const std::lock_guard lock(mutex_);
   activity.transaction_start = transaction_start_;
@@ -179,7 +194,8 @@ std::vector<SessionActivity> SessionDirectory::Sessions() const {
   return sessions;
 }
 
-bool SessionDirectory::Interrupt(int32_t pid, Interruption how, const std::function<void(Oid)>& permit) {
+bool SessionDirectory::Interrupt(int32_t pid, Interruption how,
+                                 const std::function<void(Oid)>& permit) {
   const std::lock_guard lock(mutex_);
   const auto found = members_.find(pid);
   if (found == members_.end()) return false;
@@ -193,7 +209,8 @@ bool SessionDirectory::Interrupt(int32_t pid, Interruption how, const std::funct
   return true;
 }
 
-bool SessionDirectory::AwaitExit(int32_t pid, std::chrono::milliseconds limit, const Cancellation& cancellation) {
+bool SessionDirectory::AwaitExit(int32_t pid, std::chrono::milliseconds limit,
+                                 const Cancellation& cancellation) {
   const auto start = Clock::now();
   std::unique_lock lock(mutex_);
   while (members_.contains(pid)) {

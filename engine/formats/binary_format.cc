@@ -94,7 +94,9 @@ constexpr size_t kUsualFieldBytes = 8;  // With its length.
 class BinaryRecords final : public Records {
  public:
   BinaryRecords(const CopyOptions& options, InputChunk chunk)
-      : columns_(options.columns), encoding_(*CharacterEncoding::Find(options.encoding)), chunk_(std::move(chunk)) {
+      : columns_(options.columns),
+        encoding_(*CharacterEncoding::Find(options.encoding)),
+        chunk_(std::move(chunk)) {
     TupleWalker walker({chunk_.bytes.get(), chunk_.size}, 0);
     if (chunk_.first && walker.SkipHeader() != Step::kDone) {
       fault = {walker.error()};

@@ -95,7 +95,8 @@ Vector CopyEncoder::Encode(const Batch& rows) const {
     const Type& type = options_.columns[i].type;
     columns.push_back(
         Expand(binary ? ToBinary(type, rows.column(i)) : ToText(type, rows.column(i), settings_)));
-    if (binary && encoding.converts()) columns.back() = BinaryFromUtf8(type, columns.back(), encoding);
+    if (binary && encoding.converts())
+      columns.back() = BinaryFromUtf8(type, columns.back(), encoding);
   }
   return binary ? MakeTuples(columns, rows.rows())
                 : MakeLines(options_, columns, rows.rows(), true);

@@ -18,7 +18,9 @@ class CopyLoader::State {
   State(const LoadContext& context, LoadPlan plan, const MakeLoader& make_loader)
       : cancellation_(context.cancellation),
         plan_(std::move(plan)),
-        encoding_(plan_.options.format == CopyFormat::kBinary ? CharacterEncoding::Utf8() : *CharacterEncoding::Find(plan_.options.encoding)),
+        encoding_(plan_.options.format == CopyFormat::kBinary
+                      ? CharacterEncoding::Utf8()
+                      : *CharacterEncoding::Find(plan_.options.encoding)),
         format_(MakeRecordFormat(plan_)),
         loader_(make_loader(context, plan_)),
         long_record_memory_(context.memory) {

@@ -213,7 +213,8 @@ class OptionReader {
 
 CopyOptions ResolveCopyOptions(CopyDirection direction, std::span<const ast::Option> options,
                                std::span<const std::string> column_list,
-                               const std::string& table_name, std::span<const Field> fields, std::string_view client_encoding) {
+                               const std::string& table_name, std::span<const Field> fields,
+                               std::string_view client_encoding) {
   return OptionReader(direction, options, table_name, fields).Read(column_list, client_encoding);
 }
 

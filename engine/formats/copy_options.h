@@ -36,7 +36,7 @@ struct CopyOptions {
   CopyHeader header = CopyHeader::kAbsent;
   char delimiter = '\t', quote = '"', escape = '"';
   std::string null_text = "\\N";
-  std::string encoding = "UTF8";  // Of the lines, or of the text in binary values.
+  std::string encoding = "UTF8";    // Of the lines, or of the text in binary values.
   std::vector<CopyColumn> columns;  // In the order of the data.
 
   static auto Fields(auto& self) {
@@ -49,6 +49,7 @@ struct CopyOptions {
 // those of the table, or with an empty `table_name` the columns of a query.
 CopyOptions ResolveCopyOptions(CopyDirection direction, std::span<const ast::Option> options,
                                std::span<const std::string> column_list,
-                               const std::string& table_name, std::span<const Field> fields, std::string_view client_encoding = "UTF8");
+                               const std::string& table_name, std::span<const Field> fields,
+                               std::string_view client_encoding = "UTF8");
 
 }  // namespace threescore

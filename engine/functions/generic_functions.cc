@@ -115,7 +115,8 @@ Vector RaiseForRow(const Call& call) {
   constexpr size_t kFirstField = 3;
   SqlError error(static_cast<SqlState>(call.arguments[0].ValueAt(TypeId::kInt8, 0).integer()), "{}",
                  call.arguments[1].ValueAt(TypeId::kText, 0).string());
-  error.About(ByteReader(call.arguments[2].ValueAt(TypeId::kBytea, 0).string()).Read<ErrorSubject>());
+  error.About(
+      ByteReader(call.arguments[2].ValueAt(TypeId::kBytea, 0).string()).Read<ErrorSubject>());
   if (call.arguments.size() == kFirstField) throw std::move(error);
   throw error.Detail("Failing row contains ({}).",
                      DescribeRow(call.argument_types.subspan(kFirstField),

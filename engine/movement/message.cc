@@ -20,12 +20,16 @@ OpenMessage::OpenMessage(NodeMessage message)
       work(body.Read<WorkId>()) {}
 
 SentError SentError::Of(const SqlError& error) {
-  return {error.state(), error.message(), error.detail(),
-          error.hint(),  error.context(), error.offset(), error.subject()};
+  return {error.state(),   error.message(), error.detail(), error.hint(),
+          error.context(), error.offset(),  error.subject()};
 }
 
 SqlError SentError::ToError() const {
-  SqlError error = SqlError(state, "{}", message).Detail("{}", detail).Hint("{}", hint).At(offset).About(subject);
+  SqlError error = SqlError(state, "{}", message)
+                       .Detail("{}", detail)
+                       .Hint("{}", hint)
+                       .At(offset)
+                       .About(subject);
   return context.empty() ? error : error.Context(context);
 }
 

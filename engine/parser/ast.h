@@ -456,11 +456,12 @@ struct Rejected {
 
 struct Statement {
   using Node = std::variant<Query, Insert, Update, Delete, Merge, Copy, CreateDatabase,
-                            AlterDatabase, DropDatabase, RestorePointStatement, Backup, Conditional, CreateSchema, CreateTable, CreateTableAs,
-                            CreateView, CreateSequence, DesignStatement, Drop, Alter, Comment,
-                            Truncate, LockTable, Set, Show, Transaction, Explain, Vacuum, Prepare,
-                            Execute, Deallocate, Discard, CallProcedure, Dbcc, Kill, CreateIndex,
-                            Reindex, SetConstraints, ObjectStatement, AccessStatement, SessionStatement, Rejected>;
+                            AlterDatabase, DropDatabase, RestorePointStatement, Backup, Conditional,
+                            CreateSchema, CreateTable, CreateTableAs, CreateView, CreateSequence,
+                            DesignStatement, Drop, Alter, Comment, Truncate, LockTable, Set, Show,
+                            Transaction, Explain, Vacuum, Prepare, Execute, Deallocate, Discard,
+                            CallProcedure, Dbcc, Kill, CreateIndex, Reindex, SetConstraints,
+                            ObjectStatement, AccessStatement, SessionStatement, Rejected>;
   Node node;
   int offset = 0, length = 0;  // Its part of the text, without the semicolon.
   std::string label;           // OPTION (LABEL = '...'), or "".

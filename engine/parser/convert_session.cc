@@ -33,7 +33,8 @@ ast::DeclareCursor CursorOf(const DeclareCursorStmt& declare, ast::QueryPtr quer
   if (has(CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) cursor.scroll = has(CURSOR_OPT_SCROLL);
   if (cursor.query->locking.empty()) return cursor;
   if (cursor.hold) throw NotSupported("DECLARE CURSOR WITH HOLD ... FOR UPDATE or FOR SHARE");
-  if (has(CURSOR_OPT_SCROLL)) throw NotSupported("DECLARE SCROLL CURSOR ... FOR UPDATE or FOR SHARE");
+  if (has(CURSOR_OPT_SCROLL))
+    throw NotSupported("DECLARE SCROLL CURSOR ... FOR UPDATE or FOR SHARE");
   if (has(CURSOR_OPT_INSENSITIVE)) {
     throw SqlError(SqlState::kInvalidCursorDefinition,
                    "DECLARE INSENSITIVE CURSOR ... FOR UPDATE or FOR SHARE is not valid");

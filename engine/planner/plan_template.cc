@@ -26,14 +26,16 @@ bool AnyNode(const Query& query, const std::function<bool(const Plan&)>& test) {
 // of an index.
 bool IsSimple(const Query& logical) {
   return logical.shared.empty() && !AnyNode(logical, [](const Plan& plan) {
-    if (plan.As<Filter>() || plan.As<Project>() || plan.As<Values>()) return false;
-    const bool is_plain = plan.As<Scan>() || plan.As<Barrier>() || plan.As<Aggregate>() || plan.As<Sort>() || plan.As<Limit>();
-    return !is_plain || planner::AnyExprPart(plan.step, Varies);
-  });
+           if (plan.As<Filter>() || plan.As<Project>() || plan.As<Values>()) return false;
+           const bool is_plain = plan.As<Scan>() || plan.As<Barrier>() || plan.As<Aggregate>() ||
+                                 plan.As<Sort>() || plan.As<Limit>();
+           return !is_plain || planner::AnyExprPart(plan.step, Varies);
+         });
 }
 
 bool UsesIndex(const Query& physical) {
-  return AnyNode(physical, [](const Plan& plan) { return plan.As<Scan>() && plan.As<Scan>()->lookup; });
+  return AnyNode(physical,
+                 [](const Plan& plan) { return plan.As<Scan>() && plan.As<Scan>()->lookup; });
 }
 
 bool ScansMuch(const Query& physical) {
@@ -47,7 +49,8 @@ bool ScansMuch(const Query& physical) {
 
 std::optional<PlanTemplate> PlanTemplate::Make(const Query& logical, const Query& fresh,
                                                const PlannerContext& context) {
-  if (AnyNode(logical, [](const Plan& plan) { return planner::CallsVolatile(plan.step); })) return std::nullopt;
+  if (AnyNode(logical, [](const Plan& plan) { return planner::CallsVolatile(plan.step); }))
+    return std::nullopt;
   PlanTemplate result;
   result.query_ = fresh;
   if (AnyNode(logical, [](const Plan& plan) { return planner::AnyExprPart(plan.step, Varies); })) {
@@ -98,7 +101,9 @@ PlanPtr PlanTemplate::Fill(const PlanPtr& plan, const PlannerContext& context) c
   for (PlanPtr& input : filled->inputs) {
     if (input = Fill(input, context); input == nullptr) return nullptr;
   }
-  const auto fold = [&](ExprPtr& expr) { expr = Simplify(expr, context, planner::FoldErrors::kRaise); };
+  const auto fold = [&](ExprPtr& expr) {
+    expr = Simplify(expr, context, planner::FoldErrors::kRaise);
+  };
   if (blanks->second.varies) planner::ForEachExpr(filled->step, fold);
   Scan* const scan = std::get_if<Scan>(&filled->step);
   if (scan == nullptr) return filled;

@@ -6,6 +6,7 @@
 
 #include "engine/storage/column_summary.h"
 #include "engine/storage/encoding/dictionary.h"
+#include "engine/storage/encoding/value_lists.h"
 #include "engine/storage/encoding/vector_codec.h"
 #include "engine/storage/file_format.h"
 #include "engine/storage/index_builder.h"
@@ -13,7 +14,6 @@
 #include "engine/storage/partitioning.h"
 #include "engine/vector/row_order.h"
 #include "engine/vector/transform.h"
-#include "engine/storage/encoding/value_lists.h"
 
 namespace threescore {
 namespace {

@@ -10,7 +10,8 @@
 //   column  := dictionary? lists? block* (zone_map summary)?
 //   index   := page*
 //
-// For those see encoding/vector_codec.h, encoding/value_lists.h, zone_map.h, column_summary.h and key_index.h.
+// For those see encoding/vector_codec.h, encoding/value_lists.h, zone_map.h, column_summary.h and
+// key_index.h.
 #pragma once
 
 #include <cstdint>

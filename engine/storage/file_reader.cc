@@ -160,8 +160,9 @@ Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& t
   const std::optional<StoredLists>& stored = column.stored.lists;
   if (!stored) return rows;
   const ValueLists& lists = column.lists.Get([&] {
-    return DecodeChunk(stored->chunk,
-                       [&](ByteReader& reader) { return ValueLists::Decode(type, shared, reader); });
+    return DecodeChunk(stored->chunk, [&](ByteReader& reader) {
+      return ValueLists::Decode(type, shared, reader);
+    });
   });
   // The table may have dropped the key, so it is read as the file has it.
   const Column& key = *std::ranges::lower_bound(

@@ -12,10 +12,10 @@
 #include "engine/storage/column_file.h"
 #include "engine/storage/column_summary.h"
 #include "engine/storage/dictionary_pool.h"
+#include "engine/storage/encoding/value_lists.h"
 #include "engine/storage/file_format.h"
 #include "engine/storage/file_store.h"
 #include "engine/storage/key_index.h"
-#include "engine/storage/encoding/value_lists.h"
 
 namespace threescore {
 

@@ -16,7 +16,16 @@ namespace threescore {
 
 struct EncodingFacts {
   // How the first bytes of a character tell its length.
-  enum class Shape : uint8_t { kLacking, kUnconverted, kSingle, kDouble, kEuc, kEucTw, kShiftJis, kGb18030 };
+  enum class Shape : uint8_t {
+    kLacking,
+    kUnconverted,
+    kSingle,
+    kDouble,
+    kEuc,
+    kEucTw,
+    kShiftJis,
+    kGb18030
+  };
 
   std::string_view name;
   Shape shape;
@@ -76,7 +85,8 @@ constexpr EncodingFacts kEncodings[] = {
 
 // From 0xa0. ICU does not have this one.
 constexpr std::u16string_view kLatin10 =
-    u"\u00a0ĄąŁ€„Š§š©Ș«Ź\u00adźŻ°±ČłŽ”¶·žčș»ŒœŸżÀÁÂĂÄĆÆÇÈÉÊËÌÍÎÏĐŃÒÓÔŐÖŚŰÙÚÛÜĘȚßàáâăäćæçèéêëìíîïđńòóôőöśűùúûüęțÿ";
+    u"\u00a0ĄąŁ€„Š§š©Ș«Ź\u00adźŻ°±ČłŽ”¶·žčș»ŒœŸżÀÁÂĂÄĆÆÇÈÉÊËÌÍÎÏĐŃÒÓÔŐÖŚŰÙÚÛÜĘȚßàáâăäćæçèéêëìíîïđńò"
+    u"óôőöśűùúûüęțÿ";
 static_assert(kLatin10.size() == 96);
 
 std::string KeyOf(Text name) {
@@ -106,8 +116,10 @@ UConverter* ConverterOf(const EncodingFacts& facts) {
   if (converter.isValid()) return converter.getAlias();
   UErrorCode status = U_ZERO_ERROR;
   converter.adoptInstead(ucnv_open(facts.icu_name, &status));
-  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
-  ucnv_setFromUCallBack(converter.getAlias(), UCNV_FROM_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                      &status);
+  ucnv_setFromUCallBack(converter.getAlias(), UCNV_FROM_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                        &status);
   CHECK(U_SUCCESS(status));
   return converter.getAlias();
 }
@@ -125,7 +137,8 @@ char32_t Decode(const EncodingFacts& facts, Text character) {
 // ICU fills the gaps of Windows' code pages mostly with control and private characters.
 bool FillsGap(const EncodingFacts& facts, char32_t code_point) {
   if (facts.name == "WIN1253" && code_point == 0xaa) return true;
-  return facts.name.starts_with("WIN") && (code_point < 0xa0 || (code_point >= 0xe000 && code_point < 0xf900));
+  return facts.name.starts_with("WIN") &&
+         (code_point < 0xa0 || (code_point >= 0xe000 && code_point < 0xf900));
 }
 
 }  // namespace
@@ -235,7 +248,8 @@ bool CharacterEncoding::AppendCharacter(char32_t code_point, std::string& out) c
   U16_APPEND_UNSAFE(units, count, code_point);
   char bytes[8];
   UErrorCode status = U_ZERO_ERROR;
-  const int32_t length = ucnv_fromUChars(ConverterOf(facts_), bytes, sizeof bytes, units, count, &status);
+  const int32_t length =
+      ucnv_fromUChars(ConverterOf(facts_), bytes, sizeof bytes, units, count, &status);
   // ICU drops what is invisible, and has look-alikes in ASCII, which could pass for a quote.
   if (U_FAILURE(status) || length == 0 || IsAsciiByte(bytes[0])) return false;
   out.append(bytes, length);

@@ -1,5 +1,5 @@
-// FromBinary of wire_form.h: a loop for each common type. If one meets anything unusual, ParseBinary
-// reads the column instead, and finds the error if there is one.
+// FromBinary of wire_form.h: a loop for each common type. If one meets anything unusual,
+// ParseBinary reads the column instead, and finds the error if there is one.
 #include <algorithm>
 #include <bit>
 
@@ -76,7 +76,8 @@ bool ReadDecimal(std::string_view form, int scale, int64_t& out) {
   const int count = LoadBigEndian<uint16_t>(&form[0]), weight = LoadBigEndian<int16_t>(&form[2]);
   const auto sign = LoadBigEndian<uint16_t>(&form[4]);
   const int shown = DisplayScale(form);
-  if (count > kMaxGroups || form.size() != kNumericHeaderBytes + 2 * count || shown > scale || (sign != 0 && sign != kNegative)) {
+  if (count > kMaxGroups || form.size() != kNumericHeaderBytes + 2 * count || shown > scale ||
+      (sign != 0 && sign != kNegative)) {
     return false;
   }
   Int128 digits = 0;
@@ -92,7 +93,8 @@ bool ReadDecimal(std::string_view form, int scale, int64_t& out) {
   out = static_cast<int64_t>(digits);
   if (shift < 0) out /= power;
   if (shift > 0 && __builtin_mul_overflow(out, power, &out)) return false;
-  if (__builtin_mul_overflow(out, static_cast<int64_t>(PowerOfTen(scale - shown)), &out)) return false;
+  if (__builtin_mul_overflow(out, static_cast<int64_t>(PowerOfTen(scale - shown)), &out))
+    return false;
   if (sign == kNegative) out = -out;
   return true;
 }
@@ -112,7 +114,8 @@ MaybeVector ReadNumerics(const Type& type, const Vector& forms) {
     }
   }
   if (scale < 0 || scale > kMaxNarrowDigits) return std::nullopt;
-  const int digits = type.typmod < 0 ? kMaxNarrowDigits : std::min(type.precision(), kMaxNarrowDigits);
+  const int digits =
+      type.typmod < 0 ? kMaxNarrowDigits : std::min(type.precision(), kMaxNarrowDigits);
   const auto limit = static_cast<int64_t>(PowerOfTen(digits));
   MaybeVector result = ReadRows<int64_t>(forms, [=](std::string_view form, int64_t& out) {
     return ReadDecimal(form, scale, out) && out > -limit && out < limit;
@@ -144,7 +147,8 @@ Vector ReadTexts(const Type& type, const Vector& forms, size_t& failed_row) {
 Vector ReadDocuments(TypeId type, const Vector& forms, size_t& row) {
   StringBuilder builder(forms.size);
   for (row = 0; row < forms.size; builder.EndRow(), ++row) {
-    if (!forms.IsNull(row)) builder.Append(ParseJsonBinary(type, forms.values<std::string_view>()[row]));
+    if (!forms.IsNull(row))
+      builder.Append(ParseJsonBinary(type, forms.values<std::string_view>()[row]));
   }
   return builder.Finish();
 }
@@ -165,11 +169,13 @@ MaybeVector ReadUsual(const Type& type, const Vector& forms, size_t& failed_row)
   if (id == kFloat4) return ReadFloats<float, uint32_t>(forms);
   if (id == kFloat8) return ReadFloats<double, uint64_t>(forms);
   if (id == kDate) {
-    return ReadIntegers<int32_t>(forms, [](int64_t day) { return IsDateInRange(day) || IsInfiniteDate(day); });
+    return ReadIntegers<int32_t>(
+        forms, [](int64_t day) { return IsDateInRange(day) || IsInfiniteDate(day); });
   }
   if (id == kUuid) {
     for (size_t row = 0; row < forms.size; ++row) {
-      if (!forms.IsNull(row) && forms.values<std::string_view>()[row].size() != 16) return std::nullopt;
+      if (!forms.IsNull(row) && forms.values<std::string_view>()[row].size() != 16)
+        return std::nullopt;
     }
     return forms;
   }
@@ -178,7 +184,8 @@ MaybeVector ReadUsual(const Type& type, const Vector& forms, size_t& failed_row)
   const auto step = static_cast<int64_t>(PowerOfTen(type.typmod < 0 ? 0 : 6 - type.typmod));
   return ReadIntegers<int64_t>(forms, [=](int64_t time) {
     if (id != kTime && IsInfiniteTimestamp(time)) return true;
-    return (id == kTime ? time >= 0 && time <= kMicrosPerDay : IsTimestampInRange(time)) && (step == 1 || time % step == 0);
+    return (id == kTime ? time >= 0 && time <= kMicrosPerDay : IsTimestampInRange(time)) &&
+           (step == 1 || time % step == 0);
   });
 }
 

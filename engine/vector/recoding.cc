@@ -94,12 +94,14 @@ Vector MapRows(const Vector& strings, const auto& append) {
 
 bool HoldsText(const Type& type) {
   if (type.children != nullptr) return std::ranges::any_of(*type.children, HoldsText);
-  return IsText(type.id) || IsJsonType(type.id) || type.id == TypeId::kEnum || type.id == TypeId::kUnknown;
+  return IsText(type.id) || IsJsonType(type.id) || type.id == TypeId::kEnum ||
+         type.id == TypeId::kUnknown;
 }
 
 Vector TextFromUtf8(const Vector& texts, const CharacterEncoding& encoding) {
   const std::span rows(texts.values<std::string_view>(), texts.size);
-  if (texts.contiguous && !rows.empty() && IsAscii({rows.front().begin(), rows.back().end()})) return texts;
+  if (texts.contiguous && !rows.empty() && IsAscii({rows.front().begin(), rows.back().end()}))
+    return texts;
   return MapRows(texts, std::bind_front(&CharacterEncoding::AppendFromUtf8, &encoding));
 }
 
@@ -110,7 +112,8 @@ Vector BinaryFromUtf8(const Type& type, const Vector& forms, const CharacterEnco
   });
 }
 
-std::string BinaryToUtf8(const Type& type, std::string_view form, const CharacterEncoding& encoding) {
+std::string BinaryToUtf8(const Type& type, std::string_view form,
+                         const CharacterEncoding& encoding) {
   std::string out;
   BinaryRecoder(encoding, &CharacterEncoding::AppendToUtf8, out).Add(type, form);
   return out;

@@ -15,7 +15,8 @@ Vector TextFromUtf8(const Vector& texts, const CharacterEncoding& encoding);
 Vector BinaryFromUtf8(const Type& type, const Vector& forms, const CharacterEncoding& encoding);
 
 // A form that is malformed stays so.
-std::string BinaryToUtf8(const Type& type, std::string_view form, const CharacterEncoding& encoding);
+std::string BinaryToUtf8(const Type& type, std::string_view form,
+                         const CharacterEncoding& encoding);
 
 // Whether the type's binary form may hold text.
 bool HoldsText(const Type& type);

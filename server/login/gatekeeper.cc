@@ -167,7 +167,8 @@ class Gatekeeper::Visit final : public protocol::Backend {
   std::optional<int64_t> session_id_;
 };
 
-Gatekeeper::Gatekeeper(Warehouse& warehouse, ServerCounters& counters, Health& health, Options options)
+Gatekeeper::Gatekeeper(Warehouse& warehouse, ServerCounters& counters, Health& health,
+                       Options options)
     : warehouse_(warehouse),
       counters_(counters),
       health_(health),

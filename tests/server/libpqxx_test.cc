@@ -79,8 +79,10 @@ TEST(Libpqxx, PassesParametersToAProcedure) {
   pqxx::connection connection(SharedServer().Address());
   pqxx::work work(connection);
   work.exec_params("CALL sp_set_firewall_rule($1, $2, $2)", "it's", "192.0.2.1");
-  work.exec_params("EXEC sp_set_firewall_rule $1, '192.0.2.1', @end_ip_address = $2", "it's", "192.0.2.9");
-  EXPECT_STREQ(work.exec1("SELECT name || end_ip_address FROM sys.firewall_rules")[0].c_str(), "it's192.0.2.9");
+  work.exec_params("EXEC sp_set_firewall_rule $1, '192.0.2.1', @end_ip_address = $2", "it's",
+                   "192.0.2.9");
+  EXPECT_STREQ(work.exec1("SELECT name || end_ip_address FROM sys.firewall_rules")[0].c_str(),
+               "it's192.0.2.9");
 }
 
 TEST(Libpqxx, StreamsRowsInAndOutWithinATransaction) {

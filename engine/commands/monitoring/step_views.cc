@@ -1,5 +1,6 @@
 // The views of `sys` that follow a request to its steps, and those to distributions and moves.
 #include <algorithm>
+#include <cmath>
 
 #include "engine/catalog/rights.h"
 #include "engine/commands/monitoring/visible_requests.h"

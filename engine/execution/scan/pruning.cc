@@ -61,7 +61,8 @@ std::vector<uint8_t> ZonePruner::FilesToRead() const {
 
 std::vector<size_t> ZonePruner::ZonesToRead(const ColumnFile& file) {
   const std::span<const Zone> zones = file.zones();
-  if (!zone_filter_) zone_filter_.emplace(scan_, BoundsFilter::Bounds::kOfZones, join_ranges_, context_.environment);
+  if (!zone_filter_)
+    zone_filter_.emplace(scan_, BoundsFilter::Bounds::kOfZones, join_ranges_, context_.environment);
   Batch bounds(zones.size());
   for (const FieldId field : zone_filter_->fields()) {
     const ZoneMap& map = file.zone_map(scan_.table->shape.FieldById(field));

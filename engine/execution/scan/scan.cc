@@ -117,7 +117,8 @@ class ScanSource final : public Source {
         ranks = cutoff_->EarliestRanks(*file.columns, key);
       }
       const bool has_few = file.candidates && file.candidates->size() <= kFewCandidates;
-      for (const size_t index : has_few ? pruner.OwnZones(*file.columns) : pruner.ZonesToRead(*file.columns)) {
+      for (const size_t index :
+           has_few ? pruner.OwnZones(*file.columns) : pruner.ZonesToRead(*file.columns)) {
         const Zone zone = file.columns->zones()[index];
         const Range range{&file, zone, file.columns->zones().subspan(index, 1),
                           ranks.empty() ? 0 : ranks[index]};

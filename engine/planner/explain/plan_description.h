@@ -18,8 +18,8 @@ struct StepDescription {
     bool is_count = false;  // Rather than a list or a condition.
   };
 
-  std::string type;     // Such as "InnerJoin".
-  std::string subject;  // A table, a condition or the like; or empty.
+  std::string type;                // Such as "InnerJoin".
+  std::string subject;             // A table, a condition or the like; or empty.
   std::string_view subject_label;  // Such as "Relation Name".
   std::vector<Detail> details;
   std::vector<std::string> output;

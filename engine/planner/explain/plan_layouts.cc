@@ -35,21 +35,26 @@ std::string CostText(const StepDescription& step, const ExplainExtras& extras) {
 std::string SharedName(size_t index) { return fmt::format("Shared {}", index + 1); }
 
 void AddSummary(const ExplainExtras& extras, Lines& lines) {
-  if (extras.planning_time) lines.push_back(fmt::format("Planning Time: {:.3f} ms", *extras.planning_time));
-  if (extras.execution_time) lines.push_back(fmt::format("Execution Time: {:.3f} ms", *extras.execution_time));
+  if (extras.planning_time)
+    lines.push_back(fmt::format("Planning Time: {:.3f} ms", *extras.planning_time));
+  if (extras.execution_time)
+    lines.push_back(fmt::format("Execution Time: {:.3f} ms", *extras.execution_time));
 }
 
-void AddCompactly(const StepDescription& step, size_t depth, const ExplainExtras& extras, Lines& lines) {
+void AddCompactly(const StepDescription& step, size_t depth, const ExplainExtras& extras,
+                  Lines& lines) {
   std::string line = std::string(2 * depth, ' ') + step.type;
   if (!step.subject.empty()) line += " " + step.subject;
   for (const auto& [name, value, is_count] : step.details) {
     line += is_count ? fmt::format(" {}={}", name, value) : fmt::format(" {}=({})", name, value);
   }
-  if (extras.verbose) line += fmt::format(" output=({}) placement=({})", Joined(step.output), step.placement);
+  if (extras.verbose)
+    line += fmt::format(" output=({}) placement=({})", Joined(step.output), step.placement);
   line += CostText(step, extras);
   if (step.actual) {
     const uint64_t moved = step.actual->moved_bytes;
-    line += fmt::format(" (actual rows={}{})", step.actual->rows, moved > 0 ? fmt::format(" moved_bytes={}", moved) : "");
+    line += fmt::format(" (actual rows={}{})", step.actual->rows,
+                        moved > 0 ? fmt::format(" moved_bytes={}", moved) : "");
   }
   lines.push_back(std::move(line));
   for (const StepDescription& input : step.inputs) AddCompactly(input, depth + 1, extras, lines);
@@ -57,7 +62,8 @@ void AddCompactly(const StepDescription& step, size_t depth, const ExplainExtras
 
 class PlanAsText {
  public:
-  PlanAsText(const PlanDescription& plan, const ExplainExtras& extras) : plan_(plan), extras_(extras) {}
+  PlanAsText(const PlanDescription& plan, const ExplainExtras& extras)
+      : plan_(plan), extras_(extras) {}
 
   // `indent` is where the step's name starts.
   void Add(const StepDescription& step, size_t indent, Lines& lines) const {
@@ -75,7 +81,8 @@ class PlanAsText {
       add_detail("Placement", step.placement);
     }
     if (!names_table) add_detail(step.subject_label, step.subject);
-    for (const StepDescription::Detail& detail : step.details) add_detail(Label(detail.name), detail.value);
+    for (const StepDescription::Detail& detail : step.details)
+      add_detail(Label(detail.name), detail.value);
     if (step.actual && step.actual->moved_bytes > 0) {
       add_detail("Moved Bytes", std::to_string(step.actual->moved_bytes));
     }
@@ -102,7 +109,8 @@ class PlanAsText {
 
 class PlanAsJson {
  public:
-  PlanAsJson(const PlanDescription& plan, const ExplainExtras& extras) : plan_(plan), extras_(extras) {}
+  PlanAsJson(const PlanDescription& plan, const ExplainExtras& extras)
+      : plan_(plan), extras_(extras) {}
 
   std::string Write() {
     Open(JsonKind::kArray);
@@ -159,7 +167,8 @@ class PlanAsJson {
       writer_.End();
       AddText("Placement", step.placement);
     }
-    for (const StepDescription::Detail& detail : step.details) AddText(Label(detail.name), detail.value);
+    for (const StepDescription::Detail& detail : step.details)
+      AddText(Label(detail.name), detail.value);
     if (!step.inputs.empty() || (is_root && !plan_.shared.empty())) AddInputs(step);
     writer_.End();
   }
@@ -169,10 +178,13 @@ class PlanAsJson {
     writer_.Key("Plans");
     Open(JsonKind::kArray);
     for (size_t i = 0; &step == &plan_.root && i < plan_.shared.size(); ++i) {
-      AddStep(plan_.shared[i], {{kRelationship, "InitPlan"}, {"Subplan Name", "CTE " + SharedName(i)}});
+      AddStep(plan_.shared[i],
+              {{kRelationship, "InitPlan"}, {"Subplan Name", "CTE " + SharedName(i)}});
     }
     for (size_t i = 0; i < step.inputs.size(); ++i) {
-      AddStep(step.inputs[i], {{kRelationship, step.type == "Append" ? "Member" : i == 0 ? "Outer" : "Inner"}});
+      AddStep(step.inputs[i], {{kRelationship, step.type == "Append" ? "Member"
+                                               : i == 0              ? "Outer"
+                                                                     : "Inner"}});
     }
     writer_.End();
   }

@@ -16,7 +16,8 @@ namespace {
 constexpr double kSmallWriteRows = 100'000;
 // Fewer rows are sorted by one thread anyway.
 constexpr double kParallelSortRows = 30'000;
-// Keys spread rows evenly if they have so many values, and give no distribution more than this share.
+// Keys spread rows evenly if they have so many values, and give no distribution more than this
+// share.
 constexpr double kGroupsThatSpread = 600, kEvenShare = 0.05;
 
 size_t CallCount(const Expr& expr) {
@@ -52,13 +53,15 @@ bool MayPrintNames(const Plan::Step& step, const Draft& draft) {
 
 }  // namespace
 
-void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning, const std::vector<ColumnId>& later_keys) {
+void Placer::Place(NodePtr& node, const ColumnSet& needed, bool returning,
+                   const std::vector<ColumnId>& later_keys) {
   draft_.context.cancellation.Check();
   const ColumnSet below =
       node->inputs.empty() ? ColumnSet() : (needed & node->columns) | ColumnsRead(node->step);
   const size_t work_scans = work_scans_;
   std::vector<ColumnId> keys = SharedKeys(*node, later_keys);
-  for (NodePtr& input : node->inputs) Place(input, below, returning && node->Is<Project, Limit>(), keys);
+  for (NodePtr& input : node->inputs)
+    Place(input, below, returning && node->Is<Project, Limit>(), keys);
   shuffle_keys_ = std::move(keys);
   if (node->Is<WorkScan>()) ++work_scans_;
   // Rows cannot move between the rounds of a recursion, so all that meets them comes beforehand.
@@ -122,11 +125,13 @@ void Placer::Partition(NodePtr& node, std::vector<ColumnId> keys) {
 void Placer::Collect(NodePtr& node, const std::vector<ColumnId>& keys) {
   if (node->placement.kind == Where::kSingle || IsHashedWithin(node->placement, keys)) return;
   if (keys.empty()) return Gather(node);
-  const bool serve = !shuffle_keys_.empty() && ColumnSet(keys).ContainsAll(ColumnSet(shuffle_keys_));
+  const bool serve =
+      !shuffle_keys_.empty() && ColumnSet(keys).ContainsAll(ColumnSet(shuffle_keys_));
   Partition(node, serve ? shuffle_keys_ : keys);
 }
 
-std::vector<ColumnId> Placer::SharedKeys(const Node& node, const std::vector<ColumnId>& later_keys) {
+std::vector<ColumnId> Placer::SharedKeys(const Node& node,
+                                         const std::vector<ColumnId>& later_keys) {
   if (draft_.context.nodes == 1) return {};
   if (node.Is<Filter, Project, RankFilter>()) return later_keys;
   const auto* aggregate = node.As<Aggregate>();
@@ -134,7 +139,8 @@ std::vector<ColumnId> Placer::SharedKeys(const Node& node, const std::vector<Col
   if (aggregate == nullptr && window == nullptr) return {};
   const std::vector<ColumnId>& own = aggregate != nullptr ? aggregate->keys : window->keys;
   const ColumnSet shared = ColumnSet(own) & ColumnSet(later_keys);
-  const bool spreads = !shared.empty() && estimator_.Groups(shared.ids(), node.input().rows) >= kGroupsThatSpread &&
+  const bool spreads = !shared.empty() &&
+                       estimator_.Groups(shared.ids(), node.input().rows) >= kGroupsThatSpread &&
                        estimator_.LargestShare(shared) < kEvenShare;
   return spreads ? shared.ids() : own;
 }

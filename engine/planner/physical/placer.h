@@ -13,7 +13,8 @@ class Placer {
 
   // `needed` is what is read above. If `returning`, the rows are on their way to the client.
   // `later_keys` are those by which the next step above will collect them.
-  void Place(NodePtr& node, const ColumnSet& needed, bool returning, const std::vector<ColumnId>& later_keys = {});
+  void Place(NodePtr& node, const ColumnSet& needed, bool returning,
+             const std::vector<ColumnId>& later_keys = {});
   // Brings the rows to the control node, in their order.
   void Gather(NodePtr& node, bool returning = false);
 
@@ -40,7 +41,7 @@ class Placer {
   Draft& draft_;
   Estimator& estimator_;
   std::vector<ColumnId> shuffle_keys_;  // SharedKeys() of the step being placed.
-  size_t work_scans_ = 0;  // How many it has placed.
+  size_t work_scans_ = 0;               // How many it has placed.
 };
 
 }  // namespace threescore::planner

@@ -126,8 +126,8 @@ class Ranks {
       if (index < 0) {
         if (entries.size() == kMostValues || lengths[list] == kLongestList) return -1;
         index = static_cast<int16_t>(entries.size());
-        entries.push_back({value, row, static_cast<uint16_t>(list),
-                           static_cast<uint8_t>(lengths[list]++)});
+        entries.push_back(
+            {value, row, static_cast<uint16_t>(list), static_cast<uint8_t>(lengths[list]++)});
       }
       const Entry& entry = entries[index];
       if (entry.value == value && entry.list == list) return entry.rank;
@@ -227,11 +227,11 @@ Vector ValueLists::ValuesOf(const Vector& ranks, const Vector& keys) const {
   RequireWellFormed(HoldsIntegers(keys) && ranks.layout == Layout::kInt8 && ranks.bounds.min >= 0 &&
                     ranks.scale == values_.scale);
   const auto rows = ListsOfRows(keys, least_key_, count);
-  ForEachRow(keys.size, [out = rows.get(), in = ranks.values<uint8_t>(), starts = starts_.data(),
-                         last_list = static_cast<uint32_t>(count - 1),
-                         last = starts_.back() - 1](size_t i) {
-    out[i] = std::min(starts[std::min(out[i], last_list)] + in[i], last);
-  });
+  ForEachRow(keys.size,
+             [out = rows.get(), in = ranks.values<uint8_t>(), starts = starts_.data(),
+              last_list = static_cast<uint32_t>(count - 1), last = starts_.back() - 1](size_t i) {
+               out[i] = std::min(starts[std::min(out[i], last_list)] + in[i], last);
+             });
   Vector result = Narrow(Take(values_, {rows, keys.size}));
   result.nulls = ranks.nulls;
   result.display_scales = ranks.display_scales;

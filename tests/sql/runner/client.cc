@@ -75,8 +75,9 @@ Observation Observe(Client& client, const Record& record, const std::string& sql
   const bool is_statement = record.directive.starts_with("statement");
   const bool is_plan = record.directive == "plan" || record.directive == "moves";
   const bool has_input = is_statement && record.block;
-  const Outcome outcome = client.Execute(is_plan ? "EXPLAIN (FORMAT COMPACT, COSTS OFF) " + sql : sql,
-                                         has_input ? Join(*record.block, "\n", "") + '\n' : "");
+  const Outcome outcome =
+      client.Execute(is_plan ? "EXPLAIN (FORMAT COMPACT, COSTS OFF) " + sql : sql,
+                     has_input ? Join(*record.block, "\n", "") + '\n' : "");
   Record actual = record;
   if (!has_input) actual.block.reset();
   if (!outcome.error_state.empty()) {

@@ -22,7 +22,8 @@ TEST(Health, FailsWhileAnyPartThatHasStartedIsSilent) {
 
 TEST(Health, FailsWhileASessionIsStuckOpening) {
   Health health;
-  const Health::Clock::time_point start = Health::Clock::now(), later = start + 2 * Health::kStallTime;
+  const Health::Clock::time_point start = Health::Clock::now(),
+                                  later = start + 2 * Health::kStallTime;
   std::optional<Health::SessionOpening> stuck(std::in_place, health, start);
   const Health::SessionOpening fresh(health, later);
   EXPECT_EQ(health.Fault(later), "opening a session has stalled");

@@ -12,7 +12,9 @@ class KeptPlansTest : public SessionTest {
     for (int i = 0; i < 4; ++i) answer = Sql(sql);
     return answer;
   }
-  std::string Runs() { return Sql("SELECT generic_plans, custom_plans FROM pg_prepared_statements"); }
+  std::string Runs() {
+    return Sql("SELECT generic_plans, custom_plans FROM pg_prepared_statements");
+  }
 };
 
 TEST_F(KeptPlansTest, KeepsOneFromTheSecondRunUntilACommit) {
@@ -27,7 +29,8 @@ TEST_F(KeptPlansTest, KeepsOneFromTheSecondRunUntilACommit) {
 }
 
 TEST_F(KeptPlansTest, TimeGoesOn) {
-  for (const char* clock : {"SELECT now()", "SELECT 'now'::timestamptz", "SELECT clock_timestamp()"}) {
+  for (const char* clock :
+       {"SELECT now()", "SELECT 'now'::timestamptz", "SELECT clock_timestamp()"}) {
     const std::string earlier = Repeat(clock);
     EXPECT_NE(Sql(clock), earlier) << clock;
   }

@@ -38,8 +38,7 @@ TEST_F(SessionTest, SettingsFollowTheTransactionAndAreReported) {
 }
 
 TEST_F(SessionTest, RefusesSettingsThatItCannotHonour) {
-  for (const char* sql :
-       {"SET client_encoding = JOHAB", "SET standard_conforming_strings = off"}) {
+  for (const char* sql : {"SET client_encoding = JOHAB", "SET standard_conforming_strings = off"}) {
     EXPECT_EQ(Sql(sql), "0A000") << sql;
   }
   EXPECT_EQ(Sql("SET server_version = '16'"), "55P02");

@@ -27,8 +27,9 @@ TEST_F(Skew, IsGroupedInPartsWithTheSameAnswer) {
     EXPECT_THAT(Sql("EXPLAIN (FORMAT COMPACT) " + groups), HasSubstr("PartialAggregate"));
     EXPECT_EQ(Sql("SELECT count(*), max(n), sum(n), sum(a)::int FROM (" + groups + ") g"),
               "200001,200000,400000,1000004");
-    EXPECT_EQ(Sql("SELECT max(n) FROM (SELECT count(DISTINCT v) n FROM " + table + " GROUP BY k) g"),
-              "5");
+    EXPECT_EQ(
+        Sql("SELECT max(n) FROM (SELECT count(DISTINCT v) n FROM " + table + " GROUP BY k) g"),
+        "5");
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include "tests/unit/storage/test_storage.h"
 
-
 namespace threescore {
 namespace {
 
