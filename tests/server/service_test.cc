@@ -1,6 +1,7 @@
 // The program under a service manager: signals, notifications, the log, and its installed form.
 #include <sys/stat.h>
 #include <unistd.h>
+#include <cstring>
 
 #include <csignal>
 

@@ -299,7 +299,10 @@ Fragment Printer::ArrayOf(const ast::Array& node, const Type& type, bool casts_i
     Fragment value = Print(*item);
     if (type.children != nullptr) {
       const bool stacks = value.type.id == TypeId::kArray && value.type.domain == nullptr;
-      const Type& wanted = stacks ? type : type.element();
+      // An int2vector's text is not that of an array, so it keeps its own type.
+      const bool is_vector = stacks && value.type.children != nullptr &&
+                             Type::ArrayOf(value.type.element()).oid() != value.type.oid();
+      const Type wanted = is_vector ? value.type : stacks ? type : type.element();
       const bool needs_cast = casts_items && !IsAnonymousRecord(wanted);
       value = needs_cast ? CastOf(std::move(value), wanted) : Coerced(std::move(value), wanted);
     }

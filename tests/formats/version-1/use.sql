@@ -35,12 +35,31 @@ DELETE FROM shop.region WHERE id = 3;
 DELETE FROM shop.customer WHERE id = 7;
 INSERT INTO shop.stock (size) VALUES ('medium');
 REFRESH MATERIALIZED VIEW shop.total;
+ALTER TABLE shop.ledger SPLIT RANGE ('2031-02-10');
+INSERT INTO shop.ledger VALUES ('2031-03-05', 'd');
 VACUUM;
 
 TABLE shop.visit;
+SELECT * FROM shop.ledger WHERE day > '2031-02-10' ORDER BY id;
+SELECT reloptions FROM pg_class WHERE relname = 'ledger';
 SELECT * FROM shop.total ORDER BY size;
 SELECT * FROM shop.report ORDER BY id;
 SELECT * FROM every_type WHERE n < 0 ORDER BY n LIMIT 2;
 SELECT count(*), sum(n) FROM every_type;
+SELECT relpersistence, relreplident, reloptions, attstattarget, attcompression,
+  pg_get_expr(adbin, adrelid), pg_get_constraintdef(k.oid), pg_get_indexdef('tuned_a'::regclass)
+FROM pg_class c, pg_attribute, pg_attrdef, pg_constraint k
+WHERE relname = 'tuned' AND attname = 'a' AND c.oid = attrelid AND c.oid = adrelid AND c.oid = conrelid;
+SELECT pg_get_viewdef('shop.report');
+SELECT rolcreatedb, rolconnlimit, rolconfig FROM pg_roles WHERE rolname = 'clerk';
+SELECT defaclacl FROM pg_default_acl;
+SET ROLE clerk;
+TABLE shop.guarded;
+RESET ROLE;
 \connect other
 TABLE elsewhere;
+CREATE DATABASE restored FROM RESTORE POINT whole;
+\connect restored
+SELECT *, 'a' = 'A' FROM word WHERE word = 'éTUDE 4327';
+\connect cloned
+SELECT count(*) FROM word;
