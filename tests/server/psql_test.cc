@@ -12,7 +12,10 @@ namespace {
 class Psql : public testing::Test {
  protected:
   void SetUp() override { ASSERT_EQ(Run("CREATE DATABASE psql", "postgres"), "CREATE DATABASE\n"); }
-  void TearDown() override { EXPECT_EQ(Run("DROP DATABASE psql", "postgres"), "DROP DATABASE\n"); }
+  void TearDown() override {
+    EXPECT_EQ(Run("SET client_min_messages = warning; DROP DATABASE psql", "postgres"),
+              "SET\nDROP DATABASE\n");
+  }
 
   static std::string Run(const std::string& script, const std::string& database = "psql") {
     return SharedServer().Psql(script, database);

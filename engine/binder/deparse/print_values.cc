@@ -81,7 +81,7 @@ Type Printer::TypeOf(const ast::Expr& syntax) const {
 
 // Without a length, `character` and `bit` would mean one of 1.
 std::string Printer::TypeText(const Type& type) const {
-  if (UserTypeOf(type) == nullptr) {
+  if (UserTypeOf(type) == nullptr && !IsCatalogVector(type)) {
     if (type.id == TypeId::kArray && type.children) return TypeText(type.element()) + "[]";
     if (type.id == TypeId::kBpchar && type.typmod < 0) return "bpchar";
     if (type.id == TypeId::kBit && type.typmod < 0) return "\"bit\"";
@@ -299,10 +299,7 @@ Fragment Printer::ArrayOf(const ast::Array& node, const Type& type, bool casts_i
     Fragment value = Print(*item);
     if (type.children != nullptr) {
       const bool stacks = value.type.id == TypeId::kArray && value.type.domain == nullptr;
-      // An int2vector's text is not that of an array, so it keeps its own type.
-      const bool is_vector = stacks && value.type.children != nullptr &&
-                             Type::ArrayOf(value.type.element()).oid() != value.type.oid();
-      const Type wanted = is_vector ? value.type : stacks ? type : type.element();
+      const Type wanted = IsCatalogVector(value.type) ? value.type : stacks ? type : type.element();
       const bool needs_cast = casts_items && !IsAnonymousRecord(wanted);
       value = needs_cast ? CastOf(std::move(value), wanted) : Coerced(std::move(value), wanted);
     }

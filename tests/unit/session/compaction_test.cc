@@ -238,8 +238,7 @@ TEST_F(UpkeepTest, TheBackgroundThreadTurnsSmallWritesIntoOneFile) {
   Sql("CREATE TABLE u (a int, b text)");
   StartBackgroundMerges();
   for (int first = 0; first < 2000; first += 20) Load("u", first, 20);
-  Sql("CREATE TABLE loaded AS TABLE u");
-  Await([&] { return Sql("SELECT pg_table_size('u') = pg_table_size('loaded')") == "t"; });
+  Await([&] { return Sql("SELECT files FROM sys.table_health WHERE table_name = 'u'") == "1"; });
   EXPECT_EQ(Sql("SELECT a FROM u"), Sql("SELECT generate_series(0, 1999)"));
   EXPECT_EQ(upkeep_errors_, 0);
 }
