@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <utility>
 
 #include "engine/base/error.h"
@@ -80,12 +81,28 @@ void ClientSocket::StartTls(const TlsIdentity& identity) {
 }
 
 size_t ClientSocket::Read(std::span<char> into) {
-  if (!Await(kThreadIdleTime)) {
+  ssize_t count = -1;
+  const bool is_plain = logged_in_ && !tls_;
+  // Without TLS the read itself waits, which saves each query a system call.
+  const auto arrives = [&](bool wait) {
+    if (!is_plain) return Await(wait ? kThreadIdleTime : std::chrono::milliseconds(0));
+    count = TEMP_FAILURE_RETRY(recv(socket_, into.data(), into.size(), wait ? 0 : MSG_DONTWAIT));
+    return count >= 0 || errno != EAGAIN;
+  };
+  const auto start = Clock::now();
+  bool ready = false;
+  while (is_prompt_ && !(ready = arrives(false)) && Clock::now() - start < kWatchTime)
+    sched_yield();
+  ready = ready || arrives(true);
+  is_prompt_ = Clock::now() - start < 2 * kWatchTime;
+  if (!ready) {
     release_thread_heap();
     Await(kForever);  // Waiting inside OpenSSL would hold a buffer, and for it a new heap.
   }
-  const ssize_t count =
-      tls_ ? tls_->Read(into) : TEMP_FAILURE_RETRY(recv(socket_, into.data(), into.size(), 0));
+  if (!ready || !is_plain) {
+    count =
+        tls_ ? tls_->Read(into) : TEMP_FAILURE_RETRY(recv(socket_, into.data(), into.size(), 0));
+  }
   idle_.store(false, std::memory_order_relaxed);
   ThrowIfInterrupted();
   if (count <= 0) throw protocol::Disconnected();
@@ -107,13 +124,7 @@ void ClientSocket::ThrowIfInterrupted() const {
 bool ClientSocket::Await(std::chrono::milliseconds limit) {
   if (tls_ && tls_->HasPending()) return true;
   pollfd input{.fd = socket_, .events = POLLIN};
-  const auto start = Clock::now();
-  const auto waited = [&] { return Clock::now() - start; };
-  bool ready = false;
-  while (is_prompt_ && !(ready = poll(&input, 1, 0) != 0) && waited() < kWatchTime) sched_yield();
-  ready = ready || poll(&input, 1, static_cast<int>(limit.count())) != 0;
-  is_prompt_ = waited() < 2 * kWatchTime;
-  return ready;
+  return TEMP_FAILURE_RETRY(poll(&input, 1, static_cast<int>(limit.count()))) != 0;
 }
 
 void ClientSocket::Write(std::string_view bytes) {
@@ -158,6 +169,11 @@ bool ClientSocket::EndLogin(Phase next) {
   Phase expected = Phase::kLoggingIn;
   if (!phase_.compare_exchange_strong(expected, next)) return false;
   logged_in_ = next == Phase::kLoggedIn;
+  if (logged_in_ && !tls_) {
+    const auto idle = std::chrono::microseconds(kThreadIdleTime).count();
+    const timeval limit{.tv_sec = idle / 1'000'000, .tv_usec = idle % 1'000'000};
+    setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+  }
   return true;
 }
 

@@ -365,6 +365,8 @@ std::vector<Change> Metastore::Load(const Database& blank,
                                     const std::function<FileList::value_type(DataFile)>& adopt) {
   using Row = Sqlite::Row;
   std::vector<Change> changes;
+  // Only backups use the id, but damage to it should not wait for one.
+  sqlite_.Run("SELECT * FROM warehouse", {}, [](const Row& row) { BodyOf<std::string>(row); });
   LoadRoles(sqlite_, changes);
   sqlite_.Run("SELECT * FROM database", {}, [&](const Row& row) {
     Database database = blank;

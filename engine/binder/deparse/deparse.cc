@@ -211,7 +211,7 @@ std::string BodyText(const UserObject& function, const PrintContext& context) {
     if (input.name.empty()) return fmt::format("${}", index + 1);
     const std::string qualifier =
         printer.names.HasTables() ? QuoteIdentifier(function.name) + '.' : "";
-    const std::string name = qualifier + QuoteIdentifier(input.name);
+    std::string name = qualifier + QuoteIdentifier(input.name);
     if (ref.names.empty() || ref.names.front() != input.name || ref.names.size() + ref.star < 2 ||
         input.name == text.function_name) {
       return name;

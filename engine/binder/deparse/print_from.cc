@@ -110,6 +110,7 @@ std::string Printer::SourceText(const ast::DerivedTable& node, const NamedSource
 std::string Printer::DefinitionsText(const ast::FunctionTable::Function& function,
                                      std::span<NamedColumn* const> columns) const {
   std::vector<std::string> definitions;
+  definitions.reserve(function.columns.size());
   for (const auto& [name, type] : function.columns) {
     definitions.push_back(
         QuoteIdentifier(columns.empty() ? name : columns[definitions.size()]->name) + ' ' +

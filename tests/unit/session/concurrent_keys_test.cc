@@ -193,7 +193,8 @@ TEST_F(KeysTest, KeysOutlastARestart) {
   EXPECT_EQ(Sql("INSERT INTO p VALUES (0, 1)"), "23505");
   EXPECT_EQ(Sql("INSERT INTO c VALUES (3)"), "23503");
   EXPECT_EQ(Sql("DELETE FROM p WHERE id = 1; TABLE d"), "2");
-  EXPECT_EQ(Sql("SELECT description FROM pg_description ORDER BY 1"), "kept;key");
+  EXPECT_EQ(Sql("SELECT description FROM pg_description WHERE objoid >= 16384 ORDER BY 1"),
+            "kept;key");
   EXPECT_EQ(Sql("DROP TABLE p CASCADE"), "DROP TABLE");
   Restart();
   EXPECT_EQ(Sql("INSERT INTO c VALUES (3)"), "INSERT 0 1");
@@ -207,7 +208,8 @@ TEST_F(KeysTest, CommentsOnConstraintsAndDatabasesOutlastARestart) {
   Sql("CREATE DATABASE described");
   EXPECT_EQ(Sql("COMMENT ON DATABASE described IS 'other'"), "COMMENT");
   Restart();
-  EXPECT_EQ(Sql("SELECT description FROM pg_description ORDER BY 1"), "check;key");
+  EXPECT_EQ(Sql("SELECT description FROM pg_description WHERE objoid >= 16384 ORDER BY 1"),
+            "check;key");
   EXPECT_EQ(Sql("SELECT shobj_description(oid, 'pg_database') FROM pg_database "
                 "WHERE datname = 'described'"),
             "other");

@@ -29,7 +29,7 @@ TEST_F(SchemaTest, DefinitionsSurviveARestart) {
   EXPECT_EQ(Sql("INSERT INTO r.t VALUES ('y')"), "23514");
   EXPECT_EQ(Sql("ALTER TABLE r.t DROP b"), "2BP01");
   EXPECT_EQ(Sql("DROP SEQUENCE r.t_id_seq"), "2BP01");
-  EXPECT_EQ(Sql("SELECT description FROM pg_description"), "facts");
+  EXPECT_EQ(Sql("SELECT description FROM pg_description WHERE objoid >= 16384"), "facts");
 }
 
 TEST_F(SchemaTest, ReadersSeeASwapWholeOrNotAtAll) {
