@@ -57,9 +57,8 @@ Vector EngineResult::WireForm(const Batch& batch, size_t index) const {
   const Vector& values = batch.column(index);
   if (result_.kind() == ResultKind::kCopyOut) return Flatten(values);
   const ResultColumn& column = result_.columns()[index];
-  const Vector forms =
-      Flatten(column.binary ? ToBinary(column.type, values)
-                            : ToText(column.type, values, session_.format_settings()));
+  Vector forms = Flatten(column.binary ? ToBinary(column.type, values)
+                                       : ToText(column.type, values, session_.format_settings()));
   const CharacterEncoding& encoding = session_.client_encoding();
   if (!encoding.converts()) return forms;
   return column.binary ? BinaryFromUtf8(column.type, forms, encoding)

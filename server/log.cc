@@ -53,7 +53,7 @@ void AppendEscaped(std::string_view text, bool quoted, std::string& line) {
   while (at < text.size() && at < kMaxTextBytes) {
     const size_t start = at;
     UChar32 c = 0;
-    U8_NEXT(bytes, at, text.size(), c);
+    U8_NEXT(bytes, at, text.size(), c);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro.
     if (c < 0) {
       line += "\uFFFD";
     } else if (c == '\n') {
