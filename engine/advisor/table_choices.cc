@@ -15,7 +15,7 @@ constexpr int64_t kFewRows = 100'000;
 // A dimension with more rows, that is also over a tenth of its fact, is worth dividing if it can
 // be.
 constexpr int64_t kLargeDimensionRows = 1'000'000, kFactRowsPerDimensionRow = 10;
-constexpr double kNearlyUnique = 0.8;
+
 // A table is often changed if it has had so many writes, and one for every so many reads.
 constexpr double kFewWrites = 5, kReadsPerWrite = 10;
 constexpr size_t kMostKeysTried = 5;
@@ -50,24 +50,6 @@ std::optional<size_t> LargestPartner(const TableUsage& usage,
     }
   }
   return largest;
-}
-
-// Whether a column that joins it with a larger table names its rows, as a dimension's key does.
-bool IsLookedUp(size_t table, const std::vector<AdvisedTable>& tables, const TableUsage& usage,
-                const std::vector<TableChoices>& all, const AdvisorContext& context) {
-  const auto statistics = context.storage.Statistics(tables[table].version);
-  const std::vector<Field>& fields = tables[table].version->shape.fields;
-  const auto is_larger = [&](const TableColumn& partner) {
-    return all[partner.table].size.live_rows() > all[table].size.live_rows();
-  };
-  for (size_t i = 0; i < statistics->fields.size(); ++i) {
-    const auto use = usage.columns.find(fields[i].id);
-    if (use != usage.columns.end() && std::ranges::any_of(use->second.partners, is_larger) &&
-        statistics->fields[i].distinct >= kNearlyUnique * statistics->rows) {
-      return true;
-    }
-  }
-  return false;
 }
 
 void AddChoice(TableChoices& options, const DistributionChoice& choice) {
@@ -112,8 +94,7 @@ std::vector<TableChoices> ListChoices(const std::vector<AdvisedTable>& tables,
         BarToReplicating(tables[i], usage[i], options.size, partner_rows, context);
     const bool is_large =
         rows > kLargeDimensionRows && rows * kFactRowsPerDimensionRow > partner_rows;
-    const bool is_dimension = bar == Bar::kNone && !is_large &&
-                              (rows <= kFewRows || IsLookedUp(i, tables, usage[i], all, context));
+    const bool is_dimension = bar == Bar::kNone && !is_large;
     options.role = IsStaging(tables[i], usage[i]) ? Role::kStaging
                    : usage[i].reads == 0          ? Role::kUnread
                    : is_dimension                 ? Role::kSmallDimension

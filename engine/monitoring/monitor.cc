@@ -17,6 +17,13 @@ size_t TextBytes(const Request& request) {
          (request.error ? request.error->message.size() : 0);
 }
 
+void Prefetch(const auto& object) {
+  constexpr size_t kLineBytes = 64;
+  for (size_t at = 0; at < sizeof object; at += kLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&object) + at, 1);
+  }
+}
+
 size_t StepCount(const Request& request) {
   size_t steps = 0;
   for (const RecordedRun& run : request.runs) steps += run.steps.size();
@@ -32,6 +39,10 @@ void Monitor::RequestRing::Add(Request request) {
   }
   bytes += TextBytes(request);
   entries.push_back(std::move(request));
+  // The oldest have long left the cache, and the next requests will drop them.
+  if (entries.size() < kKeptRows) return;
+  __builtin_prefetch(entries[0].text.data(), 1);
+  Prefetch(entries[1]);
 }
 
 void Monitor::Keep(Request request) {
@@ -58,6 +69,14 @@ void Monitor::ForgetOldRuns() {
     kept_steps_ -= StepCount(oldest);
     oldest.runs = std::vector<RecordedRun>();
   }
+  if (with_runs_ < kRequestsWithSteps) return;
+  const auto next = entries.end() - static_cast<ptrdiff_t>(with_runs_);
+  for (const RecordedRun& run : next[0].runs) {
+    Prefetch(*run.counts.local);
+    Prefetch(run.steps.front());
+  }
+  __builtin_prefetch(next[1].runs.data(), 1);
+  Prefetch(next[2]);
 }
 
 std::vector<Request> Monitor::Running() const {
