@@ -83,8 +83,9 @@ class Threescore:
         self.address = (
             f"host=127.0.0.1 port={listening[1]} user=postgres dbname=postgres sslmode=disable"
         )
-        # Nothing is prepared: like DuckDB, we parse and plan each run anew.
+        # Nothing is prepared or kept: like DuckDB, we parse and plan each run anew.
         self._connection = psycopg.connect(self.address, autocommit=True, prepare_threshold=None)
+        self._connection.execute("SET plan_cache_mode = force_custom_plan")
 
     def load(self, table: Table, csv: Path) -> None:
         cursor = self._connection.execute(table.create_distributed().encode())
