@@ -72,11 +72,13 @@ TEST_F(TableDesignTest, AMergeWaitsForAnOpenSplit) {
 }
 
 TEST_F(TableDesignTest, AnOpenSwitchFollowsAMerge) {
-  Client other(*warehouse_);
-  other.Run("BEGIN; ALTER TABLE p SWITCH PARTITION 2 TO s");
-  EXPECT_EQ(Sql("VACUUM p"), "VACUUM");
-  EXPECT_EQ(Span("p"), "6000,0,5999");
-  EXPECT_EQ(other.Run("COMMIT"), "COMMIT");
+  {
+    Client other(*warehouse_);
+    other.Run("BEGIN; ALTER TABLE p SWITCH PARTITION 2 TO s");
+    EXPECT_EQ(Sql("VACUUM p"), "VACUUM");
+    EXPECT_EQ(Span("p"), "6000,0,5999");
+    EXPECT_EQ(other.Run("COMMIT"), "COMMIT");
+  }
   Restart();
   EXPECT_EQ(Span("p WHERE a BETWEEN 1999 AND 4000"), "2,1999,4000");
   EXPECT_EQ(Span("s"), "2000,2000,3999");
