@@ -70,7 +70,8 @@ std::string_view CsvText::Value(const Record& record, size_t field) const {
     }
   }
   const std::string_view raw = Between(record.first_field + field, record.first_field + field);
-  return raw.size() >= 2 && raw[0] == quote_ ? raw.substr(1, raw.size() - 2) : raw;
+  if (raw.size() < 2 || raw[0] != quote_) return raw;
+  return raw.substr(1, raw.size() - (raw.back() == quote_ ? 2 : 1));
 }
 
 Vector CsvText::Texts(std::span<const uint32_t> first_fields, size_t field,

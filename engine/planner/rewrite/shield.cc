@@ -38,7 +38,9 @@ NodePtr& GateSource(NodePtr& tree, const ColumnSet& columns, bool loosely) {
   static constexpr std::array kKeepLeftRows = {JoinKind::kLeft, JoinKind::kMark, JoinKind::kSingle};
   const auto* join = tree->As<Join>();
   if (IsPlainScan(*tree) || !tree->Is<Join, Project, Filter>()) return tree;
-  for (size_t i = 0; i < tree->inputs.size(); ++i) {
+  // The right input of a dependent join cannot be read on its own.
+  const size_t readable = join != nullptr && join->dependent ? 1 : tree->inputs.size();
+  for (size_t i = 0; i < readable; ++i) {
     const bool holds = join == nullptr || HoldsRowsOf(join->kind, i);
     const bool keeps =
         join != nullptr ? std::ranges::count(kKeepLeftRows, join->kind) > 0 : tree->Is<Project>();
