@@ -38,7 +38,9 @@ class Session:
             self._execute(sql)
             outcome = ANSWERED, ""
         except psycopg2.Error as error:
-            outcome = error.pgcode or CONNECTION_LOST, error.diag.message_primary or str(error)
+            # A statement may end its own session, and libpq then keeps only the message.
+            unstated = TERMINATED if "administrator command" in str(error) else CONNECTION_LOST
+            outcome = error.pgcode or unstated, error.diag.message_primary or str(error)
         if outcome[0] == TERMINATED or self._connection.closed:
             self._connect()
         else:
