@@ -257,7 +257,7 @@ Value DefaultList(const CatalogView& catalog, int64_t letter, int64_t owner) {
   const size_t kind = kLetters.find(letter == 'l' ? 'T' : static_cast<char>(letter));
   const auto* other = std::ranges::find(kOwnersOnly, letter, [](auto& each) { return each.first; });
   if (kind == std::string_view::npos && other == std::end(kOwnersOnly)) {
-    throw SqlError(SqlState::kInternalError, "unrecognized object type abbreviation: {}",
+    throw SqlError(SqlState::kInvalidParameterValue, "unrecognized object type abbreviation: {}",
                    static_cast<char>(letter));
   }
   const Acl acl = other != std::end(kOwnersOnly) ? Acl{{role, role, other->second}}
