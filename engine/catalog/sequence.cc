@@ -1,5 +1,7 @@
 #include "engine/catalog/sequence.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <mutex>
 #include <utility>
@@ -14,7 +16,14 @@ constexpr int64_t kFirstLease = 32, kLongestLease = 1 << 20;
 }  // namespace
 
 struct Sequence::Counter {
-  std::mutex mutex;
+  void MoveTo(SequencePosition to) {
+    const std::lock_guard lock(position_mutex);
+    position = to;
+  }
+
+  // `mutex` is held while saving, and the metastore reads positions under its own lock. So readers
+  // have a mutex of their own, and a change takes both.
+  std::mutex mutex, position_mutex;
   SequencePosition position;
   int64_t leased = 0;                 // How many more values the stored position covers,
   std::pair<int64_t, int64_t> terms;  // for this increment and bound.
@@ -27,16 +36,18 @@ Sequence::Sequence(const SequenceDefinition& definition, SequencePosition positi
 }
 
 SequencePosition Sequence::position() const {
-  const std::lock_guard lock(counter_->mutex);
+  const std::lock_guard lock(counter_->position_mutex);
   return counter_->position;
 }
 
 void Sequence::Next(std::span<int64_t> values, std::string_view name, const Save& save) {
   const int64_t step = definition_.increment;
   const int64_t bound = step > 0 ? definition_.max : definition_.min;
-  auto& [mutex, position, leased, terms, next_lease] = *counter_;
-  const std::lock_guard lock(mutex);
-  if (std::exchange(terms, {step, bound}) != std::pair(step, bound)) leased = 0;
+  const std::lock_guard lock(counter_->mutex);
+  int64_t &leased = counter_->leased, &next_lease = counter_->next_lease;
+  SequencePosition position = counter_->position;
+  const absl::Cleanup show = [&] { counter_->MoveTo(position); };
+  if (std::exchange(counter_->terms, {step, bound}) != std::pair(step, bound)) leased = 0;
   for (int64_t& value : values) {
     __int128 next = __int128{position.value} + (position.used ? step : 0);
     if (leased == 0) {
@@ -68,7 +79,7 @@ void Sequence::Set(SequencePosition position, std::string_view name, const Save&
   const std::lock_guard lock(counter_->mutex);
   counter_->leased = 0;
   save(position);
-  counter_->position = position;
+  counter_->MoveTo(position);
 }
 
 void Sequence::Store(const Save& save) {
