@@ -1,11 +1,13 @@
 #include "engine/expression/frame.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/expression/compare.h"
 #include "engine/expression/evaluator.h"
 #include "engine/expression/value_check.h"
 #include "engine/functions/session_services.h"
+#include "engine/vector/access.h"
 #include "engine/vector/batch_width.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/dictionary_entries.h"
@@ -35,6 +37,18 @@ Mask Both(const Mask& a, const Mask& b, size_t rows) {
 const Type& TypeOfOnlyColumn(const Node& node) {
   const auto reader = std::ranges::find(node.arguments, node.column, &Node::column);
   return reader == node.arguments.end() ? node.expr->type : TypeOfOnlyColumn(**reader);
+}
+
+// Narrow integers, or codes in place of strings.
+Vector AsSmallTable(const Type& type, Vector results) {
+  if (results.constant || results.dictionary != nullptr) return results;
+  if (HasBounds(results)) return Narrow(results);
+  if (type.representation() != Representation::kString || results.nulls != nullptr) return results;
+  Vector codes = Vector::Allocate(Layout::kInt32, results.size);
+  std::iota(codes.mutable_values<int32_t>(), codes.mutable_values<int32_t>() + codes.size, 0);
+  codes = Narrow(codes);
+  codes.dictionary = std::make_shared<const Vector>(std::move(results));
+  return codes;
 }
 
 Vector IsNull(const Vector& vector) {
@@ -129,6 +143,7 @@ Vector Frame::Compute(Node& node) {
   if (const Vector* coded = CodedColumn(node)) {
     if (std::optional<Vector> result = ComputeByDictionary(node, *coded)) return *std::move(result);
   }
+  if (std::optional<Vector> result = ComputeByRange(node)) return *std::move(result);
   return ComputeStep(node);
 }
 
@@ -138,12 +153,27 @@ std::optional<Vector> Frame::ComputeByDictionary(Node& node, const Vector& coded
     const Vector column = EntriesAsColumn(TypeOfOnlyColumn(node), entries);
     return Frame(column, environment_).ComputeStep(node);
   });
-  if (!result || CountRows(coded.nulls, rows_) == 0) return result;
+  return result ? std::optional(WithResultForNulls(node, *std::move(result), coded)) : std::nullopt;
+}
 
-  const Vector null = Vector::Constant(TypeId::kText, {}, 1);
+std::optional<Vector> Frame::ComputeByRange(Node& node) {
+  if (!node.may_tabulate || !node.is_costly || only_column_ != nullptr) return std::nullopt;
+  const Vector& keys = Column(node.column);
+  if (rows_ == 1 || keys.constant || !HasBounds(keys) || keys.display_scales != nullptr)
+    return std::nullopt;
+  std::optional<Vector> result = node.by_range.Map(keys, [&](const Vector& all) {
+    return AsSmallTable(node.expr->type, Frame(all, environment_).ComputeStep(node));
+  });
+  return result ? std::optional(WithResultForNulls(node, *std::move(result), keys)) : std::nullopt;
+}
+
+Vector Frame::WithResultForNulls(Node& node, Vector result, const Vector& column) {
+  if (CountRows(column.nulls, rows_) == 0) return result;
+  const Vector null = Vector::Constant(TypeOfOnlyColumn(node), {}, 1);
   const Vector for_null = AsConstant(Frame(null, environment_).ComputeStep(node), rows_);
-  if (for_null.IsNull(0)) return WithNulls(*std::move(result), coded.nulls);
-  return MergeBranches(type, {{FilledMask(rows_, true), *result}, {coded.nulls, for_null}}, rows_);
+  if (for_null.IsNull(0)) return WithNulls(std::move(result), column.nulls);
+  return MergeBranches(node.expr->type,
+                       {{FilledMask(rows_, true), result}, {column.nulls, for_null}}, rows_);
 }
 
 Vector Frame::ComputeStep(Node& node) {

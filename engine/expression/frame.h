@@ -44,6 +44,9 @@ class Frame {
 
   Vector Compute(Node& node);
   std::optional<Vector> ComputeByDictionary(Node& node, const Vector& coded);
+  std::optional<Vector> ComputeByRange(Node& node);
+  // Puts the node's result for NULL in the rows where its only column is that.
+  Vector WithResultForNulls(Node& node, Vector result, const Vector& column);
   Vector ComputeStep(Node& node);
   Vector ComputeCall(Node& node);
   Vector ComputeRange(Node& node);

@@ -20,6 +20,35 @@ bool HasCheapStep(const Node& node) {
          (IsCast(*expr.function) && !expr.function->can_fail);
 }
 
+bool IsNumberCast(const Node& node) {
+  return IsCast(*node.expr->function) && IsNumber(node.expr->type) &&
+         std::ranges::all_of(node.argument_types, IsNumber);
+}
+
+// Unlike factorial(n) or repeat('x', n), these cost about the same for any argument.
+bool HasEvenCost(const Node& call) {
+  constexpr std::string_view kOfNumbers[] = {
+      "/", "%", "mod", "abs", "floor", "ceil", "round", "trunc", "sqrt", "sign", "width_bucket"};
+  const auto is_time = [](const Type& type) {
+    return type.id == TypeId::kDate || type.id == TypeId::kTimestamp ||
+           type.id == TypeId::kTimestampTz;
+  };
+  const ScalarFunction& function = *call.expr->function;
+  return call.is_cheap || IsNumberCast(call) || std::ranges::any_of(call.argument_types, is_time) ||
+         std::ranges::count(kOfNumbers, function.name) > 0;
+}
+
+bool MayTabulate(const Node& node) {
+  const Expr& expr = *node.expr;
+  if (expr.kind == ExprKind::kColumn)
+    return IsInteger(expr.type.id) || expr.type.id == TypeId::kDate ||
+           expr.type.id == TypeId::kNumeric;
+  if (node.is_volatile || node.column == Node::kNone || node.column == Node::kSeveral) return false;
+  const auto fits = [](const Node* part) { return part->may_tabulate || part->is_constant(); };
+  if (!std::ranges::all_of(node.arguments, fits)) return false;
+  return expr.kind != ExprKind::kCall || (HasEvenCost(node) && !expr.function->needs_session);
+}
+
 // Whether it is `x < constant` or the like, and may be moved.
 bool IsLimit(const Node& node) {
   const Expr& expr = *node.expr;
@@ -99,10 +128,13 @@ void ExprGraph::Describe(Node& node) const {
     node.reads_strings |= argument->reads_strings;
     node.is_volatile |= argument->is_volatile;
     node.can_fail |= argument->can_fail;
+    node.is_costly |= argument->is_costly && !argument->is_constant();
     if (argument->column == Node::kNone || argument->column == node.column) continue;
     node.column = node.column == Node::kNone ? argument->column : Node::kSeveral;
   }
   node.is_cheap = HasCheapStep(node);
+  node.is_costly |= expr.kind == ExprKind::kCall && !node.is_cheap && !IsNumberCast(node);
+  node.may_tabulate = MayTabulate(node);
   node.builds = expr.kind == ExprKind::kCall && !node.keeps_vector && !node.is_constant() &&
                 CanBeWide(expr.type);
 }

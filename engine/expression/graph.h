@@ -13,6 +13,7 @@
 #include "engine/expression/expr.h"
 #include "engine/expression/in_list.h"
 #include "engine/expression/paced_call.h"
+#include "engine/functions/tabulate.h"
 
 namespace threescore {
 
@@ -34,6 +35,10 @@ struct Node {
   // A kAnd of two inequalities between one left operand and constants.
   bool is_range = false;
   bool builds = false;  // A call whose results may be wide.
+  // It depends on one column of dates or exact numbers, and no value between two of them costs
+  // much more than they do.
+  bool may_tabulate = false;
+  bool is_costly = false;  // Some step of it takes longer than a look-up.
   size_t uses = 0;
   size_t memo = kNone;  // For a node with several uses, where a frame keeps its result.
 
@@ -44,6 +49,7 @@ struct Node {
   PacedCall pace;
   std::unique_ptr<InList> in_list;
   DictionaryCache by_dictionary;
+  RangeTable by_range;
 };
 
 class ExprGraph {
