@@ -1,5 +1,7 @@
 #include "engine/functions/timestamp_kernels.h"
 
+#include <bit>
+
 #include "engine/functions/narrow_arithmetic.h"
 #include "engine/functions/rowwise.h"
 #include "engine/functions/tabulate.h"
@@ -23,6 +25,35 @@ Vector Tightened(const Vector& integers) {
 bool AreWithin(const Vector& integers, int64_t limit) {
   return integers.size > 0 &&
          (IsWithin(integers.bounds, limit) || IsWithin(ExactBounds(integers), limit));
+}
+
+// Rounded to the nearest, a double's quotient is the right one or the next, which the remainder
+// shows.
+void DivideAny(const Vector& wide, int64_t divisor, int64_t* whole, int64_t* rest) {
+  ForEachRow(wide.size, [=, in = wide.values<int64_t>(),
+                         inverse = 1 / static_cast<double>(divisor)](size_t i) {
+    const int64_t x = in[i], near = static_cast<int64_t>(static_cast<double>(x) * inverse +
+                                                         (x < 0 ? -0.5 : 0.5));
+    const int64_t left = x - near * divisor;
+    whole[i] = near - int64_t{left < 0};
+    rest[i] = left + (left < 0 ? divisor : 0);
+  });
+}
+
+// The same for integers that are near `least` times the divisor. AVX2 can neither multiply 64-bit
+// integers nor convert them, but a double from 2^52 on holds an integer in its low bits.
+void DivideNear(const Vector& wide, int64_t divisor, int64_t least, int64_t* whole, int64_t* rest) {
+  constexpr double kShift = 0x1p52;
+  constexpr auto kShiftBits = std::bit_cast<int64_t>(kShift);
+  ForEachRow(wide.size, [=, in = wide.values<int64_t>(), base = least * divisor,
+                         real = static_cast<double>(divisor),
+                         inverse = 1 / static_cast<double>(divisor)](size_t i) {
+    const double x = std::bit_cast<double>((in[i] - base) | kShiftBits) - kShift;
+    const double near = x * inverse + kShift;
+    const double left = x - (near - kShift) * real;
+    whole[i] = (std::bit_cast<int64_t>(near) ^ kShiftBits) + least - int64_t{left < 0};
+    rest[i] = std::bit_cast<int64_t>(left + (left < 0 ? real : 0) + kShift) ^ kShiftBits;
+  });
 }
 
 }  // namespace
@@ -53,23 +84,19 @@ Vector LocalTimestamps(const Vector& timestamps, const TimeZone& zone) {
   return locals;
 }
 
-// Rounded to the nearest, a double's quotient is the right one or the next, which the remainder
-// shows.
 Division::Division(const Vector& integers, int64_t divisor)
     : quotients(Vector::Allocate(Layout::kInt64, integers.size)),
       remainders(Vector::Allocate(Layout::kInt64, integers.size)) {
+  constexpr int64_t kNearSpan = int64_t{1} << 52;  // 142 years.
   const Vector wide = rowwise::Widen(Tightened(integers));
-  ForEachRow(wide.size, [in = wide.values<int64_t>(), whole = quotients.mutable_values<int64_t>(),
-                         rest = remainders.mutable_values<int64_t>(), divisor,
-                         inverse = 1 / static_cast<double>(divisor)](size_t i) {
-    const int64_t x = in[i], near = static_cast<int64_t>(static_cast<double>(x) * inverse +
-                                                         (x < 0 ? -0.5 : 0.5));
-    const int64_t left = x - near * divisor;
-    whole[i] = near - int64_t{left < 0};
-    rest[i] = left + (left < 0 ? divisor : 0);
-  });
   quotients.bounds = {FloorDivide(wide.bounds.min, divisor), FloorDivide(wide.bounds.max, divisor)};
   remainders.bounds = {0, divisor - 1};
+  auto *whole = quotients.mutable_values<int64_t>(), *rest = remainders.mutable_values<int64_t>();
+  if (Int128{quotients.bounds.max - quotients.bounds.min + 1} * divisor < kNearSpan) {
+    DivideNear(wide, divisor, quotients.bounds.min, whole, rest);
+  } else {
+    DivideAny(wide, divisor, whole, rest);
+  }
 }
 
 Vector TabulateByDay(const Call& call, size_t argument, const Vector& days,
