@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <unordered_set>
 
 #include "engine/expression/evaluator.h"
 #include "engine/planner/cost/estimator.h"
@@ -50,6 +49,20 @@ bool MayRunOnSample(const Expr& expr, const Draft& draft) {
     return part.kind == ExprKind::kParameter || part.arguments.size() > kMaxSampledArguments;
   };
   return !IsVolatile(expr) && !NeedsSession(expr) && !AnyOf(expr, is_unfit);
+}
+
+// A sample may be in the table's order, so the rows are spread over all of it.
+Batch SpreadRows(const Batch& sample, size_t count) {
+  const auto rows = AllocateArray<uint32_t>(count);
+  for (size_t i = 0; i < count; ++i) rows.get()[i] = i * (sample.rows() / count);
+  return sample.Select(Selection(rows, count));
+}
+
+size_t CountDistinct(const Type& type, const Vector& values) {
+  std::vector<uint64_t> hashes(values.size);
+  HashKeys({&type, 1}, {&values, 1}, hashes);
+  std::ranges::sort(hashes);
+  return std::unique(hashes.begin(), hashes.end()) - hashes.begin();
 }
 
 }  // namespace
@@ -196,26 +209,20 @@ std::optional<double> Estimator::SampleDistinct(const ExprPtr& expr) {
   const std::optional<Batch> sample =
       MayRunOnSample(*expr, draft_) ? SampleOf(columns) : std::nullopt;
   if (!sample || sample->rows() < 2 * kDistinctSampleRows) return std::nullopt;
-  // The sample may be in the table's order, so the rows are spread over all of it.
-  const size_t stride = sample->rows() / kDistinctSampleRows;
-  const auto rows = AllocateArray<uint32_t>(kDistinctSampleRows);
-  for (size_t i = 0; i < kDistinctSampleRows; ++i) rows.get()[i] = i * stride;
-  const Batch few = sample->Select(Selection(rows, kDistinctSampleRows));
-  std::unordered_set<std::string> seen;
   try {
-    const Vector values =
-        Evaluator({&expr, 1}, columns.ids(), draft_.context.environment).Evaluate(few)[0];
-    for (size_t row = 0; row < few.rows(); ++row) {
-      std::string key;
-      AppendSortKey(expr->type, values.ValueAt(expr->type, row), key);
-      seen.insert(std::move(key));
+    Evaluator evaluator({&expr, 1}, columns.ids(), draft_.context.environment);
+    // Most expressions have so few values that a part of the sample shows them.
+    for (const size_t rows : {kDistinctSampleRows, sample->rows()}) {
+      const Vector values = evaluator.Evaluate(SpreadRows(*sample, rows))[0];
+      const auto seen = static_cast<double>(CountDistinct(expr->type, values));
+      // The fewer repeats there are, the more values were missed.
+      const double repeated = 1 - seen / static_cast<double>(rows);
+      if (repeated > 0.1) return seen / repeated;
     }
   } catch (const SqlError&) {
     return std::nullopt;
   }
-  // The fewer repeats there are, the more values were missed.
-  const double repeated = 1 - static_cast<double>(seen.size()) / few.rows();
-  return repeated > 0.1 ? std::optional(seen.size() / repeated) : std::nullopt;
+  return std::nullopt;
 }
 
 }  // namespace threescore::planner
