@@ -190,7 +190,12 @@ bool ShowsOrder(const AggregateFunction& function, const PendingAggregate& aggre
 void PreferUnsortedTwin(const AggregateFunction& function, PendingAggregate& aggregate) {
   const Type& type = aggregate.arguments.back()->type;
   const bool is_word = type.representation() == Representation::kInteger || IsFloat(type.id);
-  if (!is_word || !OrdersAsHeld(type) || aggregate.order[0].descending) return;
+  constexpr int kWordDigits = 18;
+  const bool is_short_decimal = type.id == TypeId::kNumeric && type.typmod >= 0 &&
+                                type.precision() <= kWordDigits && type.scale() >= 0 &&
+                                type.scale() <= type.precision();
+  if (!((is_word && OrdersAsHeld(type)) || is_short_decimal) || aggregate.order[0].descending)
+    return;
   for (const auto* twin : FunctionRegistry::Get().Aggregates("unsorted_" + function.name)) {
     if (twin->arguments != function.arguments) continue;
     aggregate.function = twin->id;

@@ -43,6 +43,7 @@ class ExactSum : public StrictAccumulator {
     form_ = Form::kNarrow;
     scale_ = 0;
     magnitude_ = 0;
+    marked_groups_ = 0;
     return sums;
   }
 
@@ -75,6 +76,7 @@ class ExactSum : public StrictAccumulator {
       for (int64_t& sum : narrow_) sum = static_cast<int64_t>(sum * factor);
       for (Int128& sum : wide_) sum *= factor;
       scale_ = values.scale;
+      marked_groups_ = 0;
     }
     // Display scales raise the marks afterwards, from what they were.
     const uint8_t mark = values.display_scales == nullptr ? scale_ + 1 : 0;
@@ -121,19 +123,23 @@ class ExactSum : public StrictAccumulator {
 
   template <typename Sum>
   void AddToEachGroup(const Vector& values, const Groups& groups, uint8_t mark, Sum* sums) {
+    const uint32_t* ids = groups.ids();
     VisitWide(values.layout, [&]<typename T>(T) {
-      AddRows(values.values<T>(), groups.ids(), values.size, mark, marks_.data(), sums);
+      const T* in = values.values<T>();
+      for (size_t i = 0, rows = values.size; i < rows; ++i) sums[ids[i]] += static_cast<Sum>(in[i]);
     });
-  }
-
-  template <typename T, typename Sum>
-  static void AddRows(const T* in, const uint32_t* ids, size_t rows, uint8_t mark, uint8_t* marks,
-                      Sum* sums) {
-    for (size_t i = 0; i < rows; ++i) {
-      const uint32_t group = ids[i];
-      sums[group] += static_cast<Sum>(in[i]);
-      if (mark != 0) marks[group] = mark;
+    if (mark == 0 || marked_groups_ == marks_.size()) return;
+    uint8_t* marks = marks_.data();
+    // Rows of the older groups all write to one place, which is in the cache.
+    const auto first = static_cast<uint32_t>(marked_groups_);
+    const uint8_t kept = marks[first];
+    bool has_first = false;
+    for (const uint32_t group : std::span(ids, values.size)) {
+      marks[std::max(group, first)] = mark;
+      has_first |= group == first;
     }
+    if (!has_first) marks[first] = kept;
+    while (marked_groups_ < marks_.size() && marks[marked_groups_] == mark) ++marked_groups_;
   }
 
   void RaiseMarks(const Vector& values, const Groups& groups) {
@@ -190,6 +196,7 @@ class ExactSum : public StrictAccumulator {
   double magnitude_ = 0;  // No sum is larger.
   // 0 for a group without rows, else one more than the largest display scale of its rows.
   std::vector<uint8_t> marks_;
+  size_t marked_groups_ = 0;  // So many of the first have the highest mark.
   std::vector<int64_t> narrow_;
   std::vector<Int128> wide_;
   std::vector<Numeric> exact_;

@@ -122,7 +122,15 @@ class Extreme final : public StrictAccumulator {
 
   bool Beats(int order) const { return flip_ != 0 ? order < 0 : order > 0; }
 
+  // Whether the bounds show that no value beats that of any group.
+  bool AreAllBeaten(const Vector& values, const Groups& groups) const {
+    if (!groups.few() || !HasBounds(values)) return false;
+    const int64_t best = (flip_ != 0 ? values.bounds.min : values.bounds.max) ^ flip_;
+    return std::ranges::count(seen_, 0) == 0 && std::ranges::min(keys_) >= best;
+  }
+
   void AddKeys(const Vector& values, const Groups& groups) {
+    if (AreAllBeaten(values, groups)) return;
     const auto add = [&]<typename Load>(Load load) {
       using Key = decltype(load(0));
       const auto raise = [keys = keys_.data()](size_t group, int64_t key) {

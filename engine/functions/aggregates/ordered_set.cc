@@ -1,6 +1,6 @@
 // percentile_cont, percentile_disc and mode. They get one group's rows after another's, sorted.
-// For integers and floats in ascending order, each percentile has an internal twin that takes the
-// rows as they come, and sorts each group's bare values.
+// For values of up to 64 bits in ascending order, each percentile has an internal twin that takes
+// the rows as they come, and sorts each group's bare values.
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
@@ -14,6 +14,7 @@
 #include "engine/functions/windows/frame_aggregates.h"
 #include "engine/functions/windows/window_rows.h"
 #include "engine/vector/access.h"
+#include "engine/vector/numerics.h"
 #include "engine/vector/selection.h"
 #include "engine/vector/transform.h"
 
@@ -153,7 +154,12 @@ class UnsortedPercentile final : public RankedAccumulator {
         if (nulls == nullptr || nulls[row] == 0) group.keys.push_back(key_of(row));
       }
     };
-    if (HasBounds(values)) {
+    if (type_.id == TypeId::kNumeric && (!HasBounds(values) || values.scale != type_.scale())) {
+      add([&](size_t row) {
+        const Numeric numeric = NumericAt(values, row);
+        return static_cast<int64_t>(numeric.Unscaled(type_.scale()).value_or(kNanKey));
+      });
+    } else if (HasBounds(values)) {
       VisitInteger(values.layout, [&]<typename T>(T) {
         add([in = values.values<T>()](size_t row) { return in[row]; });
       });
@@ -171,10 +177,7 @@ class UnsortedPercentile final : public RankedAccumulator {
       environment->CheckCancelled();
       thread_local const hwy::Sorter sorter;
       sorter(group.keys.data(), group.keys.size(), hwy::SortAscending());
-      const auto at = [&](size_t place) {
-        const int64_t key = group.keys[place];
-        return IsFloat(type_.id) ? Value(FloatOfKey(key)) : Value(key);
-      };
+      const auto at = [&](size_t place) { return ValueOfKey(group.keys[place]); };
       results.push_back(Function::Of(type_, group.direct, {group.keys.size(), at}));
     }
     rows_ = 0;
@@ -195,6 +198,14 @@ class UnsortedPercentile final : public RankedAccumulator {
     std::vector<int64_t> keys;
     Value direct;
   };
+
+  static constexpr int64_t kNanKey = INT64_MAX;
+
+  Value ValueOfKey(int64_t key) const {
+    if (type_.id != TypeId::kNumeric)
+      return IsFloat(type_.id) ? Value(FloatOfKey(key)) : Value(key);
+    return Value(key == kNanKey ? Numeric::NaN() : Numeric(key, type_.scale()));
+  }
 
   Type direct_type_, type_;
   std::vector<Group> groups_;
