@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 
 #include "engine/execution/row_buffer.h"
 #include "engine/execution/scan/top_cutoff.h"
@@ -15,15 +16,29 @@ constexpr size_t kMinRowsPerRange = 2 * kBatchRows;
 constexpr size_t kSamplesPerRange = 256;
 
 constexpr ColumnId kFirstKey = 0;
+// Later keys seldom decide whether a row is among the first.
+constexpr size_t kMostCutoffKeys = 3;
 
-// Whether the column kFirstKey sorts no later than `value`. Never NULL.
-ExprPtr NotAfter(const OrderKey& key, const Value& value) {
-  const ExprPtr column = MakeColumn(kFirstKey, key.type);
+// Whether the column sorts no later than `value`. Never NULL.
+ExprPtr NotAfter(const OrderKey& key, const Value& value, ColumnId id = kFirstKey) {
+  const ExprPtr column = MakeColumn(id, key.type);
   const ExprPtr is_null = MakeIsNull(column);
   if (value.is_null()) return key.nulls_first ? is_null : MakeBool(true);
   const CompareOp op = key.descending ? CompareOp::kGreaterOrEqual : CompareOp::kLessOrEqual;
   const ExprPtr as_early = MakeCompare(op, column, MakeConstant(value, key.type));
   return key.nulls_first ? MakeOr({is_null, as_early}) : MakeAnd({as_early, MakeNot(is_null)});
+}
+
+// The same for several keys, whose columns are numbered from `id`, and a row of `sorted`.
+ExprPtr NotAfterRow(std::span<const OrderKey> keys, const Batch& sorted, size_t row,
+                    ColumnId id = kFirstKey) {
+  const OrderKey& key = keys.front();
+  const Value value = sorted.column(key.position).ValueAt(key.type, row);
+  const ExprPtr as_early = NotAfter(key, value, id);
+  if (keys.size() == 1) return as_early;
+  const OrderKey reversed{key.position, key.type, !key.descending, !key.nulls_first};
+  const ExprPtr earlier = MakeNot(NotAfter(reversed, value, id));
+  return MakeAnd({as_early, MakeOr({earlier, NotAfterRow(keys.subspan(1), sorted, row, id + 1)})});
 }
 
 // Cuts many rows into ranges of their first key, by a sample, so that threads sort one each and
@@ -162,8 +177,8 @@ class SortEachDistribution final : public Operator {
   SpillingSorter sorter_;
 };
 
-// Keeps the first `limit` rows that one driver sees. Once it has that many, the first key of the
-// last of them rules out most later rows before anything else of them is gathered. If they
+// Keeps the first `limit` rows that one driver sees. Once it has that many, the first keys of the
+// last of them rule out most later rows before anything else of them is gathered. If they
 // are too many to hold, it passes them on.
 class TopRowsOperator final : public Operator {
  public:
@@ -174,11 +189,14 @@ class TopRowsOperator final : public Operator {
         limit_(limit),
         scan_cutoff_(scan_cutoff),
         context_(context),
-        memory_(context.memory) {}
+        memory_(context.memory) {
+    for (size_t i = 0; i < std::min(keys_.size(), kMostCutoffKeys); ++i)
+      cutoff_positions_.push_back(keys_[i].position);
+  }
 
   void Consume(Batch batch) override {
     if (cutoff_) {
-      const Selection kept = cutoff_->Matches(batch.Project({&keys_[0].position, 1}));
+      const Selection kept = cutoff_->Matches(batch.Project(cutoff_positions_));
       if (kept.size() == 0) return;
       if (kept.size() < batch.rows()) batch = batch.Select(kept);
     }
@@ -205,9 +223,12 @@ class TopRowsOperator final : public Operator {
     memory_.Resize(held_[0].MemoryBytes());
 
     const OrderKey& key = keys_[0];
-    const Value last = held_[0].column(key.position).ValueAt(key.type, limit_ - 1);
-    if (scan_cutoff_ != nullptr) scan_cutoff_->Tighten(last);
-    cutoff_.emplace(NotAfter(key, last), std::span(&kFirstKey, 1), context_.environment);
+    if (scan_cutoff_ != nullptr)
+      scan_cutoff_->Tighten(held_[0].column(key.position).ValueAt(key.type, limit_ - 1));
+    std::vector<ColumnId> ids(cutoff_positions_.size());
+    std::iota(ids.begin(), ids.end(), kFirstKey);
+    cutoff_.emplace(NotAfterRow(std::span(keys_).first(ids.size()), held_[0], limit_ - 1), ids,
+                    context_.environment);
   }
 
   std::vector<OrderKey> keys_;
@@ -218,6 +239,7 @@ class TopRowsOperator final : public Operator {
   MemoryReservation memory_;
   std::vector<Batch> held_;
   size_t held_rows_ = 0;
+  std::vector<size_t> cutoff_positions_;
   std::optional<RowFilter> cutoff_;
   BatchSlicer output_;
 };
