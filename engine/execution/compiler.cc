@@ -59,7 +59,10 @@ struct NodeCompiler::StepCompiler {
         fragment);
   }
   Stream operator()(const Aggregate& /*aggregate*/) const {
-    return AddAggregate(plan, Input(), context, fragment);
+    const Plan* below = plan.inputs[0].get();
+    if (compiler.alone() && below->As<Move>() != nullptr) below = below->inputs[0].get();
+    compiler.aggregated_.insert(below);
+    return AddAggregate(plan, Input(), compiler.aggregated_.contains(&plan), context, fragment);
   }
   Stream operator()(const Window& /*window*/) const {
     return AddWindow(plan, Input(), context, fragment);

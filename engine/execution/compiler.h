@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "engine/execution/join/shared_filters.h"
@@ -39,6 +40,7 @@ class NodeCompiler {
   std::map<const Plan*, uint32_t> numbers_;
   std::deque<SharedRows> shared_;
   std::map<const Plan*, TopCutoff> top_cutoffs_;  // By scan.
+  std::set<const Plan*> aggregated_;              // Steps whose rows go to an aggregate here.
   std::optional<SharedJoinFilters> shared_filters_;
 };
 

@@ -1,7 +1,7 @@
 #include "engine/movement/routing.h"
 
 #include <array>
-#include <numeric>
+#include <utility>
 
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/vectorize.h"
@@ -30,11 +30,13 @@ PartitionedBatch::PartitionedBatch(const Batch& batch, std::span<uint8_t> distri
 }
 
 void PartitionedBatch::Divide(const Batch& batch, std::span<uint8_t> distributions, size_t parts) {
-  if (parts <= kMaxMaskedParts) {
-    SelectByMasks(batch, distributions, parts);
-  } else {
-    SortByCounting(batch, distributions, parts);
+  if (parts <= kMaxMaskedParts) return SelectByMasks(batch, distributions, parts);
+  if (parts < kDistributions) {
+    std::array<uint8_t, kDistributions> part_of{};
+    for (size_t d = 0; d < kDistributions; ++d) part_of[d] = NodeOfDistribution(d, parts);
+    for (uint8_t& distribution : distributions) distribution = part_of[distribution];
   }
+  SortByCounting(batch, distributions, parts);
 }
 
 void PartitionedBatch::SelectByMasks(const Batch& batch, std::span<const uint8_t> distributions,
@@ -51,19 +53,29 @@ void PartitionedBatch::SelectByMasks(const Batch& batch, std::span<const uint8_t
   }
 }
 
-void PartitionedBatch::SortByCounting(const Batch& batch, std::span<uint8_t> distributions,
+// The rows are taken as a few stretches side by side, so that one need not wait for the counter of
+// the row before it.
+void PartitionedBatch::SortByCounting(const Batch& batch, std::span<const uint8_t> row_parts,
                                       size_t parts) {
+  constexpr size_t kStretches = 4;
+  std::array<std::array<uint32_t, UINT8_MAX + 1>, kStretches> next{};
+  const auto for_each_row = [&next, in = row_parts.data(), rows = row_parts.size()](auto visit) {
+    const size_t length = rows / kStretches;
+    for (size_t i = 0; i < length; ++i) {
+#pragma clang loop unroll(full)
+      for (size_t s = 0; s < kStretches; ++s) visit(s * length + i, next[s][in[s * length + i]]++);
+    }
+    for (size_t row = kStretches * length; row < rows; ++row) visit(row, next.back()[in[row]]++);
+  };
+  for_each_row([](size_t /*row*/, uint32_t /*place*/) {});
   starts_.resize(parts + 1);
-  std::array<uint8_t, kDistributions> part_of{};
-  for (size_t d = 0; d < kDistributions; ++d) part_of[d] = NodeOfDistribution(d, parts);
-  for (uint8_t& distribution : distributions) {
-    distribution = part_of[distribution];
-    ++starts_[distribution + 1];
+  uint32_t start = 0;
+  for (size_t part = 0; part < parts; ++part) {
+    for (auto& stretch : next) start += std::exchange(stretch[part], start);
+    starts_[part + 1] = start;
   }
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  std::vector<uint32_t> next = starts_;
   const auto order = AllocateArray<uint32_t>(batch.rows());
-  for (uint32_t row = 0; row < batch.rows(); ++row) order.get()[next[distributions[row]]++] = row;
+  for_each_row([out = order.get()](size_t row, uint32_t place) { out[place] = row; });
   sorted_ = batch.Select(Selection(order, batch.rows()));
 }
 

@@ -15,6 +15,7 @@ class PartitionedBatch {
   PartitionedBatch(const Batch& batch, std::span<const size_t> key_columns,
                    std::span<const Type> key_types, size_t parts);
   // The same, given each row's distribution. It overwrites them, and reads past their end.
+  // If there are more parts than distributions, they are each row's part.
   PartitionedBatch(const Batch& batch, std::span<uint8_t> distributions, size_t parts);
 
   // Gathers nothing until it is read.
@@ -26,7 +27,7 @@ class PartitionedBatch {
  private:
   void Divide(const Batch& batch, std::span<uint8_t> distributions, size_t parts);
   void SelectByMasks(const Batch& batch, std::span<const uint8_t> distributions, size_t parts);
-  void SortByCounting(const Batch& batch, std::span<uint8_t> distributions, size_t parts);
+  void SortByCounting(const Batch& batch, std::span<const uint8_t> row_parts, size_t parts);
 
   std::vector<Batch> selected_;  // If there are few parts. Otherwise:
   Batch sorted_;

@@ -87,7 +87,8 @@ class AggregateOperator final : public KeyedOperator {
 
 }  // namespace
 
-Stream AddAggregate(const Plan& plan, Stream stream, NodeContext& context, Fragment& fragment) {
+Stream AddAggregate(const Plan& plan, Stream stream, bool combined_here, NodeContext& context,
+                    Fragment& fragment) {
   const Aggregate& aggregate = *plan.As<Aggregate>();
   if (!aggregate.partial) {
     stream = BringKeysTogether(std::move(stream), aggregate.keys, context, fragment);
@@ -99,8 +100,11 @@ Stream AddAggregate(const Plan& plan, Stream stream, NodeContext& context, Fragm
       AggregateShape{KeyedShape(stream.types(), stream.PositionsOf(aggregate.keys))});
   KeyedShape& groups = shape->groups;
   groups.partial = aggregate.partial;
+  groups.may_pass = combined_here;
   groups.by_distribution = stream.IsHashedWithin(aggregate.keys);
-  groups.expected_keys = plan.estimated_rows / (groups.by_distribution ? kDistributions : 1);
+  const double tables = groups.by_distribution ? kDistributions : 1;
+  groups.expected_rows = plan.inputs[0]->estimated_rows / tables;
+  groups.expected_keys = plan.estimated_rows / tables;
   for (const AggregateCall& call : aggregate.calls)
     shape->calls.emplace_back(call, stream, aggregate.keys.empty());
   if (groups.partial || !groups.by_distribution) stream.SetHashKeys({});

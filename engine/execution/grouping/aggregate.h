@@ -5,7 +5,8 @@
 
 namespace threescore {
 
-// `plan` is an Aggregate.
-Stream AddAggregate(const Plan& plan, Stream stream, NodeContext& context, Fragment& fragment);
+// `plan` is an Aggregate. `combined_here` says that its groups go straight to another on this node.
+Stream AddAggregate(const Plan& plan, Stream stream, bool combined_here, NodeContext& context,
+                    Fragment& fragment);
 
 }  // namespace threescore

@@ -4,15 +4,15 @@
 
 #include "engine/execution/slicing_operator.h"
 #include "engine/execution/stream.h"
+#include "engine/storage/consecutive_ids.h"
 #include "engine/vector/batch_width.h"
 #include "engine/vector/masks.h"
+#include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
 
-// Partial groups start afresh at this many, since they are evidently merging little.
-constexpr size_t kMaxPartialGroups = size_t{1} << 19;
 constexpr size_t kOverflowParts = 20;
 // About what a table takes for one field of a key, while it grows.
 constexpr size_t kBytesPerKeyField = 16;
@@ -45,6 +45,7 @@ KeyedOperator::KeyedOperator(const KeyedShape& shape, const NodeContext& context
     : shape_(shape),
       context_(context),
       table_(shape.key_types, shape.expected_keys),
+      pace_(shape.expected_rows, shape.expected_keys, shape.may_pass),
       memory_(context.memory) {}
 
 size_t KeyedOperator::BytesWith(size_t more_rows) const {
@@ -60,6 +61,7 @@ void KeyedOperator::Reserve(size_t bytes) {
 }
 
 void KeyedOperator::Consume(Batch batch) {
+  if (pace_.Passes()) return PassOn(batch);
   if (!overflow_) {
     const size_t bytes = BytesWith(batch.rows());
     // A table takes its first batch whatever the room, so that each round gets somewhere.
@@ -79,7 +81,7 @@ void KeyedOperator::Consume(Batch batch) {
   if (!shape_.partial) {
     if (!HasRoomFor(BytesWith(0))) SpillStates();
     Reserve(BytesWith(0));
-  } else if (table_.size() >= kMaxPartialGroups || !HasRoomFor(BytesWith(kBatchRows))) {
+  } else if (pace_.IsFull(batch.rows(), table_) || !HasRoomFor(BytesWith(kBatchRows))) {
     Flush();
   }
 }
@@ -88,8 +90,16 @@ void KeyedOperator::Insert(const Batch& batch) {
   if (!shape_.keys.empty())
     return Update(batch, table_.Insert(ColumnsAt(batch, shape_.keys), batch.rows()));
   KeyTable::Inserted groups{Vector::Constant(TypeId::kInt4, Value(int64_t{0}), batch.rows())};
-  if (!std::exchange(has_rows_, true)) groups.new_keys = {std::make_shared<uint32_t>(0), 1};
+  if (std::exchange(untabled_groups_, 1) == 0) groups.new_keys = {std::make_shared<uint32_t>(0), 1};
   Update(batch, groups);
+}
+
+void KeyedOperator::PassOn(const Batch& batch) {
+  const size_t rows = untabled_groups_ = batch.rows();
+  Update(batch, {ConvertWidth(ConsecutiveIds(0, rows), Layout::kInt32),
+                 Selection::FromMask(FilledMask(rows, true), rows)});
+  Reserve(BytesWith(0));
+  Flush();
 }
 
 void KeyedOperator::UpdateKnownKeys(const Batch& batch) {
@@ -113,8 +123,8 @@ void KeyedOperator::EndInput() { Flush(); }
 void KeyedOperator::Flush() {
   if (group_count() > 0) {
     EndGroups();
-    table_.Clear();
-    has_rows_ = false;
+    if (std::exchange(untabled_groups_, 0) == 0) table_.Clear();
+    pace_.Restart();
   }
   if (overflow_) {
     for (RowPart& rows : overflow_->Finish()) {

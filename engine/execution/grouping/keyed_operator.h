@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/execution/grouping/partial_pace.h"
 #include "engine/execution/keys/key_table.h"
 #include "engine/execution/node_context.h"
 #include "engine/execution/shuffle/parts.h"
@@ -27,9 +28,10 @@ struct KeyedShape {
   std::vector<Type> types;  // Of the input.
   std::vector<size_t> keys;
   std::vector<Type> key_types;
-  double expected_keys = 0;
+  double expected_rows = 0, expected_keys = 0;
   bool by_distribution = true;  // The groups end with each distribution.
   bool partial = false;         // They may end at any time, so they do when there is no room.
+  bool may_pass = false;        // For PartialPace.
 };
 
 class KeyedOperator : public Operator {
@@ -44,7 +46,7 @@ class KeyedOperator : public Operator {
   KeyedOperator(const KeyedShape& shape, const NodeContext& context);
 
   // With no keys, all rows are in group 0, and its number is a constant.
-  size_t group_count() const { return shape_.keys.empty() ? has_rows_ : table_.size(); }
+  size_t group_count() const { return table_.size() + untabled_groups_; }
 
  private:
   struct Overflow {
@@ -66,13 +68,15 @@ class KeyedOperator : public Operator {
   bool HasRoomFor(size_t bytes) const;
   void Reserve(size_t bytes);
   void Insert(const Batch& batch);
+  void PassOn(const Batch& batch);
   void UpdateKnownKeys(const Batch& batch);
   void Flush();
 
   const KeyedShape& shape_;
   const NodeContext& context_;
   KeyTable table_;
-  bool has_rows_ = false;
+  size_t untabled_groups_ = 0;  // The one without keys, or rows that are passed on.
+  PartialPace pace_;
   MemoryReservation memory_;  // Never shrinks, as the table and the states keep their room.
 
   size_t level_ = 0;                    // How often the rows in hand have overflowed.

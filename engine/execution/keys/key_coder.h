@@ -25,6 +25,7 @@ class KeyCoder {
 
   // Voids all codes given so far, if that frees memory worth having.
   void Shrink(DictionaryCodes& known);
+  size_t numbered_values() const { return interner_ ? interner_->size() : 0; }
   size_t MemoryBytes() const { return interner_ ? interner_->MemoryBytes() : 0; }
   size_t PeakBytes(size_t rows) const { return interner_ ? interner_->PeakBytes(rows) : 0; }
 

@@ -247,8 +247,18 @@ void KeyTable::LookUp(Words words, const uint32_t* tags, int32_t* ids) const {
     return;
   }
   hashed_.FindTags(tags, words.rows, ids);
-  if (packing_.words() == 1) return;
-  for (size_t row = 0; row < words.rows; ++row) {
+  const size_t word_count = packing_.words();
+  if (word_count == 1 || keys_.empty()) return;
+  // Without a branch, so that the cache misses overlap. Tags of different keys are seldom equal.
+  uint32_t difference = 0;
+  for (size_t w = 0; w < word_count; ++w) {
+    const uint32_t *known = keys_.data() + w, *sought = words.data + w * words.rows;
+    for (size_t row = 0; row < words.rows; ++row) {
+      const auto found = static_cast<uint32_t>(~ids[row] >> 31);
+      difference |= (known[(ids[row] & found) * word_count] ^ sought[row]) & found;
+    }
+  }
+  for (size_t row = 0; difference != 0 && row < words.rows; ++row) {
     const auto same = [&](int32_t id) { return SameKey(words, row, id); };
     if (ids[row] != kMissingKey && !same(ids[row])) ids[row] = hashed_.Find(tags[row], same);
   }
@@ -270,6 +280,12 @@ Vector KeyTable::Find(std::span<const Vector> keys, size_t rows, Finder& finder)
   ForEachRow(rows,
              [=, miss = outside.get()](size_t i) { ids[i] |= -static_cast<int32_t>(miss[i]); });
   return found;
+}
+
+bool KeyTable::hashes() const {
+  return index_ == Index::kHash || std::ranges::any_of(coders_, [&](const KeyCoder& coder) {
+           return 2 * coder.numbered_values() > size();
+         });
 }
 
 size_t KeyTable::MemoryBytes() const {

@@ -39,6 +39,8 @@ class KeyTable {
   Vector Find(std::span<const Vector> keys, size_t rows, Finder& finder) const;
 
   size_t size() const { return keys_.size() / packing_.words(); }
+  // Whether a look-up goes through a hash table that grows with the keys.
+  bool hashes() const;
   size_t MemoryBytes() const;
   // About the most that it takes while so many more rows are inserted, and it is sealed.
   size_t PeakBytes(size_t rows) const;

@@ -53,7 +53,8 @@ void StringInterner::Find(std::span<const std::string_view> strings, int32_t* id
 void StringInterner::Add(std::span<const std::string_view> strings, int32_t* ids) {
   const std::vector<uint32_t> tags = TagsOf(strings);
   FindTagged(strings, tags.data(), ids);
-  table_.Reserve(size() + std::count(ids, ids + strings.size(), kMissingKey));
+  const size_t missing = std::count(ids, ids + strings.size(), kMissingKey);
+  table_.Reserve(std::max(size() + missing, expected_));
   for (size_t i = 0; i < strings.size(); ++i) {
     if (ids[i] != kMissingKey) continue;
     Prefetch(strings[std::min(i + kPrefetchDistance, strings.size() - 1)]);
@@ -78,6 +79,7 @@ size_t StringInterner::PeakBytes(size_t more) const {
 }
 
 void StringInterner::Clear() {
+  expected_ = size();
   table_.Clear();
   strings_.clear();
   arena_.release();

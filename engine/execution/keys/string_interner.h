@@ -30,6 +30,7 @@ class StringInterner {
   std::vector<std::string_view> strings_;
   std::pmr::monotonic_buffer_resource arena_;
   size_t arena_bytes_ = 0;
+  size_t expected_ = 0;  // As many as before the last Clear.
 };
 
 }  // namespace threescore

@@ -18,6 +18,17 @@ constexpr size_t kMostPendingBatches = 256;
 // Pieces are joined only up to this size, so that wide rows come in smaller batches.
 constexpr size_t kMostJoinedBytes = size_t{1} << 20;
 
+Router RouteBy(std::vector<size_t> keys, std::vector<Type> key_types, auto number_of_hash) {
+  return [keys = std::move(keys), types = std::move(key_types), number_of_hash](
+             const Batch& rows, std::span<uint8_t> out) {
+    const auto hashes = AllocateArray<uint64_t>(out.size());
+    HashKeys(types, ColumnsAt(rows, keys), {hashes.get(), out.size()});
+    ForEachRow(out.size(), [=, in = hashes.get(), to = out.data()](size_t i) {
+      to[i] = number_of_hash(in[i]);
+    });
+  };
+}
+
 }  // namespace
 
 Router RouteByDistribution(std::vector<size_t> keys, std::vector<Type> key_types) {
@@ -27,18 +38,18 @@ Router RouteByDistribution(std::vector<size_t> keys, std::vector<Type> key_types
   };
 }
 
+Router RouteBySliver(std::vector<size_t> keys, std::vector<Type> key_types) {
+  return RouteBy(std::move(keys), std::move(key_types),
+                 [](uint64_t hash) { return (hash >> 32) * (kSlivers * kDistributions) >> 32; });
+}
+
 Router RouteByHash(std::vector<size_t> keys, std::vector<Type> key_types, size_t level) {
   const uint64_t salt = (level + 1) * 0x9e3779b97f4a7c15;
-  return [keys = std::move(keys), types = std::move(key_types), salt](const Batch& rows,
-                                                                      std::span<uint8_t> out) {
-    const auto hashes = AllocateArray<uint64_t>(out.size());
-    HashKeys(types, ColumnsAt(rows, keys), {hashes.get(), out.size()});
-    ForEachRow(out.size(), [in = hashes.get(), to = out.data(), salt](size_t i) {
-      uint64_t mixed = (in[i] ^ salt) * 0xd6e8feb86659fd93;
-      mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
-      to[i] = (mixed >> 32) * kDistributions >> 32;
-    });
-  };
+  return RouteBy(std::move(keys), std::move(key_types), [salt](uint64_t hash) {
+    uint64_t mixed = (hash ^ salt) * 0xd6e8feb86659fd93;
+    mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
+    return (mixed >> 32) * kDistributions >> 32;
+  });
 }
 
 PartitionedBatch Route(const Batch& rows, const Router& router, size_t parts) {

@@ -18,6 +18,9 @@ namespace threescore {
 using Router = std::function<void(const Batch&, std::span<uint8_t>)>;
 
 Router RouteByDistribution(std::vector<size_t> keys, std::vector<Type> key_types);
+// Cuts each distribution into kSlivers parts, and so gives numbers below kSlivers * kDistributions.
+inline constexpr size_t kSlivers = 4;
+Router RouteBySliver(std::vector<size_t> keys, std::vector<Type> key_types);
 // Equal keys get equal numbers, which tell nothing of their distribution or of another level's.
 Router RouteByHash(std::vector<size_t> keys, std::vector<Type> key_types, size_t level);
 

@@ -15,13 +15,19 @@ constexpr size_t kMinRowsToPartition = 4 * kBatchRows;
 constexpr size_t kRowsPerPart = 2 * kBatchRows;
 // Batches are joined before they are cut into parts, so that a piece has about this many rows.
 constexpr size_t kRowsPerPiece = 512;
+// The groups of a distribution with more rows may no longer stay in the cache.
+constexpr size_t kMostRowsUnslivered = 8 * kBatchRows;
 
 // Sorts buffered rows into distributions, and gives each whole to one reader. Unless a later step
-// needs to tell the distributions apart, fewer rows make fewer parts, each of which passes for one.
+// needs to tell the distributions apart, few rows make fewer parts and many rows make more, each of
+// which passes for one.
 class ShuffleSource final : public Source {
  public:
-  ShuffleSource(std::vector<Type> types, Router router, const NodeContext& context)
-      : buffer_(std::move(types), std::move(router), context), context_(context) {}
+  // `slivers` may be null if the division will not be kAny.
+  ShuffleSource(std::vector<Type> types, Router router, Router slivers, const NodeContext& context)
+      : buffer_(std::move(types), std::move(router), context),
+        slivers_(std::move(slivers)),
+        context_(context) {}
 
   Sink& sink() { return buffer_; }
 
@@ -46,7 +52,8 @@ class ShuffleSource final : public Source {
   void RunJob(size_t job) {
     if (buffer_.spilled()) return buffer_.WriteShare(job);
     const Batch rows = Concatenate(buffer_.types(), std::exchange(chunks_[job], {}));
-    sorted_[job].emplace(Route(rows, buffer_.router(), part_count_)).Materialize();
+    const Router& router = has_slivers() ? slivers_ : buffer_.router();
+    sorted_[job].emplace(Route(rows, router, part_count_)).Materialize();
   }
 
   size_t Open() override {
@@ -73,8 +80,9 @@ class ShuffleSource final : public Source {
       if (!part) {
         const size_t turn = source.next_part_++;
         if (turn >= source.part_count_) return Status::kEnd;
-        driver.distribution = (source.first_part_ + turn) % source.part_count_;
-        RowPart pieces = source.TakePart(driver.distribution);
+        const size_t number = (source.first_part_ + turn) % source.part_count_;
+        driver.distribution = source.has_slivers() ? number / kSlivers : number;
+        RowPart pieces = source.TakePart(number);
         if (pieces.empty()) return Status::kNoRows;
         part.emplace(source.buffer_.types(), std::move(pieces));
       }
@@ -90,10 +98,14 @@ class ShuffleSource final : public Source {
     std::optional<PartReader> part;
   };
 
+  bool has_slivers() const { return part_count_ > kDistributions; }
+
   size_t PartsFor(size_t rows) const {
     if (division != Division::kAny) return kDistributions;
     if (rows < kMinRowsToPartition) return 1;
     // A node's rows may all lie in its own share of the distributions.
+    if (rows * context_.nodes > kDistributions * kMostRowsUnslivered)
+      return kSlivers * kDistributions;
     return std::min(kDistributions,
                     context_.nodes * std::max(2 * context_.threads(), rows / kRowsPerPart));
   }
@@ -108,6 +120,7 @@ class ShuffleSource final : public Source {
   }
 
   PartingBuffer buffer_;  // Holds the charge for the rows.
+  Router slivers_;
   const NodeContext& context_;
   size_t part_count_ = kDistributions;
   std::vector<std::vector<Batch>> chunks_;
@@ -137,7 +150,8 @@ Stream BringKeysTogether(Stream stream, std::span<const ColumnId> keys, NodeCont
   }
   if (stream.serial() || keys.empty()) return Gather(std::move(stream), context, fragment);
   const auto source = std::make_shared<ShuffleSource>(
-      stream.types(), RouteByDistribution(stream.PositionsOf(keys), stream.TypesOf(keys)), context);
+      stream.types(), RouteByDistribution(stream.PositionsOf(keys), stream.TypesOf(keys)),
+      RouteBySliver(stream.PositionsOf(keys), stream.TypesOf(keys)), context);
   Stream together(source, stream.columns(), false);
   Stream::HashKeys hash_keys;
   for (const ColumnId key : keys) hash_keys.push_back({key});
@@ -149,7 +163,8 @@ Stream BringKeysTogether(Stream stream, std::span<const ColumnId> keys, NodeCont
 
 Pipeline Shuffle(Pipeline rows, std::vector<Type> types, Router router, const NodeContext& context,
                  Fragment& fragment) {
-  const auto source = std::make_shared<ShuffleSource>(std::move(types), std::move(router), context);
+  const auto source =
+      std::make_shared<ShuffleSource>(std::move(types), std::move(router), nullptr, context);
   source->division = Division::kWholeDistributions;
   fragment.push_back(MakePipelineStage(std::move(rows), SinkOf(source)));
   fragment.push_back(MakeSortingStage(source));
