@@ -33,7 +33,7 @@ constexpr size_t kByteCodeEntries = 128;
 // A hashed file holds its whole range of sorted keys in each distribution, so only zones that are
 // a small part of one let a scan skip much.
 constexpr size_t kSortedHashZoneRows = 1024;
-// What value lists must save a row. Less is not worth reading a second column for.
+// What value lists or a formula must save a row. Less is not worth reading other columns for.
 constexpr double kLeastListedBits = 8, kLeastArchivedListedBits = 1;
 
 using Blocks = std::vector<std::vector<StoredZone>>;
@@ -145,9 +145,11 @@ class FileBuilder {
       });
     }
     if (!small_ && compression_ != Compression::kLight) {
+      FindFormulas();
       const std::vector<std::optional<size_t>> keys = ChooseListKeys();
       for_each(keys.size(), [&](size_t column) {
-        if (keys[column]) TryLists(column, *keys[column]);
+        const std::optional<size_t> key = keys[column];
+        if (key && !columns_[column].formula && !columns_[*key].formula) TryLists(column, *key);
       });
     }
     // Column by column, so that the one being gathered from stays in the processor's cache.
@@ -182,6 +184,7 @@ class FileBuilder {
     std::vector<Piece> blocks;
     std::optional<StoredLists> stored_lists;
     Vector ranks;  // With those, what the blocks hold.
+    std::optional<Formula> formula;
     Piece dictionary, lists, zone_map, summary;
   };
 
@@ -234,21 +237,47 @@ class FileBuilder {
                              : Take(column, {{order_, order_.get() + first}, count});
   }
 
+  Vector ResidualsOf(const Formula& formula, const Vector& rows, size_t block) const {
+    return formula.Residuals(rows, BlockOf(columns_[formula.left].rows, block),
+                             BlockOf(columns_[formula.right].rows, block));
+  }
+
+  static double BitsPerRow(const Type& type, const Vector& block) {
+    ByteWriter writer;
+    EncodeVector(type, block, block.dictionary, writer);
+    return 8.0 * writer.bytes().size() / block.size;
+  }
   // Going by the first block.
   double BitsPerRow(size_t index, const Vector& column) const {
-    ByteWriter writer;
-    EncodeVector(shape_.fields[index].type, BlockOf(column, 0), column.dictionary, writer);
-    return 8.0 * writer.bytes().size() / starts_[1].row;
+    return BitsPerRow(shape_.fields[index].type, BlockOf(column, 0));
   }
 
   double LeastListedBits() const {
     return compression_ == Compression::kArchive ? kLeastArchivedListedBits : kLeastListedBits;
   }
 
-  std::vector<std::optional<size_t>> ChooseListKeys() const {
+  std::vector<Vector> AllRows() const {
     std::vector<Vector> columns;
     columns.reserve(columns_.size());
     for (const Column& column : columns_) columns.push_back(column.rows);
+    return columns;
+  }
+
+  void FindFormulas() {
+    std::vector<Type> types(columns_.size());
+    std::ranges::transform(shape_.fields, types.begin(), &Field::type);
+    const auto saved_bits = [&](size_t index, const Formula& formula) {
+      const Vector rows = BlockOf(columns_[index].rows, 0);
+      return BitsPerRow(types[index], rows) -
+             BitsPerRow(ResidualType(types[index]), ResidualsOf(formula, rows, 0));
+    };
+    const Formulas formulas = ChooseFormulas(types, AllRows(), LeastListedBits(), saved_bits);
+    for (size_t index = 0; index < columns_.size(); ++index)
+      columns_[index].formula = formulas[index];
+  }
+
+  std::vector<std::optional<size_t>> ChooseListKeys() const {
+    const std::vector<Vector> columns = AllRows();
     return ChooseKeys(columns, LeastListedBits(),
                       [&](size_t index) { return BitsPerRow(index, columns[index]); });
   }
@@ -271,8 +300,13 @@ class FileBuilder {
     Column& column = columns_[index];
     const Vector rows = BlockOf(column.rows, block);
     ByteWriter writer;
-    EncodeVector(type, column.stored_lists ? BlockOf(column.ranks, block) : rows,
-                 column.rows.dictionary, writer, compression_);
+    if (column.formula) {
+      EncodeVector(ResidualType(type), ResidualsOf(*column.formula, rows, block), nullptr, writer,
+                   compression_);
+    } else {
+      EncodeVector(type, column.stored_lists ? BlockOf(column.ranks, block) : rows,
+                   column.rows.dictionary, writer, compression_);
+    }
     column.blocks[block] = Piece(writer);
     if (small_) return;
 
@@ -321,6 +355,7 @@ class FileBuilder {
         stored.dictionary = add(column.dictionary);
       }
       stored.lists = column.stored_lists;
+      stored.formula = column.formula;
       if (stored.lists) add(column.lists);
       for (Piece& block : column.blocks) stored.blocks.push_back(add(block));
       if (!small_) stored.digests = {add(column.zone_map), add(column.summary)};

@@ -58,6 +58,15 @@ void CheckZones(const Footer& footer, const DataFile& file) {
   }
 }
 
+void CheckFormulas(const Footer& footer) {
+  Formulas formulas;
+  for (const StoredColumn& column : footer.columns) {
+    RequireWellFormed(!column.formula || (MayHaveFormula(column.type) && !column.lists));
+    formulas.push_back(column.formula);
+  }
+  RequireWellFormed(AreWellFounded(formulas));
+}
+
 void PlaceChunks(Footer& footer, uint64_t total_bytes) {
   uint64_t offset = 0;
   const auto place = [&](Chunk& chunk) {
@@ -70,7 +79,7 @@ void PlaceChunks(Footer& footer, uint64_t total_bytes) {
     if (column.dictionary) place(*column.dictionary);
     if (column.lists) {
       const auto key = std::ranges::find(footer.columns, column.lists->key, &StoredColumn::field);
-      RequireWellFormed(key != footer.columns.end() && !key->lists);
+      RequireWellFormed(key != footer.columns.end() && !key->lists && !key->formula);
       place(column.lists->chunk);
     }
     std::ranges::for_each(column.blocks, place);
@@ -129,6 +138,7 @@ Footer ParseFooter(std::string_view bytes, const DataFile& file) {
   auto footer = reader.Read<Footer>();
   RequireWellFormed(reader.rest().empty());
   CheckZones(footer, file);
+  CheckFormulas(footer);
   PlaceChunks(footer, file.bytes - bytes.size());
   return footer;
 }

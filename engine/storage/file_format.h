@@ -10,8 +10,8 @@
 //   column  := dictionary? lists? block* (zone_map summary)?
 //   index   := page*
 //
-// For those see encoding/vector_codec.h, encoding/value_lists.h, zone_map.h, column_summary.h and
-// key_index.h.
+// For those see encoding/vector_codec.h, encoding/value_lists.h, encoding/formula.h, zone_map.h,
+// column_summary.h and key_index.h.
 #pragma once
 
 #include <cstdint>
@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "engine/base/serial.h"
+#include "engine/storage/encoding/formula.h"
 #include "engine/storage/table.h"
 
 namespace threescore {
@@ -53,7 +54,7 @@ struct DigestChunks {
 };
 
 struct StoredLists {
-  FieldId key = 0;  // A column of the file that has no lists.
+  FieldId key = 0;  // A column of the file that has no lists and no formula.
   uint64_t memory_bytes = 0;
   Chunk chunk;
 
@@ -66,12 +67,13 @@ struct StoredColumn {
   uint64_t dictionary_memory_bytes = 0;
   std::optional<Chunk> dictionary;
   std::optional<StoredLists> lists;
+  std::optional<Formula> formula;  // Never with lists.
   std::vector<Chunk> blocks;
   std::optional<DigestChunks> digests;
 
   static auto Fields(auto& self) {
     return std::tie(self.field, self.type, self.dictionary_memory_bytes, self.dictionary,
-                    self.lists, self.blocks, self.digests);
+                    self.lists, self.formula, self.blocks, self.digests);
   }
 };
 

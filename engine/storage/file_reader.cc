@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/base/positions.h"
 #include "engine/storage/consecutive_ids.h"
 #include "engine/storage/encoding/checks.h"
 #include "engine/storage/encoding/vector_codec.h"
@@ -87,17 +88,30 @@ FileReader::FileReader(std::shared_ptr<ReadContext> context, const DataFile& fil
     }
     block_rows_.push_back(offset);
   }
-  std::ranges::sort(footer.columns, {}, &StoredColumn::field);
-  columns_ = std::vector<Column>(footer.columns.size());
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    columns_[i].stored = std::move(footer.columns[i]);
-    columns_[i].blocks = std::make_unique<Cache::Slot[]>(block_rows_.size());
-  }
+  NamingTheFile([&] { AdoptColumns(std::move(footer.columns)); });
   indexes_ = std::vector<Index>(footer.indexes.size());
   for (size_t i = 0; i < indexes_.size(); ++i) {
     indexes_[i].stored = std::move(footer.indexes[i]);
     indexes_[i].pages = std::make_unique<Cache::Slot[]>(indexes_[i].stored.pages.size());
     for (uint64_t& hash : indexes_[i].stored.first_hashes) hash <<= kEntryRowBits;
+  }
+}
+
+void FileReader::AdoptColumns(std::vector<StoredColumn> stored) {
+  std::vector<size_t> order = FirstPositions(stored.size());
+  std::ranges::sort(order, {}, [&](size_t place) { return stored[place].field; });
+  columns_ = std::vector<Column>(stored.size());
+  std::vector<const Column*> by_place(stored.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    RequireWellFormed(i == 0 || columns_[i - 1].stored.field != stored[order[i]].field);
+    columns_[i].stored = std::move(stored[order[i]]);
+    columns_[i].blocks = std::make_unique<Cache::Slot[]>(block_rows_.size());
+    by_place[order[i]] = &columns_[i];
+  }
+  for (Column& column : columns_) {
+    if (const auto& lists = column.stored.lists) column.sources = {FindStored(lists->key)};
+    if (const auto& formula = column.stored.formula)
+      column.sources = {by_place[formula->left], by_place[formula->right]};
   }
 }
 
@@ -123,15 +137,20 @@ Footer FileReader::ReadFooter(const DataFile& file) const {
   return ParseFooter({tail.get() + tail_bytes - footer_bytes, footer_bytes}, file);
 }
 
-const FileReader::Column* FileReader::FindColumn(const Field& field) const {
+const FileReader::Column* FileReader::FindStored(FieldId field) const {
   const auto column = std::ranges::lower_bound(
-      columns_, field.id, {}, [](const Column& each) { return each.stored.field; });
-  if (column == columns_.end() || column->stored.field != field.id) return nullptr;
+      columns_, field, {}, [](const Column& each) { return each.stored.field; });
+  return column != columns_.end() && column->stored.field == field ? &*column : nullptr;
+}
+
+const FileReader::Column* FileReader::FindColumn(const Field& field) const {
+  const Column* column = FindStored(field.id);
+  if (column == nullptr) return nullptr;
   if (!HeldAlike(column->stored.type, field.type.id)) {
     throw SqlError(SqlState::kDataCorrupted, "file \"{}\" holds another type for column \"{}\"",
                    name_, field.name);
   }
-  return &*column;
+  return column;
 }
 
 Vector FileReader::Read(size_t block, const Field& field) const {
@@ -167,16 +186,16 @@ void FileReader::PrefetchChunk(const Chunk& chunk) const {
 }
 
 void FileReader::Prefetch(size_t block, const Field& field) const {
-  const Column* column = FindColumn(field);
-  if (column == nullptr || context_->cache.Get<Vector>(column->blocks[block]) != nullptr) return;
-  const StoredColumn& stored = column->stored;
-  if (stored.dictionary && !column->dictionary.ready()) PrefetchChunk(*stored.dictionary);
+  if (const Column* column = FindColumn(field)) PrefetchBlock(*column, block);
+}
+
+void FileReader::PrefetchBlock(const Column& column, size_t block) const {
+  if (context_->cache.Get<Vector>(column.blocks[block]) != nullptr) return;
+  const StoredColumn& stored = column.stored;
+  if (stored.dictionary && !column.dictionary.ready()) PrefetchChunk(*stored.dictionary);
   PrefetchChunk(WithNextBlocks(stored, block));
-  if (!stored.lists) return;
-  if (!column->lists.ready()) PrefetchChunk(stored.lists->chunk);
-  const Column& key = *std::ranges::lower_bound(
-      columns_, stored.lists->key, {}, [](const Column& each) { return each.stored.field; });
-  PrefetchChunk(WithNextBlocks(key.stored, block));
+  if (stored.lists && !column.lists.ready()) PrefetchChunk(stored.lists->chunk);
+  for (const Column* source : column.sources) PrefetchBlock(*source, block);
 }
 
 void FileReader::PrefetchDigests(const Field& field) const {
@@ -189,6 +208,12 @@ void FileReader::PrefetchDigests(const Field& field) const {
   for (size_t block = 0; block < block_rows_.size(); ++block) Prefetch(block, field);
 }
 
+// The table may have dropped the column, so it is read as the file has it.
+Vector FileReader::SourceBlock(const Column& source, size_t block) const {
+  const auto cached = context_->cache.Get<Vector>(source.blocks[block]);
+  return cached != nullptr ? *cached : DecodeBlock(source, block, source.stored.type);
+}
+
 Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& type) const {
   SharedDictionary shared;
   if (const auto& chunk = column.stored.dictionary) {
@@ -197,9 +222,15 @@ Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& t
       return context_->dictionaries.Share(chunk->checksum, DecodeChunk(*chunk, decode));
     });
   }
+  const std::optional<Formula>& formula = column.stored.formula;
   Vector rows = DecodeChunk(column.stored.blocks[block], [&](ByteReader& reader) {
-    return DecodeVector(type, block_rows_[block], shared, reader);
+    return DecodeVector(formula ? ResidualType(type) : type, block_rows_[block], shared, reader);
   });
+  if (formula) {
+    const Vector lefts = SourceBlock(*column.sources[0], block);
+    const Vector rights = SourceBlock(*column.sources[1], block);
+    return NamingTheFile([&] { return formula->ValuesOf(rows, lefts, rights); });
+  }
   const std::optional<StoredLists>& stored = column.stored.lists;
   if (!stored) return rows;
   const ValueLists& lists = column.lists.Get([&] {
@@ -207,11 +238,7 @@ Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& t
       return ValueLists::Decode(type, shared, reader);
     });
   });
-  // The table may have dropped the key, so it is read as the file has it.
-  const Column& key = *std::ranges::lower_bound(
-      columns_, stored->key, {}, [](const Column& each) { return each.stored.field; });
-  const auto cached = context_->cache.Get<Vector>(key.blocks[block]);
-  const Vector keys = cached != nullptr ? *cached : DecodeBlock(key, block, key.stored.type);
+  const Vector keys = SourceBlock(*column.sources[0], block);
   return NamingTheFile([&] { return lists.ValuesOf(rows, keys); });
 }
 

@@ -74,6 +74,7 @@ class FileReader final : public ColumnFile {
     std::unique_ptr<Cache::Slot[]> blocks;
     Lazy<std::shared_ptr<const Vector>> dictionary;
     Lazy<ValueLists> lists;
+    std::vector<const Column*> sources;  // The key of its lists, or the operands of its formula.
     Lazy<ZoneMap> zone_map;
   };
 
@@ -90,7 +91,11 @@ class FileReader final : public ColumnFile {
   std::shared_ptr<char> ReadBytes(uint64_t offset, size_t bytes) const;
   void PrefetchChunk(const Chunk& chunk) const;
   Footer ReadFooter(const DataFile& file) const;
+  void AdoptColumns(std::vector<StoredColumn> stored);
+  const Column* FindStored(FieldId field) const;
   const Column* FindColumn(const Field& field) const;
+  void PrefetchBlock(const Column& column, size_t block) const;
+  Vector SourceBlock(const Column& source, size_t block) const;
   Vector DecodeBlock(const Column& column, size_t block, const Type& type) const;
   std::vector<ZoneBounds> FindZoneBounds(const Field& field) const;
   KeyIndex::Page ReadPage(const Index& index, size_t page) const;

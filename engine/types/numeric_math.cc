@@ -167,6 +167,13 @@ Numeric Sqrt(const Numeric& x) {
 }
 
 Numeric SqrtToScale(const Numeric& x, int scale) {
+  if (const auto square = scale >= 0 ? x.Unscaled(2 * scale) : std::nullopt) {
+    auto root = static_cast<Int128>(std::sqrt(static_cast<double>(*square)));
+    // One step of Newton's method from 53 right bits ends at most one too high.
+    if (root > 0) root = (root + *square / root) / 2;
+    if (root * root > *square) --root;
+    return {root + (*square - root * root > root ? 1 : 0), scale};
+  }
   // The root is cut off, at one or more digits past those that are kept.
   const int root_scale = std::max(scale + 1, x.scale());
   return Internals::Make(sqrt(Internals::Unscaled(x, 2 * root_scale)), root_scale).Round(scale);
