@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "engine/vector/access.h"
 #include "engine/vector/arrays.h"
@@ -60,6 +61,18 @@ Vector DetachStrings(const Vector& vector) {
   result.size = vector.size;
   result.nulls = vector.nulls;
   return result;
+}
+
+// Nullopt unless all fit. This is quicker than finding the bounds of 64-bit integers.
+std::optional<Vector> As32Bits(const Vector& wide) {
+  const auto* in = wide.values<int64_t>();
+  if (wide.constant || wide.size == 0 || in[0] != static_cast<int32_t>(in[0])) return std::nullopt;
+  const uint64_t high_bits = Vectorized([in, rows = wide.size] {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < rows; ++i) bits |= static_cast<uint64_t>(in[i]) + (uint64_t{1} << 31);
+    return bits >> 32;
+  });
+  return high_bits == 0 ? std::optional(ConvertWidth(wide, Layout::kInt32)) : std::nullopt;
 }
 
 }  // namespace
@@ -167,6 +180,9 @@ Vector Narrow(const Vector& integers) {
       return integers;
     }
     return Narrow(ConvertWidth(integers, Layout::kInt64));
+  }
+  if (integers.layout == Layout::kInt64) {
+    if (const std::optional<Vector> half = As32Bits(integers)) return Narrow(*half);
   }
   if (SlotCount(integers) > 0) bounds = ExactBounds(integers);
   Vector result = ConvertWidth(integers, NarrowestLayout(bounds));

@@ -27,7 +27,8 @@ struct Saving {
   Formula formula;
 };
 
-uint64_t Calculate(Operation operation, uint64_t left, uint64_t right) {
+template <typename Word>
+Word Calculate(Operation operation, Word left, Word right) {
   if (operation == Operation::kMultiply) return left * right;
   return operation == Operation::kAdd ? left + right : left - right;
 }
@@ -36,37 +37,47 @@ bool IsOperand(const Vector& column) {
   return HasBounds(column) && !column.constant && column.dictionary == nullptr;
 }
 
-Vector Widened(const Vector& column, int64_t for_null) {
-  Vector wide = Vector::Allocate(Layout::kInt64, column.size);
-  auto* out = wide.mutable_values<int64_t>();
+template <typename Word>
+Vector AsWords(const Vector& column, Word for_null) {
+  Vector words = Vector::Allocate(LayoutOf<Word>(), column.size);
+  auto* out = words.mutable_values<Word>();
   VisitInteger(column.layout, [&]<typename T>(T) {
     const T* in = column.values<T>();
     if (const uint8_t* nulls = column.nulls.get()) {
       ForEachRow(column.size, [=](size_t i) {
-        const int64_t value = in[i];
+        const auto value = static_cast<Word>(int64_t{in[i]});
         out[i] = nulls[i] != 0 ? for_null : value;
       });
     } else {
-      ForEachRow(column.size, [=](size_t i) { out[i] = in[i]; });
+      ForEachRow(column.size, [=](size_t i) { out[i] = static_cast<Word>(int64_t{in[i]}); });
     }
   });
-  return wide;
+  return words;
 }
 
-// Each of `column`, with the formula's value added or taken away.
-template <Operation kHow>
+// Each of `column`, with the formula's value added or taken away. A NULL's slot repeats a value, so
+// that it widens no bounds.
+template <typename Word, Operation kHow>
 Vector Shifted(const Vector& column, Operation operation, const Vector& lefts,
                const Vector& rights) {
-  const Vector a = Widened(lefts, 0), b = Widened(rights, 0);
-  Vector result = Widened(column, 0);
-  ForEachRow(result.size, [operation, x = a.values<uint64_t>(), y = b.values<uint64_t>(),
-                           out = result.mutable_values<uint64_t>()](size_t i) {
+  const Vector a = AsWords<Word>(lefts, 0), b = AsWords<Word>(rights, 0);
+  Vector result = AsWords<Word>(column, 0);
+  auto* out = result.mutable_values<Word>();
+  ForEachRow(result.size, [=, x = a.values<Word>(), y = b.values<Word>()](size_t i) {
     out[i] = Calculate(kHow, out[i], Calculate(operation, x[i], y[i]));
   });
-  result.scale = column.scale;
   result.nulls = column.nulls;
+  if (const uint8_t* nulls = column.nulls.get()) {
+    const size_t first = std::find(nulls, nulls + column.size, 0) - nulls;
+    result.data = AsWords<Word>(result, first < column.size ? out[first] : 0).data;
+  }
+  result.scale = column.scale;
   result.display_scales = column.display_scales;
   return result;
+}
+
+double Largest(const Vector& column) {
+  return std::max(-static_cast<double>(column.bounds.min), static_cast<double>(column.bounds.max));
 }
 
 Probe ProbeOf(const Vector& column) {
@@ -121,19 +132,18 @@ bool IsFounded(const Formulas& formulas, size_t column, size_t depth) {
 }  // namespace
 
 Vector Formula::Residuals(const Vector& values, const Vector& lefts, const Vector& rights) const {
-  return Shifted<Operation::kSubtract>(values, operation, lefts, rights);
+  return Shifted<uint64_t, Operation::kSubtract>(values, operation, lefts, rights);
 }
 
 Vector Formula::ValuesOf(const Vector& residuals, const Vector& lefts, const Vector& rights) const {
   RequireWellFormed(operation <= Operation::kMultiply && IsOperand(residuals) && IsOperand(lefts) &&
                     IsOperand(rights));
-  Vector values = Shifted<Operation::kAdd>(residuals, operation, lefts, rights);
-  if (const uint8_t* nulls = values.nulls.get()) {
-    // A NULL's slot repeats a value, so that it widens no bounds.
-    const size_t first = std::find(nulls, nulls + values.size, 0) - nulls;
-    values.data = Widened(values, first < values.size ? IntegerAt(values, first) : 0).data;
-  }
-  return Narrow(values);
+  const Operation growth = operation == Operation::kMultiply ? operation : Operation::kAdd;
+  const bool fits_32_bits =
+      Largest(residuals) + Calculate(growth, Largest(lefts), Largest(rights)) <= INT32_MAX;
+  const auto add =
+      fits_32_bits ? Shifted<uint32_t, Operation::kAdd> : Shifted<uint64_t, Operation::kAdd>;
+  return Narrow(add(residuals, operation, lefts, rights));
 }
 
 bool MayHaveFormula(TypeId type) {

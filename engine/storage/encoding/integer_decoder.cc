@@ -30,6 +30,12 @@ PackingFrame ReadFrame(ByteReader& reader) {
 }
 
 void ApplyFrame(PackingFrame frame, Output out) {
+  if (frame.step == 1) {
+    if (frame.base == 0) return;
+    return ForEachRow(out.size(), [base = frame.base, values = out.data()](size_t i) {
+      values[i] = WrappingAdd(base, values[i]);
+    });
+  }
   ForEachRow(out.size(), [frame, values = out.data()](size_t i) {
     values[i] = WrappingAdd(frame.base, static_cast<int64_t>(frame.step * values[i]));
   });
@@ -72,17 +78,19 @@ void DecodeDeltas(ByteReader& reader, int depth, Output out) {
   for (int64_t& value : out) value = sum = WrappingAdd(sum, value);
 }
 
-void DecodeRuns(ByteReader& reader, int depth, Output out) {
+template <typename T>
+void DecodeRuns(ByteReader& reader, int depth, std::span<T> out) {
   const size_t runs = ReadAtMost(reader, out.size());
   const IntegerBuffer heads = DecodeInner(reader, depth, runs);
   const IntegerBuffer lengths = DecodeInner(reader, depth, runs);
-  constexpr size_t kStride = 8;  // Writing past a short run's end saves a mispredicted branch.
+  // Writing past a short run's end saves a mispredicted branch.
+  constexpr size_t kStride = 64 / sizeof(T);
   size_t done = 0;
   for (size_t run = 0; run < runs; ++run) {
     const size_t length = lengths[run];
-    RequireWellFormed(length <= out.size() - done);
+    RequireWellFormed(length <= out.size() - done && heads[run] == static_cast<T>(heads[run]));
     for (size_t i = 0; i < length; i += kStride) {
-      std::fill_n(out.data() + done + i, kStride, int64_t{heads[run]});
+      std::fill_n(out.data() + done + i, kStride, static_cast<T>(heads[run]));
     }
     done += length;
   }
@@ -112,7 +120,7 @@ void DecodePatched(ByteReader& reader, int depth, Output out) {
 void Decode(ByteReader& reader, int depth, Output out) {
   // In the order of IntegerScheme.
   static constexpr std::array kDecoders = {DecodeConstant,      DecodeListed, DecodePacked,
-                                           DecodePlanes,        DecodeDeltas, DecodeRuns,
+                                           DecodePlanes,        DecodeDeltas, DecodeRuns<int64_t>,
                                            DecodeCodedIntegers, DecodePatched};
   if (out.empty()) return;
   RequireWellFormed(depth <= kMaxSchemeDepth);
@@ -125,6 +133,15 @@ IntegerBuffer DecodeIntegers(ByteReader& reader, size_t count) {
   IntegerBuffer values(count);
   Decode(reader, 0, values);
   return values;
+}
+
+std::shared_ptr<int8_t> DecodeRunsOfBytes(ByteReader& reader, size_t count) {
+  if (count == 0 || !reader.rest().starts_with(static_cast<char>(IntegerScheme::kRuns)))
+    return nullptr;
+  reader.Read<IntegerScheme>();
+  auto bytes = AllocateArray<int8_t>(count);
+  DecodeRuns(reader, 0, std::span(bytes.get(), count));
+  return bytes;
 }
 
 }  // namespace threescore

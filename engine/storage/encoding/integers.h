@@ -45,5 +45,7 @@ class IntegerBuffer {
 void EncodeIntegers(std::span<const int64_t> values, ByteWriter& writer,
                     Compression compression = Compression::kUsual);
 IntegerBuffer DecodeIntegers(ByteReader& reader, size_t count);
+// A quicker way for masks. Null, with nothing read, if they have another scheme.
+std::shared_ptr<int8_t> DecodeRunsOfBytes(ByteReader& reader, size_t count);
 
 }  // namespace threescore

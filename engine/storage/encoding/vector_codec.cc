@@ -68,8 +68,12 @@ void WriteIntegers(const Vector& vector, ByteWriter& writer, Compression compres
 }
 
 Vector ReadIntegers(ByteReader& reader, size_t rows, IntRange allowed = {}) {
-  Vector result = Narrow(
-      {.layout = Layout::kInt64, .size = rows, .data = DecodeIntegers(reader, rows).shared()});
+  const bool are_bytes = allowed.min >= 0 && allowed.max <= INT8_MAX;
+  Vector result{.size = rows, .data = are_bytes ? DecodeRunsOfBytes(reader, rows) : nullptr};
+  if (result.data == nullptr)
+    result = {
+        .layout = Layout::kInt64, .size = rows, .data = DecodeIntegers(reader, rows).shared()};
+  result = Narrow(result);
   RequireWellFormed(rows == 0 ||
                     (result.bounds.min >= allowed.min && result.bounds.max <= allowed.max));
   return result;
