@@ -34,7 +34,7 @@ ExprPtr NotAfterRow(std::span<const OrderKey> keys, const Batch& sorted, size_t 
                     ColumnId id = kFirstKey) {
   const OrderKey& key = keys.front();
   const Value value = sorted.column(key.position).ValueAt(key.type, row);
-  const ExprPtr as_early = NotAfter(key, value, id);
+  ExprPtr as_early = NotAfter(key, value, id);
   if (keys.size() == 1) return as_early;
   const OrderKey reversed{key.position, key.type, !key.descending, !key.nulls_first};
   const ExprPtr earlier = MakeNot(NotAfter(reversed, value, id));

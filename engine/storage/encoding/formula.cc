@@ -175,8 +175,10 @@ Formulas ChooseFormulas(std::span<const Type> types, std::span<const Vector> col
       if (saved >= least_bits) savings.push_back({saved, column, formula});
     }
   }
-  // A sum is also two differences, of which only one can be used.
-  std::ranges::sort(savings, std::greater(), &Saving::saved_bits);
+  // A sum is also two differences, of which any one will do. So the products come first.
+  std::ranges::sort(savings, std::greater(), [](const Saving& saving) {
+    return std::pair(saving.formula.operation == Operation::kMultiply, saving.saved_bits);
+  });
   Formulas chosen(columns.size());
   for (const Saving& saving : savings) {
     if (chosen[saving.column]) continue;
