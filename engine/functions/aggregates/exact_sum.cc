@@ -129,17 +129,8 @@ class ExactSum : public StrictAccumulator {
       for (size_t i = 0, rows = values.size; i < rows; ++i) sums[ids[i]] += static_cast<Sum>(in[i]);
     });
     if (mark == 0 || marked_groups_ == marks_.size()) return;
-    uint8_t* marks = marks_.data();
-    // Rows of the older groups all write to one place, which is in the cache.
-    const auto first = static_cast<uint32_t>(marked_groups_);
-    const uint8_t kept = marks[first];
-    bool has_first = false;
-    for (const uint32_t group : std::span(ids, values.size)) {
-      marks[std::max(group, first)] = mark;
-      has_first |= group == first;
-    }
-    if (!has_first) marks[first] = kept;
-    while (marked_groups_ < marks_.size() && marks[marked_groups_] == mark) ++marked_groups_;
+    MarkGroups(groups, mark, marks_.data());
+    while (marked_groups_ < marks_.size() && marks_[marked_groups_] == mark) ++marked_groups_;
   }
 
   void RaiseMarks(const Vector& values, const Groups& groups) {
