@@ -10,6 +10,7 @@ from bench import (
     limits,
     load,
     memory,
+    scaling,
     service,
     tpc,
     tpcds,
@@ -35,6 +36,7 @@ limits.define(suites.add_parser("limits", help="how cost grows with very large j
 load.define(suites.add_parser("load", help="loads and exports, beside DuckDB"))
 memory.define(suites.add_parser("memory", help="queries that spill, beside DuckDB"))
 views.define(suites.add_parser("views", help="a billion rows, with and without a view"))
+scaling.define(suites.add_parser("scaling", help="our share of the bandwidth and the cores"))
 service.define(suites.add_parser("service", help="starting, and the cost of connections"))
 web_console.define(suites.add_parser("console", help="the web console, in headless Chromium"))
 arguments = parser.parse_args()

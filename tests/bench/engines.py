@@ -128,12 +128,13 @@ class Threescore:
 class DuckDB:
     name, version = "DuckDB", duckdb.__version__
 
-    def __init__(self, file: Path, threads: int) -> None:
+    def __init__(self, file: Path, threads: int, settings: Sequence[str] = ()) -> None:
         self._file = file
         self._connection = duckdb.connect(
             file, config={"threads": threads, "autoinstall_known_extensions": False}
         )
-        self._connection.execute("SET enable_progress_bar = false")
+        for setting in "enable_progress_bar = false", *settings:
+            self._connection.execute(f"SET {setting}")
 
     def load(self, table: Table, file: Path) -> None:
         self._connection.execute(table.create().replace(" jsonb", " json"))

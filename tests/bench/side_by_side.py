@@ -1,9 +1,12 @@
 """Loads a workload into Threescore and its peers, times each query and checks our answers."""
 
 import argparse
+import multiprocessing
 import os
 import re
 import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -13,7 +16,7 @@ from bench import CACHE, answers
 from bench.engines import PROGRAM, DuckDB, Threescore
 from bench.peers import PEERS, Peer, PeerError
 from bench.scores import Scores, Times
-from bench.timing import load_seconds, milliseconds
+from bench.timing import first_duckdb_run, load_seconds, milliseconds
 from bench.workload import Query, Workload
 
 # A peer that is this many times slower than DuckDB is timed only once.
@@ -44,6 +47,9 @@ class Field(ExitStack):
         self._workload, self._folder, self._options = workload, folder, options
         self.restart()
 
+    def _duckdb_arguments(self) -> tuple[Path, int, Sequence[str]]:
+        return self._folder / "data.duckdb", self._options.threads, self._workload.duckdb_settings
+
     def restart(self) -> None:
         self.close()
         folder, options = self._folder, self._options
@@ -51,9 +57,7 @@ class Field(ExitStack):
             folder / "warehouse", folder / "log", options.threads, options.nodes, options.program
         )
         self.enter_context(closing(self.ours))
-        self.duckdb = self.enter_context(closing(DuckDB(folder / "data.duckdb", options.threads)))
-        for setting in self._workload.duckdb_settings:
-            self.duckdb.query(f"SET {setting}")
+        self.duckdb = self.enter_context(closing(DuckDB(*self._duckdb_arguments())))
         self.peers: list[Peer] = [
             self.enter_context(closing(PEERS[name](folder, options.threads)))
             for name in options.peers
@@ -98,9 +102,16 @@ class Field(ExitStack):
         return best
 
     def first_times(self, query: Query) -> Times:
-        """The operating system's cache stays warm."""
+        """Each engine is a new process. The operating system's cache stays warm."""
         self.restart()
-        return self.turn(query)[0]
+        our_time, ours = milliseconds(self.ours.query, query.sql)
+        self.close()
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            their_time, theirs = process.submit(
+                first_duckdb_run, *self._duckdb_arguments(), query.text_for(DuckDB.name)
+            ).result()
+        answers.check(query.sql, ours, theirs, query.rounded)
+        return {Threescore.name: our_time, DuckDB.name: their_time}
 
 
 def run_queries(

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from bench.engines import Loadable, Table
+from bench.engines import Answer, DuckDB, Loadable, Table
 
 Result = TypeVar("Result")
 
@@ -14,6 +15,14 @@ def milliseconds(action: Callable[[str], Result], sql: str) -> tuple[float, Resu
     start = time.perf_counter()
     result = action(sql)
     return (time.perf_counter() - start) * 1000, result
+
+
+def first_duckdb_run(
+    file: Path, threads: int, settings: Sequence[str], sql: str
+) -> tuple[float, Answer]:
+    """Opening the database is not timed."""
+    with closing(DuckDB(file, threads, settings)) as engine:
+        return milliseconds(engine.query, sql)
 
 
 def load_seconds(
