@@ -8,7 +8,6 @@
 #include "engine/vector/access.h"
 #include "engine/vector/booleans.h"
 #include "engine/vector/compared_form.h"
-#include "engine/vector/float_order.h"
 #include "engine/vector/folded_strings.h"
 #include "engine/vector/numerics.h"
 #include "engine/vector/sort_keys.h"
@@ -188,24 +187,6 @@ Vector InRange(const Vector& integers, Int128 min, Int128 max, bool negate) {
     });
   });
   return BoolsFromMask(std::move(truths), rows);
-}
-
-Vector AsOrderedIntegers(const Vector& vector) {
-  if (vector.layout != Layout::kFloat && vector.layout != Layout::kInterval) return vector;
-  const size_t slots = SlotCount(vector);
-  Vector result =
-      Vector::Allocate(vector.layout == Layout::kFloat ? Layout::kInt64 : Layout::kInt128, slots);
-  if (vector.layout == Layout::kFloat) {
-    ForEachRow(slots, [in = vector.values<double>(), out = result.mutable_values<int64_t>()](
-                          size_t i) { out[i] = FloatOrderKey(in[i]); });
-  } else {
-    std::transform(vector.values<Interval>(), vector.values<Interval>() + slots,
-                   result.mutable_values<Int128>(), std::mem_fn(&Interval::Span));
-  }
-  result.constant = vector.constant;
-  result.size = vector.size;
-  result.nulls = vector.nulls;
-  return result;
 }
 
 Vector Compare(CompareOp op, const Type& type, const Vector& left, const Vector& right) {

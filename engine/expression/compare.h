@@ -24,7 +24,4 @@ Vector Between(const Type& type, const Vector& vector, const RangeEnd& first,
 // Requires kInt8 to kInt64.
 Vector InRange(const Vector& integers, Int128 min, Int128 max, bool negate = false);
 
-// Floats and intervals as integers with the same order. Other vectors stay as they are.
-Vector AsOrderedIntegers(const Vector& vector);
-
 }  // namespace threescore

@@ -11,6 +11,7 @@
 #include "engine/types/utf8.h"
 #include "engine/vector/access.h"
 #include "engine/vector/booleans.h"
+#include "engine/vector/compared_form.h"
 #include "engine/vector/float_order.h"
 #include "engine/vector/folded_strings.h"
 #include "engine/vector/integer_bitmap.h"

@@ -1,5 +1,6 @@
 // md5 and the SHA-2 digests.
-#include <openssl/evp.h>
+#include <openssl/md5.h>
+#include <openssl/sha.h>
 
 #include "engine/functions/rowwise.h"
 #include "engine/types/bytes_text.h"
@@ -7,48 +8,44 @@
 namespace threescore {
 namespace {
 
-// One context serves all rows: making one, or naming the algorithm, costs more than a short digest.
-Vector Digests(const Call& call, const char* name, bool as_hex) {
-  const std::unique_ptr<EVP_MD, decltype(&EVP_MD_free)> algorithm(
-      EVP_MD_fetch(nullptr, name, nullptr), EVP_MD_free);
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
-                                                                        EVP_MD_CTX_free);
-  if (algorithm == nullptr || context == nullptr) {
-    throw SqlError(SqlState::kInternalError, "could not compute {} hash", name);
-  }
-  const size_t size = EVP_MD_get_size(algorithm.get());
-  StringBuilder out(call.rows, call.rows * size * (as_hex ? 2 : 1));
+// The EVP functions that OpenSSL prefers allocate for each digest, which takes as long as hashing a
+// short string.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+template <typename Context, auto Init, auto Update, auto Final, size_t kBytes, bool kAsHex = false>
+Vector Digests(const Call& call) {
+  StringBuilder out(call.rows, call.rows * kBytes * (kAsHex ? 2 : 1));
   for (size_t row = 0; row < call.rows; out.EndRow(), ++row) {
     if (IsNullRow(call, row)) continue;
     call.environment.CheckCancelled();
     const std::string_view bytes = StringAt(call.arguments[0], row);
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    CHECK(EVP_DigestInit_ex2(context.get(), algorithm.get(), nullptr) == 1 &&
-          EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) == 1 &&
-          EVP_DigestFinal_ex(context.get(), digest, nullptr) == 1);
-    const std::string_view raw(reinterpret_cast<const char*>(digest), size);
-    as_hex ? out.Commit(WriteHex(raw, out.Reserve(2 * size))) : out.Append(raw);
+    Context context;
+    unsigned char digest[kBytes];
+    CHECK(Init(&context) == 1 && Update(&context, bytes.data(), bytes.size()) == 1 &&
+          Final(digest, &context) == 1);
+    const std::string_view raw(reinterpret_cast<const char*>(digest), kBytes);
+    kAsHex ? out.Commit(WriteHex(raw, out.Reserve(2 * kBytes))) : out.Append(raw);
   }
   return out.Finish();
 }
 
-Vector Md5(const Call& call) { return Digests(call, "MD5", /*as_hex=*/true); }
-
-template <int Bits>
-Vector Sha(const Call& call) {
-  return Digests(call, fmt::format("SHA{}", Bits).c_str(), /*as_hex=*/false);
-}
+constexpr auto kMd5 = Digests<MD5_CTX, MD5_Init, MD5_Update, MD5_Final, 16, /*kAsHex=*/true>;
+constexpr auto kSha224 = Digests<SHA256_CTX, SHA224_Init, SHA224_Update, SHA224_Final, 28>;
+constexpr auto kSha256 = Digests<SHA256_CTX, SHA256_Init, SHA256_Update, SHA256_Final, 32>;
+constexpr auto kSha384 = Digests<SHA512_CTX, SHA384_Init, SHA384_Update, SHA384_Final, 48>;
+constexpr auto kSha512 = Digests<SHA512_CTX, SHA512_Init, SHA512_Update, SHA512_Final, 64>;
+#pragma clang diagnostic pop
 
 }  // namespace
 
 void RegisterDigests(FunctionRegistry& registry) {
   using enum TypeId;
-  AddScalars(registry, {{"md5", {kText}, kText, Md5},
-                        {"md5", {kBytea}, kText, Md5},
-                        {"sha224", {kBytea}, kBytea, Sha<224>},
-                        {"sha256", {kBytea}, kBytea, Sha<256>},
-                        {"sha384", {kBytea}, kBytea, Sha<384>},
-                        {"sha512", {kBytea}, kBytea, Sha<512>}});
+  AddScalars(registry, {{"md5", {kText}, kText, kMd5},
+                        {"md5", {kBytea}, kText, kMd5},
+                        {"sha224", {kBytea}, kBytea, kSha224},
+                        {"sha256", {kBytea}, kBytea, kSha256},
+                        {"sha384", {kBytea}, kBytea, kSha384},
+                        {"sha512", {kBytea}, kBytea, kSha512}});
 }
 
 }  // namespace threescore

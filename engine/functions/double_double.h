@@ -9,6 +9,7 @@
 #include <numbers>
 
 #include "engine/types/numeric.h"
+#include "engine/vector/small_conversions.h"
 
 namespace threescore {
 
@@ -96,10 +97,9 @@ inline const auto kExpOfSteps = [] {
 
 // Means nothing beyond a magnitude of 200.
 [[gnu::always_inline]] inline DoubleDouble Exp(DoubleDouble exponent) {
-  constexpr double kRounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low bits.
-  const double shifted = exponent.high * (1 / kExpStep.high) + kRounder;
+  const double shifted = exponent.high * (1 / kExpStep.high) + kIntegerCarrier;
   const auto steps = std::bit_cast<uint64_t>(shifted);
-  const DoubleDouble x = exponent + kExpStep * DoubleDouble{kRounder - shifted};
+  const DoubleDouble x = exponent + kExpStep * DoubleDouble{kIntegerCarrier - shifted};
   const DoubleDouble square = x * x;
   const double r = x.high;  // From the third power on, a double is enough.
   const double tail =
@@ -120,7 +120,7 @@ inline const auto kExpOfSteps = [] {
   const double z = (near_one - 1) / (near_one + 1), square = z * z;
   const double atanh =
       z * (1 + square * (1 / 3.0 + square * (1 / 5.0 + square * (1 / 7.0 + square * (1 / 9.0)))));
-  return 2 * atanh + static_cast<double>(twos) * std::numbers::ln2;
+  return 2 * atanh + SmallToDouble(twos) * std::numbers::ln2;
 }
 
 // These two correct a guess, and require a positive number.
@@ -140,9 +140,9 @@ inline const auto kExpOfSteps = [] {
 
 // Writes the two words of a 128-bit integer below 2^108, from its low one and a double near it.
 inline void StoreWide(uint64_t low, double near, uint64_t* words) {
-  const double high = (near - static_cast<double>(low)) * 0x1p-64;
   words[0] = low;
-  words[1] = static_cast<int64_t>(high + std::copysign(0.5, high));
+  words[1] =
+      NearestSmall(near * 0x1p-64 - SmallToDouble(static_cast<int64_t>(low >> 32)) * 0x1p-32);
 }
 
 }  // namespace threescore

@@ -9,6 +9,7 @@
 #include "engine/vector/access.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/numerics.h"
+#include "engine/vector/small_conversions.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -60,39 +61,38 @@ double GroupPadding(int scale) { return kPrecisePowersOfTen.highs[-scale & 3]; }
 
 bool IsSmall(const Vector& numerics, double limit) {
   const auto fits = [&](IntRange range) {
-    return std::max(-static_cast<double>(range.min), static_cast<double>(range.max)) *
-               GroupPadding(numerics.scale) <
-           limit;
+    return Magnitude(range) * GroupPadding(numerics.scale) < limit;
   };
   return fits(numerics.bounds) || fits(ExactBounds(numerics));
 }
 
 // Operand, for a small value and without branches.
 struct SmallOperand {
-  SmallOperand(int64_t value, double padding, int64_t decimal_groups) {
-    const double padded = std::abs(static_cast<double>(value)) * padding;
+  SmallOperand(int64_t value, double padding, double decimal_groups) {
+    const double padded = std::abs(SmallToDouble(value)) * padding;
     const double unit = padded >= 1e12 ? 1e12 : padded >= 1e8 ? 1e8 : padded >= 1e4 ? 1e4 : 1;
-    first_group = static_cast<int64_t>(padded / unit);
-    weight = value == 0 ? 0
-                        : int64_t{padded >= 1e4} + int64_t{padded >= 1e8} +
-                              int64_t{padded >= 1e12} - decimal_groups;
+    const double groups =
+        (padded >= 1e4 ? 1.0 : 0) + (padded >= 1e8 ? 1.0 : 0) + (padded >= 1e12 ? 1.0 : 0);
+    first_group = std::floor(padded / unit);
+    weight = padded == 0 ? 0 : groups - decimal_groups;
   }
 
-  int64_t first_group, weight;
+  double first_group, weight;
 };
 
 // Gives each row's display scale, if no operand's is larger.
 Vector QuotientScales(const Vector& left, const Vector& right) {
   Vector scales = Vector::Allocate(Layout::kInt64, left.size);
-  ForEachRow(
-      left.size, [x = left.values<int64_t>(), y = right.values<int64_t>(),
-                  out = scales.mutable_values<int64_t>(), x_padding = GroupPadding(left.scale),
-                  y_padding = GroupPadding(right.scale), x_groups = (left.scale + 3) / 4,
-                  y_groups = (right.scale + 3) / 4](size_t i) {
-        const SmallOperand top(x[i], x_padding, x_groups), bottom(y[i], y_padding, y_groups);
-        out[i] = kSignificantDigits -
-                 4 * (top.weight - bottom.weight - int64_t{top.first_group <= bottom.first_group});
-      });
+  ForEachRow(left.size,
+             [x = left.values<int64_t>(), y = right.values<int64_t>(),
+              out = scales.mutable_values<int64_t>(), x_padding = GroupPadding(left.scale),
+              y_padding = GroupPadding(right.scale), x_groups = std::ceil(left.scale / 4.0),
+              y_groups = std::ceil(right.scale / 4.0)](size_t i) {
+               const SmallOperand top(x[i], x_padding, x_groups), bottom(y[i], y_padding, y_groups);
+               const double weight =
+                   top.weight - bottom.weight - (top.first_group <= bottom.first_group ? 1.0 : 0);
+               out[i] = NearestSmall(kSignificantDigits - 4 * weight);
+             });
   return scales;
 }
 
@@ -106,15 +106,15 @@ Vector QuotientScales(const Vector& left, const Vector& right) {
   for (size_t i = 0; i < rows; ++i) {
     const int64_t x = std::abs(xs[i]), y = std::max<int64_t>(std::abs(ys[i]), 1),
                   shift = shown[i] + added;
-    const double inverse = 1 / static_cast<double>(y);
+    const double inverse = 1 / SmallToDouble(y);
     const double estimate =
-        std::min(static_cast<double>(x) * kPrecisePowersOfTen.highs[shift] * inverse, kMaxEstimate);
-    uint64_t quotient = static_cast<uint64_t>(static_cast<int64_t>(estimate * 0x1p-16)) << 16;
-    auto rest = static_cast<int64_t>(x * kWrappedPowersOfTen[shift] + y / 2 - quotient * y);
-    const auto more =
-        static_cast<int64_t>(static_cast<double>(rest) * inverse + 0x1p24) - (1 << 24);
-    rest = static_cast<int64_t>(rest - static_cast<uint64_t>(more) * y);
-    quotient += more + int64_t{rest >= y} - int64_t{rest < 0};
+        std::min(SmallToDouble(x) * kPrecisePowersOfTen.highs[shift] * inverse, kMaxEstimate);
+    uint64_t quotient = static_cast<uint64_t>(NearestSmall(estimate * 0x1p-20)) << 20;
+    const auto rest =
+        static_cast<int64_t>(x * kWrappedPowersOfTen[shift] + (y >> 1) - quotient * y);
+    // Rounded to the nearest, it is the right one or the next.
+    const int64_t more = NearestSmall(AnyToDouble(rest) * inverse);
+    quotient += more - ((rest - static_cast<uint64_t>(more) * y) >> 63);
 
     const bool negative = (xs[i] ^ ys[i]) < 0;
     const uint64_t low = (negative ? -quotient : quotient) * kWrappedPowersOfTen[scale - shown[i]];

@@ -1,10 +1,11 @@
 #include "engine/functions/timestamp_kernels.h"
 
-#include <bit>
+#include <numeric>
 
 #include "engine/functions/narrow_arithmetic.h"
 #include "engine/functions/rowwise.h"
 #include "engine/functions/tabulate.h"
+#include "engine/vector/small_conversions.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -40,19 +41,18 @@ void DivideAny(const Vector& wide, int64_t divisor, int64_t* whole, int64_t* res
   });
 }
 
-// The same for integers that are near `least` times the divisor. AVX2 can neither multiply 64-bit
-// integers nor convert them, but a double from 2^52 on holds an integer in its low bits.
-void DivideNear(const Vector& wide, int64_t divisor, int64_t least, int64_t* whole, int64_t* rest) {
-  constexpr double kShift = 0x1p52;
-  constexpr auto kShiftBits = std::bit_cast<int64_t>(kShift);
-  ForEachRow(wide.size, [=, in = wide.values<int64_t>(), base = least * divisor,
+// The same for integers within 2^51 of `middle` times the divisor, without the 64-bit
+// multiplications and conversions that AVX2 lacks.
+void DivideNear(const Vector& wide, int64_t divisor, int64_t middle, int64_t* whole,
+                int64_t* rest) {
+  ForEachRow(wide.size, [=, in = wide.values<int64_t>(), base = middle * divisor,
                          real = static_cast<double>(divisor),
                          inverse = 1 / static_cast<double>(divisor)](size_t i) {
-    const double x = std::bit_cast<double>((in[i] - base) | kShiftBits) - kShift;
-    const double near = x * inverse + kShift;
-    const double left = x - (near - kShift) * real;
-    whole[i] = (std::bit_cast<int64_t>(near) ^ kShiftBits) + least - int64_t{left < 0};
-    rest[i] = std::bit_cast<int64_t>(left + (left < 0 ? real : 0) + kShift) ^ kShiftBits;
+    const double x = SmallToDouble(in[i] - base);
+    const int64_t near = NearestSmall(x * inverse);
+    const double left = x - SmallToDouble(near) * real;
+    whole[i] = near + middle - int64_t{left < 0};
+    rest[i] = NearestSmall(left + (left < 0 ? real : 0));
   });
 }
 
@@ -92,8 +92,9 @@ Division::Division(const Vector& integers, int64_t divisor)
   quotients.bounds = {FloorDivide(wide.bounds.min, divisor), FloorDivide(wide.bounds.max, divisor)};
   remainders.bounds = {0, divisor - 1};
   auto *whole = quotients.mutable_values<int64_t>(), *rest = remainders.mutable_values<int64_t>();
-  if (Int128{quotients.bounds.max - quotients.bounds.min + 1} * divisor < kNearSpan) {
-    DivideNear(wide, divisor, quotients.bounds.min, whole, rest);
+  if (Int128{quotients.bounds.max - quotients.bounds.min + 2} * divisor < kNearSpan) {
+    DivideNear(wide, divisor, std::midpoint(quotients.bounds.min, quotients.bounds.max), whole,
+               rest);
   } else {
     DivideAny(wide, divisor, whole, rest);
   }

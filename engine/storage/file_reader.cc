@@ -163,13 +163,17 @@ Vector FileReader::Read(size_t block, const Field& field) const {
   }
   if (column == nullptr)
     return Expand(Vector::Constant(field.type, field.absent, block_rows_[block]));
-  Cache::Slot& slot = column->blocks[block];
+  return CachedBlock(*column, block, field.type);
+}
+
+Vector FileReader::CachedBlock(const Column& column, size_t block, const Type& type) const {
+  Cache::Slot& slot = column.blocks[block];
   if (const auto cached = context_->cache.Get<Vector>(slot)) return *cached;
 
   if (const auto own_slot = slot_.lock()) context_->cache.Touch(*own_slot);
-  Vector rows = DecodeBlock(*column, block, field.type);
+  Vector rows = DecodeBlock(column, block, type);
   size_t bytes = rows.MemoryBytes() + kVectorOverheadBytes;
-  if (rows.dictionary != nullptr && !column->stored.dictionary) {
+  if (rows.dictionary != nullptr && !column.stored.dictionary) {
     bytes += rows.dictionary->MemoryBytes();
   }
   context_->cache.Put(slot, std::make_shared<Vector>(rows), bytes, Cache::Admission::kOnProbation);
@@ -208,12 +212,6 @@ void FileReader::PrefetchDigests(const Field& field) const {
   for (size_t block = 0; block < block_rows_.size(); ++block) Prefetch(block, field);
 }
 
-// The table may have dropped the column, so it is read as the file has it.
-Vector FileReader::SourceBlock(const Column& source, size_t block) const {
-  const auto cached = context_->cache.Get<Vector>(source.blocks[block]);
-  return cached != nullptr ? *cached : DecodeBlock(source, block, source.stored.type);
-}
-
 Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& type) const {
   SharedDictionary shared;
   if (const auto& chunk = column.stored.dictionary) {
@@ -222,13 +220,16 @@ Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& t
       return context_->dictionaries.Share(chunk->checksum, DecodeChunk(*chunk, decode));
     });
   }
+  // The table may have dropped such a column, so it is read as the file has it.
+  const auto source = [&](size_t index) {
+    return CachedBlock(*column.sources[index], block, column.sources[index]->stored.type);
+  };
   const std::optional<Formula>& formula = column.stored.formula;
   Vector rows = DecodeChunk(column.stored.blocks[block], [&](ByteReader& reader) {
     return DecodeVector(formula ? ResidualType(type) : type, block_rows_[block], shared, reader);
   });
   if (formula) {
-    const Vector lefts = SourceBlock(*column.sources[0], block);
-    const Vector rights = SourceBlock(*column.sources[1], block);
+    const Vector lefts = source(0), rights = source(1);
     return NamingTheFile([&] { return formula->ValuesOf(rows, lefts, rights); });
   }
   const std::optional<StoredLists>& stored = column.stored.lists;
@@ -238,7 +239,7 @@ Vector FileReader::DecodeBlock(const Column& column, size_t block, const Type& t
       return ValueLists::Decode(type, shared, reader);
     });
   });
-  const Vector keys = SourceBlock(*column.sources[0], block);
+  const Vector keys = source(0);
   return NamingTheFile([&] { return lists.ValuesOf(rows, keys); });
 }
 

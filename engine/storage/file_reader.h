@@ -95,7 +95,7 @@ class FileReader final : public ColumnFile {
   const Column* FindStored(FieldId field) const;
   const Column* FindColumn(const Field& field) const;
   void PrefetchBlock(const Column& column, size_t block) const;
-  Vector SourceBlock(const Column& source, size_t block) const;
+  Vector CachedBlock(const Column& column, size_t block, const Type& type) const;
   Vector DecodeBlock(const Column& column, size_t block, const Type& type) const;
   std::vector<ZoneBounds> FindZoneBounds(const Field& field) const;
   KeyIndex::Page ReadPage(const Index& index, size_t page) const;

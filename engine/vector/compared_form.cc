@@ -4,8 +4,10 @@
 
 #include "engine/types/type_definition.h"
 #include "engine/vector/access.h"
+#include "engine/vector/float_order.h"
 #include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
+#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -41,6 +43,24 @@ Vector ComparedForm(const Type& type, const Vector& vector) {
 
 Type ComparedType(const Type& type) {
   return type.id == TypeId::kEnum ? TypeId::kInt4 : TypeId::kBytea;
+}
+
+Vector AsOrderedIntegers(const Vector& vector) {
+  if (vector.layout != Layout::kFloat && vector.layout != Layout::kInterval) return vector;
+  const size_t slots = SlotCount(vector);
+  Vector result =
+      Vector::Allocate(vector.layout == Layout::kFloat ? Layout::kInt64 : Layout::kInt128, slots);
+  if (vector.layout == Layout::kFloat) {
+    ForEachRow(slots, [in = vector.values<double>(), out = result.mutable_values<int64_t>()](
+                          size_t i) { out[i] = FloatOrderKey(in[i]); });
+  } else {
+    std::transform(vector.values<Interval>(), vector.values<Interval>() + slots,
+                   result.mutable_values<Int128>(), std::mem_fn(&Interval::Span));
+  }
+  result.constant = vector.constant;
+  result.size = vector.size;
+  result.nulls = vector.nulls;
+  return result;
 }
 
 }  // namespace threescore

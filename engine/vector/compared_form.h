@@ -12,4 +12,7 @@ Vector ComparedForm(const Type& type, const Vector& vector);
 // The type to treat the result as.
 Type ComparedType(const Type& type);
 
+// Floats and intervals as integers with the same order. Other vectors stay as they are.
+Vector AsOrderedIntegers(const Vector& vector);
+
 }  // namespace threescore

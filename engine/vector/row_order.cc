@@ -1,6 +1,6 @@
 // Every key becomes one or more levels of unsigned digits that sort as its values do. The rows are
-// sorted by the first level with Highway's vectorised quicksort, and only runs that tie look at the
-// next, so that a key which merely breaks ties costs little.
+// sorted by the first level with a radix sort or Highway's vectorised quicksort, and only runs that
+// tie look at the next, so that a key which merely breaks ties costs little.
 #include "engine/vector/row_order.h"
 
 #include <hwy/contrib/sort/vqsort.h>
@@ -12,8 +12,10 @@
 #include <numeric>
 
 #include "engine/types/utf8.h"
+#include "engine/vector/access.h"
+#include "engine/vector/common_factor.h"
 #include "engine/vector/compared_form.h"
-#include "engine/vector/float_order.h"
+#include "engine/vector/radix_sort.h"
 #include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
@@ -83,8 +85,7 @@ class RowSorter {
       AddDigits(64, key.descending, nulls,
                 [&](size_t row) { return static_cast<uint64_t>(values[row]); });
     } else if (column.layout == Layout::kFloat) {
-      AddDigits(64, key.descending, nulls,
-                [&](size_t row) { return FloatOrderKey(column.values<double>()[row]) ^ kSignBit; });
+      AddIntegers(AsOrderedIntegers(column), key.descending);
     } else {
       AddSortKeys(column, key);
     }
@@ -138,7 +139,9 @@ class RowSorter {
     });
   }
 
-  void AddIntegers(const Vector& column, bool descending) {
+  void AddIntegers(const Vector& integers, bool descending) {
+    const bool may_shrink = integers.layout == Layout::kInt64 && rows_ >= kMinRowsForSimdSort;
+    const Vector column = may_shrink ? CommonFactor().Fit(integers) : integers;
     const IntRange range = ExactBounds(column);
     const auto least = static_cast<uint64_t>(range.min);
     const Vector wide = ConvertWidth(column, Layout::kInt64);
@@ -253,6 +256,16 @@ class RowSorter {
     CountWork(count);
   }
 
+  // Requires that their row numbers ascend.
+  template <typename Pair>
+  void SortByDigits(Pair* pairs, size_t count, int row_bits, int digit_bits) {
+    if constexpr (sizeof(Pair) == sizeof(uint64_t)) {
+      if (count >= kMinRowsForSimdSort && RadixSortPays(count, digit_bits))
+        return RadixSort(pairs, count, row_bits, digit_bits, [&](size_t rows) { CountWork(rows); });
+    }
+    SortWords(pairs, count);
+  }
+
   // Sorts words that hold a digit above a row number, and notes the runs that still tie.
   template <typename Pair>
   void SortPairs(Tie tie, uint32_t* rows, int row_bits, const auto& digit_of) {
@@ -260,11 +273,12 @@ class RowSorter {
     Pair* pairs = buffer.get();
     ForEachIndex(tie.size,
                  [&](size_t i) { pairs[i] = Pair{digit_of(rows[i])} << row_bits | rows[i]; });
-    if (!std::is_sorted(pairs, pairs + tie.size)) SortWords(pairs, tie.size);
+    const Level& level = levels_[tie.level];
+    if (!std::is_sorted(pairs, pairs + tie.size))
+      SortByDigits(pairs, tie.size, row_bits, level.bits);
     const Pair row_mask = (Pair{1} << row_bits) - 1;
     for (size_t i = 0; i < tie.size; ++i) rows[i] = static_cast<uint32_t>(pairs[i] & row_mask);
 
-    const Level& level = levels_[tie.level];
     const bool last_level = tie.level + 1 == levels_.size();
     if (last_level && level.strings.empty()) return;
     for (size_t begin = 0, end = 1; begin < tie.size; begin = end++) {
@@ -288,6 +302,17 @@ class RowSorter {
   std::vector<Tie> ties_;
 };
 
+bool IsInOrder(const Vector& column, const OrderKey& key) {
+  if (!HasBounds(column) || column.constant || column.nulls || column.dictionary ||
+      !OrdersAsHeld(key.type))
+    return false;
+  return VisitInteger(column.layout, [&]<typename T>(T) {
+    const std::span values(column.values<T>(), column.size);
+    return key.descending ? std::ranges::is_sorted(values, std::greater())
+                          : std::ranges::is_sorted(values);
+  });
+}
+
 }  // namespace
 
 Selection SortRows(const Batch& batch, std::span<const OrderKey> keys, size_t limit,
@@ -298,6 +323,9 @@ Selection SortRows(const Batch& batch, std::span<const OrderKey> keys, size_t li
   }
   RowSorter sorter(batch.rows(), poll);
   if (batch.rows() > 1) {
+    // Rows that tie keep their order, which is often that of a last key such as a time.
+    while (!keys.empty() && IsInOrder(batch.column(keys.back().position), keys.back()))
+      keys = keys.first(keys.size() - 1);
     for (const OrderKey& key : keys) sorter.AddKey(batch.column(key.position), key);
   }
   return sorter.Sort(limit);

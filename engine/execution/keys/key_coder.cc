@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "engine/types/utf8.h"
-#include "engine/vector/float_order.h"
+#include "engine/vector/compared_form.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/selection.h"
 #include "engine/vector/sort_keys.h"
 #include "engine/vector/transform.h"
-#include "engine/vector/vectorize.h"
 
 namespace threescore {
 namespace {
@@ -25,11 +24,8 @@ bool IsSmall(Int128 integer) {
   return integer < kFirstNumberedNumeric - 1 && integer > -kFirstNumberedNumeric;
 }
 
-Vector EncodeFloats(const Vector& column) {
-  Vector codes = Vector::Allocate(Layout::kInt64, column.size);
-  ForEachRow(column.size, [in = column.values<double>(), out = codes.mutable_values<int64_t>()](
-                              size_t i) { out[i] = FloatOrderKey(in[i]); });
-  return codes;
+bool CountsMicroseconds(TypeId type) {
+  return type == TypeId::kTimestamp || type == TypeId::kTimestampTz || type == TypeId::kTime;
 }
 
 Vector MapCodes(const Vector& column, const Vector& entry_codes) {
@@ -60,10 +56,9 @@ Vector KeyCoder::Encode(const Vector& column, bool add, DictionaryCodes& known) 
   Vector codes;
   switch (type_.representation()) {
     case Representation::kInteger:
-      return column;
+      return CountsMicroseconds(type_.id) ? Reduce(column, add) : column;
     case Representation::kFloat:
-      codes = EncodeFloats(column);
-      break;
+      return Reduce(AsOrderedIntegers(column), add);
     case Representation::kNumeric:
       codes = EncodeNumerics(column, add);
       break;
@@ -75,6 +70,14 @@ Vector KeyCoder::Encode(const Vector& column, bool add, DictionaryCodes& known) 
   }
   codes.nulls = column.nulls;
   return codes;
+}
+
+Vector KeyCoder::Reduce(const Vector& integers, bool add) {
+  if (!add) return factor_.Divide(integers);
+  const uint64_t before = factor_.value();
+  Vector quotients = factor_.Fit(integers);
+  if (before != 0) stretch_ *= before / factor_.value();
+  return quotients;
 }
 
 Vector KeyCoder::EncodeCoded(const Vector& column, bool add, DictionaryCodes& known) {

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "engine/execution/keys/string_interner.h"
+#include "engine/vector/common_factor.h"
 #include "engine/vector/vector.h"
 
 namespace threescore {
@@ -13,7 +15,8 @@ namespace threescore {
 using DictionaryCodes = std::vector<std::pair<std::shared_ptr<const Vector>, Vector>>;
 
 // Turns one key column, of any type and form, into integers that are equal exactly where SQL finds
-// the values equal. Integers stand for themselves; what fits in no integer is numbered as it comes.
+// the values equal. Integers stand for themselves, times and floats are divided by their common
+// factor, and what fits in no integer is numbered as it comes.
 class KeyCoder {
  public:
   explicit KeyCoder(Type type) : type_(std::move(type)) {}
@@ -23,6 +26,9 @@ class KeyCoder {
   // has.
   Vector Encode(const Vector& column, bool add, DictionaryCodes& known);
 
+  // By how much the codes given before the last call must be multiplied, as their factor has
+  // fallen.
+  uint64_t TakeStretch() { return std::exchange(stretch_, 1); }
   // Voids all codes given so far, if that frees memory worth having.
   void Shrink(DictionaryCodes& known);
   size_t numbered_values() const { return interner_ ? interner_->size() : 0; }
@@ -30,6 +36,7 @@ class KeyCoder {
   size_t PeakBytes(size_t rows) const { return interner_ ? interner_->PeakBytes(rows) : 0; }
 
  private:
+  Vector Reduce(const Vector& integers, bool add);
   Vector EncodeCoded(const Vector& column, bool add, DictionaryCodes& known);
   Vector EncodeStrings(const Vector& column, bool add);
   Vector EncodeNumerics(const Vector& column, bool add);
@@ -39,6 +46,8 @@ class KeyCoder {
   Type type_;
   std::unique_ptr<StringInterner> interner_;
   std::optional<int> scale_;  // At which numerics stand for themselves.
+  CommonFactor factor_;
+  uint64_t stretch_ = 1;
 };
 
 }  // namespace threescore

@@ -85,11 +85,27 @@ bool KeyPacking::Covers(std::span<Vector> codes) const {
   return covers;
 }
 
+void KeyPacking::PackedColumn::SetRange(IntRange range) {
+  const uint64_t span = static_cast<uint64_t>(range.max) - static_cast<uint64_t>(range.min);
+  value.bits = std::bit_width(span);
+  const Int128 centred = Int128{range.min} - (value.largest() - span) / 2;
+  base = static_cast<int64_t>(std::max<Int128>(centred, range.min >= 0 ? 0 : INT64_MIN));
+  if (value.bits == 64) base = INT64_MIN;
+  has_range = true;
+}
+
+KeyPacking::KeyPacking(std::vector<PackedColumn> columns) : columns_(std::move(columns)) {
+  // The first column takes the highest bits, so that rows in key order give ascending words.
+  for (auto column = columns_.rbegin(); column != columns_.rend(); ++column) {
+    Place(column->value);
+    Place(column->null);
+  }
+}
+
 KeyPacking KeyPacking::Widened(std::span<const Vector> codes) const {
-  KeyPacking wider(0);
-  wider.columns_ = columns_;
+  std::vector<PackedColumn> columns = columns_;
   for (size_t i = 0; i < codes.size(); ++i) {
-    PackedColumn& column = wider.columns_[i];
+    PackedColumn& column = columns[i];
     if (codes[i].nulls) column.null.bits = 1;
     IntRange range = codes[i].bounds;
     if (column.Covers(range)) continue;
@@ -98,19 +114,21 @@ KeyPacking KeyPacking::Widened(std::span<const Vector> codes) const {
       const IntRange old = RangeFrom(column.base, column.value.largest());
       range = {std::min(range.min, old.min), std::max(range.max, old.max)};
     }
-    const uint64_t span = static_cast<uint64_t>(range.max) - static_cast<uint64_t>(range.min);
-    column.value.bits = std::bit_width(span);
-    const Int128 centred = Int128{range.min} - (column.value.largest() - span) / 2;
-    column.base = static_cast<int64_t>(std::max<Int128>(centred, range.min >= 0 ? 0 : INT64_MIN));
-    if (column.value.bits == 64) column.base = INT64_MIN;
-    column.has_range = true;
+    column.SetRange(range);
   }
-  // The first column takes the highest bits, so that rows in key order give ascending words.
-  for (auto column = wider.columns_.rbegin(); column != wider.columns_.rend(); ++column) {
-    wider.Place(column->value);
-    wider.Place(column->null);
-  }
-  return wider;
+  return KeyPacking(std::move(columns));
+}
+
+KeyPacking KeyPacking::Stretched(size_t column, uint64_t factor) const {
+  const auto stretch = [&](int64_t code) {
+    return static_cast<int64_t>(std::clamp<Int128>(Int128{code} * factor, INT64_MIN, INT64_MAX));
+  };
+  std::vector<PackedColumn> columns = columns_;
+  PackedColumn& stretched = columns[column];
+  const IntRange old = RangeFrom(stretched.base, stretched.value.largest());
+  stretched.SetRange({stretch(old.min), stretch(old.max)});
+  stretched.stretch *= factor;
+  return KeyPacking(std::move(columns));
 }
 
 void KeyPacking::Place(BitField& field) {
@@ -179,14 +197,15 @@ std::vector<uint32_t> KeyPacking::Repack(const KeyPacking& from,
   for (size_t c = 0; c < columns_.size(); ++c) {
     const PackedColumn before = from.columns_[c];
     const PackedColumn after = columns_[c];
-    const uint64_t rebase = static_cast<uint64_t>(before.base) - static_cast<uint64_t>(after.base);
+    const uint64_t factor = after.stretch / before.stretch;
+    const uint64_t rebase = before.base * factor - after.base;
     InCancellableRanges(count, [&, before, after](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) {
         const uint32_t* in = &keys[i * from.words_];
         if (before.null.Get(in) != 0) {
           after.null.Set(&repacked[i * words_], 1);
         } else {
-          after.value.Set(&repacked[i * words_], before.value.Get(in) + rebase);
+          after.value.Set(&repacked[i * words_], before.value.Get(in) * factor + rebase);
         }
       }
     });

@@ -22,6 +22,8 @@ class KeyPacking {
   // A packing that covers these rows too. A range that grows at least doubles, so repacking is
   // rare.
   KeyPacking Widened(std::span<const Vector> codes) const;
+  // One for a column's codes times `factor`, by which Repack multiplies them.
+  KeyPacking Stretched(size_t column, uint64_t factor) const;
 
   // Word w of row i goes to out[w * rows + i]. Rows that are not covered get their byte in
   // `outside` set; it may be null if there are none.
@@ -43,12 +45,15 @@ class KeyPacking {
   };
   struct PackedColumn {
     bool Covers(IntRange range) const;
+    void SetRange(IntRange range);
 
     bool has_range = false;
-    int64_t base = 0;  // The field holds code - base, or 0 for NULL.
+    int64_t base = 0;      // The field holds code - base, or 0 for NULL.
+    uint64_t stretch = 1;  // The product of all factors so far.
     BitField value, null;
   };
 
+  explicit KeyPacking(std::vector<PackedColumn> columns);
   void Place(BitField& field);
   template <typename Word>
   void PackWords(std::span<const Vector> codes, size_t rows, Word* out) const;

@@ -63,15 +63,11 @@ std::vector<Vector> KeyTable::Encode(std::span<const Vector> keys, bool add, Fin
 
 KeyTable::Inserted KeyTable::Insert(std::span<const Vector> keys, size_t rows) {
   std::vector<Vector> codes = Encode(keys, true, own_finder_);
-  if (!packing_.Covers(codes)) {
-    KeyPacking wider = packing_.Widened(codes);
-    keys_ = wider.Repack(packing_, keys_);
-    packing_ = std::move(wider);
-    if (index_ != Index::kNone || packing_.words() > 1) {
-      index_ = Index::kNone;
-      MakeRoom(rows);
-    }
+  for (size_t i = 0; i < coders_.size(); ++i) {
+    if (const uint64_t stretch = coders_[i].TakeStretch(); stretch > 1)
+      Repack(packing_.Stretched(i, stretch), rows);
   }
+  if (!packing_.Covers(codes)) Repack(packing_.Widened(codes), rows);
   if (std::optional<Vector> ids = FindInTinyArray(codes, rows)) return {std::move(*ids), {}};
 
   const auto words = AllocateArray<uint32_t>(rows * packing_.words());
@@ -80,6 +76,14 @@ KeyTable::Inserted KeyTable::Insert(std::span<const Vector> keys, size_t rows) {
   inserted.new_keys = InsertWords({words.get(), rows}, inserted.ids.mutable_values<int32_t>());
   inserted.ids.bounds = {0, static_cast<int64_t>(size()) - 1};
   return inserted;
+}
+
+void KeyTable::Repack(KeyPacking wider, size_t more_keys) {
+  keys_ = wider.Repack(packing_, keys_);
+  packing_ = std::move(wider);
+  if (index_ == Index::kNone && packing_.words() == 1) return;
+  index_ = Index::kNone;
+  MakeRoom(more_keys);
 }
 
 // A handful of groups, all seen before, is looked up 64 rows at a time.

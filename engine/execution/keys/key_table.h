@@ -64,6 +64,7 @@ class KeyTable {
   Selection InsertEach(Words words, int32_t* ids);
   bool Ascends(Words words) const;
 
+  void Repack(KeyPacking wider, size_t more_keys);
   void MakeRoom(size_t more_keys);
   void LookUp(Words words, const uint32_t* tags, int32_t* ids) const;
   std::shared_ptr<uint32_t> TagsOf(Words words) const;

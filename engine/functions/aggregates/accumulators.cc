@@ -15,18 +15,9 @@ void ForRowsWithValue(const Vector& argument, const Groups& groups, const Add& a
   const size_t rows = groups.rows();
   if (rows == 0 || (argument.constant && argument.IsNull(0))) return;
   if (argument.constant || argument.nulls == nullptr) return add(groups, nullptr);
-  const Selection kept = Selection::FromMask(NotMask(argument.nulls.get(), rows), rows);
-  if (kept.size() == 0) return;
-  if (kept.size() == rows) return add(groups, nullptr);
-  if (groups.count() == 1) return add(Groups(kept.size()), &kept);
-  const auto keep = [&]<typename T>(const T* ids) {
-    // The kernel reads past the end, for which the caller's array need not allow.
-    const auto all = AllocateArray<T>(rows), some = AllocateArray<T>(kept.size());
-    std::copy_n(ids, rows, all.get());
-    Compress(all.get(), sizeof(T), kept.mask(), rows, some.get());
-    add(Groups(some.get(), kept.size(), groups.count()), &kept);
-  };
-  groups.few() ? keep(groups.bytes()) : keep(groups.ids());
+  const Groups::Subset& rest = groups.Without(argument.nulls);
+  if (rest.kept.size() == rows) return add(groups, nullptr);
+  if (rest.kept.size() > 0) add(rest.groups, &rest.kept);
 }
 
 class Count final : public Accumulator {
@@ -50,8 +41,8 @@ class Count final : public Accumulator {
  private:
   void Add(const Groups& groups) {
     int64_t* counts = counts_.data();
-    if (groups.few()) {
-      for (const auto [group, rows] : groups.present()) counts[group] += rows;
+    if (groups.folds()) {
+      for (const auto [group, rows] : groups.tallies()) counts[group] += rows;
     } else {
       for (const uint32_t group : std::span(groups.ids(), groups.rows())) ++counts[group];
     }
@@ -90,11 +81,17 @@ std::shared_ptr<uint8_t> NullsWhereZero(std::span<const uint8_t> seen) {
 }
 
 void MarkGroups(const Groups& groups, uint8_t mark, uint8_t* marks) {
-  if (groups.few()) {
-    for (const Groups::Tally tally : groups.present()) marks[tally.group] = mark;
+  if (groups.folds()) {
+    for (const Groups::Tally tally : groups.tallies()) marks[tally.group] = mark;
   } else {
     for (const uint32_t group : std::span(groups.ids(), groups.rows())) marks[group] = mark;
   }
+}
+
+void MarkNewGroups(const Groups& groups, uint8_t mark, std::span<uint8_t> marks, size_t& marked) {
+  if (marked == marks.size()) return;
+  MarkGroups(groups, mark, marks.data());
+  while (marked < marks.size() && marks[marked] == mark) ++marked;
 }
 
 }  // namespace threescore

@@ -82,6 +82,8 @@ std::shared_ptr<uint8_t> NullsWhereZero(std::span<const uint8_t> seen);
 
 // Sets the byte of each group that has rows.
 void MarkGroups(const Groups& groups, uint8_t mark, uint8_t* marks);
+// The same, but quick once all have it. `marked` counts the first groups that are known to.
+void MarkNewGroups(const Groups& groups, uint8_t mark, std::span<uint8_t> marks, size_t& marked);
 
 template <typename... T>
 size_t CapacityBytes(const std::vector<T>&... states) {

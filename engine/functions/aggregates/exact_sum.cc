@@ -9,6 +9,7 @@
 #include "engine/vector/access.h"
 #include "engine/vector/masks.h"
 #include "engine/vector/numerics.h"
+#include "engine/vector/small_conversions.h"
 #include "engine/vector/transform.h"
 
 namespace threescore {
@@ -16,10 +17,6 @@ namespace {
 
 // What each kind of integer holds, with room for the rounding of the doubles that track it.
 constexpr double kInt32Limit = 2e9, kInt64Limit = 9e18, kFastFormLimit = 9e37;
-
-double Magnitude(IntRange bounds) {
-  return std::max(std::abs(static_cast<double>(bounds.min)), static_cast<double>(bounds.max));
-}
 
 double ExactMagnitude(const Vector& values) {
   if (HasBounds(values)) return Magnitude(ExactBounds(values));
@@ -80,8 +77,8 @@ class ExactSum : public StrictAccumulator {
     }
     // Display scales raise the marks afterwards, from what they were.
     const uint8_t mark = values.display_scales == nullptr ? scale_ + 1 : 0;
-    if (groups.few() && HasBounds(values) && batch_magnitude < kInt64Limit) {
-      AddToFewGroups(values, groups, mark, batch_magnitude < kInt32Limit);
+    if (groups.folds() && HasBounds(values) && batch_magnitude < kInt64Limit) {
+      AddByFolding(values, groups, mark, batch_magnitude < kInt32Limit);
     } else if (form_ == Form::kNarrow) {
       AddToEachGroup(values, groups, mark, narrow_.data());
     } else {
@@ -103,7 +100,7 @@ class ExactSum : public StrictAccumulator {
     exact_.resize(form_ == Form::kExact ? groups : 0);
   }
 
-  void AddToFewGroups(const Vector& values, const Groups& groups, uint8_t mark, bool fits_32_bits) {
+  void AddByFolding(const Vector& values, const Groups& groups, uint8_t mark, bool fits_32_bits) {
     const auto emit = [&](size_t group, int64_t total) {
       if (mark != 0) marks_[group] = mark;
       if (form_ == Form::kNarrow) {
@@ -115,9 +112,9 @@ class ExactSum : public StrictAccumulator {
     VisitInteger(values.layout, [&]<typename T>(T) {
       const auto load = [in = values.values<T>()](size_t i) { return in[i]; };
       if constexpr (sizeof(T) <= sizeof(int32_t)) {
-        if (fits_32_bits) return FoldFewGroups<Total<int32_t>>(groups, load, emit);
+        if (fits_32_bits) return FoldGroups<Total<int32_t>>(groups, load, emit);
       }
-      FoldFewGroups<Total<int64_t>>(groups, load, emit);
+      FoldGroups<Total<int64_t>>(groups, load, emit);
     });
   }
 
@@ -128,9 +125,7 @@ class ExactSum : public StrictAccumulator {
       const T* in = values.values<T>();
       for (size_t i = 0, rows = values.size; i < rows; ++i) sums[ids[i]] += static_cast<Sum>(in[i]);
     });
-    if (mark == 0 || marked_groups_ == marks_.size()) return;
-    MarkGroups(groups, mark, marks_.data());
-    while (marked_groups_ < marks_.size() && marks_[marked_groups_] == mark) ++marked_groups_;
+    if (mark != 0) MarkNewGroups(groups, mark, marks_, marked_groups_);
   }
 
   void RaiseMarks(const Vector& values, const Groups& groups) {
@@ -139,8 +134,8 @@ class ExactSum : public StrictAccumulator {
     const auto raise = [=](size_t group, uint8_t scale) {
       marks[group] = std::max<uint8_t>(marks[group], scale + 1);
     };
-    if (groups.few()) {
-      FoldFewGroups<Greatest<uint8_t>>(groups, [=](size_t i) { return shown[i]; }, raise);
+    if (groups.folds()) {
+      FoldGroups<Greatest<uint8_t>>(groups, [=](size_t i) { return shown[i]; }, raise);
     } else {
       const uint32_t* ids = groups.ids();
       for (size_t i = 0, rows = values.size; i < rows; ++i) raise(ids[i], shown[i]);

@@ -41,6 +41,7 @@ class Extreme final : public StrictAccumulator {
   void Resize(size_t groups) {
     keys_.resize(keyed_ ? groups : 0, INT64_MIN);
     seen_.resize(keyed_ ? groups : 0);
+    seen_groups_ = std::min(seen_groups_, seen_.size());
     values_.resize(keyed_ ? 0 : groups);
   }
 
@@ -136,9 +137,7 @@ class Extreme final : public StrictAccumulator {
       const auto raise = [keys = keys_.data()](size_t group, int64_t key) {
         keys[group] = std::max(keys[group], key);
       };
-      if (groups.few()) {
-        return FoldFewGroups<Greatest<Key>>(groups, load, raise);
-      }
+      if (groups.folds()) return FoldGroups<Greatest<Key>>(groups, load, raise);
       const uint32_t* ids = groups.ids();
       for (size_t i = 0, rows = values.size; i < rows; ++i) raise(ids[i], load(i));
     };
@@ -153,7 +152,7 @@ class Extreme final : public StrictAccumulator {
         });
       });
     }
-    MarkGroups(groups, 1, seen_.data());
+    MarkNewGroups(groups, 1, seen_, seen_groups_);
   }
 
   void AddStrings(const Vector& strings, const Groups& groups) {
@@ -213,6 +212,7 @@ class Extreme final : public StrictAccumulator {
   uint8_t scale_ = 0;
   std::vector<int64_t> keys_;
   std::vector<uint8_t> seen_;
+  size_t seen_groups_ = 0;
   std::vector<Value> values_;
   std::vector<uint32_t> places_;  // Of each group in BestRows, or stale.
   size_t string_bytes_ = 0;

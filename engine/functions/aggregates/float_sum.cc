@@ -22,20 +22,30 @@ class FloatSum final : public PlainSum<double> {
   void Add(const Vector& values, const Groups& groups) override {
     std::vector<double>& sums = SumsFor(groups);
     const auto* in = values.values<double>();
-    if (groups.few() && !single_precision_ && values.size >= kLeastRowsForSimd) {
-      std::array<double, Groups::kFew> totals;
-      std::ranges::copy(sums, totals.begin());
-      bool finite = true;
-      FoldFewGroups<Total<double>>(
-          groups, [=](size_t i) { return in[i]; },
-          [&](size_t group, double total) { finite &= std::isfinite(totals[group] += total); });
-      // Otherwise only the rows can tell an overflow from an infinite input.
-      if (finite) return sums.assign(totals.begin(), totals.begin() + sums.size());
+    const bool folds = !single_precision_ && values.size >= kLeastRowsForSimd && groups.folds();
+    if (folds && AddByFolding(in, groups, sums)) return;
+    const auto add_rows = [&, ids = groups.ids(), out = sums.data()](auto single_precision) {
+      for (size_t i = 0, rows = values.size; i < rows; ++i)
+        out[ids[i]] = AddToSum(out[ids[i]], in[i], single_precision);
+    };
+    single_precision_ ? add_rows(std::true_type()) : add_rows(std::false_type());
+  }
+
+  // False if a total is not finite: only the rows can tell an overflow from an infinite input.
+  static bool AddByFolding(const double* in, const Groups& groups, std::vector<double>& sums) {
+    const std::span<const Groups::Tally> tallies = groups.tallies();
+    const auto totals = AllocateArray<double>(tallies.size());
+    double* next = totals.get();
+    FoldGroups<Total<double>>(
+        groups, [=](size_t i) { return in[i]; },
+        [&](size_t /*group*/, double total) { *next++ = total; });
+    if (!std::all_of(totals.get(), next, [](double total) { return std::isfinite(total); }))
+      return false;
+    for (size_t i = 0; i < tallies.size(); ++i) {
+      double& sum = sums[tallies[i].group];
+      sum = AddToSum(sum, totals.get()[i], /*single_precision=*/false);
     }
-    const uint32_t* ids = groups.ids();
-    for (size_t i = 0; i < values.size; ++i) {
-      sums[ids[i]] = AddToSum(sums[ids[i]], in[i], single_precision_);
-    }
+    return true;
   }
 
   bool single_precision_;

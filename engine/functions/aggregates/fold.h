@@ -1,6 +1,6 @@
-// Folds a batch's values with SIMD when there are few groups. Adding each row to its group in
-// memory would make it wait for the last row of that group; instead a register per group takes in
-// every value, masked.
+// Folds a batch's values with SIMD when groups are few or come in runs. Adding each row to its
+// group in memory would make it wait for the last row of that group; instead a register takes in a
+// run, or a register per group takes in every value, masked.
 #pragma once
 
 #include <algorithm>
@@ -29,22 +29,25 @@ struct Greatest {
   static T Combine(T a, T b) { return a > b ? a : b; }
 };
 
-// Calls emit(group, total) for each group that has rows, where the total folds `load(row)` of its
-// rows, in any order. Requires groups.few().
+// Calls emit(group, total) for each of groups.tallies(), where the total folds `load(row)` of its
+// rows, in any order. Requires groups.folds().
 template <typename Fold, typename Load, typename Emit>
-void FoldFewGroups(const Groups& groups, Load load, const Emit& emit) {
+void FoldGroups(const Groups& groups, Load load, const Emit& emit) {
   using Lane = std::remove_const_t<decltype(Fold::kIdentity)>;
   constexpr Lane kIdentity = Fold::kIdentity;
   const size_t rows = groups.rows();
-  const std::span<const Groups::Tally> present = groups.present();
-  if (present.size() == 1) {
-    emit(present.front().group, Vectorized([=] {
-           Lane total = kIdentity;
-           for (size_t i = 0; i < rows; ++i) total = Fold::Combine(total, load(i));
-           return total;
-         }));
-    return;
+  if (const std::span<const Groups::Tally> runs = groups.long_runs(); !runs.empty()) {
+    return Vectorized([=, &emit] {
+      size_t start = 0;
+      for (const Groups::Tally run : runs) {
+        Lane total = kIdentity;
+        for (size_t i = 0; i < run.rows; ++i) total = Fold::Combine(total, load(start + i));
+        emit(run.group, total);
+        start += run.rows;
+      }
+    });
   }
+  const std::span<const Groups::Tally> present = groups.tallies();
   constexpr size_t kPerPass = 4;
   for (size_t first = 0; first < present.size(); first += kPerPass) {
     const size_t count = std::min(kPerPass, present.size() - first);

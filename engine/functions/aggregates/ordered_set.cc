@@ -1,14 +1,13 @@
 // percentile_cont, percentile_disc and mode. They get one group's rows after another's, sorted.
 // For values of up to 64 bits in ascending order, each percentile has an internal twin that takes
-// the rows as they come, and sorts each group's bare values.
-#include <hwy/contrib/sort/vqsort.h>
-
+// the rows as they come, and selects among each group's bare values.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
 #include "engine/functions/aggregates/accumulators.h"
+#include "engine/functions/aggregates/lazily_sorted.h"
 #include "engine/functions/aggregates/ranked_accumulator.h"
 #include "engine/functions/datetime.h"
 #include "engine/functions/windows/frame_aggregates.h"
@@ -175,9 +174,8 @@ class UnsortedPercentile final : public RankedAccumulator {
     results.reserve(group_count);
     for (Group& group : std::exchange(groups_, {})) {
       environment->CheckCancelled();
-      thread_local const hwy::Sorter sorter;
-      sorter(group.keys.data(), group.keys.size(), hwy::SortAscending());
-      const auto at = [&](size_t place) { return ValueOfKey(group.keys[place]); };
+      LazilySorted keys(group.keys);
+      const auto at = [&](size_t place) { return ValueOfKey(keys.At(place)); };
       results.push_back(Function::Of(type_, group.direct, {group.keys.size(), at}));
     }
     rows_ = 0;

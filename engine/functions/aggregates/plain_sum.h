@@ -28,7 +28,7 @@ class PlainSum : public StrictAccumulator {
   // Notes that these groups have rows, and gives all groups' sums to add to.
   std::vector<T>& SumsFor(const Groups& groups) {
     Resize(groups.count());
-    MarkGroups(groups, 1, seen_.data());
+    MarkNewGroups(groups, 1, seen_, seen_groups_);
     return sums_;
   }
 
@@ -36,11 +36,13 @@ class PlainSum : public StrictAccumulator {
   void Resize(size_t groups) {
     sums_.resize(groups, zero_);
     seen_.resize(groups);
+    seen_groups_ = std::min(seen_groups_, groups);
   }
 
   T zero_;
   std::vector<T> sums_;
   std::vector<uint8_t> seen_;
+  size_t seen_groups_ = 0;
 };
 
 }  // namespace threescore

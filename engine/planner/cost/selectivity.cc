@@ -217,7 +217,7 @@ std::optional<double> Estimator::SampleDistinct(const ExprPtr& expr) {
       const auto seen = static_cast<double>(CountDistinct(expr->type, values));
       // The fewer repeats there are, the more values were missed.
       const double repeated = 1 - seen / static_cast<double>(rows);
-      if (repeated > 0.1) return seen / repeated;
+      if (repeated > (rows < sample->rows() ? 0.1 : 0.01)) return seen / repeated;
     }
   } catch (const SqlError&) {
     return std::nullopt;

@@ -74,6 +74,18 @@ void StopAtFirstRow(Node& node, const Join& join, Estimator& estimator) {
   estimator.AddStep(right, Limit{MakeBigint(1)});
 }
 
+// A join that only asks whether a key is there need not hold its repeats.
+void DropRepeatedKeys(Node& node, const Join& join, Estimator& estimator) {
+  constexpr double kLeastRows = 50'000, kLeastRepeats = 8;
+  NodePtr& right = node.inputs[1];
+  if (!OnlyAsksForMatch(join) || join.keys.empty() || join.condition || right->rows < kLeastRows)
+    return;
+  ColumnSet keys;
+  for (const JoinKey& key : join.keys) keys.Add(key.right);
+  if (estimator.Groups(keys.ids(), right->rows) * kLeastRepeats > right->rows) return;
+  estimator.AddStep(right, Aggregate{.keys = keys.ids(), .partial = true});
+}
+
 void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estimator) {
   for (NodePtr& input : node.inputs) {
     ChooseInTree(*input, in_recursion || node.Is<Recurse>(), draft, estimator);
@@ -87,6 +99,7 @@ void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estima
   ChooseKeys(node, *join, draft, estimator);
   UseInequalities(node, draft, estimator);
   StopAtFirstRow(node, *join, estimator);
+  DropRepeatedKeys(node, *join, estimator);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/storage/encoding/checks.h"
+#include "engine/vector/small_conversions.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
@@ -21,7 +22,7 @@ struct DecimalForm {
   size_t decimals;
 
   int64_t BitsOf(int64_t integer) const {
-    const double real = static_cast<double>(integer) / kFloatPowersOfTen[decimals];
+    const double real = SmallToDouble(integer) / kFloatPowersOfTen[decimals];
     return std::bit_cast<int64_t>(
         scheme == FloatScheme::kSingleDecimal ? double{static_cast<float>(real)} : real);
   }
@@ -33,7 +34,7 @@ struct DecimalForm {
       int64_t difference = 0;
       for (size_t i = 0; i < bits.size(); ++i) {
         const double scaled = std::bit_cast<double>(bits[i]) * kFloatPowersOfTen[form.decimals];
-        integers[i] = static_cast<int64_t>(std::abs(scaled) < kLargest ? std::rint(scaled) : 0);
+        integers[i] = NearestSmall(std::abs(scaled) < kLargest ? scaled : 0);
         difference |= form.BitsOf(integers[i]) ^ bits[i];
       }
       return difference == 0;

@@ -5,6 +5,7 @@
 
 #include "engine/storage/encoding/checks.h"
 #include "engine/vector/access.h"
+#include "engine/vector/small_conversions.h"
 #include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
@@ -76,10 +77,6 @@ Vector Shifted(const Vector& column, Operation operation, const Vector& lefts,
   return result;
 }
 
-double Largest(const Vector& column) {
-  return std::max(-static_cast<double>(column.bounds.min), static_cast<double>(column.bounds.max));
-}
-
 Probe ProbeOf(const Vector& column) {
   Probe probe{};
   for (size_t i = 0; i < kProbedRows; ++i) {
@@ -139,8 +136,9 @@ Vector Formula::ValuesOf(const Vector& residuals, const Vector& lefts, const Vec
   RequireWellFormed(operation <= Operation::kMultiply && IsOperand(residuals) && IsOperand(lefts) &&
                     IsOperand(rights));
   const Operation growth = operation == Operation::kMultiply ? operation : Operation::kAdd;
-  const bool fits_32_bits =
-      Largest(residuals) + Calculate(growth, Largest(lefts), Largest(rights)) <= INT32_MAX;
+  const bool fits_32_bits = Magnitude(residuals.bounds) + Calculate(growth, Magnitude(lefts.bounds),
+                                                                    Magnitude(rights.bounds)) <=
+                            INT32_MAX;
   const auto add =
       fits_32_bits ? Shifted<uint32_t, Operation::kAdd> : Shifted<uint64_t, Operation::kAdd>;
   return Narrow(add(residuals, operation, lefts, rights));

@@ -12,6 +12,7 @@
 #include "engine/storage/encoding/integer_scheme.h"
 #include "engine/storage/encoding/integers.h"
 #include "engine/storage/hashing.h"
+#include "engine/vector/common_factor.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
@@ -82,18 +83,14 @@ double SampledEntropy(size_t size, const ByteOf& byte_of) {
   return bits / sampled;
 }
 
-// Divides all by `step`, by multiplying with its inverse. False if one was not a multiple of it.
+// Divides all by `step`. False if one was not a multiple of it.
 bool DivideExactly(const Framed& framed, uint64_t step, uint64_t range) {
-  const int shift = std::countr_zero(step);
-  const uint64_t odd = step >> shift;
-  uint64_t inverse = odd;  // Right in 3 bits; each round of Newton's method doubles that.
-  for (int round = 0; round < 5; ++round) inverse *= 2 - odd * inverse;
   return Vectorized([=, in = framed.values.data(), out = framed.offsets.data(),
-                     count = framed.values.size(), base = framed.frame.base] {
+                     count = framed.values.size(), base = framed.frame.base,
+                     divisor = ExactDivisor(step)] {
     uint64_t most = 0;
     for (size_t i = 0; i < count; ++i) {
-      const uint64_t product = static_cast<uint64_t>(WrappingSubtract(in[i], base)) * inverse;
-      const uint64_t quotient = std::rotr(product, shift);
+      const uint64_t quotient = divisor.Divide(WrappingSubtract(in[i], base));
       out[i] = static_cast<int64_t>(quotient);
       most = std::max(most, quotient);
     }
