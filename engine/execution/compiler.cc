@@ -30,9 +30,7 @@ struct NodeCompiler::StepCompiler {
 
   Stream operator()(const Scan& scan) const {
     if (!compiler.alone()) context.shared_filters->Await(scan, fragment);
-    const auto cutoff = compiler.top_cutoffs_.find(&plan);
-    return ReadTable(plan, compiler.StepOf(plan), context,
-                     cutoff != compiler.top_cutoffs_.end() ? &cutoff->second : nullptr);
+    return ReadTable(plan, compiler.StepOf(plan), context, compiler.hinter_.For(plan));
   }
   Stream operator()(const SystemScan& scan) const { return ReadSystemTable(scan, context); }
   Stream operator()(const ExternalScan& scan) const {
@@ -55,13 +53,14 @@ struct NodeCompiler::StepCompiler {
   Stream operator()(const Limit& limit) const { return InputThen(AddLimit, limit); }
   Stream operator()(const Join& /*join*/) const {
     return AddJoin(
-        plan, [this](const Plan& input) { return compile_input(input, fragment); }, context,
-        fragment);
+        plan, compiler.hinter_.AddJoin(plan),
+        [this](const Plan& input) { return compile_input(input, fragment); }, context, fragment);
   }
   Stream operator()(const Aggregate& /*aggregate*/) const {
     const Plan* below = plan.inputs[0].get();
     if (compiler.alone() && below->As<Move>() != nullptr) below = below->inputs[0].get();
     compiler.aggregated_.insert(below);
+    compiler.hinter_.AddAggregate(plan);
     return AddAggregate(plan, Input(), compiler.aggregated_.contains(&plan), context, fragment);
   }
   Stream operator()(const Window& /*window*/) const {
@@ -69,10 +68,7 @@ struct NodeCompiler::StepCompiler {
   }
   Stream operator()(const RankFilter& filter) const { return InputThen(AddRankFilter, filter); }
   Stream operator()(const Sort& sort) const {
-    TopCutoff* cutoff = nullptr;
-    if (const Plan* scan = TopCutoff::ScanBelow(plan, compiler.alone())) {
-      cutoff = &compiler.top_cutoffs_.try_emplace(scan, sort.keys[0]).first->second;
-    }
+    TopCutoff* cutoff = compiler.hinter_.AddSort(plan);
     return AddSort(sort, Input(), context, fragment, cutoff);
   }
   Stream operator()(const GroupLimit& limit) const {
@@ -114,7 +110,7 @@ struct NodeCompiler::StepCompiler {
 };
 
 NodeCompiler::NodeCompiler(const Query& query, NodeContext context)
-    : query_(query), context_(std::move(context)) {
+    : query_(query), context_(std::move(context)), hinter_(alone()) {
   uint32_t count = 0;
   for (const PlanSteps::Member& member : context_.profile.plan().members) {
     numbers_[member.plan] = count++;

@@ -10,7 +10,7 @@
 #include "engine/execution/operators/shared_rows.h"
 #include "engine/execution/recursion/round_plan.h"
 
-#include "engine/execution/scan/top_cutoff.h"
+#include "engine/execution/scan/scan_hints.h"
 #include "engine/execution/stream.h"
 
 namespace threescore {
@@ -39,8 +39,8 @@ class NodeCompiler {
 
   std::map<const Plan*, uint32_t> numbers_;
   std::deque<SharedRows> shared_;
-  std::map<const Plan*, TopCutoff> top_cutoffs_;  // By scan.
-  std::set<const Plan*> aggregated_;              // Steps whose rows go to an aggregate here.
+  ScanHinter hinter_;
+  std::set<const Plan*> aggregated_;  // Steps whose rows go to an aggregate here.
   std::optional<SharedJoinFilters> shared_filters_;
 };
 

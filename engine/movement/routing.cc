@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "engine/vector/distribution_hash.h"
+#include "engine/vector/masks.h"
+#include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
@@ -14,41 +16,43 @@ constexpr size_t kMaxMaskedParts = 8;
 
 }  // namespace
 
+void DistributionsToParts(std::span<uint8_t> numbers, size_t parts) {
+  if (parts == kDistributions) return;
+  const auto part_of = AllocateArray<uint8_t>(kDistributions);
+  for (size_t d = 0; d < kDistributions; ++d) part_of.get()[d] = NodeOfDistribution(d, parts);
+  LookUpBytes(part_of.get(), kDistributions, reinterpret_cast<const int8_t*>(numbers.data()),
+              numbers.size(), numbers.data());
+}
+
 PartitionedBatch::PartitionedBatch(const Batch& batch, std::span<const size_t> key_columns,
                                    std::span<const Type> key_types, size_t parts) {
   std::vector<Vector> keys;
   for (const size_t column : key_columns) keys.push_back(batch.column(column));
   const auto buffer = AllocateArray<uint8_t>(batch.rows());
-  const std::span distributions(buffer.get(), batch.rows());
-  ComputeDistributions(key_types, keys, distributions);
-  Divide(batch, distributions, parts);
+  const std::span numbers(buffer.get(), batch.rows());
+  ComputeDistributions(key_types, keys, numbers);
+  DistributionsToParts(numbers, parts);
+  Divide(batch, numbers, parts);
 }
 
-PartitionedBatch::PartitionedBatch(const Batch& batch, std::span<uint8_t> distributions,
+PartitionedBatch::PartitionedBatch(const Batch& batch, std::span<const uint8_t> row_parts,
                                    size_t parts) {
-  Divide(batch, distributions, parts);
+  Divide(batch, row_parts, parts);
 }
 
-void PartitionedBatch::Divide(const Batch& batch, std::span<uint8_t> distributions, size_t parts) {
-  if (parts <= kMaxMaskedParts) return SelectByMasks(batch, distributions, parts);
-  if (parts < kDistributions) {
-    std::array<uint8_t, kDistributions> part_of{};
-    for (size_t d = 0; d < kDistributions; ++d) part_of[d] = NodeOfDistribution(d, parts);
-    for (uint8_t& distribution : distributions) distribution = part_of[distribution];
-  }
-  SortByCounting(batch, distributions, parts);
+void PartitionedBatch::Divide(const Batch& batch, std::span<const uint8_t> row_parts,
+                              size_t parts) {
+  parts <= kMaxMaskedParts ? SelectByMasks(batch, row_parts, parts)
+                           : SortByCounting(batch, row_parts, parts);
 }
 
-void PartitionedBatch::SelectByMasks(const Batch& batch, std::span<const uint8_t> distributions,
+void PartitionedBatch::SelectByMasks(const Batch& batch, std::span<const uint8_t> row_parts,
                                      size_t parts) {
-  uint8_t end = 0;
   for (size_t part = 0; part < parts; ++part) {
-    const uint8_t begin = end;
-    while (end < kDistributions && NodeOfDistribution(end, parts) == part) ++end;
     const auto mask = AllocateArray<uint8_t>(batch.rows());
-    ForEachRow(batch.rows(), [in = distributions.data(), out = mask.get(), begin, end](size_t i) {
-      out[i] = (in[i] >= begin) & (in[i] < end);
-    });
+    ForEachRow(batch.rows(),
+               [in = row_parts.data(), out = mask.get(),
+                wanted = static_cast<uint8_t>(part)](size_t i) { out[i] = in[i] == wanted; });
     selected_.push_back(batch.Select(Selection::FromMask(mask, batch.rows())));
   }
 }
@@ -86,6 +90,14 @@ Batch PartitionedBatch::Part(size_t part) const {
 
 size_t PartitionedBatch::RowsOf(size_t part) const {
   return selected_.empty() ? starts_[part + 1] - starts_[part] : selected_[part].rows();
+}
+
+void PartitionedBatch::PackStrings(size_t column) {
+  if (!selected_.empty() || sorted_.column(column).layout != Layout::kString) return;
+  Batch packed(sorted_.rows());
+  for (size_t i = 0; i < sorted_.width(); ++i)
+    packed.AddColumn(i == column ? Detach(sorted_.column(i)) : sorted_.column(i));
+  sorted_ = std::move(packed);
 }
 
 void PartitionedBatch::Materialize() const {

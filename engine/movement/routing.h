@@ -7,6 +7,10 @@
 
 namespace threescore {
 
+// Replaces each distribution by the part that has it, of at most as many parts. It reads and
+// writes past their end.
+void DistributionsToParts(std::span<uint8_t> numbers, size_t parts);
+
 // A batch with its rows stably sorted into parts.
 class PartitionedBatch {
  public:
@@ -14,19 +18,20 @@ class PartitionedBatch {
   // would own. So with 60 parts, each is one distribution.
   PartitionedBatch(const Batch& batch, std::span<const size_t> key_columns,
                    std::span<const Type> key_types, size_t parts);
-  // The same, given each row's distribution. It overwrites them, and reads past their end.
-  // If there are more parts than distributions, they are each row's part.
-  PartitionedBatch(const Batch& batch, std::span<uint8_t> distributions, size_t parts);
+  // The same, given each row's part. It reads past their end.
+  PartitionedBatch(const Batch& batch, std::span<const uint8_t> row_parts, size_t parts);
 
   // Gathers nothing until it is read.
   Batch Part(size_t part) const;
   size_t RowsOf(size_t part) const;
   // Gathers all parts at once, after which threads may share them.
   void Materialize() const;
+  // Copies the bytes of a column's plain strings, so that each part's lie together.
+  void PackStrings(size_t column);
 
  private:
-  void Divide(const Batch& batch, std::span<uint8_t> distributions, size_t parts);
-  void SelectByMasks(const Batch& batch, std::span<const uint8_t> distributions, size_t parts);
+  void Divide(const Batch& batch, std::span<const uint8_t> row_parts, size_t parts);
+  void SelectByMasks(const Batch& batch, std::span<const uint8_t> row_parts, size_t parts);
   void SortByCounting(const Batch& batch, std::span<const uint8_t> row_parts, size_t parts);
 
   std::vector<Batch> selected_;  // If there are few parts. Otherwise:

@@ -1,4 +1,6 @@
 // Concatenate of transform.h and batch.h: brings the parts to one form, then copies each once.
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
@@ -14,7 +16,7 @@ namespace {
 
 // Different dictionaries are merged if they have, in all, at most one entry per kRowsPerEntry rows,
 // or at most kFewEntries.
-constexpr size_t kRowsPerEntry = 4;
+constexpr size_t kRowsPerEntry = 16;
 constexpr size_t kFewEntries = 256;
 
 using Parts = std::vector<Vector>;
@@ -76,7 +78,7 @@ Vector JoinPlainStrings(Parts& parts, size_t rows) {
 class DictionaryMerger {
  public:
   int32_t CodeOf(std::string_view string) {
-    const auto [entry, added] = codes_.try_emplace(string, codes_.size());
+    const auto [entry, added] = codes_.try_emplace({string.data(), string.size()}, codes_.size());
     if (added) entries_.AddRow(string);
     return entry->second;
   }
@@ -93,7 +95,7 @@ class DictionaryMerger {
 
  private:
   StringBuilder entries_;
-  std::unordered_map<std::string_view, int32_t> codes_;
+  absl::flat_hash_map<absl::string_view, int32_t> codes_;
   std::unordered_map<const Vector*, std::vector<int32_t>> translations_;
 };
 

@@ -13,6 +13,13 @@ constexpr size_t kRowListBytes = 8, kKeyIndexBytes = 24, kKeyWordBytes = 8, kInt
 // About what a RangeIndex takes while it is sorted.
 constexpr size_t kIndexingBytesPerRow = 64;
 
+// An index costs each row as much as trying a dozen pairs, which a few larger keys do not repay.
+bool HasManyPairs(const JoinTable& table) {
+  const size_t most = table.most_rows_per_key();
+  return most > 4 * kFewRowsPerKey ||
+         (most > kFewRowsPerKey && 2 * table.rows().rows() > kFewRowsPerKey * table.key_count());
+}
+
 }  // namespace
 
 size_t JoinShape::TableBytesFor(size_t rows, size_t row_bytes) const {
@@ -36,7 +43,7 @@ void BuiltJoin::BuildTable(size_t slot, std::vector<Batch> rows, MemoryReservati
   });
   if (TracksRightRows(join.kind)) table->TrackMatches();
   auto& index = indexes[slot];
-  if (!join.bounds.empty() && table->most_rows_per_key() > kFewRowsPerKey) {
+  if (!join.bounds.empty() && HasManyPairs(*table)) {
     memory.Resize(table->MemoryBytes() + table->rows().rows() * kIndexingBytesPerRow);
     index = TryToIndex(*table, join.bounds, IdsOf(build_columns), context.environment,
                        [&] { context.runner.CheckRunning(); });

@@ -7,6 +7,7 @@
 #include "engine/execution/join/probe.h"
 #include "engine/execution/join/spilled_probe.h"
 #include "engine/execution/row_buffer.h"
+#include "engine/execution/shuffle/shuffle.h"
 #include "engine/plan/join_laws.h"
 
 namespace threescore {
@@ -82,23 +83,64 @@ class KeptBuildRows final : public Source {
   std::atomic<size_t> next_ = 0;
 };
 
+// One table of many strings is built by one thread, and each probe misses the cache several times.
+bool PaysToShuffle(const Plan& plan, const Stream& probe, const Stream& build) {
+  constexpr double kLeastBuildRows = 200'000, kMostProbesPerBuildRow = 4;
+  const Join& join = *plan.As<Join>();
+  const double build_rows = plan.inputs[1]->estimated_rows;
+  const auto is_string = [&](const JoinKey& key) {
+    return build.columns()[build.PositionOf(key.right)].type.representation() ==
+           Representation::kString;
+  };
+  return !join.null_aware && !probe.serial() && !build.serial() && build_rows >= kLeastBuildRows &&
+         plan.inputs[0]->estimated_rows <= kMostProbesPerBuildRow * build_rows &&
+         std::ranges::any_of(join.keys, is_string);
+}
+
+// The keys by which one side is hashed already, in that order, or else all.
+std::vector<JoinKey> KeysToShuffleBy(const Join& join, const Stream& probe, const Stream& build) {
+  for (const auto& [side, column] :
+       {std::pair(&probe, &JoinKey::left), std::pair(&build, &JoinKey::right)}) {
+    std::vector<JoinKey> keys;
+    for (const std::vector<ColumnId>& holders : side->hash_keys()) {
+      const auto key = std::ranges::find_first_of(join.keys, holders, {}, column);
+      if (key != join.keys.end()) keys.push_back(*key);
+    }
+    if (!keys.empty() && keys.size() == side->hash_keys().size()) return keys;
+  }
+  return join.keys;
+}
+
 }  // namespace
 
-Stream AddJoin(const Plan& plan, const std::function<Stream(const Plan&)>& compile,
-               NodeContext& context, Fragment& fragment) {
+Stream AddJoin(const Plan& plan, std::vector<BoundRange> ranges,
+               const std::function<Stream(const Plan&)>& compile, NodeContext& context,
+               Fragment& fragment) {
   const Join& join = *plan.As<Join>();
   Stream build = compile(*plan.inputs[1]);
-  const auto builder = std::make_shared<JoinBuilder>(join, build, context);
+  const auto builder = std::make_shared<JoinBuilder>(join, build, std::move(ranges), context);
   // The probe side's stages come later, but its division decides how the build side is read.
   const auto build_end = static_cast<ptrdiff_t>(fragment.size());
   Stream stream = compile(*plan.inputs[0]);
-  const bool colocated =
-      !join.null_aware && AreColocated(join, stream.hash_keys(), build.hash_keys());
+  const auto are_colocated = [&] {
+    return !join.null_aware && AreColocated(join, stream.hash_keys(), build.hash_keys());
+  };
+  std::vector<ColumnId> probe_keys, build_keys;
+  if (!are_colocated() && PaysToShuffle(plan, stream, build)) {
+    for (const JoinKey& key : KeysToShuffleBy(join, stream, build)) {
+      probe_keys.push_back(key.left);
+      build_keys.push_back(key.right);
+    }
+    stream = BringKeysTogether(std::move(stream), probe_keys, context, fragment);
+  }
+  const auto probe_end = static_cast<ptrdiff_t>(fragment.size());
+  if (!build_keys.empty())
+    build = BringKeysTogether(std::move(build), build_keys, context, fragment);
+  const bool colocated = are_colocated();
   if (colocated) {
     build.Divide(Division::kBatchesOfOneDistribution);
     stream.Divide(Division::kBatchesOfOneDistribution);
   }
-  const auto probe_end = static_cast<ptrdiff_t>(fragment.size());
   std::move(build).DrainInto({builder, &builder->Expect(stream, colocated)}, fragment);
   fragment.push_back(MakeLoopStage([builder] { return builder->Prepare(); },
                                    [builder](size_t job) { builder->RunJob(job); }));

@@ -22,9 +22,11 @@ bool HasNullRow(const Vector& column) {
 
 }  // namespace
 
-JoinBuilder::JoinBuilder(const Join& join, const Stream& build, NodeContext& context)
+JoinBuilder::JoinBuilder(const Join& join, const Stream& build, std::vector<BoundRange> ranges,
+                         NodeContext& context)
     : built_{{.join = join, .build_columns = build.columns(), .build_types = build.types()}},
-      context_(context) {
+      context_(context),
+      ranges_(std::move(ranges)) {
   if (join.lookup) lookup_keys_ = &context.lookup_keys[*join.lookup];
   for (const JoinKey& key : join.keys) {
     const size_t position = build.PositionOf(key.right);
@@ -76,6 +78,7 @@ size_t JoinBuilder::PrepareTables() {
     for (FilterJob& filter : filters_) filter.keys.push_back(Expand(rows.column(filter.position)));
   }
   if (lookup_keys_ != nullptr && built_.build_rows <= kMostLookupKeys) ShareLookupKeys();
+  if (built_.build_rows > 0) NarrowRanges();
   for (size_t i = 0; i < parts_.size(); ++i) memory_.emplace_back(context_.memory);
   one_job_ = built_.build_rows < kBatchRows;
   return one_job_ ? 1 : filters_.size() + parts_.size();
@@ -115,6 +118,21 @@ void JoinBuilder::ShareLookupKeys() {
     keys->AddColumn(Concatenate(key.type, pieces));
   }
   *lookup_keys_ = std::move(keys);
+}
+
+void JoinBuilder::NarrowRanges() const {
+  for (const auto& [column, is_lower, range] : ranges_) {
+    const size_t position = PositionIn(built_.build_columns, column);
+    IntRange all{INT64_MAX, INT64_MIN};
+    for (const std::vector<Batch>& part : parts_) {
+      for (const Batch& batch : part) {
+        if (batch.rows() == 0) continue;
+        const IntRange bounds = ExactBounds(batch.column(position));
+        all = {std::min(all.min, bounds.min), std::max(all.max, bounds.max)};
+      }
+    }
+    *range = is_lower ? IntRange{.min = all.min} : IntRange{.max = all.max};
+  }
 }
 
 void JoinBuilder::BuildFilter(const FilterJob& job, const FilterKeys& keys) {

@@ -7,6 +7,7 @@
 
 #include "engine/execution/join/join_filter.h"
 #include "engine/execution/join/spilled_build.h"
+#include "engine/execution/scan/scan_hints.h"
 #include "engine/execution/shuffle/parting_buffer.h"
 #include "engine/execution/stream.h"
 
@@ -17,7 +18,8 @@ namespace threescore {
 class JoinBuilder {
  public:
   // Call it before the probe side is compiled.
-  JoinBuilder(const Join& join, const Stream& build, NodeContext& context);
+  JoinBuilder(const Join& join, const Stream& build, std::vector<BoundRange> ranges,
+              NodeContext& context);
 
   // Returns the sink for the build rows.
   Sink& Expect(const Stream& probe, bool colocated);
@@ -41,12 +43,14 @@ class JoinBuilder {
   bool TablesFit() const;
   size_t PrepareTables();
   void ShareLookupKeys();
+  void NarrowRanges() const;
   void BuildFilter(const FilterJob& job, const FilterKeys& keys);
   void FinishSpilling();
 
   BuiltJoin built_;
   NodeContext& context_;
   std::vector<FilterJob> filters_;
+  std::vector<BoundRange> ranges_;
   std::shared_ptr<const Batch>* lookup_keys_ = nullptr;
   bool colocated_ = false;
   std::optional<PartingBuffer> buffer_;  // Holds the charge for the rows.

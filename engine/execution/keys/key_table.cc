@@ -273,8 +273,8 @@ void KeyTable::Seal() { MakeRoom(0); }
 Vector KeyTable::Find(std::span<const Vector> keys, size_t rows, Finder& finder) const {
   Vector found = Vector::Allocate(Layout::kInt32, rows);
   auto* ids = found.mutable_values<int32_t>();
-  if (keys_.empty()) {
-    std::fill_n(ids, rows, kMissingKey);
+  if (keys_.empty() || keys.empty()) {
+    std::fill_n(ids, rows, keys_.empty() ? kMissingKey : 0);
     return found;
   }
   const auto words = AllocateArray<uint32_t>(rows * packing_.words());

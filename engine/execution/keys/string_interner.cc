@@ -54,15 +54,22 @@ void StringInterner::Add(std::span<const std::string_view> strings, int32_t* ids
   const std::vector<uint32_t> tags = TagsOf(strings);
   FindTagged(strings, tags.data(), ids);
   const size_t missing = std::count(ids, ids + strings.size(), kMissingKey);
+  if (missing == 0) return;
   table_.Reserve(std::max(size() + missing, expected_));
-  for (size_t i = 0; i < strings.size(); ++i) {
-    if (ids[i] != kMissingKey) continue;
-    Prefetch(strings[std::min(i + kPrefetchDistance, strings.size() - 1)]);
+  std::vector<uint32_t> rows(missing + 1);
+  for (size_t i = 0, listed = 0; i < strings.size(); ++i) {
+    rows[listed] = i;
+    listed += ids[i] == kMissingKey;
+  }
+  for (size_t place = 0; place < missing; ++place) {
+    const size_t i = rows[place], later = rows[std::min(place + kPrefetchDistance, missing)];
+    Prefetch(strings[later]);
+    table_.Prefetch(tags[later]);
     const std::string_view string = strings[i];
     ids[i] = table_.FindOrAdd(tags[i], [&](int32_t id) { return strings_[id] == string; }, size());
     if (static_cast<size_t>(ids[i]) < size()) continue;
     char* copy = static_cast<char*>(arena_.allocate(string.size() + 1, 1));
-    std::ranges::copy(string, copy);
+    string.copy(copy, string.size());
     strings_.emplace_back(copy, string.size());
     arena_bytes_ += string.size() + 1;
   }

@@ -34,6 +34,8 @@ class TagTable {
   // cache misses of a batch overlap.
   void FindTags(const uint32_t* tags, size_t count, int32_t* ids) const;
 
+  void Prefetch(uint32_t tag) const { __builtin_prefetch(&slots_[tag >> shift_]); }
+
   // The entry with this tag for which `same_key(id)` holds.
   int32_t Find(uint32_t tag, const auto& same_key) const {
     return IdOf(slots_[Locate(tag, same_key)]);

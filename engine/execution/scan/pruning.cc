@@ -10,8 +10,9 @@
 namespace threescore {
 namespace {
 
-std::vector<ColumnRange> JoinRanges(const Scan& scan, const NodeContext& context) {
-  std::vector<ColumnRange> ranges;
+std::vector<ColumnRange> JoinRanges(const Scan& scan, const ScanHints& hints,
+                                    const NodeContext& context) {
+  std::vector<ColumnRange> ranges(hints.ranges.begin(), hints.ranges.end());
   for (const JoinFilterUse& use : scan.join_filters) {
     const JoinFilter* filter = context.FindJoinFilter(use);
     if (filter != nullptr) ranges.push_back({use.column, filter->range()});
@@ -49,17 +50,42 @@ std::optional<size_t> OnlyDistribution(const Scan& scan) {
   return distribution;
 }
 
-ZonePruner::ZonePruner(const Scan& scan, const NodeContext& context)
+ZonePruner::ZonePruner(const Scan& scan, const ScanHints& hints, const NodeContext& context)
     : scan_(scan),
+      hints_(hints),
       context_(context),
-      join_ranges_(JoinRanges(scan, context)),
+      join_ranges_(JoinRanges(scan, hints, context)),
       only_distribution_(OnlyDistribution(scan)) {}
 
 std::vector<uint8_t> ZonePruner::FilesToRead() const {
   return FilesThatMayMatch(scan_, join_ranges_, context_.environment);
 }
 
-std::vector<size_t> ZonePruner::ZonesToRead(const ColumnFile& file) {
+std::vector<size_t> ZonePruner::ZonesOfExtremes(const ColumnFile& file) const {
+  const std::vector<size_t> own = OwnZones(file);
+  std::vector<size_t> kept;
+  for (const auto [column, least] : hints_.extremes) {
+    const Field& field =
+        scan_.table->shape.FieldById(scan_.fields[PositionIn(scan_.columns, column)]);
+    const ZoneMap& map = file.zone_map(field);
+    Value best;
+    size_t best_zone = 0;
+    for (const size_t zone : own) {
+      Value bound = (least ? map.min : map.max).ValueAt(field.type, zone);
+      if (bound.is_null()) continue;
+      if (!best.is_null() && CompareValues(field.type, bound, best) * (least ? -1 : 1) <= 0)
+        continue;
+      best = std::move(bound);
+      best_zone = zone;
+    }
+    if (!best.is_null() && std::ranges::count(kept, best_zone) == 0) kept.push_back(best_zone);
+  }
+  std::ranges::sort(kept);
+  return kept;
+}
+
+std::vector<size_t> ZonePruner::ZonesToRead(const ColumnFile& file, bool has_deleted_rows) {
+  if (!hints_.extremes.empty() && !has_deleted_rows) return ZonesOfExtremes(file);
   const std::span<const Zone> zones = file.zones();
   if (!zone_filter_)
     zone_filter_.emplace(scan_, BoundsFilter::Bounds::kOfZones, join_ranges_, context_.environment);

@@ -7,7 +7,7 @@
 #include "engine/execution/scan/key_search.h"
 #include "engine/execution/scan/pruning.h"
 #include "engine/execution/scan/scan_filter.h"
-#include "engine/execution/scan/top_cutoff.h"
+#include "engine/execution/scan/scan_hints.h"
 #include "engine/storage/consecutive_ids.h"
 #include "engine/vector/distribution_hash.h"
 #include "engine/vector/transform.h"
@@ -85,8 +85,13 @@ struct Range {
 
 class ScanSource final : public Source {
  public:
-  ScanSource(const Plan& plan, uint32_t step, NodeContext& context, const TopCutoff* cutoff)
-      : scan(*plan.As<Scan>()), step(step), context(context), cutoff_(cutoff) {
+  ScanSource(const Plan& plan, uint32_t step, NodeContext& context, const ScanHints& hints,
+             bool small)
+      : scan(*plan.As<Scan>()),
+        step(step),
+        context(context),
+        hints_(hints),
+        cutoff_(hints.cutoff && !small ? &*hints.cutoff : nullptr) {
     for (const Column& column : plan.output) {
       outputs.push_back(PositionIn(scan.columns, column.id));
     }
@@ -94,7 +99,7 @@ class ScanSource final : public Source {
   }
 
   size_t Open() override {
-    ZonePruner pruner(scan, context);
+    ZonePruner pruner(scan, hints_, context);
     const KeySearch search(scan, context);
     size_t rows = 0;
     int64_t next_row_id = 0;
@@ -120,8 +125,9 @@ class ScanSource final : public Source {
         ranks = cutoff_->EarliestRanks(*file.columns, key);
       }
       const bool has_few = file.candidates && file.candidates->size() <= kFewCandidates;
-      for (const size_t index :
-           has_few ? pruner.OwnZones(*file.columns) : pruner.ZonesToRead(*file.columns)) {
+      for (const size_t index : has_few
+                                    ? pruner.OwnZones(*file.columns)
+                                    : pruner.ZonesToRead(*file.columns, file.deleted != nullptr)) {
         const Zone zone = file.columns->zones()[index];
         const Range range{&file, zone, file.columns->zones().subspan(index, 1),
                           ranks.empty() ? 0 : ranks[index]};
@@ -170,7 +176,8 @@ class ScanSource final : public Source {
     for (size_t i = first; i < std::min(wanted.size(), first + kFilesAhead); ++i) {
       if (wanted[i] != 0) files.push_back(scan.table->files[i].get());
     }
-    const bool prunes = scan.filter != nullptr || !scan.join_filters.empty() || cutoff_ != nullptr;
+    const bool prunes = scan.filter != nullptr || !scan.join_filters.empty() ||
+                        cutoff_ != nullptr || !hints_.ranges.empty() || !hints_.extremes.empty();
     context.cluster.storage.OpenAhead(files, std::span(fields).first(prunes ? fields.size() : 0));
   }
 
@@ -237,6 +244,7 @@ class ScanSource final : public Source {
     return a.SameBlock(b) && (division == Division::kAny || same_distribution);
   }
 
+  const ScanHints& hints_;
   const TopCutoff* cutoff_;  // Or null.
   std::deque<OpenFile> files_;
   std::vector<Range> ranges_;
@@ -363,13 +371,13 @@ std::unique_ptr<Reader> ScanSource::NewReader() { return std::make_unique<ScanRe
 
 }  // namespace
 
-Stream ReadTable(const Plan& plan, uint32_t step, NodeContext& context, const TopCutoff* cutoff) {
+Stream ReadTable(const Plan& plan, uint32_t step, NodeContext& context, const ScanHints& hints) {
   const Scan& scan = *plan.As<Scan>();
   size_t rows = 0;
   for (const auto& file : scan.table->files) rows += file->rows;
   const bool small = rows <= kSmallTableRows;
-  Stream stream(std::make_shared<ScanSource>(plan, step, context, small ? nullptr : cutoff),
-                plan.output, small);
+  Stream stream(std::make_shared<ScanSource>(plan, step, context, hints, small), plan.output,
+                small);
   if (small) return stream;
 
   Stream::HashKeys hash_keys;

@@ -14,10 +14,6 @@ namespace threescore {
 // are compared as ranks: integers that ascend in the sort's order. Thread safe.
 class TopCutoff {
  public:
-  // The scan in the same pipeline that may leave out such rows, or null. `alone` says that moves
-  // do not end a pipeline.
-  static const Plan* ScanBelow(const Plan& sort, bool alone);
-
   explicit TopCutoff(const SortKey& key) : key_(key) {}
 
   ColumnId column() const { return key_.column; }

@@ -52,10 +52,19 @@ Router RouteByHash(std::vector<size_t> keys, std::vector<Type> key_types, size_t
   });
 }
 
-PartitionedBatch Route(const Batch& rows, const Router& router, size_t parts) {
+PartitionedBatch Route(std::span<const Type> types, std::vector<Batch> batches,
+                       const Router& router, size_t parts) {
+  const Batch rows = Concatenate(types, batches);
   const auto buffer = AllocateArray<uint8_t>(rows.rows());
+  // Joining may have decoded strings, whose dictionaries are quicker to hash.
+  uint8_t* next = buffer.get();
+  for (Batch& batch : batches) {
+    const size_t count = batch.rows();
+    router(std::exchange(batch, {}), {next, count});
+    next += count;
+  }
   const std::span numbers(buffer.get(), rows.rows());
-  router(rows, numbers);
+  if (parts < kDistributions) DistributionsToParts(numbers, parts);
   return {rows, numbers, parts};
 }
 
@@ -113,10 +122,10 @@ void PartWriter::Flush() {
   MemoryReservation copies(memory_.account());
   memory_.Resize(0);
   copies.Resize(2 * pending_bytes_);
-  const Batch rows = Concatenate(types_, std::exchange(pending_, {}));
   pending_rows_ = pending_bytes_ = 0;
-  if (!router_) return Write(rows, pending_part_);
-  const PartitionedBatch sorted = Route(rows, router_, parts_.size());
+  if (!router_) return Write(Concatenate(types_, std::exchange(pending_, {})), pending_part_);
+  const PartitionedBatch sorted =
+      Route(types_, std::exchange(pending_, {}), router_, parts_.size());
   sorted.Materialize();
   for (size_t part = 0; part < parts_.size(); ++part) {
     if (sorted.RowsOf(part) > 0) Write(sorted.Part(part), part);

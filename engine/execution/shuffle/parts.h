@@ -24,7 +24,9 @@ Router RouteBySliver(std::vector<size_t> keys, std::vector<Type> key_types);
 // Equal keys get equal numbers, which tell nothing of their distribution or of another level's.
 Router RouteByHash(std::vector<size_t> keys, std::vector<Type> key_types, size_t level);
 
-PartitionedBatch Route(const Batch& rows, const Router& router, size_t parts);
+// Joins the batches, and sorts their rows into parts.
+PartitionedBatch Route(std::span<const Type> types, std::vector<Batch> batches,
+                       const Router& router, size_t parts);
 
 using RowPart = std::vector<HeldBatch>;
 

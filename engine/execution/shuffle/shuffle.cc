@@ -17,17 +17,23 @@ constexpr size_t kRowsPerPart = 2 * kBatchRows;
 constexpr size_t kRowsPerPiece = 512;
 // The groups of a distribution with more rows may no longer stay in the cache.
 constexpr size_t kMostRowsUnslivered = 8 * kBatchRows;
+// The strings of fewer rows stay in the cache wherever they lie.
+constexpr size_t kLeastRowsToPack = 32 * kBatchRows;
 
 // Sorts buffered rows into distributions, and gives each whole to one reader. Unless a later step
 // needs to tell the distributions apart, few rows make fewer parts and many rows make more, each of
 // which passes for one.
 class ShuffleSource final : public Source {
  public:
-  // `slivers` may be null if the division will not be kAny.
-  ShuffleSource(std::vector<Type> types, Router router, Router slivers, const NodeContext& context)
-      : buffer_(std::move(types), std::move(router), context),
-        slivers_(std::move(slivers)),
-        context_(context) {}
+  // Its division must not be kAny.
+  ShuffleSource(std::vector<Type> types, Router router, const NodeContext& context)
+      : buffer_(std::move(types), std::move(router), context), context_(context) {}
+  ShuffleSource(const Stream& rows, std::span<const ColumnId> keys, const NodeContext& context)
+      : ShuffleSource(rows.types(), RouteByDistribution(rows.PositionsOf(keys), rows.TypesOf(keys)),
+                      context) {
+    keys_ = rows.PositionsOf(keys);
+    slivers_ = RouteBySliver(keys_, rows.TypesOf(keys));
+  }
 
   Sink& sink() { return buffer_; }
 
@@ -51,9 +57,13 @@ class ShuffleSource final : public Source {
 
   void RunJob(size_t job) {
     if (buffer_.spilled()) return buffer_.WriteShare(job);
-    const Batch rows = Concatenate(buffer_.types(), std::exchange(chunks_[job], {}));
     const Router& router = has_slivers() ? slivers_ : buffer_.router();
-    sorted_[job].emplace(Route(rows, router, part_count_)).Materialize();
+    PartitionedBatch& sorted = sorted_[job].emplace(
+        Route(buffer_.types(), std::exchange(chunks_[job], {}), router, part_count_));
+    sorted.Materialize();
+    // Their bytes have just been hashed. Later, each would miss the cache.
+    if (buffer_.rows() < kLeastRowsToPack) return;
+    for (const size_t key : keys_) sorted.PackStrings(key);
   }
 
   size_t Open() override {
@@ -120,6 +130,7 @@ class ShuffleSource final : public Source {
   }
 
   PartingBuffer buffer_;  // Holds the charge for the rows.
+  std::vector<size_t> keys_;
   Router slivers_;
   const NodeContext& context_;
   size_t part_count_ = kDistributions;
@@ -149,9 +160,7 @@ Stream BringKeysTogether(Stream stream, std::span<const ColumnId> keys, NodeCont
     return stream;
   }
   if (stream.serial() || keys.empty()) return Gather(std::move(stream), context, fragment);
-  const auto source = std::make_shared<ShuffleSource>(
-      stream.types(), RouteByDistribution(stream.PositionsOf(keys), stream.TypesOf(keys)),
-      RouteBySliver(stream.PositionsOf(keys), stream.TypesOf(keys)), context);
+  const auto source = std::make_shared<ShuffleSource>(stream, keys, context);
   Stream together(source, stream.columns(), false);
   Stream::HashKeys hash_keys;
   for (const ColumnId key : keys) hash_keys.push_back({key});
@@ -163,8 +172,7 @@ Stream BringKeysTogether(Stream stream, std::span<const ColumnId> keys, NodeCont
 
 Pipeline Shuffle(Pipeline rows, std::vector<Type> types, Router router, const NodeContext& context,
                  Fragment& fragment) {
-  const auto source =
-      std::make_shared<ShuffleSource>(std::move(types), std::move(router), nullptr, context);
+  const auto source = std::make_shared<ShuffleSource>(std::move(types), std::move(router), context);
   source->division = Division::kWholeDistributions;
   fragment.push_back(MakePipelineStage(std::move(rows), SinkOf(source)));
   fragment.push_back(MakeSortingStage(source));

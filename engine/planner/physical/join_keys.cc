@@ -6,6 +6,7 @@
 #include "engine/planner/physical/inequalities.h"
 #include "engine/planner/physical/one_sided_joins.h"
 #include "engine/planner/physical/passes.h"
+#include "engine/planner/physical/split_distincts.h"
 #include "engine/planner/rewrite/split_alternatives.h"
 
 namespace threescore::planner {
@@ -87,6 +88,7 @@ void DropRepeatedKeys(Node& node, const Join& join, Estimator& estimator) {
 }
 
 void ChooseInTree(Node& node, bool in_recursion, Draft& draft, Estimator& estimator) {
+  SplitDistinctCalls(node, draft, estimator);
   for (NodePtr& input : node.inputs) {
     ChooseInTree(*input, in_recursion || node.Is<Recurse>(), draft, estimator);
   }

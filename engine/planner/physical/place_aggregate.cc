@@ -15,6 +15,7 @@ namespace {
 constexpr double kWorthwhileShrink = 0.25;
 // Fewer rows are not worth dividing between threads.
 constexpr double kBigInputRows = 20'000;
+constexpr double kRowsWorthATry = 1'000'000;
 // With fewer groups, dividing the work by group would leave it uneven.
 constexpr double kFewGroups = 1000;
 // A sample's fullest distribution has about half of the least by chance.
@@ -55,7 +56,11 @@ void Placer::PlaceAggregate(Node& node) {
   if (GroupDistinctFirst(node)) return PlaceAggregate(node);
 
   const bool partitioned = IsPartitioned(input->placement);
-  const bool shrinks = hashed || aggregate.keys.empty() ||
+  // Keys often go together more than the estimate assumes, and on one node a partial step that
+  // merges little soon passes its rows on.
+  const bool tries = draft_.context.nodes == 1 && aggregate.keys.size() > 1 &&
+                     aggregate.calls.size() <= 1 && input->rows >= kRowsWorthATry;
+  const bool shrinks = hashed || aggregate.keys.empty() || tries ||
                        node.rows <= kWorthwhileShrink * input->rows || IsSkewed(node, false);
   if (CanSplit(aggregate) && shrinks && (partitioned || input->rows >= kBigInputRows)) {
     Aggregate partial{aggregate.keys, {}, true};
