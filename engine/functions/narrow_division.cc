@@ -55,6 +55,8 @@ constexpr double kSmallDividend = 0x1p50, kSmallDivisor = 0x1p40;
 constexpr double kMaxEstimate = 0x1p71;
 // And up to here a double tells the upper half of a 128-bit number.
 constexpr double kMaxStored = 0x1p108;
+// At a time, so that the steps between stay in the nearest cache.
+constexpr size_t kDividedRows = 256;
 
 // What makes a scale a multiple of 4.
 double GroupPadding(int scale) { return kPrecisePowersOfTen.highs[-scale & 3]; }
@@ -68,16 +70,22 @@ bool IsSmall(const Vector& numerics, double limit) {
 
 // Operand, for a small value and without branches.
 struct SmallOperand {
-  SmallOperand(int64_t value, double padding, double decimal_groups) {
-    const double padded = std::abs(SmallToDouble(value)) * padding;
-    const double unit = padded >= 1e12 ? 1e12 : padded >= 1e8 ? 1e8 : padded >= 1e4 ? 1e4 : 1;
+  SmallOperand(int64_t value, double padding, double decimal_groups)
+      : padded(std::abs(SmallToDouble(value)) * padding),
+        unit(padded >= 1e12  ? 1e12
+             : padded >= 1e8 ? 1e8
+             : padded >= 1e4 ? 1e4
+                             : 1) {
     const double groups =
         (padded >= 1e4 ? 1.0 : 0) + (padded >= 1e8 ? 1.0 : 0) + (padded >= 1e12 ? 1.0 : 0);
-    first_group = std::floor(padded / unit);
     weight = padded == 0 ? 0 : groups - decimal_groups;
   }
 
-  double first_group, weight;
+  bool FirstGroupIsAtMost(const SmallOperand& other) const {
+    return padded < (std::floor(other.padded / other.unit) + 1) * unit;
+  }
+
+  double padded, unit, weight;
 };
 
 // Gives each row's display scale, if no operand's is larger.
@@ -90,7 +98,7 @@ Vector QuotientScales(const Vector& left, const Vector& right) {
               y_groups = std::ceil(right.scale / 4.0)](size_t i) {
                const SmallOperand top(x[i], x_padding, x_groups), bottom(y[i], y_padding, y_groups);
                const double weight =
-                   top.weight - bottom.weight - (top.first_group <= bottom.first_group ? 1.0 : 0);
+                   top.weight - bottom.weight - (top.FirstGroupIsAtMost(bottom) ? 1.0 : 0);
                out[i] = NearestSmall(kSignificantDigits - 4 * weight);
              });
   return scales;
@@ -98,31 +106,42 @@ Vector QuotientScales(const Vector& left, const Vector& right) {
 
 // Works out each quotient to `shown` decimals and stores it at `scale`. `added` is the divisors'
 // scale less the dividends'. False if a step might not fit, or some divisor is zero.
+//
+// It takes three loops, since in one the processor would not get far enough ahead to overlap rows.
 [[gnu::always_inline]] inline bool DivideSmall(size_t rows, const int64_t* xs, const int64_t* ys,
                                                const uint8_t* skip, const int64_t* shown,
                                                int64_t added, int64_t scale, uint64_t* out) {
+  double inverses[kDividedRows], estimates[kDividedRows];
+  uint64_t quotients[kDividedRows];
+  const auto divisor = [=](size_t i) { return std::max<int64_t>(std::abs(ys[i]), 1); };
   int64_t faults = 0;
 #pragma clang loop vectorize(assume_safety) interleave_count(1)
   for (size_t i = 0; i < rows; ++i) {
-    const int64_t x = std::abs(xs[i]), y = std::max<int64_t>(std::abs(ys[i]), 1),
-                  shift = shown[i] + added;
-    const double inverse = 1 / SmallToDouble(y);
-    const double estimate =
-        std::min(SmallToDouble(x) * kPrecisePowersOfTen.highs[shift] * inverse, kMaxEstimate);
-    uint64_t quotient = static_cast<uint64_t>(NearestSmall(estimate * 0x1p-20)) << 20;
-    const auto rest =
-        static_cast<int64_t>(x * kWrappedPowersOfTen[shift] + (y >> 1) - quotient * y);
+    inverses[i] = 1 / SmallToDouble(divisor(i));
+    const double dividend =
+        SmallToDouble(std::abs(xs[i])) * kPrecisePowersOfTen.highs[shown[i] + added];
+    estimates[i] = std::min(dividend * inverses[i], kMaxEstimate);
+    faults |= (int64_t{ys[i] == 0} & int64_t{skip[i] == 0}) | int64_t{estimates[i] == kMaxEstimate};
+  }
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+  for (size_t i = 0; i < rows; ++i) {
+    const uint64_t y = divisor(i),
+                   near = static_cast<uint64_t>(NearestSmall(estimates[i] * 0x1p-20)) << 20;
+    const uint64_t rest =
+        std::abs(xs[i]) * kWrappedPowersOfTen[shown[i] + added] + y / 2 - near * y;
     // Rounded to the nearest, it is the right one or the next.
-    const int64_t more = NearestSmall(AnyToDouble(rest) * inverse);
-    quotient += more - ((rest - static_cast<uint64_t>(more) * y) >> 63);
-
+    const uint64_t more = NearestSmall(AnyToDouble(static_cast<int64_t>(rest)) * inverses[i]);
+    quotients[i] = near + more - ((rest - more * y) >> 63);
+  }
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+  for (size_t i = 0; i < rows; ++i) {
     const bool negative = (xs[i] ^ ys[i]) < 0;
-    const uint64_t low = (negative ? -quotient : quotient) * kWrappedPowersOfTen[scale - shown[i]];
+    const uint64_t low =
+        (negative ? -quotients[i] : quotients[i]) * kWrappedPowersOfTen[scale - shown[i]];
     const double stored =
-        std::min(estimate * kPrecisePowersOfTen.highs[scale - shown[i]], kMaxStored);
+        std::min(estimates[i] * kPrecisePowersOfTen.highs[scale - shown[i]], kMaxStored);
     StoreWide(low, negative ? -stored : stored, out + 2 * i);
-    faults |= (int64_t{ys[i] == 0} & int64_t{skip[i] == 0}) | int64_t{estimate == kMaxEstimate} |
-              int64_t{stored == kMaxStored};
+    faults |= int64_t{stored == kMaxStored};
   }
   return faults == 0;
 }
@@ -139,12 +158,16 @@ std::optional<Vector> SmallQuotient(const Vector& left, const Vector& right, con
   }
   Vector result = Vector::Allocate(Layout::kInt128, left.size);
   const Mask skipped = nulls == nullptr ? FilledMask(left.size, false) : nullptr;
-  const bool done = Vectorized([&, scale = scale] {
-    return DivideSmall(left.size, left.values<int64_t>(), right.values<int64_t>(),
-                       nulls != nullptr ? nulls : skipped.get(), scales.values<int64_t>(), added,
-                       scale, result.mutable_values<uint64_t>());
-  });
-  if (!done) return std::nullopt;
+  for (size_t first = 0; first < left.size; first += kDividedRows) {
+    const bool done = Vectorized([&, scale = scale] {
+      return DivideSmall(std::min(kDividedRows, left.size - first), left.values<int64_t>() + first,
+                         right.values<int64_t>() + first,
+                         (nulls != nullptr ? nulls : skipped.get()) + first,
+                         scales.values<int64_t>() + first, added, scale,
+                         result.mutable_values<uint64_t>() + 2 * first);
+    });
+    if (!done) return std::nullopt;
+  }
   result.scale = scale;
   if (least_scale < scale)
     result.display_scales =

@@ -266,9 +266,11 @@ class FileBuilder {
   void FindFormulas() {
     std::vector<Type> types(columns_.size());
     std::ranges::transform(shape_.fields, types.begin(), &Field::type);
+    std::vector<std::optional<double>> plain_bits(columns_.size());
     const auto saved_bits = [&](size_t index, const Formula& formula) {
       const Vector rows = BlockOf(columns_[index].rows, 0);
-      return BitsPerRow(types[index], rows) -
+      if (!plain_bits[index]) plain_bits[index] = BitsPerRow(types[index], rows);
+      return *plain_bits[index] -
              BitsPerRow(ResidualType(types[index]), ResidualsOf(formula, rows, 0));
     };
     const Formulas formulas = ChooseFormulas(types, AllRows(), LeastListedBits(), saved_bits);

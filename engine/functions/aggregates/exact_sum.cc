@@ -18,13 +18,15 @@ namespace {
 // What each kind of integer holds, with room for the rounding of the doubles that track it.
 constexpr double kInt32Limit = 2e9, kInt64Limit = 9e18, kFastFormLimit = 9e37;
 
-double ExactMagnitude(const Vector& values) {
+// No value is larger. For wide ones it goes by their upper halves alone.
+double MeasuredMagnitude(const Vector& values) {
   if (HasBounds(values)) return Magnitude(ExactBounds(values));
-  Int128 largest = 0;
-  for (const Int128 value : std::span(values.values<Int128>(), values.size)) {
-    largest = std::max({largest, value, -value});
-  }
-  return static_cast<double>(largest);
+  const uint64_t upper_bits = Vectorized([words = values.values<int64_t>(), rows = values.size] {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < rows; ++i) bits |= words[2 * i + 1] ^ words[2 * i + 1] >> 63;
+    return bits;
+  });
+  return (static_cast<double>(upper_bits) + 1) * 0x1p64;
 }
 
 class ExactSum : public StrictAccumulator {
@@ -60,7 +62,7 @@ class ExactSum : public StrictAccumulator {
     const auto rows = static_cast<double>(values.size);
     double batch_magnitude = Magnitude(values.bounds) * rows;
     if (!HasBounds(values) || batch_magnitude >= kInt64Limit / kLeastBatches) {
-      batch_magnitude = ExactMagnitude(values) * rows;
+      batch_magnitude = MeasuredMagnitude(values) * rows;
     }
     magnitude_ += batch_magnitude;
     if (magnitude_ >= kFastFormLimit) return AddExactly(values, groups);

@@ -40,6 +40,35 @@ Vector BuildArray(const Call& call) {
   });
 }
 
+// With the same keys in every row, a json is a fixed text with the values set in.
+Vector FillInObjects(const Call& call, std::span<const JsonColumn> columns) {
+  JsonTextWriter writer;
+  std::vector<std::string> between;
+  size_t start = 0;
+  writer.Begin(JsonKind::kObject, kSpaced);
+  for (size_t i = 0; i < columns.size(); i += 2) {
+    columns[i].WriteKey(0, writer);
+    between.emplace_back(writer.bytes().substr(start));
+    writer.Null();
+    start = writer.bytes().size();
+  }
+  writer.End();
+  between.emplace_back(writer.bytes().substr(start));
+
+  StringBuilder objects(call.rows);
+  for (size_t row = 0; row < call.rows; ++row) {
+    call.environment.CheckCancelled();
+    for (size_t i = 0; i < columns.size(); i += 2) {
+      writer.Clear();
+      columns[i + 1].Write(row, writer);
+      objects.Append(between[i / 2]);
+      objects.Append(writer.bytes());
+    }
+    objects.AddRow(between.back());
+  }
+  return objects.Finish();
+}
+
 Vector BuildObject(const Call& call) {
   if (call.arguments.size() % 2 != 0) {
     throw SqlError(SqlState::kInvalidParameterValue,
@@ -48,6 +77,10 @@ Vector BuildObject(const Call& call) {
               InfoOf(call.result_type.id).name);
   }
   const std::vector<JsonColumn> columns = ColumnsOf(call);
+  bool has_fixed_keys = call.result_type.id == TypeId::kJson && call.rows > 1;
+  for (size_t i = 0; has_fixed_keys && i < columns.size(); i += 2)
+    has_fixed_keys = call.arguments[i].constant && !columns[i].IsNull(0);
+  if (has_fixed_keys) return FillInObjects(call, columns);
   return WriteJsonRows(call, [&](size_t row, JsonWriter& writer) {
     writer.Begin(JsonKind::kObject, kSpaced);
     for (size_t i = 0; i < columns.size(); i += 2) {

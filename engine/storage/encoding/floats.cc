@@ -47,8 +47,9 @@ struct DecimalForm {
 void EncodeFloats(std::span<const int64_t> bits, ByteWriter& writer, Compression compression) {
   constexpr size_t kProbed = 32;
   const IntegerBuffer integers(bits.size());
-  for (size_t decimals = 0; decimals < kFloatPowersOfTen.size(); ++decimals) {
-    for (const FloatScheme scheme : {FloatScheme::kDecimal, FloatScheme::kSingleDecimal}) {
+  // Exact decimals come first even if they are longer: those of binary fractions share a factor.
+  for (const FloatScheme scheme : {FloatScheme::kDecimal, FloatScheme::kSingleDecimal}) {
+    for (size_t decimals = 0; decimals < kFloatPowersOfTen.size(); ++decimals) {
       const DecimalForm form{scheme, decimals};
       if (!form.Convert(bits.first(std::min(kProbed, bits.size())), integers.data()) ||
           !form.Convert(bits, integers.data())) {

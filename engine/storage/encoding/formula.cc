@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "engine/storage/encoding/checks.h"
 #include "engine/vector/access.h"
@@ -30,8 +31,13 @@ struct Saving {
 
 template <typename Word>
 Word Calculate(Operation operation, Word left, Word right) {
+  if (operation == Operation::kCopy) return left;
   if (operation == Operation::kMultiply) return left * right;
   return operation == Operation::kAdd ? left + right : left - right;
+}
+
+bool IsMoment(TypeId type) {
+  return type == TypeId::kDate || type == TypeId::kTimestamp || type == TypeId::kTimestampTz;
 }
 
 bool IsOperand(const Vector& column) {
@@ -47,7 +53,7 @@ Vector AsWords(const Vector& column, Word for_null) {
     if (const uint8_t* nulls = column.nulls.get()) {
       ForEachRow(column.size, [=](size_t i) {
         const auto value = static_cast<Word>(int64_t{in[i]});
-        out[i] = nulls[i] != 0 ? for_null : value;
+        out[i] = value ^ ((value ^ for_null) & -Word{nulls[i]});  // A choice would mask the load.
       });
     } else {
       ForEachRow(column.size, [=](size_t i) { out[i] = static_cast<Word>(int64_t{in[i]}); });
@@ -62,7 +68,9 @@ template <typename Word, Operation kHow>
 Vector Shifted(const Vector& column, Operation operation, const Vector& lefts,
                const Vector& rights) {
   const Vector a = AsWords<Word>(lefts, 0), b = AsWords<Word>(rights, 0);
-  Vector result = AsWords<Word>(column, 0);
+  Vector slots = column;
+  slots.nulls = nullptr;
+  Vector result = AsWords<Word>(slots, 0);
   auto* out = result.mutable_values<Word>();
   ForEachRow(result.size, [=, x = a.values<Word>(), y = b.values<Word>()](size_t i) {
     out[i] = Calculate(kHow, out[i], Calculate(operation, x[i], y[i]));
@@ -119,6 +127,35 @@ std::vector<Formula> LikelyFormulas(std::span<const std::optional<Probe>> probes
   return found;
 }
 
+// The bits that `values` less `base` take, in the rows where neither is NULL.
+int SpreadBits(const Probe& values, const Probe& base, const Probe& other) {
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  for (size_t i = 0; i < kProbedRows; ++i) {
+    if (values[i] == 0 || other[i] == 0) continue;
+    const auto difference = static_cast<int64_t>(values[i] - base[i]);
+    least = std::min(least, difference);
+    most = std::max(most, difference);
+  }
+  return least > most ? 0 : std::bit_width(static_cast<uint64_t>(most) - least);
+}
+
+// The earlier column of its type that a moment stays nearest to, if that may save `least_bits`.
+std::optional<Formula> NearestMoment(std::span<const Type> types,
+                                     std::span<const std::optional<Probe>> probes, size_t column,
+                                     double least_bits) {
+  std::optional<Formula> nearest;
+  const Probe& values = *probes[column];
+  for (size_t i = column - std::min(column, kFarthestOperand); i < column; ++i) {
+    if (!probes[i] || types[i].id != types[column].id) continue;
+    const int saved =
+        SpreadBits(values, {}, *probes[i]) - SpreadBits(values, *probes[i], *probes[i]);
+    if (saved < least_bits) continue;
+    least_bits = saved;
+    nearest = {Operation::kCopy, i, i};
+  }
+  return nearest;
+}
+
 bool IsFounded(const Formulas& formulas, size_t column, size_t depth) {
   if (column >= formulas.size()) return false;
   const std::optional<Formula>& formula = formulas[column];
@@ -133,7 +170,7 @@ Vector Formula::Residuals(const Vector& values, const Vector& lefts, const Vecto
 }
 
 Vector Formula::ValuesOf(const Vector& residuals, const Vector& lefts, const Vector& rights) const {
-  RequireWellFormed(operation <= Operation::kMultiply && IsOperand(residuals) && IsOperand(lefts) &&
+  RequireWellFormed(operation <= Operation::kCopy && IsOperand(residuals) && IsOperand(lefts) &&
                     IsOperand(rights));
   const Operation growth = operation == Operation::kMultiply ? operation : Operation::kAdd;
   const bool fits_32_bits = Magnitude(residuals.bounds) + Calculate(growth, Magnitude(lefts.bounds),
@@ -145,7 +182,8 @@ Vector Formula::ValuesOf(const Vector& residuals, const Vector& lefts, const Vec
 }
 
 bool MayHaveFormula(TypeId type) {
-  return type == TypeId::kNumeric || type == TypeId::kInt4 || type == TypeId::kInt8;
+  return type == TypeId::kNumeric || type == TypeId::kInt4 || type == TypeId::kInt8 ||
+         IsMoment(type);
 }
 
 Type ResidualType(const Type& type) { return type.id == TypeId::kNumeric ? type : TypeId::kInt8; }
@@ -163,14 +201,20 @@ Formulas ChooseFormulas(std::span<const Type> types, std::span<const Vector> col
   std::vector<std::optional<Probe>> probes(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
     const bool is_number = IsInteger(types[i].id) || types[i].id == TypeId::kNumeric;
-    if (is_number && IsOperand(columns[i])) probes[i] = ProbeOf(columns[i]);
+    if ((is_number || IsMoment(types[i].id)) && IsOperand(columns[i]))
+      probes[i] = ProbeOf(columns[i]);
   }
   std::vector<Saving> savings;
   for (size_t column = 0; column < columns.size(); ++column) {
     if (!MayHaveFormula(types[column].id) || !probes[column] || !Varies(*probes[column])) continue;
-    for (const Formula& formula : LikelyFormulas(probes, column)) {
+    const auto weigh = [&](const Formula& formula, double least) {
       const double saved = saved_bits(column, formula);
-      if (saved >= least_bits) savings.push_back({saved, column, formula});
+      if (saved >= least) savings.push_back({saved, column, formula});
+    };
+    if (!IsMoment(types[column].id)) {
+      for (const Formula& formula : LikelyFormulas(probes, column)) weigh(formula, least_bits);
+    } else if (const auto formula = NearestMoment(types, probes, column, least_bits / 2)) {
+      weigh(*formula, least_bits / 2);
     }
   }
   // A sum is also two differences, of which any one will do. So the products come first.

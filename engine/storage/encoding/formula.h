@@ -1,5 +1,6 @@
 // Stores a column by two others of its file that mostly add or multiply up to it, as a price and a
-// quantity do to a total. Its blocks hold the residuals: each value less the formula's.
+// quantity do to a total. Or by one that it stays near, as a delivery does to its order. Its blocks
+// hold the residuals: each value less the formula's.
 //
 // The formula works on the stored integers, whatever their scales. It wraps at 64 bits, and takes
 // NULL for 0. A block of residuals has the column's NULLs and scales, and is a vector of numeric if
@@ -19,7 +20,8 @@ namespace threescore {
 inline constexpr size_t kMaxFormulaDepth = 3;
 
 struct Formula {
-  enum class Operation : uint8_t { kAdd, kSubtract, kMultiply };
+  // With kCopy, both operands are one column.
+  enum class Operation : uint8_t { kAdd, kSubtract, kMultiply, kCopy };
 
   static auto Fields(auto& self) { return std::tie(self.operation, self.left, self.right); }
 
@@ -40,7 +42,8 @@ Type ResidualType(const Type& type);
 // Whether all operands exist, within kMaxFormulaDepth and so without a cycle.
 bool AreWellFounded(const Formulas& formulas);
 
-// Those that save `least_bits` a row, by saved_bits(column, formula).
+// Those that save `least_bits` a row, or half as many with one operand, by saved_bits(column,
+// formula).
 Formulas ChooseFormulas(std::span<const Type> types, std::span<const Vector> columns,
                         double least_bits,
                         const std::function<double(size_t, const Formula&)>& saved_bits);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "engine/base/decompressed_size.h"
 #include "engine/storage/encoding/checks.h"
@@ -24,10 +25,12 @@
 namespace threescore {
 namespace {
 
-enum class StringScheme : uint8_t { kPlain, kOwnDictionary, kSharedDictionary };
+enum class StringScheme : uint8_t { kPlain, kOwnDictionary, kSharedDictionary, kFirstsAndRepeats };
 enum class NumericScheme : uint8_t { kNarrow, kWide, kEncoded };
 
 constexpr int64_t kMaxStringBytes = int64_t{1} << 30;
+// With more rows to an entry, leaving out the first code of each saves little.
+constexpr size_t kRowsPerRareEntry = 8;
 constexpr IntRange kInt32Range{INT32_MIN, INT32_MAX};
 
 struct Encoding {
@@ -209,6 +212,37 @@ Vector DecodeNumericType(const Decoding& from) {
   return result;
 }
 
+// Requires codes that number the entries in the order of their first rows.
+void WriteFirstsAndRepeats(const Vector& codes, ByteWriter& writer, Compression compression) {
+  const IntegerBuffer is_first(codes.size), repeats(codes.size);
+  int64_t entries = 0;
+  VisitInteger(codes.layout, [&]<typename T>(T) {
+    const T* in = codes.values<T>();
+    for (size_t row = 0; row < codes.size; ++row) {
+      repeats[row - entries] = in[row];
+      entries += is_first[row] = int64_t{in[row] == entries};
+    }
+  });
+  EncodeIntegers(is_first, writer, compression);
+  EncodeIntegers({repeats.data(), codes.size - entries}, writer, compression);
+}
+
+Vector ReadFirstsAndRepeats(ByteReader& reader, size_t rows, size_t entries) {
+  const Vector is_first = ReadIntegers(reader, rows, {0, 1});
+  const auto* firsts = is_first.values<uint8_t>();
+  RequireWellFormed(CountSet(firsts, rows) == entries);
+  const IntegerBuffer repeats = DecodeIntegers(reader, rows - entries);
+  Vector codes = Vector::Allocate(Layout::kInt64, rows);
+  auto* out = codes.mutable_values<int64_t>();
+  for (size_t row = 0, next = 0; row < rows; next += firsts[row++]) {
+    const int64_t repeat = repeats[row - next];
+    out[row] = repeat ^ ((repeat ^ static_cast<int64_t>(next)) & -int64_t{firsts[row]});
+  }
+  codes = Narrow(codes);
+  RequireWellFormed(codes.bounds.min >= 0 && std::cmp_less(codes.bounds.max, entries));
+  return codes;
+}
+
 void EncodeStringType(const Encoding& to, const Vector& vector) {
   if (to.shared != nullptr && vector.dictionary == to.shared) {
     to.writer.Write(StringScheme::kSharedDictionary);
@@ -216,23 +250,34 @@ void EncodeStringType(const Encoding& to, const Vector& vector) {
   }
   const Vector strings = Flatten(vector);
   const bool tries = strings.size > 1 && to.compression != Compression::kLight;
-  const auto codes = tries ? TryDictionary(strings, strings.size / 2) : std::nullopt;
-  to.writer.Write(codes ? StringScheme::kOwnDictionary : StringScheme::kPlain);
-  if (!codes) return WritePlain(strings, to.writer, to.compression);
+  const auto codes = tries ? TryDictionary(strings, strings.size * 3 / 4) : std::nullopt;
+  if (!codes) {
+    to.writer.Write(StringScheme::kPlain);
+    return WritePlain(strings, to.writer, to.compression);
+  }
+  ByteWriter all, repeats;
+  WriteIntegers(*codes, all, to.compression);
+  const bool has_many = codes->dictionary->size * kRowsPerRareEntry > codes->size;
+  if (has_many) WriteFirstsAndRepeats(*codes, repeats, to.compression);
+  const bool marks_firsts = has_many && repeats.bytes().size() < all.bytes().size();
+  to.writer.Write(marks_firsts ? StringScheme::kFirstsAndRepeats : StringScheme::kOwnDictionary);
   EncodeDictionary(*codes->dictionary, to.writer, to.compression);
-  WriteIntegers(*codes, to.writer, to.compression);
+  const std::string_view chosen = (marks_firsts ? repeats : all).bytes();
+  to.writer.WriteRaw(chosen.data(), chosen.size());
 }
 
 Vector DecodeStringType(const Decoding& from) {
   const auto scheme = static_cast<StringScheme>(
-      ReadAtMost(from.reader, static_cast<uint64_t>(StringScheme::kSharedDictionary)));
+      ReadAtMost(from.reader, static_cast<uint64_t>(StringScheme::kFirstsAndRepeats)));
   if (scheme == StringScheme::kPlain) return ReadPlain(from.reader, from.rows);
-  SharedDictionary dictionary = scheme == StringScheme::kOwnDictionary
-                                    ? DecodeDictionary(from.rows, from.reader)
-                                    : from.shared;
+  SharedDictionary dictionary = scheme == StringScheme::kSharedDictionary
+                                    ? from.shared
+                                    : DecodeDictionary(from.rows, from.reader);
   RequireWellFormed(dictionary != nullptr);
   Vector codes =
-      ReadIntegers(from.reader, from.rows, {0, static_cast<int64_t>(dictionary->size) - 1});
+      scheme == StringScheme::kFirstsAndRepeats
+          ? ReadFirstsAndRepeats(from.reader, from.rows, dictionary->size)
+          : ReadIntegers(from.reader, from.rows, {0, static_cast<int64_t>(dictionary->size) - 1});
   codes.dictionary = std::move(dictionary);
   return codes;
 }

@@ -11,6 +11,9 @@
 //   strings(n) := 0 plain(n)
 //               | 1 size:varint plain(size) codes:ints(n)            its own dictionary
 //               | 2 codes:ints(n)                                    the column's dictionary
+//               | 3 size:varint plain(size) is_first:ints(n) codes:ints(n - size)
+//                                                                    a first row takes the next
+//                                                                    entry
 //   plain(n)   := lengths:ints(n) bytes
 //   numerics(n):= 0 scales(n) ints(n)
 //               | 1 scales(n) low:ints(n) high:ints(n)               128 bits

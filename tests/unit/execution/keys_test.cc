@@ -108,6 +108,56 @@ TEST_P(KeysTest, ClusteredKeysSurviveEveryChangeOfIndex) {
   }
 }
 
+TEST_P(KeysTest, TimesKeepTheirNumbersAsTheirCommonFactorFalls) {
+  constexpr int64_t kSecond = 1'000'000;
+  const std::vector<Type> types = {TypeId::kInt2, TypeId::kTimestamp};
+  const auto make_rows = [&](int64_t unit) {
+    Values small(RandomRows()), times(small.size());
+    for (size_t i = 0; i < times.size(); ++i) {
+      small[i] = Int(static_cast<int64_t>(Below(2)));
+      times[i] = OneIn(20) ? Value() : Int((static_cast<int64_t>(Below(50)) - 10) * unit);
+    }
+    if (OneIn(10)) times.back() = Int(Pick<int64_t>({INT64_MIN, INT64_MAX}));
+    return MakeRows(types, {std::move(small), std::move(times)});
+  };
+  const auto any_unit = [&] {
+    return Pick<int64_t>({0, 1, 1024, kSecond, 3600 * kSecond, 86400 * kSecond, int64_t{1} << 56});
+  };
+  for (int round = 0; round < 300; ++round) {
+    KeyTable table(types, 0);
+    std::map<std::string, int64_t> known;
+    for (size_t batch = 1 + Below(5); batch-- > 0;)
+      ASSERT_NO_FATAL_FAILURE(InsertAndCheck(table, make_rows(any_unit()), known));
+    table.Seal();
+    for (int batch = 0; batch < 4; ++batch)
+      ASSERT_NO_FATAL_FAILURE(FindAndCheck(table, make_rows(any_unit()), known));
+  }
+}
+
+TEST_P(KeysTest, ManyIntegersSortStablyAtAnyWidth) {
+  constexpr size_t kRows = 5000;
+  for (int round = 0; round < 40; ++round) {
+    std::vector<std::array<int64_t, 3>> expected(kRows);
+    const size_t limit = size_t{1} << (1 + Below(40));
+    const auto factor = Pick<int64_t>({1, 1'000'000});
+    const bool second_ascends = OneIn(2);
+    Values first, second;
+    for (size_t i = 0; i < kRows; ++i) {
+      const auto row = static_cast<int64_t>(i);
+      expected[i] = {(static_cast<int64_t>(Below(limit)) - 5) * factor,
+                     second_ascends ? row / 3 : static_cast<int64_t>(Below(9)), row};
+      first.push_back(Int(expected[i][0]));
+      second.push_back(Int(expected[i][1]));
+    }
+    std::ranges::sort(expected);
+    const Type type = TypeId::kInt8;
+    const Batch rows(kRows, {Vector::FromValues(type, first), Vector::FromValues(type, second)});
+    const Selection order =
+        SortRows(rows, std::vector<OrderKey>{{0, type}, {1, type}}, SIZE_MAX, [] {});
+    for (size_t i = 0; i < kRows; ++i) ASSERT_EQ(order.rows()[i], expected[i][2]);
+  }
+}
+
 TEST_P(KeysTest, RowsSortStablyInSqlOrder) {
   for (int round = 0; round < 400; ++round) {
     const std::vector<Type> types = RandomTypes();

@@ -1,4 +1,5 @@
 // Accumulators fed batches of every form, against a fold over each group's values.
+#include "engine/functions/aggregates/lazily_sorted.h"
 #include "engine/functions/groups.h"
 #include "engine/functions/registry.h"
 #include "tests/unit/vector/random_vectors.h"
@@ -44,8 +45,9 @@ class AggregatesTest : public RandomVectorTest {
       const size_t rows = RandomRows(), count = by_group.size();
       const Values values = RandomValues(type, rows);
       std::vector<uint32_t> ids(rows);
+      const auto run_rows = Pick<size_t>({1, 1, 50, 140});
       for (size_t i = 0; i < rows; ++i) {
-        ids[i] = Below(count);
+        ids[i] = i % run_rows == 0 ? Below(count) : ids[i - 1];
         if (!values[i].is_null()) by_group[ids[i]].push_back(values[i]);
       }
       const std::vector<uint8_t> bytes(ids.begin(), ids.end());
@@ -97,6 +99,22 @@ TEST_P(AggregatesTest, CountsAndFindsExtremes) {
     const Type type = Pick(SampleTypes());
     const bool ordered = type.id != kBool && type.id != kRecord;
     Check(ordered ? Pick<std::string>({"count", "min", "max"}) : "count", type);
+  }
+}
+
+TEST_P(AggregatesTest, LazySortingFindsAnyPlace) {
+  for (int round = 0; round < 60; ++round) {
+    std::vector<int64_t> keys(Pick<size_t>({1, 255, 256, 5000}));
+    const auto values = Pick<size_t>({1, 2, 30, SIZE_MAX});
+    for (int64_t& key : keys) key = static_cast<int64_t>(Below(values));
+    if (OneIn(4)) std::ranges::sort(keys, std::greater());
+    std::vector<int64_t> sorted = keys;
+    std::ranges::sort(sorted);
+    LazilySorted lazy(keys);
+    for (int ask = 0; ask < 20; ++ask) {
+      const auto place = Pick<size_t>({0, keys.size() - 1, Below(keys.size()), Below(keys.size())});
+      ASSERT_EQ(lazy.At(place), sorted[place]);
+    }
   }
 }
 

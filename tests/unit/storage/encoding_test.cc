@@ -101,6 +101,7 @@ TEST_P(EncodingTest, FloatsComeBackBitForBit) {
   const std::vector<std::pair<std::function<double()>, double>> kinds_and_bits = {
       {[&] { return static_cast<double>(Bits(14)) / 100; }, 15},
       {[&] { return static_cast<float>(static_cast<double>(Bits(14)) / 100); }, 15},
+      {[&] { return static_cast<double>(Bits(12)) / 4096; }, 13},
       {[&] { return OneIn(300) ? -0.0 : static_cast<double>(Bits(3)); }, 8},
       {[&] { return OneIn(300) ? Pick<double>({NAN, INFINITY, 1e300, 5e-324}) : 0.25; }, 2},
       {[&] { return std::bit_cast<double>(Bits(64)); }, 65},
@@ -136,6 +137,26 @@ TEST_P(EncodingTest, VectorsComeBackFlatAndNarrow) {
     ASSERT_EQ(decoded.bounds.min, ExactBounds(decoded).min);
     ASSERT_EQ(decoded.bounds.max, ExactBounds(decoded).max);
   }
+}
+
+TEST_P(EncodingTest, StringsThatSeldomRepeatTakeCodesOnlyForTheRepeats) {
+  constexpr size_t kRows = 6000;
+  Values values, firsts;
+  for (size_t row = 0; row < kRows; ++row) {
+    const bool is_new = row > 9 && !OneIn(3);
+    if (is_new) firsts.emplace_back(std::to_string(Bits(40)));
+    values.push_back(is_new ? firsts.back() : firsts.empty() || OneIn(9) ? Value() : Pick(firsts));
+  }
+  const auto encoded = [](const Values& strings) {
+    ByteWriter writer;
+    EncodeVector(TypeId::kText, Vector::FromValues(TypeId::kText, strings), nullptr, writer);
+    return writer.Finish();
+  };
+  const std::string bytes = encoded(values);
+  ByteReader reader(bytes);
+  EXPECT_TRUE(Holds(DecodeVector(TypeId::kText, kRows, nullptr, reader), TypeId::kText, values));
+  // A code for every row would take 12 bits.
+  EXPECT_LT(8 * (bytes.size() - encoded(firsts).size()) / kRows, 7U);
 }
 
 TEST(Encoding, NullsWidenNoBounds) {

@@ -1,4 +1,4 @@
-// Columns that two others add or multiply up to.
+// Columns that two others add or multiply up to, or that stay near another.
 #include "engine/storage/encoding/formula.h"
 
 #include <gtest/gtest.h>
@@ -50,6 +50,28 @@ TEST(Formula, TakesLittleRoomAndGivesTheValuesBackWithoutItsOperands) {
       ASSERT_TRUE(read.ValueAt(type, row).IdenticalTo(columns[i].ValueAt(type, row)))
           << "column " << i << ", row " << row;
     }
+  }
+}
+
+TEST(Formula, StoresAMomentByAnEarlierOneNearIt) {
+  std::mt19937_64 random(1);
+  for (const TypeId type : {TypeId::kDate, TypeId::kTimestamp}) {
+    const int64_t unit = type == TypeId::kDate ? 1 : 1'000'000;
+    std::vector<Value> ordered, delivered;
+    for (size_t row = 0; row < kInvoiceRows; ++row) {
+      const int64_t start = random() % 65536 - 30000, wait = random() % 16;
+      ordered.push_back(random() % 300 == 0 ? Value() : Value(start * unit));
+      delivered.push_back(random() % 300 == 0 ? Value() : Value((start + wait) * unit));
+    }
+    TestStorage test;
+    const TablePtr table =
+        test.Insert(MakeTable({type, type}, DistributionKind::kRoundRobin),
+                    {Vector::FromValues(type, ordered), Vector::FromValues(type, delivered)});
+    EXPECT_LT(table->files[0]->bytes * 8 / kInvoiceRows, 25);
+    test.Restart();
+    const Vector read = test.Scan(table, table->shape.fields[1]);
+    for (size_t row = 0; row < kInvoiceRows; ++row)
+      ASSERT_TRUE(read.ValueAt(type, row).IdenticalTo(delivered[row])) << row;
   }
 }
 
