@@ -22,9 +22,6 @@ using PoolClock = TurnOrder::Clock;
 // Waking a sleeping thread costs about this long, and the gaps between a query's pipelines are
 // mostly shorter, so an idle thread first watches for that long.
 constexpr auto kSpinTime = std::chrono::microseconds(100);
-// While another thread works, more jobs are likely, so it watches for longer. In a virtual machine
-// a thread that is woken is often made to wait behind its waker, with a core idle.
-constexpr auto kBusySpinTime = std::chrono::milliseconds(2);
 // Owners ask `done()` this often; but a crowd of them, which could use up the cores so, only as
 // often in all as a few would.
 constexpr auto kOwnerPollTime = std::chrono::milliseconds(25);
@@ -202,14 +199,13 @@ struct WorkerPool::State {
     }
   }
 
-  // Returns, with the lock held again, once `ready()` or after a while.
+  // Returns, with the lock held again, once `ready()` or after kSpinTime.
   void Watch(Lock& lock, const auto& ready) {
-    const PoolClock::time_point start = PoolClock::now();
-    for (auto now = start; !ready(); now = PoolClock::now()) {
-      if (now - start >= (turns.empty() ? kSpinTime : kBusySpinTime)) return;
+    const auto deadline = PoolClock::now() + kSpinTime;
+    while (!ready() && PoolClock::now() < deadline) {
       const size_t seen = changes;
       lock.unlock();
-      while (changes == seen && PoolClock::now() < now + kSpinTime) std::this_thread::yield();
+      while (changes == seen && PoolClock::now() < deadline) std::this_thread::yield();
       lock.lock();
     }
   }
