@@ -92,7 +92,7 @@ Division::Division(const Vector& integers, int64_t divisor)
   quotients.bounds = {FloorDivide(wide.bounds.min, divisor), FloorDivide(wide.bounds.max, divisor)};
   remainders.bounds = {0, divisor - 1};
   auto *whole = quotients.mutable_values<int64_t>(), *rest = remainders.mutable_values<int64_t>();
-  if (Int128{quotients.bounds.max - quotients.bounds.min + 2} * divisor < kNearSpan) {
+  if (Int128{quotients.bounds.max - quotients.bounds.min + 3} * divisor < kNearSpan) {
     DivideNear(wide, divisor, std::midpoint(quotients.bounds.min, quotients.bounds.max), whole,
                rest);
   } else {

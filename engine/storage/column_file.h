@@ -18,8 +18,8 @@ struct Zone {
   uint8_t distribution;
 };
 
-// One row per zone. The bounds use SQL's order, ignore NULLs and are rounded outward; a bound that
-// is NULL is unknown.
+// One row per zone. The bounds use SQL's order, ignore NULLs, and are exact for numbers and times.
+// Those of strings are rounded outward; a bound that is NULL is unknown, unless every row is.
 struct ZoneMap {
   Vector min, max;
   std::vector<uint32_t> null_counts;

@@ -37,7 +37,10 @@ void BuiltJoin::BuildTable(size_t slot, std::vector<Batch> rows, MemoryReservati
   if (rows.empty()) return;
   Batch joined = ConcatenateIfRoom(build_types, std::exchange(rows, {}), context.memory);
   auto& table = tables[slot];
-  table = std::make_unique<JoinTable>(std::move(joined), build_keys, [&](size_t bytes) {
+  // The tables of distributions or of spilled parts are built side by side already.
+  WorkerPool* pool =
+      is_whole && tables.size() == 1 && join.bounds.empty() ? &context.cluster.pool : nullptr;
+  table = std::make_unique<JoinTable>(std::move(joined), build_keys, pool, [&](size_t bytes) {
     context.runner.CheckRunning();
     if (bytes > memory.bytes()) memory.Resize(bytes);
   });

@@ -39,6 +39,7 @@ struct BuiltJoin : JoinShape {
   // each. With `continues`, the probe rows are such.
   std::function<void(Batch)> carry;
   bool continues = false;
+  bool is_whole = false;  // Not a part of a join that spilled.
 };
 
 }  // namespace threescore

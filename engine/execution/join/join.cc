@@ -6,6 +6,7 @@
 #include "engine/execution/join/join_builder.h"
 #include "engine/execution/join/probe.h"
 #include "engine/execution/join/spilled_probe.h"
+#include "engine/execution/recursion/work_scans.h"
 #include "engine/execution/row_buffer.h"
 #include "engine/execution/shuffle/shuffle.h"
 #include "engine/plan/join_laws.h"
@@ -94,7 +95,7 @@ bool PaysToShuffle(const Plan& plan, const Stream& probe, const Stream& build) {
   };
   return !join.null_aware && !probe.serial() && !build.serial() && build_rows >= kLeastBuildRows &&
          plan.inputs[0]->estimated_rows <= kMostProbesPerBuildRow * build_rows &&
-         std::ranges::any_of(join.keys, is_string);
+         std::ranges::any_of(join.keys, is_string) && !HasWorkScan(plan);
 }
 
 // The keys by which one side is hashed already, in that order, or else all.
@@ -131,11 +132,13 @@ Stream AddJoin(const Plan& plan, std::vector<BoundRange> ranges,
       probe_keys.push_back(key.left);
       build_keys.push_back(key.right);
     }
-    stream = BringKeysTogether(std::move(stream), probe_keys, context, fragment);
   }
+  // Neither would move if they are hashed on some of those keys, but not alike.
+  const bool shuffles = !probe_keys.empty() &&
+                        !(stream.IsHashedWithin(probe_keys) && build.IsHashedWithin(build_keys));
+  if (shuffles) stream = BringKeysTogether(std::move(stream), probe_keys, context, fragment);
   const auto probe_end = static_cast<ptrdiff_t>(fragment.size());
-  if (!build_keys.empty())
-    build = BringKeysTogether(std::move(build), build_keys, context, fragment);
+  if (shuffles) build = BringKeysTogether(std::move(build), build_keys, context, fragment);
   const bool colocated = are_colocated();
   if (colocated) {
     build.Divide(Division::kBatchesOfOneDistribution);

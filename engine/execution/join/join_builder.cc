@@ -70,6 +70,7 @@ bool JoinBuilder::TablesFit() const {
 size_t JoinBuilder::PrepareTables() {
   const bool split = colocated_ && built_.build_rows >= kMinRowsForTablePerDistribution;
   parts_.resize(split ? kDistributions : 1);
+  built_.is_whole = true;
   built_.tables.resize(parts_.size());
   built_.indexes.resize(parts_.size());
   for (HeldBatch& held : buffer_->TakeHeld()) {

@@ -17,9 +17,18 @@ std::vector<Type> KeyTypes(std::span<const JoinKeyColumn> keys) {
   return types;
 }
 
+// Other keys are numbered one by one before they reach the table.
+bool PaysToShare(std::span<const JoinKeyColumn> keys, size_t rows, const WorkerPool& pool) {
+  const auto is_integer = [](const JoinKeyColumn& key) {
+    return key.type.representation() == Representation::kInteger;
+  };
+  return rows >= 3 * kBatchRows && pool.threads() > 1 && !keys.empty() &&
+         std::ranges::all_of(keys, is_integer);
+}
+
 }  // namespace
 
-JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
+JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys, WorkerPool* pool,
                      const std::function<void(size_t)>& poll)
     : rows_(std::move(rows)), keys_(KeyTypes(keys), static_cast<double>(rows_.rows())) {
   CHECK(rows_.rows() <= kMostUnspilledRows);
@@ -43,16 +52,18 @@ JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
   const size_t list_bytes = count * sizeof(int32_t);
   poll(list_bytes);
   const auto key_of_row = AllocateArray<int32_t>(count);
-  std::vector<Vector> slices(keys.size());
-  for (size_t offset = 0; offset < count; offset += kBatchRows) {
-    const size_t size = std::min(kBatchRows, count - offset);
-    poll(list_bytes + keys_.PeakBytes(size));
-    for (size_t i = 0; i < keys.size(); ++i) slices[i] = Slice(key_rows.column(i), offset, size);
-    const Vector ids = ConvertWidth(keys_.Insert(slices, size).ids, Layout::kInt32);
-    std::copy_n(ids.values<int32_t>(), size, key_of_row.get() + offset);
+  const auto poll_with_list = [&](size_t bytes) { poll(list_bytes + bytes); };
+  size_t distinct = 0;
+  if (pool != nullptr && PaysToShare(keys, count, *pool)) {
+    poll_with_list(keys_.PeakBytes(count) + count * keys.size() * sizeof(int64_t));
+    std::vector<Vector> columns(keys.size());
+    for (size_t i = 0; i < keys.size(); ++i) columns[i] = key_rows.column(i);
+    distinct = keys_.InsertAll(columns, count, *pool, key_of_row.get());
+  } else {
+    distinct = InsertInBatches(key_rows, key_of_row.get(), poll_with_list);
   }
   keys_.Seal();
-  if (keys_.size() == rows_.rows()) return;
+  if (distinct == rows_.rows()) return;
 
   // A counting sort, from the back, so that each key's end turns into its start.
   poll(2 * list_bytes + keys_.MemoryBytes() + keys_.size() * sizeof(uint32_t));
@@ -68,6 +79,19 @@ JoinTable::JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
     for (size_t i = count - begin; i-- > count - end;)
       rows_by_key_[--starts_[key_of_row.get()[i]]] = row_numbers != nullptr ? row_numbers[i] : i;
   });
+}
+
+size_t JoinTable::InsertInBatches(const Batch& keys, int32_t* ids,
+                                  const std::function<void(size_t)>& poll) {
+  std::vector<Vector> slices(keys.width());
+  for (size_t offset = 0; offset < keys.rows(); offset += kBatchRows) {
+    const size_t size = std::min(kBatchRows, keys.rows() - offset);
+    poll(keys_.PeakBytes(size));
+    for (size_t i = 0; i < keys.width(); ++i) slices[i] = Slice(keys.column(i), offset, size);
+    const Vector found = ConvertWidth(keys_.Insert(slices, size).ids, Layout::kInt32);
+    std::copy_n(found.values<int32_t>(), size, ids + offset);
+  }
+  return keys_.size();
 }
 
 size_t JoinTable::MemoryBytes() const {

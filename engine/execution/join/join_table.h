@@ -19,7 +19,8 @@ struct JoinKeyColumn {
 class JoinTable {
  public:
   // `poll` is called now and then, with the bytes that the next part of the work needs in all.
-  JoinTable(Batch rows, std::span<const JoinKeyColumn> keys,
+  // With a pool it may use all threads, and then some numbers of keys have no rows.
+  JoinTable(Batch rows, std::span<const JoinKeyColumn> keys, WorkerPool* pool,
             const std::function<void(size_t)>& poll);
 
   const Batch& rows() const { return rows_; }
@@ -49,6 +50,8 @@ class JoinTable {
   Selection Rows(bool matched) const;
 
  private:
+  size_t InsertInBatches(const Batch& keys, int32_t* ids, const std::function<void(size_t)>& poll);
+
   Batch rows_;
   KeyTable keys_;
   bool has_null_key_ = false;

@@ -1,9 +1,11 @@
 #include "engine/execution/keys/key_table.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "engine/execution/keys/cancellable_ranges.h"
 #include "engine/vector/masks.h"
+#include "engine/vector/transform.h"
 #include "engine/vector/vectorize.h"
 
 namespace threescore {
@@ -76,6 +78,62 @@ KeyTable::Inserted KeyTable::Insert(std::span<const Vector> keys, size_t rows) {
   inserted.new_keys = InsertWords({words.get(), rows}, inserted.ids.mutable_values<int32_t>());
   inserted.ids.bounds = {0, static_cast<int64_t>(size()) - 1};
   return inserted;
+}
+
+size_t KeyTable::InsertAll(std::span<const Vector> keys, size_t rows, WorkerPool& pool,
+                           int32_t* ids) {
+  CHECK(keys_.empty());
+  std::vector<Vector> codes = Encode(keys, true, own_finder_);
+  if (!packing_.Covers(codes)) packing_ = packing_.Widened(codes);
+  index_ = Index::kNone;
+  MakeRoom(rows);
+  keys_.resize(rows * packing_.words());
+  const auto for_each_batch = [&](const std::function<void(Words, size_t)>& visit) {
+    ParallelFor(pool, (rows + kBatchRows - 1) / kBatchRows, [&](size_t batch) {
+      RunningCancellation().Check();
+      const size_t first = batch * kBatchRows, count = std::min(kBatchRows, rows - first);
+      std::vector<Vector> slices(codes.size());
+      for (size_t i = 0; i < codes.size(); ++i) slices[i] = Slice(codes[i], first, count);
+      const auto words = AllocateArray<uint32_t>(count * packing_.words());
+      packing_.Pack(slices, count, words.get(), nullptr);
+      visit({words.get(), count}, first);
+    });
+  };
+  for_each_batch([&](Words words, size_t first) { EnterShared(words, first); });
+  std::atomic<size_t> distinct = 0;
+  for_each_batch([&](Words words, size_t first) {
+    LookUp(words, TagsOf(words).get(), ids + first);
+    size_t own = 0;
+    for (size_t row = first; row < first + words.rows; ++row)
+      own += static_cast<size_t>(ids[row]) == row;
+    distinct += own;
+  });
+  return distinct;
+}
+
+// Other threads do the same with other numbers.
+void KeyTable::EnterShared(Words words, size_t first_id) {
+  const size_t word_count = packing_.words();
+  for (size_t w = 0; w < word_count; ++w) {
+    for (size_t row = 0; row < words.rows; ++row)
+      keys_[(first_id + row) * word_count + w] = words.data[w * words.rows + row];
+  }
+  if (index_ == Index::kArray) {
+    for (size_t row = 0; row < words.rows; ++row) {
+      const std::atomic_ref slot(array_[words.data[row]]);
+      // Threads that only read a common key's slot can share its cache line.
+      if (slot.load(std::memory_order_relaxed) == kMissingKey)
+        slot.store(static_cast<int32_t>(first_id + row), std::memory_order_relaxed);
+    }
+    return;
+  }
+  constexpr size_t kAhead = 16;
+  const auto tags = TagsOf(words);
+  for (size_t row = 0; row < words.rows; ++row) {
+    hashed_.Prefetch(tags.get()[std::min(row + kAhead, words.rows - 1)]);
+    const auto same = [&](int32_t id) { return word_count == 1 || SameKey(words, row, id); };
+    hashed_.AddShared(tags.get()[row], same, first_id + row);
+  }
 }
 
 void KeyTable::Repack(KeyPacking wider, size_t more_keys) {

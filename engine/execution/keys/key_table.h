@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/worker_pool.h"
 #include "engine/execution/keys/key_coder.h"
 #include "engine/execution/keys/key_packing.h"
 #include "engine/execution/keys/tag_table.h"
@@ -32,6 +33,10 @@ class KeyTable {
 
   // Requires at least one row.
   Inserted Insert(std::span<const Vector> keys, size_t rows);
+
+  // Fills an empty table in parallel. A key's number is then that of any one of its rows, so size()
+  // counts the repeats too. Writes each row's, and returns how many keys there are.
+  size_t InsertAll(std::span<const Vector> keys, size_t rows, WorkerPool& pool, int32_t* ids);
 
   // Call after the last Insert; then any threads may Find.
   void Seal();
@@ -64,6 +69,7 @@ class KeyTable {
   Selection InsertEach(Words words, int32_t* ids);
   bool Ascends(Words words) const;
 
+  void EnterShared(Words words, size_t first_id);
   void Repack(KeyPacking wider, size_t more_keys);
   void MakeRoom(size_t more_keys);
   void LookUp(Words words, const uint32_t* tags, int32_t* ids) const;

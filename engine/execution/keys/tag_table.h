@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -45,6 +46,16 @@ class TagTable {
     uint64_t& slot = slots_[Locate(tag, same_key)];
     if (slot == 0) slot = uint64_t{tag} << 32 | (new_id + 1);
     return IdOf(slot);
+  }
+  // The same, for threads that do nothing else with the table meanwhile.
+  void AddShared(uint32_t tag, const auto& same_key, size_t new_id) {
+    for (size_t index = tag >> shift_;; index = (index + 1) & (slots_.size() - 1)) {
+      const std::atomic_ref slot(slots_[index]);
+      uint64_t found = slot.load(std::memory_order_acquire);
+      if (found == 0 && slot.compare_exchange_strong(found, uint64_t{tag} << 32 | (new_id + 1)))
+        return;
+      if (found >> 32 == tag && same_key(IdOf(found))) return;
+    }
   }
   // For a key known to be new.
   void Add(uint32_t tag, size_t id) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/execution/recursion/work_scans.h"
 #include "engine/functions/registry.h"
 #include "engine/plan/join_laws.h"
 
@@ -18,11 +19,6 @@ bool IsRowWise(const Plan& plan, bool alone) {
   }
   if (const auto* join = plan.As<Join>()) return !TracksRightRows(join->kind);
   return alone && plan.As<Move>() != nullptr;
-}
-
-bool HasWorkScan(const Plan& plan) {
-  return plan.As<WorkScan>() != nullptr ||
-         std::ranges::any_of(plan.inputs, [](const PlanPtr& input) { return HasWorkScan(*input); });
 }
 
 // Whether the scan's zone maps have the column's least and greatest values, exactly, and the type
@@ -66,6 +62,7 @@ std::vector<BoundRange> ScanHinter::AddJoin(const Plan& join) {
     const Plan* scan = held_alike ? ScanOf(*join.inputs[0], left.column) : nullptr;
     if (scan == nullptr) continue;
     ColumnRange& range = hints_[scan].ranges.emplace_back(ColumnRange{left.column});
+    // What bounds the right side from above bounds the left from below.
     found.push_back({right.column, IsUpperBound(bound), &range.range});
   }
   return found;

@@ -57,13 +57,12 @@ class ShuffleSource final : public Source {
 
   void RunJob(size_t job) {
     if (buffer_.spilled()) return buffer_.WriteShare(job);
+    const std::vector<size_t> packed = KeysToPack(chunks_[job]);
     const Router& router = has_slivers() ? slivers_ : buffer_.router();
     PartitionedBatch& sorted = sorted_[job].emplace(
         Route(buffer_.types(), std::exchange(chunks_[job], {}), router, part_count_));
     sorted.Materialize();
-    // Their bytes have just been hashed. Later, each would miss the cache.
-    if (buffer_.rows() < kLeastRowsToPack) return;
-    for (const size_t key : keys_) sorted.PackStrings(key);
+    for (const size_t key : packed) sorted.PackStrings(key);
   }
 
   size_t Open() override {
@@ -109,6 +108,19 @@ class ShuffleSource final : public Source {
   };
 
   bool has_slivers() const { return part_count_ > kDistributions; }
+
+  // Their bytes are about to be hashed, and later each would miss the cache. Only plain strings are
+  // charged for the bytes of every row.
+  std::vector<size_t> KeysToPack(const std::vector<Batch>& chunk) const {
+    if (buffer_.rows() < kLeastRowsToPack) return {};
+    std::vector<size_t> keys = keys_;
+    for (const Batch& batch : chunk) {
+      std::erase_if(keys, [&](size_t key) {
+        return batch.column(key).layout != Layout::kString || batch.column(key).constant;
+      });
+    }
+    return keys;
+  }
 
   size_t PartsFor(size_t rows) const {
     if (division != Division::kAny) return kDistributions;

@@ -108,6 +108,31 @@ TEST_P(KeysTest, ClusteredKeysSurviveEveryChangeOfIndex) {
   }
 }
 
+TEST_P(KeysTest, ThreadsFillOneTableTogether) {
+  constexpr size_t kRows = 3 * kBatchRows + 5;
+  WorkerPool pool(3);
+  for (const int64_t stride : {int64_t{1}, int64_t{9973}, int64_t{1} << 40}) {
+    for (const size_t values : {size_t{7}, 2 * kRows}) {
+      const std::vector<Type> types = {TypeId::kInt8};
+      Values column(kRows);
+      for (Value& value : column)
+        value = OneIn(99) ? Value() : Int(static_cast<int64_t>(Below(values)) * stride);
+      const Rows rows = MakeRows(types, {std::move(column)});
+      KeyTable table(types, 0);
+      std::vector<int32_t> ids(kRows);
+      const size_t distinct = table.InsertAll(rows.columns, kRows, pool, ids.data());
+      std::map<std::string, int64_t> known;
+      for (size_t row = 0; row < kRows; ++row) {
+        ASSERT_EQ(rows.keys[ids[row]], rows.keys[row]);
+        ASSERT_EQ(known.emplace(rows.keys[row], ids[row]).first->second, ids[row]);
+      }
+      EXPECT_EQ(distinct, known.size());
+      table.Seal();
+      ASSERT_NO_FATAL_FAILURE(FindAndCheck(table, FreshRows(types), known));
+    }
+  }
+}
+
 TEST_P(KeysTest, TimesKeepTheirNumbersAsTheirCommonFactorFalls) {
   constexpr int64_t kSecond = 1'000'000;
   const std::vector<Type> types = {TypeId::kInt2, TypeId::kTimestamp};
