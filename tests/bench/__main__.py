@@ -2,6 +2,7 @@ import argparse
 import sys
 
 from bench import (
+    chart,
     clients,
     cluster,
     concurrency,
@@ -39,5 +40,6 @@ views.define(suites.add_parser("views", help="a billion rows, with and without a
 scaling.define(suites.add_parser("scaling", help="our share of the bandwidth and the cores"))
 service.define(suites.add_parser("service", help="starting, and the cost of connections"))
 web_console.define(suites.add_parser("console", help="the web console, in headless Chromium"))
+chart.define(suites.add_parser("chart", help="draws the figures that --json has written"))
 arguments = parser.parse_args()
 sys.exit(arguments.run(arguments))

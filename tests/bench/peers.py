@@ -6,6 +6,7 @@ the strings that have few values. While they are timed, their rows are not made 
 
 import re
 from pathlib import Path
+from typing import Any
 
 import chdb
 import chdb.session
@@ -123,18 +124,21 @@ class ClickHouse:
         # Else its merges would run beside the queries.
         self.run(f"OPTIMIZE TABLE {table.name} FINAL")
 
+    def _query(self, sql: str) -> Any:
+        try:
+            return self._session.query(sql, "TabSeparated")
+        except RuntimeError as error:
+            raise PeerError(str(error)) from error
+
     def _output(self, sql: str) -> bytes:
-        return bytes(self._session.query(sql, "TabSeparated").bytes())
+        return bytes(self._query(sql).bytes())
 
     def run(self, sql: str) -> None:
-        self._session.query(sql, "TabSeparated")
+        self._query(sql)
 
     def count_rows(self, sql: str) -> int:
         self.run(f"SET max_execution_time = {PATIENCE_SECONDS}")
-        try:
-            return self._output(sql).count(b"\n")
-        except RuntimeError as error:
-            raise PeerError(str(error)) from error
+        return self._output(sql).count(b"\n")
 
     def close(self) -> None:
         self._session.close()

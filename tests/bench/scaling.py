@@ -55,7 +55,7 @@ def measure_threads(scratch: Path, scale: float) -> None:
     for copy in range(1, CORES + 1):
         shutil.copytree(scratch / "0", scratch / str(copy), copy_function=shutil.copy)
     with ExitStack() as stack, ThreadPoolExecutor(CORES) as pool:
-        shared, *singles = (
+        parallel, *singles = (
             stack.enter_context(closing(Threescore(scratch / str(n), scratch / f"log{n}", t, 1)))
             for n, t in enumerate([CORES] + [1] * CORES)
         )
@@ -65,7 +65,7 @@ def measure_threads(scratch: Path, scale: float) -> None:
             return {
                 "together": max(together),
                 "alone": milliseconds(singles[0].query, sql)[0],
-                "shared": milliseconds(shared.query, sql)[0],
+                "shared": milliseconds(parallel.query, sql)[0],
             }
 
         turns = [[turn(q.sql) for _ in range(1 + RUNS)] for q in workload.queries.values()]

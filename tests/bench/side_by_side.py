@@ -5,9 +5,9 @@ import multiprocessing
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import psycopg
@@ -84,19 +84,27 @@ class Field(ExitStack):
     def best_times(self, query: Query, notes: list[str]) -> Times:
         """The engines take turns, so that all meet the same noise. The first turn only warms up."""
         _, rows = self.turn(query)
-        peers = []
-        for peer in self.peers:
+        peers = list(self.peers)
+
+        @contextmanager
+        def dropped_on_error(peer: Peer) -> Iterator[None]:
             try:
-                if (found := peer.count_rows(query.text_for(peer.name))) != rows:
-                    raise PeerError(f"{found} rows for {rows}")
-                peers.append(peer)
+                yield
             except PeerError as error:
                 notes.append(f"{peer.name}: {' '.join(str(error).split())[:100]}")
+                peers.remove(peer)
+
+        for peer in self.peers:
+            with dropped_on_error(peer):
+                if (found := peer.count_rows(query.text_for(peer.name))) != rows:
+                    raise PeerError(f"{found} rows for {rows}")
         best: Times = {}
         for _ in range(self._options.runs):
             times, _ = self.turn(query)
-            for peer in peers:
-                if best.get(peer.name, 0) < FAR_BEHIND * times[DuckDB.name]:
+            for peer in list(peers):
+                if best.get(peer.name, 0) >= FAR_BEHIND * times[DuckDB.name]:
+                    continue
+                with dropped_on_error(peer):
                     times[peer.name], _ = milliseconds(peer.run, query.text_for(peer.name))
             best |= {name: min(took, best.get(name, took)) for name, took in times.items()}
         return best
